@@ -1,0 +1,1 @@
+//! The `Model` derive. Use it through the `terrashim` crate.

@@ -1,0 +1,198 @@
+//! What a value is converted to: a type, with optional attributes, defaults and widths.
+
+use std::{fmt, sync::Arc};
+
+use super::Width;
+use crate::value::{Names, Text, Type, Value, json};
+
+/// A type expression. Values never carry one: they have its [`implied_type`](Self::implied_type).
+#[derive(Clone, Debug, PartialEq)]
+pub enum Constraint {
+    /// `bool`
+    Bool,
+    /// `number`, or one of its widths.
+    Number(Width),
+    /// `string`
+    String,
+    /// `any`
+    Any,
+    /// `list(T)`
+    List(Arc<Constraint>),
+    /// `set(T)`
+    Set(Arc<Constraint>),
+    /// `map(T)`
+    Map(Arc<Constraint>),
+    /// `tuple([…])`
+    Tuple(Arc<[Constraint]>),
+    /// `object({…})`, with one member for each name.
+    Object(Names, Arc<[Member]>),
+}
+
+/// An attribute of an object constraint.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Member {
+    /// What its value is converted to.
+    pub constraint: Constraint,
+    /// Whether it may be left out.
+    pub optional: bool,
+    /// What stands in when it is left out or null. Null means that it has no default.
+    pub default: Value,
+    /// Whether it is a list of at most one block, which an answer may give without the list.
+    pub holds_one: bool,
+}
+
+impl Member {
+    /// A member that must be there.
+    pub fn required(constraint: Constraint) -> Member {
+        Member { constraint, optional: false, default: Value::Null, holds_one: false }
+    }
+}
+
+impl Constraint {
+    /// An object constraint from members in any order.
+    pub fn object(members: impl IntoIterator<Item = (Text, Member)>) -> Constraint {
+        let (names, members) = Names::split(members.into_iter().collect());
+        Constraint::Object(names, members.into())
+    }
+
+    /// The type that converted values have.
+    pub fn implied_type(&self) -> Type {
+        match self {
+            Constraint::Bool => Type::Bool,
+            Constraint::Number(_) => Type::Number,
+            Constraint::String => Type::String,
+            Constraint::Any => Type::Dynamic,
+            Constraint::List(element) => Type::List(element.implied_type().into()),
+            Constraint::Set(element) => Type::Set(element.implied_type().into()),
+            Constraint::Map(element) => Type::Map(element.implied_type().into()),
+            Constraint::Tuple(members) => {
+                Type::Tuple(members.iter().map(Constraint::implied_type).collect())
+            }
+            Constraint::Object(names, members) => Type::Object(
+                names.clone(),
+                members.iter().map(|member| member.constraint.implied_type()).collect(),
+            ),
+        }
+    }
+
+    /// Whether `test` holds for the constraint or any part of it.
+    pub fn contains(&self, test: &impl Fn(&Constraint) -> bool) -> bool {
+        test(self)
+            || match self {
+                Constraint::List(inner) | Constraint::Set(inner) | Constraint::Map(inner) => {
+                    inner.contains(test)
+                }
+                Constraint::Tuple(members) => members.iter().any(|member| member.contains(test)),
+                Constraint::Object(_, members) => {
+                    members.iter().any(|m| m.constraint.contains(test))
+                }
+                _ => false,
+            }
+    }
+
+    /// Whether `any` appears anywhere in it.
+    pub fn has_any(&self) -> bool {
+        self.contains(&|part| matches!(part, Constraint::Any))
+    }
+
+    /// Whether an optional attribute appears anywhere in it.
+    pub fn has_optional(&self) -> bool {
+        self.contains(&|part| {
+            matches!(part, Constraint::Object(_, members) if members.iter().any(|m| m.optional))
+        })
+    }
+
+    /// The type's JSON as an engine reads it from a schema, with the optional attributes listed.
+    pub fn to_json(&self) -> Value {
+        let tagged = |keyword: &str, rest: Vec<Value>| {
+            Value::list([Value::string(keyword)].into_iter().chain(rest))
+        };
+        match self {
+            Constraint::Bool => Value::string("bool"),
+            Constraint::Number(_) => Value::string("number"),
+            Constraint::String => Value::string("string"),
+            Constraint::Any => Value::string("dynamic"),
+            Constraint::List(element) => tagged("list", vec![element.to_json()]),
+            Constraint::Set(element) => tagged("set", vec![element.to_json()]),
+            Constraint::Map(element) => tagged("map", vec![element.to_json()]),
+            Constraint::Tuple(members) => {
+                tagged("tuple", vec![Value::list(members.iter().map(Constraint::to_json))])
+            }
+            Constraint::Object(names, members) => {
+                let named = || names.iter().cloned().zip(members.iter());
+                let types = Value::object(named().map(|(name, m)| (name, m.constraint.to_json())));
+                let optional = named().filter(|(_, member)| member.optional);
+                let optional = Value::list(optional.map(|(name, _)| Value::String(name)));
+                let parts = if optional.is_empty_collection() {
+                    vec![types]
+                } else {
+                    vec![types, optional]
+                };
+                tagged("object", parts)
+            }
+        }
+    }
+
+    /// Reads what [`to_json`](Self::to_json) writes, given the type that the same JSON names.
+    pub fn from_json(ty: &Type, json: &Value) -> Constraint {
+        let element = |ty: &Type| Arc::new(Constraint::from_json(ty, json.child(1)));
+        let member =
+            |index: usize| Constraint::from_json(ty.child(index), json.child(1).child(index));
+        match ty {
+            Type::Bool => Constraint::Bool,
+            Type::Number => Constraint::Number(Width::Exact),
+            Type::String => Constraint::String,
+            Type::Dynamic => Constraint::Any,
+            Type::List(inner) => Constraint::List(element(inner)),
+            Type::Set(inner) => Constraint::Set(element(inner)),
+            Type::Map(inner) => Constraint::Map(element(inner)),
+            Type::Tuple(members) => Constraint::Tuple((0..members.len()).map(member).collect()),
+            Type::Object(names, _) => {
+                let members = names.iter().enumerate().map(|(index, name)| Member {
+                    optional: json.child(2).children().iter().any(|n| n.as_str() == Some(name)),
+                    ..Member::required(member(index))
+                });
+                Constraint::Object(names.clone(), members.collect())
+            }
+        }
+    }
+}
+
+impl From<&Type> for Constraint {
+    fn from(ty: &Type) -> Constraint {
+        Constraint::from_json(ty, &Value::Null)
+    }
+}
+
+/// The constraint as a type expression, for messages.
+impl fmt::Display for Constraint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Constraint::Bool => f.write_str("bool"),
+            Constraint::Number(width) => width.fmt(f),
+            Constraint::String => f.write_str("string"),
+            Constraint::Any => f.write_str("any"),
+            Constraint::List(element) => write!(f, "list({element})"),
+            Constraint::Set(element) => write!(f, "set({element})"),
+            Constraint::Map(element) => write!(f, "map({element})"),
+            Constraint::Tuple(members) => {
+                let members: Vec<_> = members.iter().map(Constraint::to_string).collect();
+                write!(f, "tuple([{}])", members.join(", "))
+            }
+            Constraint::Object(names, members) => {
+                let member = |(name, member): (&Text, &Member)| {
+                    let Member { constraint, optional, default, .. } = member;
+                    match default {
+                        _ if !optional => format!("{name} = {constraint}"),
+                        Value::Null => format!("{name} = optional({constraint})"),
+                        _ => {
+                            format!("{name} = optional({constraint}, {})", json::to_string(default))
+                        }
+                    }
+                };
+                let members: Vec<_> = names.iter().zip(members.iter()).map(member).collect();
+                write!(f, "object({{{}}})", members.join(", "))
+            }
+        }
+    }
+}

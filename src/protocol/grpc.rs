@@ -1,0 +1,184 @@
+//! gRPC with messages as bytes, so that one code path carries every call, on either side.
+//!
+//! On the wire a unary call is a stream of one, so every call here has a stream of replies.
+
+use std::{
+    convert::Infallible,
+    future::{Ready, ready},
+    sync::Arc,
+    task::{Context, Poll},
+};
+
+use bytes::{Buf, BufMut, Bytes};
+use futures_util::{StreamExt, TryStreamExt, future::BoxFuture, stream::BoxStream};
+use hyper::{body::Incoming, client, server, service::service_fn};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use tokio_util::sync::CancellationToken;
+pub use tonic::{Code, Status};
+use tonic::{
+    body::Body,
+    codec::{BufferSettings, Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
+};
+
+use super::handshake::Stream;
+use crate::value::MAX_MESSAGE_BYTES;
+
+/// HTTP/2's own window of 64 KiB would stall a large message on every round trip.
+const WINDOW_BYTES: u32 = 16 << 20;
+const FRAME_BYTES: u32 = 1 << 20;
+
+/// The encoded replies to one call.
+pub type Replies = BoxStream<'static, Result<Bytes, Status>>;
+
+/// What answers the calls of one connection.
+pub trait Service: Send + Sync + 'static {
+    /// Answers the call to `path`, such as `/tfplugin6.Provider/ReadResource`.
+    ///
+    /// The stream is dropped if the caller cancels or the connection is lost.
+    fn call(self: Arc<Self>, path: &str, request: Bytes) -> Replies;
+}
+
+/// Serves one connection until it closes. After `drain` it takes no new calls, and ends with the last.
+pub async fn serve(
+    stream: Box<dyn Stream>,
+    service: Arc<dyn Service>,
+    drain: &CancellationToken,
+) -> hyper::Result<()> {
+    let route = service_fn(move |request: http::Request<Incoming>| {
+        let call = Route(service.clone(), request.uri().clone());
+        async move {
+            let mut grpc = tonic::server::Grpc::new(Raw)
+                .apply_max_message_size_config(Some(MAX_MESSAGE_BYTES), Some(MAX_MESSAGE_BYTES));
+            Ok::<_, Infallible>(grpc.server_streaming(call, request).await)
+        }
+    });
+    let connection = server::conn::http2::Builder::new(TokioExecutor::new())
+        .initial_stream_window_size(WINDOW_BYTES)
+        .initial_connection_window_size(4 * WINDOW_BYTES)
+        .max_frame_size(FRAME_BYTES)
+        .max_concurrent_streams(None)
+        .auto_date_header(false)
+        .serve_connection(TokioIo::new(stream), route);
+    let mut connection = std::pin::pin!(connection);
+    match drain.run_until_cancelled(connection.as_mut()).await {
+        Some(closed) => closed,
+        None => {
+            connection.as_mut().graceful_shutdown();
+            connection.await
+        }
+    }
+}
+
+struct Route(Arc<dyn Service>, http::Uri);
+
+impl tonic::server::ServerStreamingService<Bytes> for Route {
+    type Response = Bytes;
+    type ResponseStream = Replies;
+    type Future = Ready<Result<tonic::Response<Replies>, Status>>;
+
+    fn call(&mut self, request: tonic::Request<Bytes>) -> Self::Future {
+        ready(Ok(self.0.clone().call(self.1.path(), request.into_inner()).into()))
+    }
+}
+
+/// The calling side of one connection. Clones share it.
+#[derive(Clone)]
+pub struct Client(client::conn::http2::SendRequest<Body>);
+
+impl Client {
+    /// Starts HTTP/2 on `stream`. The connection closes when the last clone is dropped.
+    pub async fn over(stream: Box<dyn Stream>) -> hyper::Result<Client> {
+        let (sender, connection) = client::conn::http2::Builder::new(TokioExecutor::new())
+            .initial_stream_window_size(WINDOW_BYTES)
+            .initial_connection_window_size(4 * WINDOW_BYTES)
+            .max_frame_size(FRAME_BYTES)
+            .handshake(TokioIo::new(stream))
+            .await?;
+        tokio::spawn(connection);
+        Ok(Client(sender))
+    }
+
+    /// Calls `path`, and gives the replies as they come.
+    pub async fn stream(&self, path: &str, request: Bytes) -> Result<Replies, Status> {
+        let path = path.parse().map_err(|_| Status::invalid_argument("not a method's path"))?;
+        let origin = http::Uri::from_static("http://localhost");
+        let mut grpc = tonic::client::Grpc::with_origin(self.clone(), origin)
+            .max_decoding_message_size(MAX_MESSAGE_BYTES);
+        Ok(grpc
+            .server_streaming(tonic::Request::new(request), path, Raw)
+            .await?
+            .into_inner()
+            .boxed())
+    }
+
+    /// Calls `path`, which has one reply.
+    pub async fn unary(&self, path: &str, request: Bytes) -> Result<Bytes, Status> {
+        let replies: Vec<Bytes> = self.stream(path, request).await?.try_collect().await?;
+        replies.into_iter().next().ok_or_else(|| Status::internal("the call ended with no reply"))
+    }
+}
+
+impl tower_service::Service<http::Request<Body>> for Client {
+    type Response = http::Response<Incoming>;
+    type Error = hyper::Error;
+    type Future = BoxFuture<'static, hyper::Result<Self::Response>>;
+
+    fn poll_ready(&mut self, context: &mut Context) -> Poll<hyper::Result<()>> {
+        self.0.poll_ready(context)
+    }
+
+    fn call(&mut self, request: http::Request<Body>) -> Self::Future {
+        Box::pin(self.0.send_request(request))
+    }
+}
+
+/// A codec that leaves messages as they are.
+#[derive(Clone, Copy)]
+struct Raw;
+
+/// Most messages are small, and each call gets buffers of its own.
+fn small_buffers() -> BufferSettings {
+    BufferSettings::new(1000, 32 << 10)
+}
+
+impl Codec for Raw {
+    type Encode = Bytes;
+    type Decode = Bytes;
+    type Encoder = Raw;
+    type Decoder = Raw;
+
+    fn encoder(&mut self) -> Raw {
+        Raw
+    }
+
+    fn decoder(&mut self) -> Raw {
+        Raw
+    }
+}
+
+impl Encoder for Raw {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn encode(&mut self, message: Bytes, out: &mut EncodeBuf) -> Result<(), Status> {
+        out.put(message);
+        Ok(())
+    }
+
+    fn buffer_settings(&self) -> BufferSettings {
+        small_buffers()
+    }
+}
+
+impl Decoder for Raw {
+    type Item = Bytes;
+    type Error = Status;
+
+    fn decode(&mut self, input: &mut DecodeBuf) -> Result<Option<Bytes>, Status> {
+        Ok(Some(input.copy_to_bytes(input.remaining())))
+    }
+
+    fn buffer_settings(&self) -> BufferSettings {
+        small_buffers()
+    }
+}

@@ -1,0 +1,207 @@
+//! Automatic mutual TLS: each side makes a certificate at launch, and trusts only the other's.
+
+use std::{io, sync::Arc};
+
+use p521::ecdsa::{DerSignature, VerifyingKey, signature::Verifier};
+use rustls::{
+    CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, Error, ServerConfig,
+    SignatureScheme,
+    client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
+    crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms},
+    pki_types::{
+        AlgorithmIdentifier, CertificateDer, InvalidSignature, PrivateKeyDer, ServerName,
+        SignatureVerificationAlgorithm, UnixTime, alg_id, pem::PemObject,
+    },
+    server::danger::{ClientCertVerified, ClientCertVerifier},
+};
+use tokio_rustls::{TlsAcceptor, TlsConnector};
+
+use super::handshake::Stream;
+
+/// The name that both sides' certificates must carry.
+const HOST: &str = "localhost";
+
+/// ring builds with nothing but a C compiler, and starts at once.
+#[allow(deprecated, reason = "a launch's traffic never leaves the machine")]
+fn cryptography() -> CryptoProvider {
+    crypto::ring::default_provider()
+}
+
+/// A self-signed certificate and its key, good for one launch.
+pub struct Credentials(rcgen::CertifiedKey<rcgen::KeyPair>);
+
+impl Credentials {
+    /// Makes a P-256 key, which takes microseconds.
+    pub fn generate() -> io::Result<Credentials> {
+        rcgen::generate_simple_self_signed([HOST.to_owned()])
+            .map(Credentials)
+            .map_err(io::Error::other)
+    }
+
+    /// The certificate, as a handshake line carries it.
+    pub fn der(&self) -> Vec<u8> {
+        self.0.cert.der().to_vec()
+    }
+
+    /// The certificate, as the environment carries it.
+    pub fn pem(&self) -> String {
+        self.0.cert.pem()
+    }
+
+    fn chain_and_key(&self) -> (Vec<CertificateDer<'static>>, PrivateKeyDer<'static>) {
+        let key = PrivateKeyDer::Pkcs8(self.0.signing_key.serialize_der().into());
+        (vec![self.0.cert.der().clone()], key)
+    }
+
+    /// Accepts only the client whose certificate is `client_pem`.
+    pub fn acceptor(&self, client_pem: &str) -> io::Result<TlsAcceptor> {
+        let client =
+            CertificateDer::from_pem_slice(client_pem.as_bytes()).map_err(io::Error::other)?;
+        let (chain, key) = self.chain_and_key();
+        let mut config = ServerConfig::builder_with_provider(cryptography().into())
+            .with_safe_default_protocol_versions()
+            .map_err(io::Error::other)?
+            .with_client_cert_verifier(Arc::new(Pinned(client)))
+            .with_single_cert(chain, key)
+            .map_err(io::Error::other)?;
+        config.alpn_protocols = vec![b"h2".to_vec()];
+        config.send_tls13_tickets = 0;
+        Ok(Arc::new(config).into())
+    }
+
+    /// Speaks TLS on `stream`, to the server whose certificate is `server_der` and no other.
+    pub async fn connect(
+        &self,
+        stream: Box<dyn Stream>,
+        server_der: &[u8],
+    ) -> io::Result<Box<dyn Stream>> {
+        let (chain, key) = self.chain_and_key();
+        let mut config = ClientConfig::builder_with_provider(cryptography().into())
+            .with_safe_default_protocol_versions()
+            .map_err(io::Error::other)?
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(Pinned(server_der.to_vec().into())))
+            .with_client_auth_cert(chain, key)
+            .map_err(io::Error::other)?;
+        config.alpn_protocols = vec![b"h2".to_vec()];
+        let host = ServerName::try_from(HOST).map_err(io::Error::other)?;
+        Ok(Box::new(TlsConnector::from(Arc::new(config)).connect(host, stream).await?))
+    }
+}
+
+/// Trusts one certificate. The stock verifiers refuse the engines', which claim to be a CA.
+#[derive(Debug)]
+struct Pinned(CertificateDer<'static>);
+
+impl Pinned {
+    fn check(&self, presented: &CertificateDer) -> Result<(), Error> {
+        (*presented == self.0).then_some(()).ok_or(CertificateError::UnknownIssuer.into())
+    }
+}
+
+/// Go's plugins and engines sign with P-521, which ring lacks.
+#[derive(Debug)]
+struct P521;
+
+impl SignatureVerificationAlgorithm for P521 {
+    fn verify_signature(
+        &self,
+        key: &[u8],
+        message: &[u8],
+        signature: &[u8],
+    ) -> Result<(), InvalidSignature> {
+        let key = VerifyingKey::from_sec1_bytes(key).or(Err(InvalidSignature))?;
+        let signature = DerSignature::from_bytes(signature).or(Err(InvalidSignature))?;
+        key.verify(message, &signature).or(Err(InvalidSignature))
+    }
+
+    fn public_key_alg_id(&self) -> AlgorithmIdentifier {
+        alg_id::ECDSA_P521
+    }
+
+    fn signature_alg_id(&self) -> AlgorithmIdentifier {
+        alg_id::ECDSA_SHA512
+    }
+}
+
+const ONLY_P521: WebPkiSupportedAlgorithms = WebPkiSupportedAlgorithms {
+    all: &[&P521],
+    mapping: &[(SignatureScheme::ECDSA_NISTP521_SHA512, &[&P521])],
+};
+
+fn algorithms_for(scheme: SignatureScheme) -> WebPkiSupportedAlgorithms {
+    match scheme {
+        SignatureScheme::ECDSA_NISTP521_SHA512 => ONLY_P521,
+        _ => cryptography().signature_verification_algorithms,
+    }
+}
+
+/// The two verifier traits ask for the same three methods.
+macro_rules! verify_signatures {
+    () => {
+        fn verify_tls12_signature(
+            &self,
+            message: &[u8],
+            certificate: &CertificateDer,
+            signed: &DigitallySignedStruct,
+        ) -> Result<HandshakeSignatureValid, Error> {
+            crypto::verify_tls12_signature(
+                message,
+                certificate,
+                signed,
+                &algorithms_for(signed.scheme),
+            )
+        }
+
+        fn verify_tls13_signature(
+            &self,
+            message: &[u8],
+            certificate: &CertificateDer,
+            signed: &DigitallySignedStruct,
+        ) -> Result<HandshakeSignatureValid, Error> {
+            crypto::verify_tls13_signature(
+                message,
+                certificate,
+                signed,
+                &algorithms_for(signed.scheme),
+            )
+        }
+
+        fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+            let ring = cryptography().signature_verification_algorithms;
+            [ONLY_P521.supported_schemes(), ring.supported_schemes()].concat()
+        }
+    };
+}
+
+impl ClientCertVerifier for Pinned {
+    verify_signatures!();
+
+    fn root_hint_subjects(&self) -> &[DistinguishedName] {
+        &[]
+    }
+
+    fn verify_client_cert(
+        &self,
+        presented: &CertificateDer,
+        _: &[CertificateDer],
+        _: UnixTime,
+    ) -> Result<ClientCertVerified, Error> {
+        self.check(presented).map(|()| ClientCertVerified::assertion())
+    }
+}
+
+impl ServerCertVerifier for Pinned {
+    verify_signatures!();
+
+    fn verify_server_cert(
+        &self,
+        presented: &CertificateDer,
+        _: &[CertificateDer],
+        _: &ServerName,
+        _: &[u8],
+        _: UnixTime,
+    ) -> Result<ServerCertVerified, Error> {
+        self.check(presented).map(|()| ServerCertVerified::assertion())
+    }
+}

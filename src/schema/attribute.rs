@@ -1,0 +1,280 @@
+//! One named part of an object: an attribute, a nested attribute or a nested block.
+
+use std::{ops::BitOr, sync::LazyLock};
+
+use super::{Block, CustomType, Nesting, Shape, Validators};
+use crate::{
+    coerce::{Constraint, Member, Rules, convert},
+    value::{Text, Value},
+};
+
+/// How the engine is told about an attribute, and so how users write it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// An attribute with a type. The engine treats its value as one piece.
+    Typed,
+    /// An attribute with attributes of its own.
+    Nested(Nesting),
+    /// A block.
+    Block(Nesting),
+}
+
+/// An attribute or a nested block. [`Block::new`] completes it.
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    /// What users call it.
+    pub name: Text,
+    /// The structure of its value.
+    pub shape: Shape,
+    /// How it is published.
+    pub syntax: Syntax,
+    /// Markdown.
+    pub description: Text,
+    /// Users may leave it out.
+    pub optional: bool,
+    /// The provider gives it a value when users don't.
+    pub computed: bool,
+    /// An update doesn't change its computed value.
+    pub stable: bool,
+    /// Its computed value is never null.
+    pub not_null: bool,
+    /// A change replaces the object.
+    pub replace: bool,
+    /// Its value is never shown.
+    pub sensitive: bool,
+    /// Its value reaches the handler, and no plan or state.
+    pub write_only: bool,
+    /// It is part of the resource's identity.
+    pub identity: bool,
+    /// terrashim uses it, and the handler never sees it: the `timeouts` block.
+    pub internal: bool,
+    facts: Facts,
+    options: Option<Box<Options>>,
+}
+
+/// What few attributes have. It is kept apart so that a large schema stays small.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The value when users give none.
+    pub default: Option<Value>,
+    /// In a provider's settings: the variable to read when the attribute is null.
+    pub env: Option<String>,
+    /// The names that identify an element of a list or set.
+    pub key: Vec<Text>,
+    /// A looser equality.
+    pub custom_type: Option<CustomType>,
+    /// The primitive type that the handler has, where users have another.
+    pub handler_type: Option<Constraint>,
+    /// What a configured value must satisfy.
+    pub validators: Validators,
+    /// The fewest blocks.
+    pub min_items: u64,
+    /// The most blocks, or 0 for no limit.
+    pub max_items: u64,
+    /// The message for those who still set it.
+    pub deprecated: Option<String>,
+}
+
+/// What an attribute or anything inside it has, so that a walk can skip what doesn't concern it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Facts(u16);
+
+impl Facts {
+    /// Nothing of note.
+    pub const NONE: Facts = Facts(0);
+    /// A computed attribute, with a default or without.
+    pub const COMPUTED: Facts = Facts(1);
+    /// An attribute whose change replaces the object.
+    pub const REPLACE: Facts = Facts(1 << 1);
+    /// A sensitive or write-only attribute.
+    pub const SECRET: Facts = Facts(1 << 2);
+    /// A write-only attribute.
+    pub const WRITE_ONLY: Facts = Facts(1 << 3);
+    /// A custom type or a float, whose values can differ and mean the same.
+    pub const LOOSE: Facts = Facts(1 << 4);
+    /// `any`.
+    pub const DYNAMIC: Facts = Facts(1 << 5);
+    /// A number.
+    pub const NUMBER: Facts = Facts(1 << 6);
+    /// A `handler_type`, or an attribute that the handler doesn't see.
+    pub const RETYPED: Facts = Facts(1 << 7);
+    /// A default.
+    pub const DEFAULT: Facts = Facts(1 << 8);
+    /// A nested block.
+    pub const BLOCK: Facts = Facts(1 << 9);
+    /// A `not_null` attribute.
+    pub const NOT_NULL: Facts = Facts(1 << 10);
+
+    /// Both sets of facts.
+    pub const fn with(self, other: Facts) -> Facts {
+        Facts(self.0 | other.0)
+    }
+
+    /// Whether any of `facts` holds.
+    pub fn has(self, facts: Facts) -> bool {
+        self.0 & facts.0 != 0
+    }
+}
+
+impl BitOr for Facts {
+    type Output = Facts;
+
+    fn bitor(self, other: Facts) -> Facts {
+        self.with(other)
+    }
+}
+
+impl Attribute {
+    /// A required attribute with no other traits.
+    pub fn new(name: impl Into<Text>, shape: Shape, syntax: Syntax) -> Attribute {
+        Attribute {
+            name: name.into(),
+            shape,
+            syntax,
+            description: Text::default(),
+            optional: false,
+            computed: false,
+            stable: false,
+            not_null: false,
+            replace: false,
+            sensitive: false,
+            write_only: false,
+            identity: false,
+            internal: false,
+            facts: Facts::NONE,
+            options: None,
+        }
+    }
+
+    /// An attribute with a type. One with `optional(…)` is nested, where nesting can express it.
+    pub fn typed(name: impl Into<Text>, constraint: &Constraint) -> Attribute {
+        let shape = Shape::from(constraint);
+        let syntax = match &shape {
+            _ if shape.block().is_none() || !constraint.has_optional() => Syntax::Typed,
+            Shape::List(_) => Syntax::Nested(Nesting::List),
+            Shape::Set(_) => Syntax::Nested(Nesting::Set),
+            Shape::Map(_) => Syntax::Nested(Nesting::Map),
+            _ => Syntax::Nested(Nesting::Single),
+        };
+        Attribute::new(name, shape, syntax)
+    }
+
+    /// A nested attribute.
+    pub fn nested(name: impl Into<Text>, nesting: Nesting, block: Block) -> Attribute {
+        Attribute::new(name, Shape::nested(nesting, block), Syntax::Nested(nesting))
+    }
+
+    /// A nested block.
+    pub fn block(name: impl Into<Text>, nesting: Nesting, block: Block) -> Attribute {
+        let attribute = Attribute::new(name, Shape::nested(nesting, block), Syntax::Block(nesting));
+        Attribute { optional: true, ..attribute }
+    }
+
+    /// The rarer settings.
+    pub fn options(&self) -> &Options {
+        static NONE: LazyLock<Options> = LazyLock::new(Options::default);
+        self.options.as_deref().unwrap_or_else(|| &NONE)
+    }
+
+    /// The rarer settings, to change.
+    pub fn options_mut(&mut self) -> &mut Options {
+        self.options.get_or_insert_default()
+    }
+
+    /// The default, converted to the attribute's type.
+    pub fn default(&self) -> Option<&Value> {
+        self.options.as_ref()?.default.as_ref()
+    }
+
+    /// The looser equality, if it has one.
+    pub fn custom_type(&self) -> Option<CustomType> {
+        self.options.as_ref()?.custom_type
+    }
+
+    /// What this attribute or anything inside it has.
+    pub fn facts(&self) -> Facts {
+        self.facts
+    }
+
+    /// Whether users must set it, in the configuration or through its `env`.
+    pub fn is_required(&self) -> bool {
+        !self.optional && !self.computed
+    }
+
+    /// Whether users may set it.
+    pub fn is_settable(&self) -> bool {
+        self.optional || !self.computed
+    }
+
+    /// Whether the handler chooses its value when users don't.
+    pub fn is_handler_computed(&self) -> bool {
+        self.computed && self.default().is_none()
+    }
+
+    /// Whether it is written in block syntax.
+    pub fn is_block(&self) -> bool {
+        matches!(self.syntax, Syntax::Block(_))
+    }
+
+    /// Whether its value must never be shown.
+    pub fn is_secret(&self) -> bool {
+        self.sensitive || self.write_only
+    }
+
+    /// The value that an engine gives it when a configuration leaves it out.
+    pub fn absent(&self) -> Value {
+        match (self.syntax, &self.shape) {
+            (Syntax::Block(Nesting::Group), Shape::Object(block)) => block.absent(),
+            (Syntax::Block(_), shape) => shape.empty(),
+            _ => Value::Null,
+        }
+    }
+
+    pub(super) fn member(&self) -> Member {
+        let options = self.options();
+        Member {
+            constraint: self.shape.constraint(),
+            optional: !self.is_required(),
+            default: options.default.clone().unwrap_or_else(|| self.absent()),
+            holds_one: self.is_block() && options.max_items == 1 && self.shape.element().is_some(),
+        }
+    }
+
+    /// Applies what one setting implies for the others. A default that is wrong is left for `check`.
+    pub(super) fn complete(&mut self) {
+        if let Some(default) = self.default() {
+            let converted = convert(default, &self.shape.constraint(), Rules::Engine);
+            let converted = converted.unwrap_or_else(|_| default.clone());
+            (self.optional, self.computed) = (true, self.computed || !converted.is_null());
+            self.options_mut().default = Some(converted).filter(|default| !default.is_null());
+        }
+        if !self.options().validators.one_of.is_empty() {
+            let leaf = self.shape.innermost().constraint();
+            for choice in &mut self.options_mut().validators.one_of {
+                *choice = convert(choice, &leaf, Rules::Engine).unwrap_or_else(|_| choice.clone());
+            }
+        }
+        self.stable |= self.identity && self.is_handler_computed();
+        if let (true, Syntax::Nested(nesting), Some(block)) =
+            (self.write_only, self.syntax, self.shape.block())
+        {
+            // Engines want every attribute inside a write-only one to say so too.
+            let inner =
+                block.attributes().iter().map(|a| Attribute { write_only: true, ..a.clone() });
+            self.shape = Shape::nested(nesting, block.with_attributes(inner.collect()));
+        }
+        let own = [
+            (self.computed, Facts::COMPUTED),
+            (self.replace, Facts::REPLACE),
+            (self.is_secret(), Facts::SECRET),
+            (self.write_only, Facts::WRITE_ONLY),
+            (self.custom_type().is_some(), Facts::LOOSE),
+            (self.internal || self.options().handler_type.is_some(), Facts::RETYPED),
+            (self.default().is_some(), Facts::DEFAULT),
+            (self.is_block(), Facts::BLOCK),
+            (self.not_null, Facts::NOT_NULL),
+        ];
+        let own = own.into_iter().filter(|fact| fact.0);
+        self.facts = own.fold(self.shape.facts(), |all, fact| all | fact.1);
+    }
+}

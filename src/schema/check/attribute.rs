@@ -1,0 +1,287 @@
+//! The checks on attributes and blocks.
+
+use super::{Checker, Place};
+use crate::{
+    coerce::{Constraint, Rules, convert},
+    schema::{Attribute, Block, CustomType, Facts, Kind, Nesting, Shape, Syntax},
+    value::{MAX_DEPTH, Text, Trail, Value},
+};
+
+/// What surrounds an attribute.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Within {
+    depth: usize,
+    set: bool,
+    multiset: bool,
+    nested_attribute: bool,
+    plain_type: bool,
+}
+
+impl Checker {
+    pub(super) fn block(&mut self, block: &Block, within: Within) {
+        for (key, groups) in
+            [("exactly_one_of", &block.exactly_one_of), ("at_least_one_of", &block.at_least_one_of)]
+        {
+            for group in groups {
+                self.refuse_if(group.is_empty(), key, "a group is empty; name its attributes");
+                self.settable_names(key, group, block);
+            }
+        }
+        let mut previous: Option<&Text> = None;
+        for attribute in block.attributes() {
+            self.path.push(attribute.name.clone());
+            self.refuse_if(
+                previous == Some(&attribute.name),
+                "",
+                "this name is declared twice; rename one",
+            );
+            previous = Some(&attribute.name);
+            if !within.plain_type {
+                self.name(&attribute.name);
+            }
+            self.flags(attribute, within);
+            self.placement(attribute, within);
+            self.nesting(attribute, within);
+            self.types(attribute);
+            self.validators(attribute);
+            let validators = &attribute.options().validators;
+            self.settable_names("conflicts_with", &validators.conflicts_with, block);
+            self.settable_names("requires", &validators.requires, block);
+            let is_typed = attribute.syntax == Syntax::Typed;
+            let inner = Within {
+                set: within.set || (!is_typed && matches!(attribute.shape, Shape::Set(_))),
+                multiset: within.multiset || attribute.custom_type() == Some(CustomType::Multiset),
+                nested_attribute: within.nested_attribute || !attribute.is_block(),
+                plain_type: within.plain_type || is_typed,
+                depth: within.depth,
+            };
+            self.shape(&attribute.shape, inner);
+            self.path.pop();
+        }
+    }
+
+    fn shape(&mut self, shape: &Shape, within: Within) {
+        let inner = Within { depth: within.depth + 1, ..within };
+        match shape {
+            _ if inner.depth > MAX_DEPTH => {
+                self.refuse("", "the nesting is past the limit of 128 levels; flatten the schema");
+            }
+            Shape::Object(block) => self.block(block, inner),
+            Shape::Tuple(members) => members.iter().for_each(|member| self.shape(member, inner)),
+            other => other.element().into_iter().for_each(|element| self.shape(element, inner)),
+        }
+    }
+
+    fn settable_names(&mut self, key: &'static str, names: &[Text], block: &Block) {
+        for name in names {
+            match block.attribute(name) {
+                Some(attribute) if attribute.is_settable() => {}
+                Some(_) => {
+                    self.refuse(key, format!("users can't set {name}; name one that they can"))
+                }
+                None => {
+                    let known = block.names().iter();
+                    let hint = known
+                        .min_by_key(|known| strsim::damerau_levenshtein(known, name))
+                        .map_or("declare it".into(), |nearest| format!("did you mean {nearest}?"));
+                    self.refuse(key, format!("there is no attribute {name}; {hint}"));
+                }
+            }
+        }
+    }
+
+    fn flags(&mut self, attribute: &Attribute, within: Within) {
+        let has_default = attribute.default().is_some();
+        for (key, flag) in [("stable", attribute.stable), ("not_null", attribute.not_null)] {
+            if flag && !attribute.computed {
+                self.refuse(key, format!("{key} describes a computed value; add computed = true"));
+            }
+        }
+        if attribute.write_only {
+            for (key, flag) in [
+                ("default", has_default),
+                ("computed", attribute.computed && !has_default),
+                ("replace", attribute.replace),
+                ("identity", attribute.identity),
+            ] {
+                if flag {
+                    self.refuse(key, format!("a write-only value is never stored; remove {key}"));
+                }
+            }
+            let message =
+                "a write-only attribute can't be in a set or a multiset; use a list or a map";
+            self.refuse_if(within.set || within.multiset, "write_only", message);
+        }
+        let message = "engines can't give a default inside this type; use nested attributes, or \
+            remove the default";
+        self.refuse_if(within.plain_type && has_default, "default", message);
+        let message = "engines forbid the type any inside a set; name a type, or use a list";
+        let is_dynamic = !within.plain_type
+            && attribute.syntax == Syntax::Typed
+            && attribute.facts().has(Facts::DYNAMIC);
+        self.refuse_if(within.set && is_dynamic, "type", message);
+    }
+
+    fn placement(&mut self, attribute: &Attribute, within: Within) {
+        let in_resource = matches!(self.place, Place::Type(Kind::Resource, _));
+        let in_action = matches!(self.place, Place::Type(Kind::Action, _));
+        let message = "only resources and actions have write-only attributes; use sensitive = true";
+        self.refuse_if(attribute.write_only && !in_resource && !in_action, "write_only", message);
+        if attribute.options().env.is_some() {
+            let message = "only a provider's own attributes read the environment; remove env";
+            self.refuse_if(self.place != Place::Provider || attribute.is_block(), "env", message);
+        }
+        if attribute.identity {
+            let message =
+                "only a resource's top-level attributes can be its identity; remove identity";
+            self.refuse_if(!in_resource || within.depth > 0, "identity", message);
+            let part = if let Shape::List(element) = &attribute.shape {
+                element
+            } else {
+                &attribute.shape
+            };
+            let is_simple = matches!(part, Shape::Bool | Shape::Number(_) | Shape::String);
+            let message = "an identity is made of strings, numbers, bools and lists of them; choose another attribute";
+            self.refuse_if(!is_simple, "identity", message);
+            let message = "engines show an identity to everyone; remove sensitive or identity";
+            self.refuse_if(attribute.sensitive, "identity", message);
+        }
+    }
+
+    fn nesting(&mut self, attribute: &Attribute, within: Within) {
+        let options = attribute.options();
+        let (min, max) = (options.min_items, options.max_items);
+        match attribute.syntax {
+            Syntax::Block(nesting) => {
+                let message = "a block can't be inside an attribute; use an attribute with nesting";
+                self.refuse_if(within.nested_attribute, "", message);
+                let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
+                let message = "engines want a block's name in a-z, 0-9 and _; rename it";
+                self.refuse_if(!attribute.name.chars().all(is_plain), "", message);
+                let message = "a block can't be computed, sensitive or write-only; say so on its \
+                    attributes, or use an attribute with nesting";
+                self.refuse_if(attribute.computed || attribute.is_secret(), "", message);
+                let (broken, message) = match nesting {
+                    Nesting::Single => (
+                        min != max || max > 1,
+                        "on a single block, set min_items and max_items both to 1, or neither",
+                    ),
+                    Nesting::Group | Nesting::Map => (
+                        min + max > 0,
+                        "group and map blocks have no min_items or max_items; remove them",
+                    ),
+                    _ => (max > 0 && min > max, "min_items is above max_items; swap them"),
+                };
+                self.refuse_if(broken, if min > 0 { "min_items" } else { "max_items" }, message);
+            }
+            other => {
+                let message = "only a block has the nesting \"group\"; use \"single\"";
+                self.refuse_if(other == Syntax::Nested(Nesting::Group), "nesting", message);
+                let message =
+                    "only a block has min_items and max_items; use min_length and max_length";
+                self.refuse_if(
+                    min > 0 || max > 0,
+                    if min > 0 { "min_items" } else { "max_items" },
+                    message,
+                );
+            }
+        }
+        match (&attribute.shape, attribute.shape.block()) {
+            _ if options.key.is_empty() => {}
+            (Shape::List(_) | Shape::Set(_), Some(block)) => {
+                for name in &options.key {
+                    match block.attribute(name) {
+                        Some(part) if part.write_only => self
+                            .refuse("key", format!("{name} is never stored; choose another key")),
+                        Some(_) if !attribute.is_settable() => {}
+                        _ => self.settable_names("key", std::slice::from_ref(name), block),
+                    }
+                }
+            }
+            _ => self.refuse("key", "only a list or a set of objects has a key; remove it"),
+        }
+    }
+
+    fn types(&mut self, attribute: &Attribute) {
+        let (shape, leaf) = (&attribute.shape, attribute.shape.innermost());
+        match attribute.custom_type() {
+            Some(CustomType::Multiset) if attribute.is_block() => {
+                let message =
+                    "engines check blocks in order; use an attribute with nesting = \"list\"";
+                self.refuse("custom_type", message);
+            }
+            Some(CustomType::Multiset) if matches!(shape, Shape::List(_)) => {}
+            Some(CustomType::Multiset) => {
+                let message = format!(
+                    "a multiset is a list, but the type is {}; make it a list",
+                    shape.constraint()
+                );
+                self.refuse("custom_type", message);
+            }
+            Some(_) if !matches!(leaf, Shape::String) => {
+                let message = format!(
+                    "this custom type is for strings, but the type is {}; change one",
+                    shape.constraint()
+                );
+                self.refuse("custom_type", message);
+            }
+            _ => {}
+        }
+        match (leaf, &attribute.options().handler_type) {
+            (_, None) | (Shape::Number(_), Some(Constraint::String)) => {}
+            (Shape::String, Some(Constraint::Number(width))) if !width.is_float() => {}
+            (_, Some(other)) => {
+                let message = format!(
+                    "{} can't be exchanged for {other}; use an integer width on a string, or string on a number",
+                    shape.constraint()
+                );
+                self.refuse("handler_type", message);
+            }
+        }
+        let Some(default) = attribute.default() else { return };
+        let validators = &attribute.options().validators;
+        let verdict = convert(default, &shape.constraint(), Rules::Engine).and_then(|default| {
+            validators.judge_length(&default, &Trail::Root)?;
+            attribute.judge_leaves(&default, &Trail::Root)
+        });
+        if let Err(mut fault) = verdict {
+            if attribute.is_secret() {
+                fault.values.fill(Value::string("(sensitive)"));
+            }
+            self.refuse("default", format!("the default is not valid: {fault}"));
+        }
+    }
+
+    pub(super) fn validators(&mut self, attribute: &Attribute) {
+        let validators = &attribute.options().validators;
+        let leaf = attribute.shape.innermost();
+        let is_primitive = matches!(leaf, Shape::Bool | Shape::Number(_) | Shape::String);
+        let has_length = matches!(leaf, Shape::String) || attribute.shape.element().is_some();
+        for (key, used, suits, what) in [
+            ("one_of", !validators.one_of.is_empty(), is_primitive, "strings, numbers and bools"),
+            ("min", validators.min.is_some(), matches!(leaf, Shape::Number(_)), "numbers"),
+            ("max", validators.max.is_some(), matches!(leaf, Shape::Number(_)), "numbers"),
+            ("min_length", validators.min_length.is_some(), has_length, "strings and collections"),
+            ("max_length", validators.max_length.is_some(), has_length, "strings and collections"),
+            ("pattern", validators.pattern.is_some(), matches!(leaf, Shape::String), "strings"),
+        ] {
+            if used && !suits {
+                let ty = attribute.shape.constraint();
+                self.refuse(key, format!("{key} is for {what}, but the type is {ty}; remove it"));
+            }
+        }
+        for choice in validators.one_of.iter().filter(|_| is_primitive) {
+            if let Err(fault) = convert(choice, &leaf.constraint(), Rules::Engine) {
+                self.refuse("one_of", fault.to_string());
+            }
+        }
+        let crossed = validators.max.is_some() && validators.min > validators.max;
+        self.refuse_if(crossed, "min", "min is above max; swap them");
+        let crossed =
+            validators.max_length.is_some() && validators.min_length > validators.max_length;
+        self.refuse_if(crossed, "min_length", "min_length is above max_length; swap them");
+        if let Some(Err(error)) = validators.regex() {
+            self.refuse("pattern", format!("this is not a regular expression; mend it: {error}"));
+        }
+    }
+}

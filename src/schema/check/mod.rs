@@ -1,0 +1,215 @@
+//! Finds what an engine would refuse in a schema, and what could never work.
+
+mod attribute;
+
+use std::fmt;
+
+use super::{Block, Facts, Function, Hook, Kind, ProviderSchema, Schema, parse_duration};
+use crate::value::Text;
+
+/// The declaration that a fault lies in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The `provider` block.
+    Provider,
+    /// Its `provider_meta` block.
+    Meta,
+    /// A resource, data source or other type.
+    Type(Kind, Text),
+    /// A function.
+    Function(Text),
+}
+
+/// A fault in a schema.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    /// The declaration.
+    pub place: Place,
+    /// The names of the attributes, blocks or parameters that lead to it.
+    pub path: Vec<Text>,
+    /// The manifest key at fault, or `""` for the declaration as a whole.
+    pub key: &'static str,
+    /// The fault and its remedy.
+    pub message: String,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.place {
+            Place::Provider => f.write_str("provider")?,
+            Place::Meta => f.write_str("provider_meta")?,
+            Place::Type(kind, name) => write!(f, "{} {name}", kind.keyword())?,
+            Place::Function(name) => write!(f, "function {name}")?,
+        }
+        self.path.iter().try_for_each(|name| write!(f, ".{name}"))?;
+        write!(f, ": {}", self.message)
+    }
+}
+
+impl ProviderSchema {
+    /// Every fault. A provider with one is not served.
+    pub fn check(&self) -> Vec<Fault> {
+        let mut checker = Checker { place: Place::Provider, path: Vec::new(), faults: Vec::new() };
+        checker.provider(self);
+        if let Some(meta) = &self.meta {
+            checker.place = Place::Meta;
+            checker.block(&meta.block, attribute::Within::default());
+        }
+        for kind in Kind::ALL {
+            for (name, schema) in self.types(kind) {
+                checker.place = Place::Type(kind, name.clone());
+                checker.schema(kind, name, schema, self);
+            }
+        }
+        for (name, function) in &self.functions {
+            checker.place = Place::Function(name.clone());
+            checker.function(name, function);
+        }
+        checker.faults
+    }
+}
+
+struct Checker {
+    place: Place,
+    path: Vec<Text>,
+    faults: Vec<Fault>,
+}
+
+fn is_identifier(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
+}
+
+impl Checker {
+    fn refuse(&mut self, key: &'static str, message: impl Into<String>) {
+        let (place, path) = (self.place.clone(), self.path.clone());
+        self.faults.push(Fault { place, path, key, message: message.into() });
+    }
+
+    fn refuse_if(&mut self, broken: bool, key: &'static str, message: &str) {
+        if broken {
+            self.refuse(key, message);
+        }
+    }
+
+    fn name(&mut self, name: &str) {
+        let message = "users can't write this name; use letters, digits and underscores";
+        self.refuse_if(!is_identifier(name), "", message);
+    }
+
+    fn reserved(&mut self, block: &Block, reserved: &[&str]) {
+        for attribute in reserved.iter().filter_map(|name| block.attribute(name)) {
+            self.path.push(attribute.name.clone());
+            self.refuse("", "the engine's language takes this name for itself; choose another");
+            self.path.pop();
+        }
+    }
+
+    fn provider(&mut self, provider: &ProviderSchema) {
+        let is_part = |part: &str| {
+            !part.is_empty()
+                && !part.starts_with('-')
+                && !part.ends_with('-')
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+        };
+        let is_host = |host: &str| host.split(['.', ':']).all(is_part);
+        match provider.source.split('/').collect::<Vec<_>>()[..] {
+            [host, namespace, name] if is_host(host) && is_part(namespace) && is_part(name) => {
+                let message =
+                    format!("the source must end in the provider's name, {}", provider.name);
+                self.refuse_if(name != provider.name, "source", &message);
+            }
+            _ => self.refuse(
+                "source",
+                format!(
+                    "{:?} is not a full address; write HOST/NAMESPACE/NAME in letters, digits and \
+                     dashes, such as \"example.com/acme/{}\"",
+                    provider.source,
+                    provider.name.replace('_', "-")
+                ),
+            ),
+        }
+        let (release, suffix) =
+            provider.version.split_once(['-', '+']).unwrap_or((&provider.version, ""));
+        let numbers: Vec<_> = release.split('.').map(str::parse::<u64>).collect();
+        if numbers.len() != 3
+            || numbers.iter().any(Result::is_err)
+            || !suffix.chars().all(|c| c.is_ascii_alphanumeric() || ".-+".contains(c))
+        {
+            let message =
+                format!("{:?} is not a version; write it like \"0.1.0\"", provider.version);
+            self.refuse("version", message);
+        }
+        self.reserved(&provider.settings.block, &["alias", "version"]);
+        self.hooks(&provider.settings, &[Hook::Validate]);
+        self.block(&provider.settings.block, attribute::Within::default());
+    }
+
+    fn hooks(&mut self, schema: &Schema, allowed: &[Hook]) {
+        for (hook, name) in Hook::NAMES {
+            if schema.has(hook) && !allowed.contains(&hook) {
+                self.refuse("hooks", format!("only a resource has the hook {name}; remove it"));
+            }
+        }
+    }
+
+    fn schema(&mut self, kind: Kind, name: &str, schema: &Schema, provider: &ProviderSchema) {
+        const META_ARGUMENTS: [&str; 7] = [
+            "count",
+            "for_each",
+            "depends_on",
+            "provider",
+            "lifecycle",
+            "connection",
+            "provisioner",
+        ];
+        self.name(name);
+        match kind {
+            Kind::Resource => self.reserved(&schema.block, &META_ARGUMENTS),
+            Kind::Data | Kind::Ephemeral => self.reserved(&schema.block, &META_ARGUMENTS[..5]),
+            // Their attributes stand apart, in a `config` block.
+            Kind::List | Kind::Action => {}
+        }
+        if kind != Kind::Resource {
+            self.hooks(schema, &[Hook::Validate]);
+        }
+        for (key, version) in
+            [("version", schema.version), ("identity_version", schema.identity_version)]
+        {
+            self.refuse_if(i64::try_from(version).is_err(), key, "this is too large; count from 0");
+        }
+        for (operation, duration) in schema.timeouts() {
+            if !kind.operations().contains(&operation.as_str()) {
+                let known = kind.operations().join(", ");
+                self.refuse("timeouts", format!("there is no timeout {operation}; use {known}"));
+            } else if let Err(problem) = parse_duration(duration) {
+                self.refuse("timeouts", format!("{duration:?} {problem}"));
+            }
+        }
+        let resource = provider.types(Kind::Resource).get(name);
+        if kind == Kind::List && resource.and_then(Schema::identity).is_none() {
+            let message = "a list needs a resource of the same name with an identity; declare one, \
+                and set identity = true on the attributes that identify it";
+            self.refuse("", message);
+        }
+        self.block(&schema.block, attribute::Within::default());
+    }
+
+    fn function(&mut self, name: &str, function: &Function) {
+        self.name(name);
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            let attribute = &parameter.attribute;
+            self.path.push(attribute.name.clone());
+            let is_last = index + 1 == function.parameters.len();
+            let message = "only the last parameter can be variadic; move it there";
+            self.refuse_if(parameter.variadic && !is_last, "variadic", message);
+            let repeats =
+                function.parameters[..index].iter().any(|p| p.attribute.name == attribute.name);
+            self.refuse_if(repeats, "", "this name is declared twice; rename one");
+            let message = "a parameter's type can't hold a default; apply it in the handler";
+            self.refuse_if(attribute.facts().has(Facts::DEFAULT), "type", message);
+            self.validators(attribute);
+            self.path.pop();
+        }
+    }
+}

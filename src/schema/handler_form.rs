@@ -1,0 +1,134 @@
+//! An object as the handler has it: each number at its width, and in its `handler_type`.
+
+use smol_str::ToSmolStr;
+
+use super::{Attribute, Block, Facts, Shape};
+use crate::{
+    coerce::{Constraint, Width},
+    value::{Number, Trail, Value, ValueError},
+};
+
+/// How a handler takes numbers that a 64-bit float may not hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Numbers {
+    /// As numbers.
+    #[default]
+    Exact,
+    /// As strings, for JavaScript: `int64_as_string`.
+    WideAsStrings,
+}
+
+impl Block {
+    /// The object to give a handler.
+    pub fn to_handler(
+        &self,
+        value: &Value,
+        numbers: Numbers,
+        at: &Trail,
+    ) -> Result<Value, ValueError> {
+        if !self.facts().has(CONVERTED) || !matches!(value, Value::Object(_)) {
+            return Ok(value.clone());
+        }
+        let shown = self.attributes().iter().zip(value.children()).filter(|(a, _)| !a.internal);
+        let values = shown.clone().map(|(attribute, child)| {
+            attribute.to_handler(child, numbers, &Trail::Attribute(at, &attribute.name))
+        });
+        let values = values.collect::<Result<Vec<_>, _>>()?;
+        Ok(if values.len() == self.attributes().len() {
+            value.with_children(values)
+        } else {
+            Value::object(shown.map(|(attribute, _)| attribute.name.clone()).zip(values))
+        })
+    }
+}
+
+const CONVERTED: Facts = Facts::NUMBER.with(Facts::RETYPED).with(Facts::DYNAMIC);
+
+impl Attribute {
+    /// This attribute's value to give a handler.
+    pub fn to_handler(
+        &self,
+        value: &Value,
+        numbers: Numbers,
+        at: &Trail,
+    ) -> Result<Value, ValueError> {
+        if self.facts().has(CONVERTED) {
+            self.part_to_handler(&self.shape, value, numbers, at)
+        } else {
+            Ok(value.clone())
+        }
+    }
+
+    fn part_to_handler(
+        &self,
+        shape: &Shape,
+        value: &Value,
+        numbers: Numbers,
+        at: &Trail,
+    ) -> Result<Value, ValueError> {
+        let at_width = |number: Number, width: Width| {
+            let is_wide = matches!(width, Width::Int64 | Width::Uint64 | Width::Exact);
+            if is_wide && numbers == Numbers::WideAsStrings {
+                Value::String(number.to_smolstr())
+            } else {
+                Value::Number(number)
+            }
+        };
+        Ok(match (shape, value, &self.options().handler_type) {
+            (Shape::Object(block), ..) => block.to_handler(value, numbers, at)?,
+            (Shape::Any, ..) if numbers == Numbers::Exact => value.clone(),
+            (Shape::Any, ..) => spell_out_inexact(value.bare()),
+            (Shape::String, Value::String(_), Some(Constraint::Number(width))) => {
+                at_width(canonical_number(value, *width, at)?, *width)
+            }
+            (Shape::Number(_), Value::Number(number), Some(Constraint::String)) => {
+                Value::String(number.to_smolstr())
+            }
+            // Stored state may be out of range. It goes on as it is, so that it can be repaired.
+            (Shape::Number(width), Value::Number(number), _) => {
+                at_width(width.narrow(number).unwrap_or_else(|| number.clone()), *width)
+            }
+            _ if value.children().is_empty() => value.clone(),
+            _ => {
+                let children = value.children().iter().enumerate().map(|(index, child)| {
+                    self.part_to_handler(
+                        shape.child(index),
+                        child,
+                        numbers,
+                        &at.child(value, index),
+                    )
+                });
+                let children = children.collect::<Result<Vec<_>, _>>()?;
+                // A set keeps its order, so that an index means the same element on both sides.
+                match value {
+                    Value::Set(_) => Value::list(children),
+                    _ => value.with_children(children),
+                }
+            }
+        })
+    }
+}
+
+/// Under `any`, a number stays a number unless a float would change it.
+fn spell_out_inexact(value: &Value) -> Value {
+    match value {
+        Value::Number(number) if Width::Float64.narrow(number).as_ref() != Some(number) => {
+            Value::String(number.to_smolstr())
+        }
+        other => other.map_children(|_, child| spell_out_inexact(child)),
+    }
+}
+
+/// The number that a string spells in its one canonical way, so that it converts back unchanged.
+pub fn canonical_number(text: &Value, width: Width, at: &Trail) -> Result<Number, ValueError> {
+    let spelling = text.as_str().unwrap_or_default();
+    match spelling.parse::<Number>() {
+        Ok(number) if width.fits(&number) && number.to_smolstr() == spelling => Ok(number),
+        Ok(number) if width.fits(&number) => {
+            let problem = "is not in canonical digits; write it with no leading zero, plus sign, \
+                point or exponent";
+            Err(ValueError::about(at, text, problem))
+        }
+        _ => Err(ValueError::about(at, text, width.refusal())),
+    }
+}

@@ -1,0 +1,26 @@
+//! What a provider declares: attributes, blocks, custom types and validators.
+
+mod attribute;
+mod block;
+mod check;
+mod custom_type;
+mod diagnostic;
+mod duration;
+mod handler_form;
+mod provider;
+mod secrets;
+mod shape;
+mod validators;
+mod wire_form;
+
+pub use attribute::{Attribute, Facts, Options, Syntax};
+pub use block::Block;
+pub use check::{Fault, Place};
+pub use custom_type::CustomType;
+pub use diagnostic::{Diagnostic, Severity, has_errors};
+pub use duration::parse_duration;
+pub use handler_form::{Numbers, canonical_number};
+pub use provider::{Function, Hook, Kind, Parameter, ProviderSchema, Schema};
+pub use secrets::Secrets;
+pub use shape::{Nesting, Shape};
+pub use validators::Validators;

@@ -1,0 +1,126 @@
+//! What a configured value must satisfy, beyond its type.
+
+use std::sync::OnceLock;
+
+use regex::Regex;
+
+use super::{Attribute, Shape, canonical_number};
+use crate::{
+    coerce::Constraint,
+    value::{Number, Text, Trail, Value, ValueError},
+};
+
+/// An attribute's validators. On a collection, lengths judge it and the others its elements.
+#[derive(Clone, Debug, Default)]
+pub struct Validators {
+    /// The values allowed, or none for any.
+    pub one_of: Vec<Value>,
+    /// The least number.
+    pub min: Option<Number>,
+    /// The greatest number.
+    pub max: Option<Number>,
+    /// The fewest characters or elements.
+    pub min_length: Option<u64>,
+    /// The most characters or elements.
+    pub max_length: Option<u64>,
+    /// A regular expression that a string must contain a match of.
+    pub pattern: Option<String>,
+    /// Attributes of the same object that can't be set with this one.
+    pub conflicts_with: Vec<Text>,
+    /// Attributes of the same object that must be set with this one.
+    pub requires: Vec<Text>,
+    compiled: OnceLock<Result<Regex, regex::Error>>,
+}
+
+impl Validators {
+    /// The compiled `pattern`.
+    pub fn regex(&self) -> Option<&Result<Regex, regex::Error>> {
+        let pattern = self.pattern.as_ref()?;
+        Some(self.compiled.get_or_init(|| Regex::new(pattern)))
+    }
+
+    /// Judges a known string, number or bool.
+    pub fn judge_primitive(&self, value: &Value, at: &Trail) -> Result<(), ValueError> {
+        let refuse = |problem: String| Err(ValueError::about(at, value, problem));
+        if !self.one_of.is_empty() && !self.one_of.contains(value) {
+            let allowed: Vec<_> = self.one_of.iter().map(Value::to_string).collect();
+            return refuse(format!("is not allowed; use one of {}", allowed.join(", ")));
+        }
+        match (value, self.regex()) {
+            (Value::Number(number), _) => match bounds(number, &self.min, &self.max) {
+                Some(range) => refuse(format!("is out of range; use a number {range}")),
+                None => Ok(()),
+            },
+            (Value::String(text), Some(Ok(regex))) if !regex.is_match(text) => {
+                refuse(format!("does not match the pattern {regex}; use text that does"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Judges the length of a string, or of a collection whose length is known.
+    pub fn judge_length(&self, value: &Value, at: &Trail) -> Result<(), ValueError> {
+        if self.min_length.is_none() && self.max_length.is_none() {
+            return Ok(());
+        }
+        let (length, unit) = match value {
+            Value::String(text) => (text.chars().count(), "characters"),
+            // Unknown elements may turn out equal.
+            Value::Set(_) if !value.is_wholly_known() => return Ok(()),
+            Value::List(_) | Value::Set(_) | Value::Map(_) => (value.children().len(), "elements"),
+            _ => return Ok(()),
+        };
+        bounds(&(length as u64), &self.min_length, &self.max_length).map_or(Ok(()), |range| {
+            let problem = format!("has the wrong length; use a number of {unit} {range}");
+            Err(ValueError::about(at, value, problem))
+        })
+    }
+}
+
+/// The range in words, if `value` lies outside it.
+fn bounds<T: Ord + std::fmt::Display>(
+    value: &T,
+    min: &Option<T>,
+    max: &Option<T>,
+) -> Option<String> {
+    match (min, max) {
+        (Some(min), Some(max)) if value < min || value > max => {
+            Some(format!("from {min} to {max}"))
+        }
+        (Some(min), None) if value < min => Some(format!("of at least {min}")),
+        (None, Some(max)) if value > max => Some(format!("of at most {max}")),
+        _ => None,
+    }
+}
+
+impl Attribute {
+    /// Judges a string, number or bool of this attribute: its width, validators and custom type.
+    pub fn judge_leaf(&self, shape: &Shape, value: &Value, at: &Trail) -> Result<(), ValueError> {
+        let options = self.options();
+        match (shape, value) {
+            (Shape::Number(width), Value::Number(number)) if !width.fits(number) => {
+                return Err(ValueError::about(at, value, width.refusal()));
+            }
+            (Shape::String, Value::String(text)) => {
+                if let Some(custom) = options.custom_type {
+                    custom
+                        .canonical(text)
+                        .map_err(|problem| ValueError::about(at, value, problem))?;
+                }
+                if let Some(Constraint::Number(width)) = options.handler_type {
+                    canonical_number(value, width, at)?;
+                }
+            }
+            (Shape::Bool | Shape::Number(_), Value::Bool(_) | Value::Number(_)) => {}
+            _ => return Ok(()),
+        }
+        options.validators.judge_primitive(value, at)
+    }
+
+    /// Judges every leaf that collections hold in `value`.
+    pub(super) fn judge_leaves(&self, value: &Value, at: &Trail) -> Result<(), ValueError> {
+        self.judge_leaf(self.shape.innermost(), value, at)?;
+        let mut children = value.children().iter().enumerate();
+        children.try_for_each(|(index, child)| self.judge_leaves(child, &at.child(value, index)))
+    }
+}

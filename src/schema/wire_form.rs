@@ -1,0 +1,97 @@
+//! An object as the engine has it.
+//!
+//! To the engine, list or map blocks with `any` inside are one dynamic value that holds a tuple or
+//! an object. Everywhere else in terrashim they are a list or a map, like other blocks.
+
+use super::{Attribute, Block, Facts, Shape};
+use crate::{
+    coerce::{Rules, agree_on_types, convert},
+    value::{Fields, Step, Trail, Type, Value, ValueError, msgpack, split_dynamic, wrap_dynamic},
+};
+
+impl Attribute {
+    fn is_one_dynamic_value(&self) -> bool {
+        self.is_block()
+            && self.facts().has(Facts::DYNAMIC)
+            && matches!(self.shape, Shape::List(_) | Shape::Map(_))
+    }
+
+    /// The type that the engine gives this attribute's value.
+    pub fn implied_type(&self) -> Type {
+        match &self.shape {
+            _ if self.is_one_dynamic_value() => Type::Dynamic,
+            Shape::Object(block) => block.implied_type().clone(),
+            other => other.constraint().implied_type(),
+        }
+    }
+
+    fn pack(&self, value: &Value, at: &Trail) -> Result<Value, ValueError> {
+        let Some(block) = self.shape.block().filter(|_| self.is_block()) else {
+            return agree_on_types(value, &self.implied_type(), at);
+        };
+        if !self.is_one_dynamic_value() || value.is_null() || value.is_unknown() {
+            return block.pack(value, at);
+        }
+        let elements = value.children().iter().enumerate().map(|(index, element)| {
+            Ok(split_dynamic(block.implied_type(), &block.pack(element, &at.child(value, index))?))
+        });
+        let (types, elements): (Vec<_>, Vec<_>) = elements.collect::<Result<_, ValueError>>()?;
+        Ok(match value.fields().map(Fields::names) {
+            Some(keys) => Value::dynamic(
+                Type::Object(keys.clone(), types.into()),
+                Value::Object(Fields::new(keys.clone(), elements)),
+            ),
+            None => Value::dynamic(Type::Tuple(types.into()), Value::list(elements)),
+        })
+    }
+}
+
+impl Block {
+    /// The type that the engine gives an object of this block.
+    pub fn implied_type(&self) -> &Type {
+        let types = || self.attributes().iter().map(Attribute::implied_type).collect();
+        self.implied_type.get_or_init(|| Type::Object(self.names().clone(), types()))
+    }
+
+    /// Reads an object from the engine's msgpack.
+    pub fn decode(&self, bytes: &[u8]) -> Result<Value, ValueError> {
+        let value = msgpack::decode(bytes, self.implied_type())?;
+        if !self.facts().has(Facts::DYNAMIC) || !self.facts().has(Facts::BLOCK) {
+            return Ok(value);
+        }
+        let mut fault = None;
+        let unpacked = value.map_children(|index, child| {
+            let attribute = &self.attributes()[index];
+            if !attribute.is_block() || !attribute.facts().has(Facts::DYNAMIC) {
+                return child.clone();
+            }
+            let uniform = attribute.shape.constraint().implied_type();
+            let (concrete, bare) = split_dynamic(&attribute.implied_type(), child);
+            let rules = Rules::Overlay { ignore_unknown_keys: false };
+            convert(&wrap_dynamic(&uniform, &concrete, &bare), &(&uniform).into(), rules)
+                .map_err(|error| fault = Some(error.under(Step::Attribute(attribute.name.clone()))))
+                .unwrap_or_default()
+        });
+        fault.map_or(Ok(unpacked), Err)
+    }
+
+    /// Writes an object as msgpack for the engine.
+    pub fn encode(&self, value: &Value) -> Result<Vec<u8>, ValueError> {
+        msgpack::encode(&self.pack(value, &Trail::Root)?, self.implied_type())
+    }
+
+    /// The object with exactly the [`implied_type`](Self::implied_type).
+    pub fn pack(&self, value: &Value, at: &Trail) -> Result<Value, ValueError> {
+        if !self.facts().has(Facts::DYNAMIC) || !matches!(value, Value::Object(_)) {
+            return Ok(value.clone());
+        }
+        let packed = self.attributes().iter().zip(value.children()).map(|(attribute, child)| {
+            if attribute.facts().has(Facts::DYNAMIC) {
+                attribute.pack(child, &Trail::Attribute(at, &attribute.name))
+            } else {
+                Ok(child.clone())
+            }
+        });
+        Ok(value.with_children(packed.collect::<Result<Vec<_>, _>>()?))
+    }
+}

@@ -1,0 +1,149 @@
+//! JSON with exact numbers: plain, as handlers speak it, and typed, as engines store it.
+
+use std::{borrow::Cow, fmt};
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde_json::value::RawValue;
+
+use super::{Fields, MAX_DEPTH, Names, Text, Trail, Type, Value, ValueError, normalize};
+
+/// Reads JSON as the engine's `jsondecode` does: arrays become tuples, and objects objects.
+pub fn parse(text: &[u8]) -> Result<Value, ValueError> {
+    parse_nested(text, MAX_DEPTH)
+}
+
+/// Reads JSON that may nest `max_depth` levels, for text that holds a value inside other JSON.
+pub fn parse_nested(text: &[u8], max_depth: usize) -> Result<Value, ValueError> {
+    // Each level is scanned once for each level around it, so depth is judged first, in one pass.
+    if is_deeper_than(text, max_depth) {
+        return Err(too_deep());
+    }
+    let raw = serde_json::from_slice(text).map_err(|error| invalid(&Trail::Root, &error))?;
+    from_raw(raw, &Trail::Root)
+}
+
+pub(super) fn too_deep() -> ValueError {
+    ValueError::new(&Trail::Root, "the nesting is past the limit of 128 levels; flatten the value")
+}
+
+fn invalid(at: &Trail, error: &serde_json::Error) -> ValueError {
+    ValueError::new(at, format!("invalid JSON: {error}"))
+}
+
+fn is_deeper_than(text: &[u8], max_depth: usize) -> bool {
+    let (mut depth, mut in_string) = (0usize, false);
+    let mut bytes = text.iter();
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'\\', true) => _ = bytes.next(),
+            (b'"', _) => in_string = !in_string,
+            (b'[' | b'{', false) if depth == max_depth => return true,
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    false
+}
+
+/// A JSON string, borrowed from the input when it has no escapes.
+#[derive(Deserialize)]
+struct Borrowed<'a>(#[serde(borrow)] Cow<'a, str>);
+
+/// An object's members, with their values still unread.
+struct Members<'a>(Vec<(Text, &'a RawValue)>);
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_map(Members(Vec::new()))
+    }
+}
+
+impl<'de> de::Visitor<'de> for Members<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((Borrowed(name), raw)) = map.next_entry()? {
+            self.0.push((normalize(&name), raw));
+        }
+        Ok(self)
+    }
+}
+
+fn from_raw(raw: &RawValue, at: &Trail) -> Result<Value, ValueError> {
+    fn read<'a, T: Deserialize<'a>>(text: &'a str, at: &Trail) -> Result<T, ValueError> {
+        serde_json::from_str(text).map_err(|error| invalid(at, &error))
+    }
+    let text = raw.get();
+    Ok(match text.as_bytes().first() {
+        Some(b'n') => Value::Null,
+        Some(b't') => Value::Bool(true),
+        Some(b'f') => Value::Bool(false),
+        Some(b'"') => Value::string(&read::<Borrowed>(text, at)?.0),
+        Some(b'[') => {
+            let items = read::<Vec<&RawValue>>(text, at)?.into_iter().enumerate();
+            let items = items.map(|(index, item)| from_raw(item, &Trail::Index(at, index)));
+            Value::List(items.collect::<Result<_, _>>()?)
+        }
+        Some(b'{') => {
+            let (names, raws) = Names::split(read::<Members>(text, at)?.0);
+            let values = names.iter().zip(raws);
+            let values = values.map(|(name, raw)| from_raw(raw, &Trail::Attribute(at, name)));
+            let values = values.collect::<Result<_, _>>()?;
+            Value::Object(Fields::from_shared(names, values))
+        }
+        _ => Value::Number(
+            text.parse().map_err(|why| ValueError::new(at, format!("a number {why}")))?,
+        ),
+    })
+}
+
+/// Plain JSON: an unknown is null, a set is an array, and a dynamic value has no wrapper.
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Value::Null | Value::Unknown(_) => out.serialize_unit(),
+            Value::Bool(flag) => out.serialize_bool(*flag),
+            Value::Number(number) => match number.to_i128() {
+                Some(whole) => out.serialize_i128(whole),
+                None => RawValue::from_string(number.to_string())
+                    .map_err(ser::Error::custom)?
+                    .serialize(out),
+            },
+            Value::String(text) => out.serialize_str(text),
+            Value::List(items) | Value::Set(items) => out.collect_seq(items.iter()),
+            Value::Map(fields) | Value::Object(fields) => out.collect_map(fields.iter()),
+            Value::Dynamic(typed) => typed.1.serialize(out),
+        }
+    }
+}
+
+/// The plain JSON text of `value`.
+pub fn to_string(value: &Value) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// The JSON text that an engine stores for `value`: each dynamic part has its type beside it.
+pub fn to_stored(value: &Value) -> String {
+    fn stored(value: &Value) -> Value {
+        match value {
+            Value::Dynamic(typed) => {
+                let ty = parse_nested(&typed.0.to_json(), usize::MAX).unwrap_or_default();
+                Value::object([("value", stored(&typed.1)), ("type", ty)])
+            }
+            other => other.map_children(|_, child| stored(child)),
+        }
+    }
+    to_string(&stored(value))
+}
+
+/// The type and the content of a dynamic value as an engine stores it, if `json` is one.
+pub fn stored_dynamic(json: &Value) -> Option<(Type, &Value)> {
+    let Value::Object(fields) = json else { return None };
+    let ty = fields.get("type").filter(|_| fields.values().len() == 2)?;
+    Some((Type::from_value(ty).ok()?, fields.get("value")?))
+}

@@ -1,0 +1,19 @@
+//! The engine's msgpack form of a value, which only its type can explain.
+
+mod decode;
+mod encode;
+
+pub use decode::decode;
+pub use encode::encode;
+
+use super::{Trail, ValueError};
+
+/// The extension that carries an unknown's refinements, and the most that it may hold.
+const REFINED_UNKNOWN: i8 = 12;
+const MAX_REFINEMENT_BYTES: usize = 1024;
+
+fn too_large() -> ValueError {
+    let problem =
+        "the object is past the limit of 64 MiB, encoded; keep large content outside state";
+    ValueError::new(&Trail::Root, problem)
+}
