@@ -3,8 +3,18 @@
 // What only the command line uses is left unused in a Rust provider's build.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+#[cfg(feature = "cli")]
+mod cli;
 mod coerce;
 mod handler;
+#[cfg(feature = "manifest")]
+mod manifest;
+#[cfg(feature = "cli")]
+mod project;
 mod protocol;
 mod schema;
 mod value;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main as __cli_main;

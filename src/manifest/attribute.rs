@@ -1,0 +1,216 @@
+//! `attribute`, `block` and `parameter` blocks.
+
+use super::{
+    mask::TOO_DEEP,
+    reader::{Grammar, Reader},
+    source::Problem,
+    syntax::{Expr, Form, Node},
+};
+use crate::{
+    coerce::Constraint,
+    schema::{Attribute, Block, CustomType, Nesting, Parameter, Shape, Syntax},
+    value::{MAX_DEPTH, Text},
+};
+
+pub const PROSE: &[&str] = &["description", "deprecated"];
+pub const GROUPS: &[&str] = &["exactly_one_of", "at_least_one_of"];
+pub const MEMBERS: &[&str] = &["attribute", "block"];
+const VALIDATORS: &[&str] = &["one_of", "min", "max", "min_length", "max_length", "pattern"];
+/// A block takes some of these only so that the schema's check can say what to do in their place.
+const SHARED: &[&str] = &[
+    "nesting",
+    "computed",
+    "replace",
+    "sensitive",
+    "write_only",
+    "key",
+    "custom_type",
+    "conflicts_with",
+    "requires",
+    "min_items",
+    "max_items",
+];
+const UNSHARED: &[&str] =
+    &["type", "optional", "default", "stable", "not_null", "identity", "env", "handler_type"];
+
+const ATTRIBUTE: Grammar = Grammar {
+    is_named: true,
+    keys: &[UNSHARED, PROSE, SHARED, VALIDATORS, GROUPS],
+    blocks: MEMBERS,
+};
+const BLOCK: Grammar = Grammar { is_named: true, keys: &[SHARED, PROSE, GROUPS], blocks: MEMBERS };
+const PARAMETER: Grammar = Grammar {
+    is_named: true,
+    keys: &[
+        &["type", "nullable", "variadic", "description", "sensitive", "custom_type"],
+        VALIDATORS,
+    ],
+    blocks: &[],
+};
+
+/// A custom type, and the element type that `multiset(T)` names.
+fn custom_type(expr: &Expr) -> Result<(CustomType, Option<Constraint>), Problem> {
+    match &expr.form {
+        Form::Name(name) => Ok((expr.choose("custom type", name, &CustomType::NAMES)?, None)),
+        Form::Call(name, arguments) if name == "multiset" && arguments.len() == 1 => {
+            Ok((CustomType::Multiset, Some(arguments[0].constraint()?)))
+        }
+        Form::String(name) => Err(expr.problem(format!("this takes no quotes; write {name}"))),
+        _ => Err(expr.problem("this must be a name such as json, or multiset(TYPE)")),
+    }
+}
+
+impl Reader {
+    /// The attributes and blocks inside `node`.
+    pub fn members(&mut self, node: &Node, depth: usize) -> Block {
+        if depth > MAX_DEPTH {
+            self.refuse(node.at, TOO_DEEP);
+            return Block::default();
+        }
+        let members = node.blocks.iter().filter(|inner| MEMBERS.contains(&inner.keyword.as_str()));
+        let mut block = Block::new(members.map(|inner| self.attribute(inner, depth)).collect());
+        block.exactly_one_of = self.or_default(node, "exactly_one_of", Expr::groups);
+        block.at_least_one_of = self.or_default(node, "at_least_one_of", Expr::groups);
+        block
+    }
+
+    pub fn parameter(&mut self, node: &Node) -> Parameter {
+        let name = self.open(node, &PARAMETER);
+        let mut attribute = self.with_traits(node, name, Reader::typed);
+        attribute.optional = self.or_default(node, "nullable", Expr::flag);
+        Parameter::new(attribute, self.or_default(node, "variadic", Expr::flag))
+    }
+
+    fn attribute(&mut self, node: &Node, depth: usize) -> Attribute {
+        let is_block = node.keyword == "block";
+        let name = self.open(node, if is_block { &BLOCK } else { &ATTRIBUTE });
+        if is_block || node.entry("nesting").is_some() || !node.blocks.is_empty() {
+            self.with_traits(node, name, |reader, node, name, element| {
+                reader.nested(node, name, element, depth)
+            })
+        } else {
+            self.with_traits(node, name, Reader::typed)
+        }
+    }
+
+    fn typed(&mut self, node: &Node, name: Text, element: Option<Constraint>) -> Option<Attribute> {
+        for entry in GROUPS.iter().filter_map(|key| node.entry(key)) {
+            let message = "belongs beside the attributes that it names; move it there";
+            self.refuse(entry.at, format!("{} {message}", entry.key));
+        }
+        let named = element.map(|element| Constraint::List(element.into()));
+        if node.entry("type").is_none() {
+            let remedy = match node.entry("custom_type").map(|entry| &entry.value.form) {
+                _ if named.is_some() => return Some(Attribute::typed(name, &named?)),
+                Some(Form::Name(custom)) if custom == "multiset" => {
+                    "no element type; write custom_type = multiset(string), or add a list type"
+                }
+                _ => "no type; add one, such as type = string",
+            };
+            self.refuse(node.at, format!("{name} has {remedy}"));
+        }
+        let declared = self.get(node, "type", Expr::constraint)?;
+        if let Some(named) = named.filter(|named| *named != declared) {
+            self.refuse_conflict(node, &named, &declared);
+        }
+        Some(Attribute::typed(name, &declared))
+    }
+
+    fn nested(
+        &mut self,
+        node: &Node,
+        name: Text,
+        element: Option<Constraint>,
+        depth: usize,
+    ) -> Option<Attribute> {
+        let is_block = node.keyword == "block";
+        let block = self.members(node, depth + 1);
+        if let Some(entry) = node.entry("type").filter(|_| !is_block) {
+            let message = "an attribute has a type, or nesting with attributes inside; remove one";
+            self.refuse(entry.at, message);
+            return None;
+        }
+        let example = ("nesting", "\"single\", \"list\", \"set\" or \"map\"");
+        let nesting =
+            self.require(node, example, |expr| expr.choice("nesting", &Nesting::NAMES))?;
+        let make = if is_block { Attribute::block } else { Attribute::nested };
+        let attribute = make(name, nesting, block);
+        if let Some(named) = element.map(|element| Constraint::List(element.into())) {
+            let declared = attribute.shape.constraint();
+            if named.implied_type() != declared.implied_type() {
+                self.refuse_conflict(node, &named, &declared);
+            }
+        }
+        Some(attribute)
+    }
+
+    fn refuse_conflict(&mut self, node: &Node, named: &Constraint, declared: &Constraint) {
+        let at = node.entry("custom_type").map_or(node.at, |entry| entry.at);
+        let remedy = "make them agree, or write custom_type = multiset";
+        self.refuse(
+            at,
+            format!("this multiset is a {named}, but the type is {declared}; {remedy}"),
+        );
+    }
+
+    /// The attribute whose structure `shape` reads, with every other key of `node`.
+    fn with_traits(
+        &mut self,
+        node: &Node,
+        name: Text,
+        shape: impl FnOnce(&mut Reader, &Node, Text, Option<Constraint>) -> Option<Attribute>,
+    ) -> Attribute {
+        let (custom, element) = self.get(node, "custom_type", custom_type).unzip();
+        let shaped = shape(self, node, name.clone(), element.flatten());
+        let is_sound = shaped.is_some();
+        let stand_in = || Attribute::new(name.clone(), Shape::String, Syntax::Typed);
+        let mut attribute = shaped.unwrap_or_else(stand_in);
+        if custom.is_some() {
+            attribute.options_mut().custom_type = custom;
+        }
+        for entry in &node.entries {
+            if let Err(problem) = set(&mut attribute, &entry.key, &entry.value) {
+                self.refuse(problem.at, format!("{}: {}", entry.key, problem.message));
+            }
+        }
+        // Without a type, its traits would only give faults that aren't there.
+        if is_sound { attribute } else { stand_in() }
+    }
+}
+
+fn set(attribute: &mut Attribute, key: &str, expr: &Expr) -> Result<(), Problem> {
+    match key {
+        "description" => attribute.description = expr.text()?,
+        "optional" => attribute.optional = expr.flag()?,
+        "computed" => attribute.computed = expr.flag()?,
+        "stable" => attribute.stable = expr.flag()?,
+        "not_null" => attribute.not_null = expr.flag()?,
+        "replace" => attribute.replace = expr.flag()?,
+        "sensitive" => attribute.sensitive = expr.flag()?,
+        "write_only" => attribute.write_only = expr.flag()?,
+        "identity" => attribute.identity = expr.flag()?,
+        "default" => attribute.options_mut().default = Some(expr.value()?),
+        "deprecated" => attribute.options_mut().deprecated = Some(expr.string()?),
+        "env" => attribute.options_mut().env = Some(expr.string()?),
+        "key" => attribute.options_mut().key = expr.names()?,
+        "handler_type" => attribute.options_mut().handler_type = Some(expr.constraint()?),
+        "min_items" => attribute.options_mut().min_items = expr.count()?,
+        "max_items" => attribute.options_mut().max_items = expr.count()?,
+        "one_of" => {
+            let choices = expr.list(Expr::value)?;
+            if choices.is_empty() {
+                return Err(expr.problem("no value would be allowed; list at least one"));
+            }
+            attribute.options_mut().validators.one_of = choices;
+        }
+        "min" => attribute.options_mut().validators.min = Some(expr.number()?),
+        "max" => attribute.options_mut().validators.max = Some(expr.number()?),
+        "min_length" => attribute.options_mut().validators.min_length = Some(expr.count()?),
+        "max_length" => attribute.options_mut().validators.max_length = Some(expr.count()?),
+        "pattern" => attribute.options_mut().validators.pattern = Some(expr.string()?),
+        "conflicts_with" => attribute.options_mut().validators.conflicts_with = expr.names()?,
+        "requires" => attribute.options_mut().validators.requires = expr.names()?,
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! The `handler` block.
+
+use http::{HeaderName, HeaderValue, Uri};
+
+use super::{
+    reader::{Grammar, Reader},
+    source::Problem,
+    syntax::{Expr, Node},
+};
+use crate::{handler::Dialect, schema::Numbers};
+
+/// The engine's own parallelism.
+const DEFAULT_PROCESSES: usize = 10;
+
+const FOR_COMMAND: &[&str] = &["command", "processes", "reuse"];
+const FOR_URL: &[&str] = &["url", "headers", "headers_from_env"];
+const HANDLER: Grammar = Grammar {
+    is_named: false,
+    keys: &[FOR_COMMAND, FOR_URL, &["int64_as_string", "ignore_unknown_keys"]],
+    blocks: &[],
+};
+
+/// How a manifest's handler is reached.
+#[derive(Clone, Debug)]
+pub struct Backend {
+    pub transport: Transport,
+    pub dialect: Dialect,
+}
+
+#[derive(Clone, Debug)]
+pub enum Transport {
+    Process { command: Vec<String>, processes: usize, reuse: bool },
+    Http { url: String, headers: Vec<(String, String)>, headers_from_env: Vec<(String, String)> },
+}
+
+impl Reader {
+    pub fn backend(&mut self, node: &Node) -> Option<Backend> {
+        self.open(node, &HANDLER);
+        let as_strings = self.or_default(node, "int64_as_string", Expr::flag);
+        let dialect = Dialect {
+            numbers: if as_strings { Numbers::WideAsStrings } else { Numbers::Exact },
+            ignore_unknown_keys: self.or_default(node, "ignore_unknown_keys", Expr::flag),
+        };
+        let is_http = node.entry("url").is_some() && node.entry("command").is_none();
+        let (own, foreign) = if is_http { ("url", FOR_COMMAND) } else { ("command", FOR_URL) };
+        for entry in foreign.iter().filter_map(|key| node.entry(key)) {
+            self.refuse(
+                entry.at,
+                format!("a handler with a {own} has no {}; remove one", entry.key),
+            );
+        }
+        let transport = if is_http {
+            Transport::Http {
+                headers: self.or_default(node, "headers", headers),
+                headers_from_env: self.or_default(node, "headers_from_env", headers),
+                url: self.get(node, "url", url)?,
+            }
+        } else {
+            let example = ("command", "[\"python3\", \"${path.module}/handler.py\"], or a url");
+            Transport::Process {
+                processes: self.get(node, "processes", processes).unwrap_or(DEFAULT_PROCESSES),
+                reuse: self.get(node, "reuse", Expr::flag).unwrap_or(true),
+                command: self.require(node, example, command)?,
+            }
+        };
+        Some(Backend { transport, dialect })
+    }
+}
+
+fn command(expr: &Expr) -> Result<Vec<String>, Problem> {
+    Some(expr.list(Expr::string)?)
+        .filter(|words| words.first().is_some_and(|program| !program.is_empty()))
+        .ok_or_else(|| expr.problem("this names no program; list it, and then its arguments"))
+}
+
+fn processes(expr: &Expr) -> Result<usize, Problem> {
+    let count = u16::try_from(expr.count()?).ok().filter(|count| *count > 0);
+    count.map(usize::from).ok_or_else(|| expr.problem("this must be from 1 to 65535"))
+}
+
+fn url(expr: &Expr) -> Result<String, Problem> {
+    let is_http = |uri: Uri| matches!(uri.scheme_str(), Some("http" | "https"));
+    Some(expr.string()?)
+        .filter(|url| url.parse().is_ok_and(is_http))
+        .ok_or_else(|| expr.problem("this must be a URL that starts with http:// or https://"))
+}
+
+fn headers(expr: &Expr) -> Result<Vec<(String, String)>, Problem> {
+    let headers = expr.strings_by_name()?;
+    for (name, value) in &headers {
+        if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {
+            let remedy = "use letters, digits and dashes in its name, and one line as its value";
+            return Err(expr.problem(format!("{name:?} can't be sent as a header; {remedy}")));
+        }
+    }
+    Ok(headers)
+}

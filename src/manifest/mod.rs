@@ -1,0 +1,95 @@
+//! `provider.hcl` into a provider.
+
+mod attribute;
+mod backend;
+mod declaration;
+mod expression;
+mod locate;
+mod mask;
+mod reader;
+mod source;
+mod syntax;
+
+use std::path::{Path, PathBuf};
+
+pub use backend::{Backend, Transport};
+use declaration::Draft;
+pub use mask::tokens;
+use reader::Reader;
+pub use source::is_part;
+use source::{Problem, Source};
+
+use crate::{
+    coerce::Constraint,
+    schema::{Fault, ProviderSchema},
+};
+
+/// The manifest's main file.
+pub const FILE_NAME: &str = "provider.hcl";
+/// The variable that makes `terrashim` itself the plugin for the manifest in a folder.
+pub const FOLDER_VARIABLE: &str = "TERRASHIM_PROVIDER_DIR";
+/// A file that stands in for the manifest beside a plugin, and holds the path of its folder.
+pub const POINTER_NAME: &str = "provider.path";
+
+/// A manifest with no faults.
+#[derive(Debug, Default)]
+pub struct Manifest {
+    /// Where it is, as an absolute path.
+    pub folder: PathBuf,
+    /// What it declares.
+    pub schema: ProviderSchema,
+    /// How its handler is reached.
+    pub backend: Option<Backend>,
+    /// The globs of what is shipped, if it has any.
+    pub files: Option<Vec<String>>,
+}
+
+impl Manifest {
+    /// Reads and checks the manifest in `folder`. The error shows every fault at its line.
+    pub fn load(folder: &Path) -> Result<Manifest, String> {
+        let absolute = std::path::absolute(folder)
+            .map_err(|error| format!("can't find {}: {error}", folder.display()))?;
+        let manifest = Manifest { folder: absolute.components().collect(), ..Manifest::default() };
+        read(
+            &Source::read_all(folder)?,
+            Draft { manifest, needs_handler: true, has_provider: false },
+        )
+    }
+}
+
+/// Reads and checks manifest text that need have no `handler` block.
+pub fn parse_schema(text: &str) -> Result<ProviderSchema, String> {
+    let source = Source::new(FILE_NAME.into(), text.into());
+    read(&[source], Draft::default()).map(|manifest| manifest.schema)
+}
+
+/// Reads a type expression.
+pub fn parse_type(text: &str) -> Result<Constraint, String> {
+    let constraint = syntax::parse_expression(text.trim()).and_then(|expr| expr.constraint());
+    constraint.map_err(|problem| problem.message)
+}
+
+fn read(sources: &[Source], mut draft: Draft) -> Result<Manifest, String> {
+    let module = draft.manifest.folder.to_string_lossy().into_owned();
+    let mut is_whole = true;
+    let mut read_one = |source: &Source| {
+        let mut reader = Reader::default();
+        let parsed =
+            syntax::parse_file(&source.text, &module, |top| reader.declare(&top, &mut draft));
+        is_whole &= parsed.is_ok();
+        reader.problems.extend(parsed.err());
+        reader.problems
+    };
+    let mut problems: Vec<Vec<Problem>> = sources.iter().map(&mut read_one).collect();
+    if is_whole && !draft.has_provider {
+        let message = "there is no provider block; add one with a source, a version and a handler";
+        problems[0].push(Problem::new(0, message));
+    }
+    let faults: Vec<Fault> = if is_whole { draft.manifest.schema.check() } else { Vec::new() };
+    if faults.is_empty() && problems.iter().all(Vec::is_empty) {
+        return Ok(draft.manifest);
+    }
+    let found = problems.into_iter().zip(locate::locate(&faults, sources));
+    let reports = sources.iter().zip(found).flat_map(|(source, (a, b))| source.report(a, b));
+    Err(reports.collect::<Vec<_>>().join("\n\n"))
+}

@@ -1,0 +1,111 @@
+//! Reads a block's keys, and goes on after a fault so that all are reported at once.
+
+use super::{
+    expression::suggest,
+    source::Problem,
+    syntax::{Expr, Node},
+};
+use crate::value::Text;
+
+/// What a kind of block may hold.
+pub struct Grammar {
+    pub is_named: bool,
+    pub keys: &'static [&'static [&'static str]],
+    pub blocks: &'static [&'static str],
+}
+
+/// The faults found so far in one file.
+#[derive(Default)]
+pub struct Reader {
+    pub problems: Vec<Problem>,
+}
+
+impl Reader {
+    pub fn refuse(&mut self, at: usize, message: impl Into<String>) {
+        self.problems.push(Problem::new(at, message));
+    }
+
+    /// Refuses what `grammar` doesn't allow in `node`, and gives its name.
+    pub fn open(&mut self, node: &Node, grammar: &Grammar) -> Text {
+        let keyword = &node.keyword;
+        match (grammar.is_named, node.labels.len()) {
+            (true, 1) | (false, 0) => {}
+            (true, _) => self
+                .refuse(node.at, format!("this block takes one name; write {keyword} \"NAME\" {{")),
+            (false, _) => {
+                self.refuse(node.at, format!("this block takes no name; write {keyword} {{"))
+            }
+        }
+        let place =
+            || if keyword.is_empty() { "the top level".into() } else { format!("this {keyword}") };
+        let keys = grammar.keys.iter().flat_map(|keys| keys.iter().copied());
+        let is_key = |name: &str| keys.clone().any(|key| key == name);
+        for entry in node.entries.iter().filter(|entry| !is_key(&entry.key)) {
+            let hint = match entry.key.as_str() {
+                key if grammar.blocks.contains(&key) => "it is a block, so remove the =".into(),
+                "required" if is_key("optional") => {
+                    "an attribute is required unless it is optional, computed or has a default"
+                        .into()
+                }
+                "required" | "optional" if is_key("min_items") => {
+                    "a block is optional unless it has min_items".into()
+                }
+                key => suggest(key, keys.clone()),
+            };
+            self.refuse(entry.at, format!("{} takes no key {}; {hint}", place(), entry.key));
+        }
+        for block in node.blocks.iter().filter(|b| !grammar.blocks.contains(&b.keyword.as_str())) {
+            let hint = match block.keyword.as_str() {
+                key if is_key(key) => format!("it is a key, so write {key} = …"),
+                other => suggest(other, grammar.blocks.iter().copied()),
+            };
+            self.refuse(block.at, format!("{} takes no block {}; {hint}", place(), block.keyword));
+        }
+        node.labels.first().cloned().unwrap_or_default()
+    }
+
+    /// The value of `key`, unless it is absent or at fault.
+    pub fn get<T>(
+        &mut self,
+        node: &Node,
+        key: &str,
+        read: impl FnOnce(&Expr) -> Result<T, Problem>,
+    ) -> Option<T> {
+        let read = read(&node.entry(key)?.value);
+        read.map_err(|problem| self.refuse(problem.at, format!("{key}: {}", problem.message))).ok()
+    }
+
+    /// The value of `key`, or its type's default.
+    pub fn or_default<T: Default>(
+        &mut self,
+        node: &Node,
+        key: &str,
+        read: impl FnOnce(&Expr) -> Result<T, Problem>,
+    ) -> T {
+        self.get(node, key, read).unwrap_or_default()
+    }
+
+    /// The value of a key that must be there. `example` is such a value.
+    pub fn require<T>(
+        &mut self,
+        node: &Node,
+        (key, example): (&str, &str),
+        read: impl FnOnce(&Expr) -> Result<T, Problem>,
+    ) -> Option<T> {
+        if node.entry(key).is_none() {
+            let keyword = &node.keyword;
+            self.refuse(node.at, format!("this {keyword} has no {key}; add {key} = {example}"));
+        }
+        self.get(node, key, read)
+    }
+
+    /// The inner block called `keyword`, of which there may be one.
+    pub fn only<'n>(&mut self, node: &'n Node, keyword: &str) -> Option<&'n Node> {
+        let mut blocks = node.blocks.iter().filter(|block| block.keyword == keyword);
+        let first = blocks.next();
+        for repeat in blocks {
+            self.refuse(repeat.at, format!("there is a {keyword} block already; merge the two"));
+        }
+        first
+    }
+}

@@ -1,0 +1,234 @@
+//! HCL text as blocks and literal expressions. Only this file knows hcl-edit.
+
+use hcl_edit::{
+    Span,
+    expr::{Expression, ObjectKey},
+    parser, structure,
+    template::Element,
+};
+
+use super::{mask::mask, source::Problem};
+use crate::value::{Text, Value};
+
+/// A block, or the top level of a file. Each `at` is an offset in the file.
+#[derive(Default)]
+pub struct Node {
+    pub at: usize,
+    pub keyword: Text,
+    pub labels: Vec<Text>,
+    pub entries: Vec<Entry>,
+    pub blocks: Vec<Node>,
+}
+
+/// `key = value`, in a block or an object.
+pub struct Entry {
+    pub at: usize,
+    pub key: Text,
+    pub value: Expr,
+}
+
+pub struct Expr {
+    pub at: usize,
+    pub form: Form,
+}
+
+pub enum Form {
+    /// A null, a bool or a number.
+    Literal(Value),
+    /// Text as it was written: a file's name must not be normalised.
+    String(String),
+    Name(Text),
+    Call(Text, Vec<Expr>),
+    List(Vec<Expr>),
+    Object(Vec<Entry>),
+    /// What a manifest can't hold, and why.
+    Refused(String),
+}
+
+impl Node {
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.key == key)
+    }
+}
+
+/// Hands the top level of `text` to `take` in parts, so that only one is in memory at a time.
+///
+/// `module` is the value of `${path.module}`.
+pub fn parse_file(text: &str, module: &str, mut take: impl FnMut(Node)) -> Result<(), Problem> {
+    const LAST_LINE: &str = "\n}\n";
+    let mut start = 0;
+    while start < text.len() {
+        let rest = &text[start..];
+        let length = rest.find(LAST_LINE).map_or(rest.len(), |at| at + LAST_LINE.len());
+        let part = Part::new(&rest[..length], start, module);
+        match part.body() {
+            Ok(node) => take(node),
+            Err(problem) if length == rest.len() => return Err(problem),
+            // The brace may be in a heredoc or a comment, or close an inner block.
+            Err(_) => return Part { text: rest, ..part }.body().map(take),
+        }
+        start += length;
+    }
+    Ok(())
+}
+
+pub fn parse_expression(text: &str) -> Result<Expr, Problem> {
+    Part::new(text, 0, ".").expression()
+}
+
+/// A stretch of a file.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    text: &'a str,
+    start: usize,
+    module: &'a str,
+    emptied: &'a [usize],
+}
+
+impl<'a> Part<'a> {
+    fn new(text: &'a str, start: usize, module: &'a str) -> Part<'a> {
+        Part { text, start, module, emptied: &[] }
+    }
+
+    fn parse<Parsed, Lowered>(
+        self,
+        parse: fn(&str) -> Result<Parsed, parser::Error>,
+        lower: impl Fn(Part, &Parsed) -> Result<Lowered, Problem>,
+    ) -> Result<Lowered, Problem> {
+        if let Ok(parsed) = parse(self.text) {
+            return lower(self, &parsed);
+        }
+        let masked = mask(self.text).map_err(|p| Problem::new(self.start + p.at, p.message))?;
+        let parsed = parse(&masked.text).map_err(|error| {
+            let at = error.location().offset();
+            Problem::new(self.start + at, syntax_fault(error.message(), self.text.get(at..)))
+        })?;
+        lower(Part { emptied: &masked.emptied, ..self }, &parsed)
+    }
+
+    fn body(self) -> Result<Node, Problem> {
+        self.parse(parser::parse_body, |part, body| part.lower_body(body))
+    }
+
+    fn expression(self) -> Result<Expr, Problem> {
+        self.parse(parser::parse_expr, |part, expression| part.lower(expression))
+    }
+
+    fn at(self, item: &impl Span) -> usize {
+        self.start + item.span().map_or(0, |span| span.start)
+    }
+
+    fn source(self, item: &impl Span) -> &'a str {
+        item.span().and_then(|span| self.text.get(span)).unwrap_or_default()
+    }
+
+    /// The real text of `item`, if its inside was masked.
+    fn hidden(self, item: &impl Span) -> Option<Part<'a>> {
+        self.emptied.binary_search(&item.span()?.end).ok()?;
+        Some(Part::new(self.source(item), self.at(item), self.module))
+    }
+
+    fn lower_body(self, body: &structure::Body) -> Result<Node, Problem> {
+        let mut node = Node::default();
+        for attribute in body.attributes() {
+            let value = self.lower(&attribute.value)?;
+            node.entries.push(Entry { at: value.at, key: attribute.key.as_str().into(), value });
+        }
+        for block in body.blocks() {
+            match self.hidden(block) {
+                Some(part) => node.blocks.extend(part.body()?.blocks),
+                None => node.blocks.push(Node {
+                    at: self.at(block),
+                    keyword: block.ident.as_str().into(),
+                    labels: block.labels.iter().map(|label| label.as_str().into()).collect(),
+                    ..self.lower_body(&block.body)?
+                }),
+            }
+        }
+        Ok(node)
+    }
+
+    fn lower(self, expression: &Expression) -> Result<Expr, Problem> {
+        let all = |items: &mut dyn Iterator<Item = &Expression>| {
+            items.map(|item| self.lower(item)).collect::<Result<Vec<_>, _>>()
+        };
+        let form = match (expression, self.hidden(expression)) {
+            (Expression::Null(_), _) => Form::Literal(Value::Null),
+            (Expression::Bool(flag), _) => Form::Literal(Value::Bool(**flag)),
+            (Expression::Number(_), _) => {
+                match self.source(expression).replace([' ', '\t'], "").parse() {
+                    Ok(number) => Form::Literal(Value::Number(number)),
+                    Err(problem) => Form::Refused(format!("this number {problem}")),
+                }
+            }
+            (Expression::String(text), _) => Form::String(text.to_string()),
+            (Expression::StringTemplate(template), _) => self.template(template.iter()),
+            (Expression::HeredocTemplate(heredoc), _) => self.template(heredoc.template.iter()),
+            (Expression::Variable(name), _) => Form::Name(name.as_str().into()),
+            (Expression::Traversal(_), _) if self.source(expression) == "path.module" => {
+                Form::String(self.module.into())
+            }
+            (
+                Expression::Array(_)
+                | Expression::Object(_)
+                | Expression::FuncCall(_)
+                | Expression::Parenthesis(_),
+                Some(part),
+            ) => return part.expression(),
+            (Expression::Parenthesis(inner), _) => return self.lower(inner.inner()),
+            (Expression::Array(items), _) => Form::List(all(&mut items.iter())?),
+            (Expression::FuncCall(call), _) if call.name.namespace.is_empty() => {
+                Form::Call(call.name.name.as_str().into(), all(&mut call.args.iter())?)
+            }
+            (Expression::Object(object), _) => {
+                let entries = object.iter().map(|(key, value)| self.entry(key, value.expr()));
+                Form::Object(entries.collect::<Result<_, _>>()?)
+            }
+            _ => Form::Refused("a manifest computes nothing; write the value itself".into()),
+        };
+        Ok(Expr { at: self.at(expression), form })
+    }
+
+    fn entry(self, key: &ObjectKey, value: &Expression) -> Result<Entry, Problem> {
+        let value = self.lower(value)?;
+        let key = match key {
+            ObjectKey::Ident(name) => name.as_str().into(),
+            ObjectKey::Expression(key) => match self.lower(key)?.form {
+                Form::String(text) => text.into(),
+                Form::Literal(_) => self.source(key).into(),
+                _ => return Err(Problem::new(value.at, "this key is not a name; quote it")),
+            },
+        };
+        Ok(Entry { at: value.at, key, value })
+    }
+
+    fn template<'e>(self, elements: impl Iterator<Item = &'e Element>) -> Form {
+        let text = elements.map(|element| match element {
+            Element::Literal(text) => Some(text.as_str()),
+            Element::Interpolation(inner) if self.source(&inner.expr) == "path.module" => {
+                Some(self.module)
+            }
+            _ => None,
+        });
+        let refusal = "only ${path.module} is filled in; for the text itself, write $${ or %%{";
+        text.collect::<Option<_>>().map_or_else(|| Form::Refused(refusal.into()), Form::String)
+    }
+}
+
+/// hcl-edit's message, or a remedy for the mistakes that are common.
+fn syntax_fault(message: &str, rest: Option<&str>) -> String {
+    match rest.and_then(|rest| rest.chars().next()) {
+        _ if message.contains("redefined") => "this key is set twice; remove one".into(),
+        Some(',' | ';') if !message.starts_with("invalid expression") => {
+            "a block takes one key a line; start a new line here".into()
+        }
+        Some('\'' | '“' | '”') => "a string takes straight double quotes; use \"".into(),
+        Some('\\') if message.contains("escape") => "write a backslash as \\\\".into(),
+        _ if message.contains("escape sequence") => {
+            "this is not an escape sequence; write a backslash as \\\\".into()
+        }
+        _ if message.starts_with("invalid expression") => "a value is due here; write one".into(),
+        None if message.starts_with("invalid block body") => "a block is open; add its }".into(),
+        _ => format!("this is not valid HCL: {message}"),
+    }
+}

@@ -1,0 +1,266 @@
+//! A schema as manifest text, which reads back as the same schema.
+
+use std::fmt::{self, Display, Write};
+
+use super::{
+    Attribute, Block, CustomType, Function, Hook, Kind, Nesting, ProviderSchema, Schema, Syntax,
+};
+use crate::{
+    coerce::{Constraint, Member},
+    value::{Text, Value},
+};
+
+/// The version of the manifest's format.
+pub const MANIFEST_FORMAT: u64 = 1;
+
+/// `text` as an HCL string in which nothing is filled in.
+pub fn quote(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in text.replace("${", "$${").replace("%{", "%%{").chars() {
+        match c {
+            '"' | '\\' => quoted.extend(['\\', c]),
+            '\n' => quoted += "\\n",
+            _ if c.is_control() => _ = write!(quoted, "\\u{:04x}", u32::from(c)),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "\""
+}
+
+fn key(name: &str) -> String {
+    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && !["for", "null", "true", "false"].contains(&name);
+    if is_plain { name.into() } else { quote(name) }
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    format!("[{}]", items.collect::<Vec<_>>().join(", "))
+}
+
+fn object<'a>(entries: impl Iterator<Item = (&'a Text, String)>) -> String {
+    let entries: Vec<_> = entries.map(|(name, value)| format!("{} = {value}", key(name))).collect();
+    if entries.is_empty() { "{}".into() } else { format!("{{ {} }}", entries.join(", ")) }
+}
+
+fn names(names: &[Text]) -> String {
+    list(names.iter().map(|name| quote(name)))
+}
+
+fn name_of<T: PartialEq>(choice: T, choices: &[(T, &'static str)]) -> &'static str {
+    choices.iter().find(|entry| entry.0 == choice).map_or("", |entry| entry.1)
+}
+
+/// A known value as HCL.
+pub fn literal(value: &Value) -> String {
+    match value {
+        Value::Null | Value::Unknown(_) => "null".into(),
+        Value::Bool(flag) => flag.to_string(),
+        Value::Number(number) => number.to_string(),
+        Value::String(text) => quote(text),
+        Value::List(items) | Value::Set(items) => list(items.iter().map(literal)),
+        Value::Map(fields) | Value::Object(fields) => {
+            object(fields.iter().map(|(name, value)| (name, literal(value))))
+        }
+        Value::Dynamic(typed) => literal(&typed.1),
+    }
+}
+
+/// A constraint as a manifest's `type`.
+pub fn type_expression(constraint: &Constraint) -> String {
+    let member = |member: &Member| {
+        let ty = type_expression(&member.constraint);
+        match &member.default {
+            _ if !member.optional => ty,
+            Value::Null => format!("optional({ty})"),
+            default => format!("optional({ty}, {})", literal(default)),
+        }
+    };
+    match constraint {
+        Constraint::List(element) => format!("list({})", type_expression(element)),
+        Constraint::Set(element) => format!("set({})", type_expression(element)),
+        Constraint::Map(element) => format!("map({})", type_expression(element)),
+        Constraint::Tuple(members) => {
+            format!("tuple({})", list(members.iter().map(type_expression)))
+        }
+        Constraint::Object(names, members) => {
+            format!("object({})", object(names.iter().zip(members.iter().map(member))))
+        }
+        primitive => primitive.to_string(),
+    }
+}
+
+/// A block of the manifest, before it is laid out.
+#[derive(Default, PartialEq)]
+struct Section {
+    header: String,
+    keys: Vec<(&'static str, String)>,
+    /// Lines that stand between the keys and the inner blocks.
+    verbatim: String,
+    inner: Vec<Section>,
+}
+
+impl Section {
+    fn new(keyword: &str, name: &str) -> Section {
+        Section { header: format!("{keyword} {}", quote(name)), ..Section::default() }
+    }
+
+    fn set(&mut self, key: &'static str, value: Option<impl Display>) {
+        self.keys.extend(value.map(|value| (key, value.to_string())));
+    }
+
+    fn set_text(&mut self, key: &'static str, text: &str) {
+        self.set(key, (!text.is_empty()).then(|| quote(text)));
+    }
+
+    fn set_count(&mut self, key: &'static str, count: u64) {
+        self.set(key, (count > 0).then_some(count));
+    }
+
+    fn set_list<T>(&mut self, key: &'static str, items: &[T], show: impl Fn(&T) -> String) {
+        self.set(key, (!items.is_empty()).then(|| list(items.iter().map(show))));
+    }
+
+    fn with_members(mut self, block: &Block) -> Section {
+        self.set_list("exactly_one_of", &block.exactly_one_of, |group| names(group));
+        self.set_list("at_least_one_of", &block.at_least_one_of, |group| names(group));
+        self.inner.extend(block.attributes().iter().map(attribute));
+        self
+    }
+
+    fn with_schema(mut self, schema: &Schema) -> Section {
+        self.set_text("description", &schema.description);
+        self.set("deprecated", schema.deprecated.as_deref().map(quote));
+        self.set_list("hooks", &schema.hooks, |hook| quote(name_of(*hook, &Hook::NAMES)));
+        self.with_members(&schema.block)
+    }
+
+    fn with_traits(mut self, attribute: &Attribute) -> Section {
+        let (options, validators) = (attribute.options(), &attribute.options().validators);
+        for (key, flag) in [
+            ("stable", attribute.stable),
+            ("not_null", attribute.not_null),
+            ("replace", attribute.replace),
+            ("sensitive", attribute.sensitive),
+            ("write_only", attribute.write_only),
+            ("identity", attribute.identity),
+        ] {
+            self.set(key, flag.then_some(true));
+        }
+        self.set("default", attribute.default().map(literal));
+        self.set("env", options.env.as_deref().map(quote));
+        self.set_list("key", &options.key, |name| quote(name));
+        self.set("custom_type", options.custom_type.map(|c| name_of(c, &CustomType::NAMES)));
+        self.set("handler_type", options.handler_type.as_ref());
+        self.set_count("min_items", options.min_items);
+        self.set_count("max_items", options.max_items);
+        self.set_list("one_of", &validators.one_of, literal);
+        self.set("min", validators.min.as_ref());
+        self.set("max", validators.max.as_ref());
+        self.set("min_length", validators.min_length);
+        self.set("max_length", validators.max_length);
+        self.set("pattern", validators.pattern.as_deref().map(quote));
+        self.set_list("conflicts_with", &validators.conflicts_with, |name| quote(name));
+        self.set_list("requires", &validators.requires, |name| quote(name));
+        self.set("deprecated", options.deprecated.as_deref().map(quote));
+        self
+    }
+
+    fn write(&self, out: &mut String, indent: usize) -> fmt::Result {
+        writeln!(out, "{:indent$}{} {{", "", self.header)?;
+        let width = self.keys.iter().map(|(key, _)| key.len()).max().unwrap_or(0);
+        for (key, value) in &self.keys {
+            writeln!(out, "{:indent$}  {key:width$} = {value}", "")?;
+        }
+        *out += &self.verbatim;
+        if !self.keys.is_empty() && !self.inner.is_empty() {
+            out.push('\n');
+        }
+        self.inner.iter().try_for_each(|inner| inner.write(out, indent + 2))?;
+        writeln!(out, "{:indent$}}}", "")
+    }
+}
+
+fn attribute(attribute: &Attribute) -> Section {
+    let keyword = if attribute.is_block() { "block" } else { "attribute" };
+    let mut section = Section::new(keyword, &attribute.name);
+    section.set_text("description", &attribute.description);
+    let members = match (attribute.syntax, attribute.shape.block()) {
+        (Syntax::Nested(nesting) | Syntax::Block(nesting), Some(block)) => {
+            section.set_text("nesting", name_of(nesting, &Nesting::NAMES));
+            Some(block)
+        }
+        _ => {
+            section.set("type", Some(type_expression(&attribute.shape.constraint())));
+            None
+        }
+    };
+    if !attribute.is_block() && attribute.default().is_none() {
+        section.set("optional", attribute.optional.then_some(true));
+        section.set("computed", attribute.computed.then_some(true));
+    }
+    members.into_iter().fold(section.with_traits(attribute), |all, block| all.with_members(block))
+}
+
+fn declared_type(kind: Kind, name: &str, schema: &Schema) -> Section {
+    let mut section = Section::new(kind.keyword(), name).with_schema(schema);
+    section.set_count("version", schema.version);
+    section.set_count("identity_version", schema.identity_version);
+    if schema.block.attribute("timeouts").is_some_and(|block| block.internal) {
+        let durations = schema.timeouts().iter().map(|(name, time)| (name, quote(time)));
+        section.set("timeouts", Some(object(durations)));
+        // The key brings the usual block with it.
+        let mut usual = Schema::default();
+        usual.set_timeouts(kind, Default::default());
+        let usual: Vec<Section> = usual.block.attributes().iter().map(attribute).collect();
+        section.inner.retain(|inner| !usual.contains(inner));
+    }
+    section
+}
+
+fn function(name: &str, function: &Function) -> Section {
+    let mut section = Section::new("function", name);
+    section.set_text("summary", &function.summary);
+    section.set_text("description", &function.description);
+    section.set("deprecated", function.deprecated.as_deref().map(quote));
+    section.set("returns", Some(type_expression(&function.returns.constraint())));
+    for parameter in &function.parameters {
+        let attribute = &parameter.attribute;
+        let mut inner = Section::new("parameter", &attribute.name);
+        inner.set_text("description", &attribute.description);
+        inner.set("type", Some(type_expression(&attribute.shape.constraint())));
+        inner.set("nullable", attribute.optional.then_some(true));
+        inner.set("variadic", parameter.variadic.then_some(true));
+        section.inner.push(inner.with_traits(attribute));
+    }
+    section
+}
+
+impl ProviderSchema {
+    /// The whole schema as a manifest with no `handler` block.
+    pub fn describe(&self) -> String {
+        self.describe_with("")
+    }
+
+    /// The whole schema as a manifest, with `lines` after the keys of the `provider` block.
+    pub fn describe_with(&self, lines: &str) -> String {
+        let mut provider =
+            Section { verbatim: lines.into(), ..Section::new("provider", &self.name) };
+        provider.set_text("source", &self.source);
+        provider.set_text("version", &self.version);
+        let mut provider = provider.with_schema(&self.settings);
+        provider.inner.extend(self.meta.iter().map(|meta| {
+            Section { header: "provider_meta".into(), ..Section::default() }.with_schema(meta)
+        }));
+        let types = Kind::ALL.into_iter().flat_map(|kind| {
+            self.types(kind).iter().map(move |(name, schema)| declared_type(kind, name, schema))
+        });
+        let functions = self.functions.iter().map(|(name, declared)| function(name, declared));
+        let mut text = format!("format = {MANIFEST_FORMAT}\n");
+        for section in [provider].into_iter().chain(types).chain(functions) {
+            text.push('\n');
+            _ = section.write(&mut text, 0);
+        }
+        text
+    }
+}
