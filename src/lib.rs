@@ -7,6 +7,8 @@
 mod cli;
 mod coerce;
 mod handler;
+#[cfg(feature = "harness")]
+pub mod harness;
 #[cfg(feature = "manifest")]
 mod manifest;
 #[cfg(feature = "cli")]

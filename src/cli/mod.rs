@@ -1,6 +1,7 @@
 //! The command line: arguments and output.
 
 mod coerce;
+mod harness;
 mod project;
 
 use std::{
@@ -28,6 +29,8 @@ struct Arguments {
 enum Command {
     #[command(flatten)]
     Project(project::Command),
+    #[command(flatten)]
+    Harness(harness::Command),
     Coerce(coerce::Coerce),
     /// Print the completion script for a shell
     #[command(after_help = "Example:\n  source <(terrashim completions bash)")]
@@ -41,6 +44,7 @@ enum Command {
 pub fn main() -> ExitCode {
     match Arguments::parse().command {
         Command::Project(command) => command.run(),
+        Command::Harness(command) => command.run(),
         Command::Coerce(command) => finish(command.run()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,0 +1,204 @@
+//! A schema as `providers schema -json` prints it, down to the order of its keys.
+
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+
+use super::published::{Published, nesting};
+use crate::{
+    protocol::wire::{self, StringKind, schema as part},
+    schema::Nesting,
+    value::Value,
+};
+
+/// Whose output to match. Terraform's adds identities, lists, actions and deprecation messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flavor {
+    /// OpenTofu 1.11.
+    OpenTofu,
+    /// Terraform 1.15.
+    Terraform,
+}
+
+/// JSON whose objects keep their order.
+#[derive(Clone)]
+enum Json {
+    /// Anything with no order to keep.
+    Leaf(Value),
+    /// An array.
+    Array(Vec<Json>),
+    /// An object.
+    Object(Vec<(String, Json)>),
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Json::Leaf(value) => value.serialize(out),
+            Json::Array(items) => out.collect_seq(items),
+            Json::Object(members) => out.collect_map(members.iter().map(|(name, v)| (name, v))),
+        }
+    }
+}
+
+/// An object of the members that are there.
+fn object<const N: usize>(members: [(&str, Option<Json>); N]) -> Json {
+    Json::Object(members.into_iter().filter_map(|(name, v)| Some((name.into(), v?))).collect())
+}
+
+fn sorted<'a>(members: impl Iterator<Item = (&'a String, Json)>) -> Option<Json> {
+    let members: BTreeMap<String, Json> = members.map(|(name, v)| (name.clone(), v)).collect();
+    (!members.is_empty()).then(|| Json::Object(members.into_iter().collect()))
+}
+
+fn always(text: &str) -> Option<Json> {
+    Some(Json::Leaf(Value::String(text.into())))
+}
+
+fn text(text: &str) -> Option<Json> {
+    always(text).filter(|_| !text.is_empty())
+}
+
+fn flag(is_set: bool) -> Option<Json> {
+    is_set.then_some(Json::Leaf(Value::Bool(true)))
+}
+
+fn number(number: i64) -> Option<Json> {
+    Some(Json::Leaf(number.into()))
+}
+
+fn type_of(type_json: &[u8]) -> Option<Json> {
+    crate::protocol::convert::parse_stored(type_json).ok().map(Json::Leaf)
+}
+
+fn kind(kind: StringKind) -> Option<Json> {
+    always(if kind == StringKind::Markdown { "markdown" } else { "plain" })
+}
+
+fn mode(mode: i32) -> Option<Json> {
+    always(Nesting::NAMES.iter().find(|entry| entry.0 == nesting(mode))?.1)
+}
+
+impl Flavor {
+    /// The whole document, for the provider at `source`.
+    pub fn document(self, source: &str, published: &Published) -> String {
+        let Published { schemas, identities } = published;
+        let all = |types: &BTreeMap<String, wire::Schema>| {
+            sorted(types.iter().map(|(name, schema)| (name, self.schema(schema))))
+        };
+        let action = |action: &wire::ActionSchema| {
+            let block = action.schema.as_ref().and_then(|schema| schema.block.as_ref());
+            object([("block", block.map(|block| self.block(block)))])
+        };
+        let actions = schemas.action_schemas.iter().map(|(name, schema)| (name, action(schema)));
+        let functions = schemas.functions.iter().map(|(name, f)| (name, self.function(f)));
+        let identities = identities.iter().map(|(name, schema)| (name, identity(schema)));
+        let provider = object([
+            ("provider", schemas.provider.as_ref().map(|schema| self.schema(schema))),
+            ("resource_schemas", all(&schemas.resource_schemas)),
+            ("data_source_schemas", all(&schemas.data_source_schemas)),
+            ("ephemeral_resource_schemas", all(&schemas.ephemeral_resource_schemas)),
+            ("list_resource_schemas", self.in_terraform(all(&schemas.list_resource_schemas))),
+            ("functions", sorted(functions)),
+            ("resource_identity_schemas", self.in_terraform(sorted(identities))),
+            ("action_schemas", self.in_terraform(sorted(actions))),
+        ]);
+        let providers = object([(source, Some(provider))]);
+        let document =
+            object([("format_version", always("1.0")), ("provider_schemas", Some(providers))]);
+        // Go escapes these, and they occur only inside strings.
+        let text = serde_json::to_string(&document).unwrap_or_default();
+        ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(text, |text, special| {
+            text.replace(special, &format!("\\u{:04x}", special as u32))
+        })
+    }
+
+    fn in_terraform(self, member: Option<Json>) -> Option<Json> {
+        member.filter(|_| self == Flavor::Terraform)
+    }
+
+    fn schema(self, schema: &wire::Schema) -> Json {
+        let block = schema.block.as_ref().map(|block| self.block(block));
+        object([("version", number(schema.version)), ("block", block)])
+    }
+
+    fn block(self, block: &part::Block) -> Json {
+        let nested = |nested: &part::NestedBlock| {
+            object([
+                ("nesting_mode", mode(nested.nesting)),
+                ("block", nested.block.as_ref().map(|block| self.block(block))),
+                ("min_items", number(nested.min_items).filter(|_| nested.min_items != 0)),
+                ("max_items", number(nested.max_items).filter(|_| nested.max_items != 0)),
+            ])
+        };
+        object([
+            ("attributes", self.attributes(&block.attributes)),
+            ("block_types", sorted(block.block_types.iter().map(|b| (&b.type_name, nested(b))))),
+            ("description", text(&block.description)),
+            ("description_kind", kind(block.description_kind())),
+            ("deprecated", flag(block.deprecated)),
+            ("deprecation_message", self.in_terraform(text(&block.deprecation_message))),
+        ])
+    }
+
+    fn attributes(self, attributes: &[part::Attribute]) -> Option<Json> {
+        sorted(attributes.iter().map(|attribute| (&attribute.name, self.attribute(attribute))))
+    }
+
+    fn attribute(self, attribute: &part::Attribute) -> Json {
+        let nested = attribute.nested_type.as_ref().map(|nested| {
+            let attributes = self.attributes(&nested.attributes);
+            object([("attributes", attributes), ("nesting_mode", mode(nested.nesting))])
+        });
+        object([
+            ("type", type_of(&attribute.r#type)),
+            ("nested_type", nested),
+            ("description", text(&attribute.description)),
+            ("description_kind", kind(attribute.description_kind())),
+            ("deprecated", flag(attribute.deprecated)),
+            ("deprecation_message", self.in_terraform(text(&attribute.deprecation_message))),
+            ("required", flag(attribute.required)),
+            ("optional", flag(attribute.optional)),
+            ("computed", flag(attribute.computed)),
+            ("sensitive", flag(attribute.sensitive)),
+            ("write_only", flag(attribute.write_only)),
+        ])
+    }
+
+    fn function(self, function: &wire::Function) -> Json {
+        // OpenTofu prints these even when they are empty.
+        let words = if self == Flavor::OpenTofu { always } else { text };
+        let parameter = |parameter: &wire::function::Parameter| {
+            let nullable = flag(parameter.allow_null_value);
+            object([
+                ("name", words(&parameter.name)),
+                ("description", words(&parameter.description)),
+                ("is_nullable", self.in_terraform(nullable.clone())),
+                ("type", type_of(&parameter.r#type)),
+                ("is_nullable", nullable.filter(|_| self == Flavor::OpenTofu)),
+            ])
+        };
+        let parameters: Vec<Json> = function.parameters.iter().map(parameter).collect();
+        object([
+            ("description", words(&function.description)),
+            ("summary", words(&function.summary)),
+            ("deprecation_message", self.in_terraform(text(&function.deprecation_message))),
+            ("return_type", function.r#return.as_ref().and_then(|r| type_of(&r.r#type))),
+            ("parameters", (!parameters.is_empty()).then_some(Json::Array(parameters))),
+            ("variadic_parameter", function.variadic_parameter.as_ref().map(parameter)),
+        ])
+    }
+}
+
+fn identity(identity: &wire::ResourceIdentitySchema) -> Json {
+    let attributes = identity.identity_attributes.iter().map(|attribute| {
+        let described = object([
+            ("type", type_of(&attribute.r#type)),
+            ("description", text(&attribute.description)),
+            ("required_for_import", flag(attribute.required_for_import)),
+            ("optional_for_import", flag(attribute.optional_for_import)),
+        ]);
+        (&attribute.name, described)
+    });
+    object([("version", number(identity.version)), ("attributes", sorted(attributes))])
+}

@@ -1,0 +1,111 @@
+//! The provider that a command works on.
+
+use std::{
+    path::{Path, PathBuf},
+    process::Stdio,
+    sync::Arc,
+    time::Duration,
+};
+
+use tokio::process::Command;
+
+use super::{
+    catalog::Catalog,
+    error::{Context, Error, Result},
+    plugin::Plugin,
+    published::Published,
+};
+use crate::{
+    manifest::{self, Manifest},
+    protocol::handshake::COOKIE,
+    schema::ProviderSchema,
+};
+
+/// How long a provider may take to start, unless told otherwise.
+pub(crate) const START_TIMEOUT_SECONDS: u64 = 10;
+
+/// What `--provider PATH` names: a manifest's folder, or a provider executable.
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    path: PathBuf,
+    is_folder: bool,
+    /// How long the provider may take to complete its handshake.
+    pub start_timeout: Duration,
+    /// The provider's working folder, if it isn't this process's.
+    pub working_folder: Option<PathBuf>,
+    /// Serves a folder in this process, for programs that are not the `terrashim` binary.
+    pub in_process: bool,
+}
+
+impl Target {
+    /// The provider at `path`. A path to `provider.hcl` stands for its folder.
+    pub fn new(path: &Path) -> Result<Target> {
+        let doing = format!("can't find the provider {}", path.display());
+        let mut is_folder = path.metadata().context(&doing)?.is_dir();
+        let mut path = std::path::absolute(path).context(&doing)?;
+        if !is_folder && path.ends_with(manifest::FILE_NAME) {
+            is_folder = path.pop();
+        }
+        let start_timeout = Duration::from_secs(START_TIMEOUT_SECONDS);
+        Ok(Target { path, is_folder, start_timeout, working_folder: None, in_process: false })
+    }
+
+    /// The provider's type, as far as its file's name tells it.
+    pub fn name(&self) -> String {
+        let file = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let name = file.strip_prefix("terraform-provider-").unwrap_or(&file);
+        name.split(['_', '.']).next().unwrap_or(name).to_owned()
+    }
+
+    /// The manifest's folder, unless the provider is an executable.
+    pub fn folder(&self) -> Option<&Path> {
+        self.is_folder.then_some(&self.path)
+    }
+
+    /// Starts the provider, as an engine does for each phase of a run.
+    pub async fn launch(&self) -> Result<Plugin> {
+        let mut command = match self.folder() {
+            Some(folder) => {
+                let own = std::env::current_exe().context("can't find terrashim itself")?;
+                let mut command = Command::new(own);
+                command.env(manifest::FOLDER_VARIABLE, folder);
+                command
+            }
+            None => Command::new(&self.path),
+        };
+        if let Some(folder) = &self.working_folder {
+            command.current_dir(folder);
+        }
+        Plugin::launch(command, self.start_timeout).await
+    }
+
+    /// All that can be learnt of the provider's schema.
+    pub async fn catalog(&self) -> Result<Arc<Catalog>> {
+        if let Some(folder) = self.folder() {
+            let full = Manifest::load(folder).map_err(Error::new)?.schema;
+            return Ok(Catalog::new(6, Published::of(&full)?, Some(full)));
+        }
+        let plugin = self.launch().await?;
+        let published = Published::ask(&plugin).await;
+        plugin.shut_down().await;
+        let published = published?;
+        let full = if plugin.protocol() == 6 { self.describe().await? } else { None };
+        Ok(Catalog::new(plugin.protocol(), published, full))
+    }
+
+    /// The full schema of an executable that was built with terrashim.
+    async fn describe(&self) -> Result<Option<ProviderSchema>> {
+        let mut command = Command::new(&self.path);
+        command.arg("describe").env_remove(COOKIE.0).stdin(Stdio::null()).kill_on_drop(true);
+        let Ok(Ok(output)) = tokio::time::timeout(self.start_timeout, command.output()).await
+        else {
+            return Ok(None);
+        };
+        let text = String::from_utf8_lossy(&output.stdout);
+        if !output.status.success() || !text.lines().any(|line| line.starts_with("provider \"")) {
+            return Ok(None);
+        }
+        let doing = format!("can't read what `{} describe` prints", self.path.display());
+        manifest::parse_schema(&text).map(Some).context(doing)
+    }
+}
