@@ -12,7 +12,7 @@ use crate::{
     value::{MAX_DEPTH, Text},
 };
 
-pub const PROSE: &[&str] = &["description", "deprecated"];
+pub const PROSE: &[&str] = &["description", "description_kind", "deprecated"];
 pub const GROUPS: &[&str] = &["exactly_one_of", "at_least_one_of"];
 pub const MEMBERS: &[&str] = &["attribute", "block"];
 const VALIDATORS: &[&str] = &["one_of", "min", "max", "min_length", "max_length", "pattern"];
@@ -181,6 +181,7 @@ impl Reader {
 fn set(attribute: &mut Attribute, key: &str, expr: &Expr) -> Result<(), Problem> {
     match key {
         "description" => attribute.description = expr.text()?,
+        "description_kind" => attribute.plain_description = expr.is_plain()?,
         "optional" => attribute.optional = expr.flag()?,
         "computed" => attribute.computed = expr.flag()?,
         "stable" => attribute.stable = expr.flag()?,

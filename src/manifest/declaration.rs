@@ -25,8 +25,11 @@ const RESOURCE: Grammar = Grammar {
     blocks: MEMBERS,
 };
 const OTHER_TYPE: Grammar = Grammar { keys: &[&["hooks", "timeouts"], PROSE, GROUPS], ..RESOURCE };
-const FUNCTION: Grammar =
-    Grammar { is_named: true, keys: &[&["returns", "summary"], PROSE], blocks: &["parameter"] };
+const FUNCTION: Grammar = Grammar {
+    is_named: true,
+    keys: &[&["returns", "summary", "description", "deprecated"]],
+    blocks: &["parameter"],
+};
 
 /// A manifest as far as it has been read.
 #[derive(Default)]
@@ -107,6 +110,7 @@ impl Reader {
     fn schema(&mut self, node: &Node) -> Schema {
         let mut schema = Schema::new(self.members(node, 0));
         schema.description = self.or_default(node, "description", Expr::text);
+        schema.plain_description = self.or_default(node, "description_kind", Expr::is_plain);
         schema.deprecated = self.get(node, "deprecated", Expr::string);
         let hook = |expr: &Expr| expr.choice("hook", &Hook::NAMES);
         schema.hooks = self.or_default(node, "hooks", |expr| expr.list(hook));

@@ -109,6 +109,11 @@ impl Expr {
         self.choose(what, &self.string()?, choices)
     }
 
+    /// Whether a `description_kind` is plain text.
+    pub fn is_plain(&self) -> Result<bool, Problem> {
+        self.choice("kind", &[(true, "plain"), (false, "markdown")])
+    }
+
     pub fn choose<T: Copy>(
         &self,
         what: &str,

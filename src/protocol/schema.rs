@@ -88,7 +88,7 @@ fn function(function: &Function) -> wire::Function {
             allow_null_value: attribute.optional,
             allow_unknown_values: false,
             description: attribute.description.to_string(),
-            description_kind: kind_of(&attribute.description),
+            description_kind: kind_of(&attribute.description, false),
         })
     };
     wire::Function {
@@ -99,24 +99,29 @@ fn function(function: &Function) -> wire::Function {
         }),
         summary: function.summary.to_string(),
         description: function.description.to_string(),
-        description_kind: kind_of(&function.description),
+        description_kind: kind_of(&function.description, false),
         deprecation_message: function.deprecated.clone().unwrap_or_default(),
     }
 }
 
 fn schema(schema: &Schema) -> wire::Schema {
-    let block = block(&schema.block, &schema.description, &schema.deprecated);
+    let block =
+        block(&schema.block, (&schema.description, schema.plain_description), &schema.deprecated);
     wire::Schema { version: schema.version as i64, block: Some(block) }
 }
 
-fn block(block: &Block, description: &str, deprecated: &Option<String>) -> part::Block {
+fn block(
+    block: &Block,
+    (description, is_plain): (&str, bool),
+    deprecated: &Option<String>,
+) -> part::Block {
     let attributes = block.attributes().iter();
     part::Block {
         version: 0,
         attributes: attributes.clone().filter(|a| !a.is_block()).map(attribute).collect(),
         block_types: attributes.filter_map(nested_block).collect(),
         description: description.into(),
-        description_kind: kind_of(description),
+        description_kind: kind_of(description, is_plain),
         deprecated: deprecated.is_some(),
         deprecation_message: deprecated.clone().unwrap_or_default(),
     }
@@ -139,7 +144,11 @@ fn nested_block(attribute: &Attribute) -> Option<part::NestedBlock> {
     let options = attribute.options();
     Some(part::NestedBlock {
         type_name: attribute.name.to_string(),
-        block: Some(block(attribute.shape.block()?, &attribute.description, &options.deprecated)),
+        block: Some(block(
+            attribute.shape.block()?,
+            (&attribute.description, attribute.plain_description),
+            &options.deprecated,
+        )),
         nesting: nesting_mode(nesting),
         min_items: options.min_items.try_into().unwrap_or(i64::MAX),
         max_items: options.max_items.try_into().unwrap_or(i64::MAX),
@@ -162,7 +171,7 @@ fn attribute(declared: &Attribute) -> part::Attribute {
         r#type: if nested_type.is_some() { Bytes::new() } else { type_json(&declared.shape) },
         nested_type,
         description: declared.description.to_string(),
-        description_kind: kind_of(&declared.description),
+        description_kind: kind_of(&declared.description, declared.plain_description),
         required,
         optional: declared.is_settable() && !required,
         computed: declared.computed,
@@ -182,6 +191,10 @@ fn type_json(shape: &Shape) -> Bytes {
     }
 }
 
-fn kind_of(description: &str) -> i32 {
-    i32::from(if description.is_empty() { StringKind::Plain } else { StringKind::Markdown })
+fn kind_of(description: &str, is_plain: bool) -> i32 {
+    i32::from(if is_plain || description.is_empty() {
+        StringKind::Plain
+    } else {
+        StringKind::Markdown
+    })
 }

@@ -30,6 +30,8 @@ pub struct Attribute {
     pub syntax: Syntax,
     /// Markdown.
     pub description: Text,
+    /// The description is plain text, and not Markdown.
+    pub plain_description: bool,
     /// Users may leave it out.
     pub optional: bool,
     /// The provider gives it a value when users don't.
@@ -132,6 +134,7 @@ impl Attribute {
             shape,
             syntax,
             description: Text::default(),
+            plain_description: false,
             optional: false,
             computed: false,
             stable: false,

@@ -113,6 +113,11 @@ impl Section {
         self.set(key, (!text.is_empty()).then(|| quote(text)));
     }
 
+    fn set_description(&mut self, text: &str, is_plain: bool) {
+        self.set_text("description", text);
+        self.set("description_kind", (is_plain && !text.is_empty()).then(|| quote("plain")));
+    }
+
     fn set_count(&mut self, key: &'static str, count: u64) {
         self.set(key, (count > 0).then_some(count));
     }
@@ -129,7 +134,7 @@ impl Section {
     }
 
     fn with_schema(mut self, schema: &Schema) -> Section {
-        self.set_text("description", &schema.description);
+        self.set_description(&schema.description, schema.plain_description);
         self.set("deprecated", schema.deprecated.as_deref().map(quote));
         self.set_list("hooks", &schema.hooks, |hook| quote(name_of(*hook, &Hook::NAMES)));
         self.with_members(&schema.block)
@@ -184,7 +189,7 @@ impl Section {
 fn attribute(attribute: &Attribute) -> Section {
     let keyword = if attribute.is_block() { "block" } else { "attribute" };
     let mut section = Section::new(keyword, &attribute.name);
-    section.set_text("description", &attribute.description);
+    section.set_description(&attribute.description, attribute.plain_description);
     let members = match (attribute.syntax, attribute.shape.block()) {
         (Syntax::Nested(nesting) | Syntax::Block(nesting), Some(block)) => {
             section.set_text("nesting", name_of(nesting, &Nesting::NAMES));

@@ -75,6 +75,8 @@ pub struct Schema {
     pub block: Arc<Block>,
     /// Markdown.
     pub description: Text,
+    /// The description is plain text, and not Markdown.
+    pub plain_description: bool,
     /// The message for those who still use it.
     pub deprecated: Option<String>,
     /// The version of a resource's stored state.
