@@ -20,3 +20,14 @@ mod value;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as __cli_main;
+#[doc(hidden)]
+pub use handler::typed::derived as __private;
+pub use handler::typed::{
+    Action, Attribute, Client, Computed, Context, CreateRequest, DataRequest, DataSource,
+    DeleteRequest, Dynamic, Ephemeral, Error, Field, Function, ImportRequest, InvokeRequest,
+    ListRequest, ListResource, Model, MoveRequest, Number, OpenRequest, Page, Partial, Path, Plan,
+    PlanRequest, ReadRequest, Resource, Result, Schema, ToDynamic, Type, UpdateRequest,
+    UpgradeRequest, ValidateRequest, WriteOnly,
+};
+pub use schema::CustomType;
+pub use terrashim_derive::Model;

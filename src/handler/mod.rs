@@ -2,6 +2,7 @@
 
 mod call;
 mod context;
+pub mod typed;
 
 pub use call::{Answer, Call, Cause, Failure, Method, Params, Warning};
 pub use context::{CallContext, ConnectionData, Report};

@@ -1,0 +1,272 @@
+//! The builders of an object's schema and of a type.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::{Attribute, Field};
+use crate::{
+    schema::{self, Block, Kind, Nesting, Shape, Syntax},
+    value::Text,
+};
+
+/// The schema of an object. The derive builds one, and so can a program at run time.
+///
+/// A fault in it is reported when the provider starts.
+///
+/// ```
+/// use terrashim::{
+///     Attribute, Context, CreateRequest, DeleteRequest, Dynamic, Provider, ReadRequest, Resource,
+///     Result, Schema, Tester, Type,
+/// };
+///
+/// struct Rows {
+///     columns: Vec<&'static str>,
+/// }
+///
+/// impl Resource for Rows {
+///     type Model = Dynamic;
+///
+///     fn schema(&self) -> Schema {
+///         let id = Attribute::new("id", Type::of::<u64>()).computed().stable();
+///         let column = |name| Attribute::new(name, Type::of::<String>()).default("").replace();
+///         Schema::new().attribute(id).attributes(self.columns.iter().copied().map(column))
+///     }
+///     async fn create(&self, _: &Context, req: CreateRequest<Dynamic>) -> Result<Dynamic> {
+///         let mut row = req.planned;
+///         row.set("id", 1);
+///         Ok(row)
+///     }
+///     async fn read(&self, _: &Context, req: ReadRequest<Dynamic>) -> Result<Option<Dynamic>> {
+///         req.prior.to_model().map(Some)
+///     }
+///     async fn delete(&self, _: &Context, _: DeleteRequest<Dynamic>) -> Result<()> {
+///         Ok(())
+///     }
+/// }
+///
+/// let people = Rows { columns: vec!["name", "city"] };
+/// let tester = Tester::new(Provider::new("example.com/acme/db", "0.1.0").resource("db_row", people))?;
+/// let row: Dynamic = tester.resource("db_row").apply(r#"{"name": "a"}"#)?;
+/// assert_eq!(row.to_json(), r#"{"city":"","id":1,"name":"a"}"#);
+/// # Ok::<(), terrashim::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Schema {
+    /// In the order of declaration, which is that of a function's parameters.
+    attributes: Vec<schema::Attribute>,
+    /// Each variadic parameter, and whether its arguments may be null.
+    variadic: Vec<(Text, bool)>,
+    description: Text,
+    deprecated: Option<String>,
+    version: u64,
+    identity_version: u64,
+    timeouts: BTreeMap<Text, Text>,
+    exactly_one_of: Vec<Vec<Text>>,
+    at_least_one_of: Vec<Vec<Text>>,
+    faults: Vec<String>,
+}
+
+pub(super) fn texts(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Text> {
+    names.into_iter().map(|name| name.as_ref().into()).collect()
+}
+
+impl Schema {
+    /// A schema with no attributes.
+    pub fn new() -> Schema {
+        Schema::default()
+    }
+
+    /// Adds an attribute, a block or a function's parameter.
+    pub fn attribute(self, attribute: Attribute) -> Schema {
+        self.attributes([attribute])
+    }
+
+    /// Adds several attributes.
+    pub fn attributes(mut self, attributes: impl IntoIterator<Item = Attribute>) -> Schema {
+        let attributes = attributes.into_iter();
+        self.attributes.reserve(attributes.size_hint().0);
+        for Attribute { ty, variadic } in attributes {
+            let name = &ty.attribute.name;
+            self.faults.extend(ty.faults.iter().map(|fault| format!("{name}: {fault}")));
+            self.variadic.extend(variadic.then(|| (name.clone(), ty.has_null_elements)));
+            self.attributes.push(ty.attribute);
+        }
+        self
+    }
+
+    /// Adds the attributes of `other`, and its rules about them.
+    pub fn flatten(mut self, other: Schema) -> Schema {
+        self.attributes.extend(other.attributes);
+        self.variadic.extend(other.variadic);
+        self.exactly_one_of.extend(other.exactly_one_of);
+        self.at_least_one_of.extend(other.at_least_one_of);
+        self.faults.extend(other.faults);
+        self
+    }
+
+    /// Describes the type in Markdown. A function's summary is the first paragraph.
+    pub fn description(self, markdown: impl AsRef<str>) -> Schema {
+        Schema { description: markdown.as_ref().into(), ..self }
+    }
+
+    /// Warns those who still use the type.
+    pub fn deprecated(self, message: impl Into<String>) -> Schema {
+        Schema { deprecated: Some(message.into()), ..self }
+    }
+
+    /// The version of stored state. Older state goes through [`upgrade`](crate::Resource::upgrade).
+    pub fn version(self, version: u64) -> Schema {
+        Schema { version, ..self }
+    }
+
+    /// The version of the identity: see [`upgrade_identity`](crate::Resource::upgrade_identity).
+    pub fn identity_version(self, identity_version: u64) -> Schema {
+        Schema { identity_version, ..self }
+    }
+
+    /// How long an operation may take, as in `timeout("create", "1h")`. It also gives users a
+    /// `timeouts` block. The default is 20 minutes.
+    pub fn timeout(mut self, operation: &str, duration: &str) -> Schema {
+        self.timeouts.insert(operation.into(), duration.into());
+        self
+    }
+
+    /// Users must set exactly one of these attributes.
+    pub fn exactly_one_of(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Schema {
+        self.exactly_one_of.push(texts(names));
+        self
+    }
+
+    /// Users must set at least one of these attributes.
+    pub fn at_least_one_of(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Schema {
+        self.at_least_one_of.push(texts(names));
+        self
+    }
+
+    fn take_block(&mut self) -> Block {
+        for (name, _) in self.variadic.drain(..) {
+            self.faults.push(format!("{name}: only a function's parameter is variadic; remove it"));
+        }
+        let mut block = Block::new(std::mem::take(&mut self.attributes));
+        block.exactly_one_of = std::mem::take(&mut self.exactly_one_of);
+        block.at_least_one_of = std::mem::take(&mut self.at_least_one_of);
+        block
+    }
+
+    /// The schema of a type of `kind`, or with none of a provider's settings, and its faults.
+    pub(super) fn into_type(mut self, kind: Option<Kind>) -> (schema::Schema, Vec<String>) {
+        let mut built = schema::Schema::new(self.take_block());
+        (built.description, built.deprecated) = (self.description, self.deprecated);
+        (built.version, built.identity_version) = (self.version, self.identity_version);
+        match kind {
+            _ if self.timeouts.is_empty() => {}
+            Some(kind) => built.set_timeouts(kind, self.timeouts),
+            None => self.faults.push("settings have no timeouts; remove them".into()),
+        }
+        (built, self.faults)
+    }
+
+    /// A function that takes these attributes as parameters, and its faults.
+    pub(super) fn into_function(mut self, returns: Type) -> (schema::Function, Vec<String>) {
+        let parameter = |mut attribute: schema::Attribute| {
+            let variadic = self.variadic.iter().find(|entry| entry.0 == attribute.name);
+            if let (Some((_, nullable)), Some(element)) = (variadic, attribute.shape.element()) {
+                (attribute.shape, attribute.optional) = (element.clone(), *nullable);
+            }
+            schema::Parameter::new(attribute, variadic.is_some())
+        };
+        let summary = self.description.split("\n\n").next().unwrap_or_default();
+        let function = schema::Function {
+            parameters: self.attributes.into_iter().map(parameter).collect(),
+            returns: returns.attribute.shape,
+            summary: summary.replace('\n', " ").into(),
+            description: self.description.clone(),
+            deprecated: self.deprecated,
+        };
+        self.faults.extend(returns.faults);
+        (function, self.faults)
+    }
+}
+
+/// The type of an [`Attribute`] in a [`Schema`].
+///
+/// ```
+/// use terrashim::{Attribute, Schema, Type};
+///
+/// let port = Attribute::new("port", Type::of::<u16>());
+/// let rules = Type::set(Type::object(Schema::new().attribute(port)));
+/// let schema = Schema::new().attribute(Attribute::new("rules", rules).optional());
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Type {
+    /// An attribute without a name, since a Rust type also says optional, computed or one-of.
+    pub(super) attribute: schema::Attribute,
+    pub(super) has_null_elements: bool,
+    pub(super) faults: Vec<String>,
+}
+
+impl Type {
+    pub(super) fn new(shape: Shape) -> Type {
+        let syntax = match &shape {
+            _ if shape.block().is_none() => Syntax::Typed,
+            Shape::List(_) => Syntax::Nested(Nesting::List),
+            Shape::Set(_) => Syntax::Nested(Nesting::Set),
+            Shape::Map(_) => Syntax::Nested(Nesting::Map),
+            _ => Syntax::Nested(Nesting::Single),
+        };
+        let attribute = schema::Attribute::new(Text::default(), shape, syntax);
+        Type { attribute, has_null_elements: false, faults: Vec::new() }
+    }
+
+    pub(super) fn with(mut self, change: impl FnOnce(&mut schema::Attribute)) -> Type {
+        change(&mut self.attribute);
+        self
+    }
+
+    /// The type that a field of the Rust type `T` has: see [`Field`].
+    pub fn of<T: Field>() -> Type {
+        T::declare()
+    }
+
+    /// A list.
+    pub fn list(element: Type) -> Type {
+        element.inside(Shape::List)
+    }
+
+    /// A set.
+    pub fn set(element: Type) -> Type {
+        element.inside(Shape::Set)
+    }
+
+    /// A map with string keys.
+    pub fn map(element: Type) -> Type {
+        element.inside(Shape::Map)
+    }
+
+    /// A tuple.
+    pub fn tuple(members: impl IntoIterator<Item = Type>) -> Type {
+        let parts = members.into_iter().map(|member| (member.attribute.shape, member.faults));
+        let (shapes, faults): (Vec<_>, Vec<_>) = parts.unzip();
+        Type { faults: faults.concat(), ..Type::new(Shape::Tuple(shapes.into())) }
+    }
+
+    /// An object with the attributes of `schema`.
+    pub fn object(mut schema: Schema) -> Type {
+        let object = Type::new(Shape::Object(Arc::new(schema.take_block())));
+        Type { faults: schema.faults, ..object }.with(|own| own.description = schema.description)
+    }
+
+    fn inside(self, collection: fn(Box<Shape>) -> Shape) -> Type {
+        let (element, faults) = (self.attribute, self.faults);
+        let one_of = element.options().validators.one_of.clone();
+        let has_null_elements = element.optional || self.has_null_elements;
+        let outer = Type::new(collection(element.shape.into()));
+        Type { has_null_elements, faults, ..outer }.with(|outer| {
+            outer.description = element.description;
+            if !one_of.is_empty() {
+                outer.options_mut().validators.one_of = one_of;
+            }
+        })
+    }
+}
