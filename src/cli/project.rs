@@ -1,12 +1,17 @@
 //! The commands that take a provider from its scaffold to its release.
 
-use std::{ffi::OsString, path::PathBuf, process::ExitCode};
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
 use clap::{Args, Subcommand, ValueHint};
 
 use super::finish;
 use crate::{
-    project::{self, Provider},
+    project::{self, Language, Platform, Provider, Scaffold, Shipment, Typings},
     schema::{Kind, ProviderSchema},
 };
 
@@ -17,17 +22,38 @@ pub struct Location {
     provider: PathBuf,
 }
 
-impl Location {
-    fn load(&self) -> Result<Provider, String> {
-        Provider::load(&self.provider)
-    }
-}
-
 #[derive(Subcommand)]
 pub enum Command {
+    /// Write a provider that works as it stands
+    #[command(after_help = "Examples:\n  terrashim new notes --lang python\n  \
+        tofu providers schema -json > schema.json\n  \
+        terrashim new random --lang node --from-schema schema.json")]
+    New {
+        /// The folder to write, whose name is the provider's
+        #[arg(value_name = "NAME", value_parser = new_folder)]
+        folder: PathBuf,
+        /// The handler's language
+        #[arg(long)]
+        lang: Language,
+        /// Start from the output of `providers schema -json`, or a dump of an SDKv2 schema
+        #[arg(long, value_name = "FILE")]
+        from_schema: Option<PathBuf>,
+    },
     /// Check the manifest, and show every fault at its line
     #[command(after_help = "Example:\n  terrashim check --provider examples/ipam")]
     Check(Location),
+    /// Renew the handler's generated types from the manifest
+    #[command(after_help = "Examples:\n  terrashim types\n  terrashim types --check")]
+    Types {
+        #[command(flatten)]
+        location: Location,
+        /// The handler's language, where the folder doesn't tell it
+        #[arg(long)]
+        lang: Option<Typings>,
+        /// Write nothing, and fail if the types are out of date
+        #[arg(long)]
+        check: bool,
+    },
     /// Run an engine against the provider, with nothing to install and no init
     #[command(after_help = "Examples:\n  terrashim run -- tofu apply\n  \
         terrashim run --provider ../notes -- terraform plan")]
@@ -38,12 +64,62 @@ pub enum Command {
         #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
         command: Vec<OsString>,
     },
+    /// Put the provider where a plain `tofu init` or `terraform init` finds it
+    #[command(after_help = "Examples:\n  terrashim install\n  \
+        terrashim install --to mirror && tofu init -plugin-dir=mirror")]
+    Install {
+        #[command(flatten)]
+        location: Location,
+        /// The mirror's root [default: ~/.terraform.d/plugins]
+        #[arg(long, value_name = "DIR")]
+        to: Option<PathBuf>,
+    },
+    /// Write a release: the archive, its checksums and the registry's manifest
+    #[command(after_help = "Examples:\n  terrashim package --out dist\n  \
+        terrashim package --out dist --platform darwin_arm64 --binary mac/terrashim\n  \
+        terrashim package --out mirror --mirror && tofu init -plugin-dir=mirror")]
+    Package(Package),
+    /// Write the provider's pages for a registry
+    #[command(after_help = "Example:\n  terrashim docs --out docs")]
+    Docs {
+        #[command(flatten)]
+        location: Location,
+        /// The folder to write them in
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub struct Package {
+    #[command(flatten)]
+    location: Location,
+    /// The folder to write in
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Write under DIR/HOST/NAMESPACE/NAME, so that DIR is a file system mirror
+    #[arg(long)]
+    mirror: bool,
+    /// The platform to package for, such as darwin_arm64 [default: this one]
+    #[arg(long, value_name = "OS_ARCH", requires = "binary")]
+    platform: Option<Platform>,
+    /// terrashim, or the Rust provider, as built for that platform
+    #[arg(long, value_name = "FILE", requires = "platform")]
+    binary: Option<PathBuf>,
+}
+
+fn new_folder(text: &str) -> Result<PathBuf, String> {
+    project::name_of(text.as_ref()).map(|_| text.into())
 }
 
 impl Command {
     pub fn run(self) -> ExitCode {
         finish(match self {
+            Command::New { folder, lang, from_schema } => {
+                new(&folder, lang, from_schema.as_deref())
+            }
             Command::Check(location) => location.load().map(|provider| summary(provider.schema())),
+            Command::Types { location, lang, check } => types(&location, lang, check),
             Command::Run { location, command } => {
                 let run = |provider| project::run(&provider, command[0].as_ref(), &command[1..]);
                 return location
@@ -51,8 +127,37 @@ impl Command {
                     .and_then(run)
                     .map_or_else(|e| finish(Err(e)), ExitCode::from);
             }
+            Command::Install { location, to } => install(&location, to),
+            Command::Package(package) => package.run(),
+            Command::Docs { location, out } => location
+                .load()
+                .and_then(|provider| project::write_docs(&provider, &out))
+                .map(|pages| format!("Wrote {} in {}", counted(pages, "page"), out.display())),
         })
     }
+}
+
+impl Location {
+    fn load(&self) -> Result<Provider, String> {
+        Provider::load(&self.provider)
+    }
+}
+
+fn warn(warning: &str) {
+    _ = writeln!(io::stderr(), "warning: {warning}");
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn new(folder: &Path, language: Language, schema_file: Option<&Path>) -> Result<String, String> {
+    let scaffold = Scaffold::new(folder, language, schema_file)?;
+    scaffold.write(folder)?;
+    scaffold.warnings.iter().for_each(|warning| warn(warning));
+    let files: Vec<&str> = scaffold.files.iter().map(|file| file.0).collect();
+    let (files, folder, first_run) = (files.join(", "), folder.display(), scaffold.first_run);
+    Ok(format!("Wrote {files}.\nTry it:\n  cd {folder}\n  {first_run}"))
 }
 
 fn summary(schema: &ProviderSchema) -> String {
@@ -61,7 +166,55 @@ fn summary(schema: &ProviderSchema) -> String {
     let counts = Kind::ALL.iter().map(|kind| schema.types(*kind).len());
     let counts = counts.chain([schema.functions.len()]).zip(NOUNS);
     let counts = counts.filter(|(count, noun)| *count > 0 || *noun == NOUNS[0]);
-    let plural = |(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-    let counts: Vec<String> = counts.map(plural).collect();
+    let counts: Vec<String> = counts.map(|(count, noun)| counted(count, noun)).collect();
     format!("{} {} is valid: {}", schema.source, schema.version, counts.join(", "))
+}
+
+fn types(location: &Location, language: Option<Typings>, check: bool) -> Result<String, String> {
+    let Provider::Folder(manifest) = location.load()? else {
+        return Err("a Rust provider's types are its schema; name a manifest's folder".into());
+    };
+    let typings = language.map_or_else(|| Typings::of(&manifest), Ok)?;
+    typings.renew(&manifest, check).map(|path| format!("{} is up to date", path.display()))
+}
+
+fn install(location: &Location, root: Option<PathBuf>) -> Result<String, String> {
+    let (provider, root) = (location.load()?, root.map_or_else(project::default_mirror, Ok)?);
+    let shipment = project::install(&provider, &root)?;
+    if shipment.replaced {
+        warn(
+            "this version was installed before; if its files have changed, raise the version and \
+             run `init -upgrade`, or remove its entry from .terraform.lock.hcl",
+        );
+    }
+    Ok(report(&shipment))
+}
+
+impl Package {
+    fn run(self) -> Result<String, String> {
+        let provider = self.location.load()?;
+        let executable = self.binary.map_or_else(|| provider.executable(), Ok)?;
+        let platform = self.platform.unwrap_or_else(Platform::current);
+        let out =
+            if self.mirror { project::place_in_mirror(&provider, &self.out) } else { self.out };
+        project::package(&provider, executable, &platform, &out).map(|shipment| report(&shipment))
+    }
+}
+
+fn report(shipment: &Shipment) -> String {
+    const MOST_SHOWN: usize = 20;
+    let listing = |names: Vec<&str>| {
+        let more = if names.len() > MOST_SHOWN { ", …" } else { "" };
+        format!("{}{more}", names[..names.len().min(MOST_SHOWN)].join(", "))
+    };
+    let (files, withheld) = (&shipment.contents.files, &shipment.contents.withheld);
+    let mut lines: Vec<String> =
+        shipment.written.iter().map(|path| format!("Wrote {}", path.display())).collect();
+    let shipped = listing(files.keys().map(String::as_str).collect());
+    lines.push(format!("With {}: {shipped}", counted(files.len(), "file")));
+    if !withheld.is_empty() {
+        let withheld = listing(withheld.iter().map(String::as_str).collect());
+        lines.push(format!("Left out as hidden, state or secret: {withheld}"));
+    }
+    lines.join("\n")
 }

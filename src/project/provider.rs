@@ -53,6 +53,14 @@ impl Provider {
         }
     }
 
+    /// The manifest's folder, if it has one.
+    pub fn folder(&self) -> Option<&Path> {
+        match self {
+            Provider::Folder(manifest) => Some(&manifest.folder),
+            Provider::Executable(..) => None,
+        }
+    }
+
     /// The executable that an engine launches for it.
     pub fn executable(&self) -> Result<PathBuf, String> {
         match self {

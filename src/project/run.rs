@@ -10,7 +10,7 @@ use std::{
 
 use tokio::process::{Child, Command};
 
-use super::{Provider, cannot};
+use super::{PLUGIN_PREFIX, Provider, cannot};
 use crate::{manifest, protocol::handshake::Address, schema::quote};
 
 const CONFIG_VARIABLE: &str = "TF_CLI_CONFIG_FILE";
@@ -45,7 +45,7 @@ pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Resul
 
 /// Puts the provider in `folder`, under the name that engines look for.
 fn place_plugin(provider: &Provider, folder: &Path) -> Result<(), String> {
-    let name = format!("terraform-provider-{}{}", provider.schema().name, env::consts::EXE_SUFFIX);
+    let name = format!("{PLUGIN_PREFIX}{}{}", provider.schema().name, env::consts::EXE_SUFFIX);
     let (executable, plugin) = (provider.executable()?, folder.join(name));
     #[cfg(unix)]
     let placed = std::os::unix::fs::symlink(executable, &plugin);

@@ -1,0 +1,212 @@
+//! A new provider that works as it stands.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::Path,
+};
+
+use super::{
+    FIRST_VERSION, PLUGIN_PREFIX, Typings, cannot, example, example_source,
+    import::{Imported, import},
+    typings::camel_case,
+};
+use crate::{
+    manifest,
+    schema::{Kind, Numbers, ProviderSchema, quote},
+};
+
+macro_rules! template {
+    ($($file:literal),+) => { concat!($(include_str!(concat!("templates/", $file))),+) };
+}
+
+/// What a handler is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Language {
+    /// Python 3.9 or newer, with only its standard library
+    Python,
+    /// Node 18 or newer, with only its standard library
+    Node,
+    /// A POSIX shell, with jq
+    Shell,
+}
+
+/// A handler that a manifest starts.
+struct Script {
+    program: &'static str,
+    file: &'static str,
+    /// The further keys of its `handler` block.
+    options: &'static str,
+    typings: Option<(Typings, Numbers)>,
+    for_notes: &'static str,
+    for_import: &'static str,
+}
+
+const PYTHON: Script = Script {
+    program: if cfg!(windows) { "python" } else { "python3" },
+    file: "handler.py",
+    options: "",
+    typings: Some((Typings::Python, Numbers::Exact)),
+    for_notes: template!("notes.py.in", "loop.py.in"),
+    for_import: template!("moved.py.in", "loop.py.in"),
+};
+const NODE: Script = Script {
+    program: "node",
+    file: "handler.mjs",
+    options: "\n    int64_as_string = true # a JavaScript number holds only 53 bits\n",
+    typings: Some((Typings::Node, Numbers::WideAsStrings)),
+    for_notes: template!("notes.mjs.in", "loop.mjs.in"),
+    for_import: template!("moved.mjs.in", "loop.mjs.in"),
+};
+const SHELL: Script = Script {
+    program: "sh",
+    file: "handler.sh",
+    options: "\n    reuse           = false # one process for each call\n    \
+        int64_as_string = true  # jq rounds large numbers\n",
+    typings: None,
+    for_notes: template!("notes.sh.in"),
+    for_import: template!("moved.sh.in"),
+};
+
+/// The files of a new provider, not yet written.
+pub struct Scaffold {
+    name: String,
+    /// Each file's name and text.
+    pub files: Vec<(&'static str, String)>,
+    /// What an imported schema lost.
+    pub warnings: Vec<String>,
+    /// What to run in the folder, to see it work.
+    pub first_run: String,
+}
+
+/// The provider's name that a folder's name gives.
+pub fn name_of(folder: &Path) -> Result<String, String> {
+    let folder = std::path::absolute(folder).map_err(|error| error.to_string())?;
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.strip_prefix(PLUGIN_PREFIX).unwrap_or(&name);
+    let is_word = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+    };
+    if name.starts_with(char::is_alphabetic) && name.split('-').all(is_word) && name != "terraform"
+    {
+        return Ok(name.into());
+    }
+    Err("a provider's name starts with a letter, has only a-z, 0-9 and single dashes, and is not \
+         terraform: try one such as acme-dns"
+        .into())
+}
+
+impl Scaffold {
+    /// A provider of notes, or of the schema in `schema_file`.
+    pub fn new(
+        folder: &Path,
+        language: Language,
+        schema_file: Option<&Path>,
+    ) -> Result<Scaffold, String> {
+        let name = name_of(folder)?;
+        let imported = schema_file.map(|file| import(file, &name)).transpose()?;
+        let (schema, warnings) =
+            imported.map(|Imported { schema, warnings }| (schema, warnings)).unzip();
+        let mut scaffold = Scaffold {
+            name: schema.as_ref().map_or(name, |schema| schema.name.to_string()),
+            files: Vec::new(),
+            warnings: warnings.unwrap_or_default(),
+            first_run: "terrashim run -- tofu apply".into(),
+        };
+        match &schema {
+            Some(schema) => scaffold.files.push(("main.tf", first_configuration(schema))),
+            None => scaffold.add("main.tf", template!("notes.tf"), &[]),
+        }
+        match language {
+            Language::Python => scaffold.add_script(&PYTHON, schema),
+            Language::Node => scaffold.add_script(&NODE, schema),
+            Language::Shell => scaffold.add_script(&SHELL, schema),
+        }?;
+        Ok(scaffold)
+    }
+
+    fn fill(&self, template: &str, values: &[(&str, &str)]) -> String {
+        let (camel, source) = (camel_case(&self.name), quote(&example_source(&self.name)));
+        let usual = [
+            ("name", &*self.name),
+            ("Name", &camel),
+            ("source", &source),
+            ("version", FIRST_VERSION),
+        ];
+        let fill = |text: String, (key, value): &(&str, &str)| {
+            text.replace(&format!("{{{{{key}}}}}"), value)
+        };
+        usual.iter().chain(values).fold(template.into(), fill)
+    }
+
+    fn add(&mut self, file: &'static str, template: &str, values: &[(&str, &str)]) {
+        self.files.push((file, self.fill(template, values)));
+    }
+
+    fn add_script(
+        &mut self,
+        script: &Script,
+        imported: Option<ProviderSchema>,
+    ) -> Result<(), String> {
+        let Script { program, file, options, .. } = script;
+        let command = format!("[\"{program}\", \"${{path.module}}/{file}\"]");
+        let handler = format!("\n  handler {{\n    command = {command}\n{options}  }}\n");
+        let (text, code, schema) = match imported {
+            Some(schema) => (schema.describe_with(&handler), script.for_import, schema),
+            None => {
+                let text = self.fill(template!("notes.hcl"), &[("handler", &handler)]);
+                let schema = manifest::parse_schema(&text)?;
+                (text, script.for_notes, schema)
+            }
+        };
+        self.files.push((manifest::FILE_NAME, text));
+        self.add(file, code, &[]);
+        let mut commands = String::new();
+        if let Some((typings, numbers)) = script.typings {
+            self.files.push((typings.file_name(), typings.generate(&schema, numbers)));
+            let file = typings.file_name();
+            commands += &format!("terrashim types              # renews {file} from the schema\n");
+        }
+        commands += "terrashim check              # checks the schema\n\
+            terrashim test               # takes the handler through random lifecycles\n\
+            terrashim run -- tofu apply  # or terraform; no init is needed\n\
+            terrashim install            # lets a plain `tofu init` find the provider";
+        let layout = format!("`provider.hcl` is its schema,\nand `{file}` does the work.");
+        self.add(
+            "README.md",
+            template!("readme.md.in"),
+            &[("layout", &layout), ("commands", &commands)],
+        );
+        self.add(".gitignore", template!("gitignore.in"), &[]);
+        Ok(())
+    }
+
+    /// Writes every file, or none if one is there already.
+    pub fn write(&self, folder: &Path) -> Result<(), String> {
+        let names = self.files.iter().map(|(name, _)| *name);
+        let taken: Vec<&str> =
+            names.filter(|name| folder.join(name).symlink_metadata().is_ok()).collect();
+        if !taken.is_empty() {
+            return Err(format!(
+                "{} has {} already, so nothing was written; choose another folder",
+                folder.display(),
+                taken.join(", ")
+            ));
+        }
+        for (name, text) in &self.files {
+            let path = folder.join(name);
+            fs::create_dir_all(path.parent().unwrap_or(folder))
+                .and_then(|()| File::create_new(&path)?.write_all(text.as_bytes()))
+                .map_err(cannot("write", &path))?;
+        }
+        Ok(())
+    }
+}
+
+/// A configuration with the first of the provider's resources.
+fn first_configuration(schema: &ProviderSchema) -> String {
+    let first = schema.types(Kind::Resource).iter().find(|entry| entry.1.deprecated.is_none());
+    let resource =
+        first.map(|(name, first)| example::of_type(schema, Kind::Resource, name, &first.block));
+    [example::provider(schema)].into_iter().chain(resource).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,115 @@
+//! A provider in a local mirror, or as the files of a release.
+
+use std::{
+    env,
+    fmt::Write as _,
+    fs::{self, File},
+    io,
+    path::{Path, PathBuf},
+};
+
+use ring::digest::{SHA256, digest};
+use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
+
+use super::{PLUGIN_PREFIX, Platform, Provider, cannot, contents::Contents, write_file};
+
+const REGISTRY_MANIFEST: &str = "{\"version\":1,\"metadata\":{\"protocol_versions\":[\"6.0\"]}}\n";
+
+/// What `install` or `package` did.
+pub struct Shipment {
+    /// The installed folder, or the release's files.
+    pub written: Vec<PathBuf>,
+    /// Whether it took the place of an earlier one of the same version.
+    pub replaced: bool,
+    /// What is in it.
+    pub contents: Contents,
+}
+
+/// The folder that both engines search when they are given no other.
+pub fn default_mirror() -> Result<PathBuf, String> {
+    let (variable, folder) =
+        if cfg!(windows) { ("APPDATA", "terraform.d") } else { ("HOME", ".terraform.d") };
+    let home = env::var_os(variable).filter(|home| !home.is_empty());
+    let home = home.ok_or_else(|| format!("{variable} is not set; name a folder with --to"))?;
+    Ok(Path::new(&home).join(folder).join("plugins"))
+}
+
+/// The folder for `provider` in the mirror at `root`. Engines keep addresses in lower case.
+pub fn place_in_mirror(provider: &Provider, root: &Path) -> PathBuf {
+    root.join(provider.schema().source.to_lowercase())
+}
+
+/// Puts `provider`, unpacked, in the mirror at `root`.
+pub fn install(provider: &Provider, root: &Path) -> Result<Shipment, String> {
+    let platform = Platform::current();
+    let contents = Contents::of(provider, provider.executable()?, &platform)?;
+    let version = place_in_mirror(provider, root).join(&provider.schema().version);
+    fs::create_dir_all(&version).map_err(cannot("create", &version))?;
+
+    // An engine never sees half a provider, and a running one keeps its files.
+    let staging = tempfile::tempdir_in(&version).map_err(cannot("write in", &version))?;
+    let (new, old) = (staging.path().join("new"), staging.path().join("old"));
+    for (name, from) in &contents.files {
+        let to = new.join(name);
+        let folder = to.parent().unwrap_or(&new);
+        fs::create_dir_all(folder)
+            .and_then(|()| fs::copy(from, &to))
+            .map_err(cannot("copy", from))?;
+    }
+    let target = version.join(platform.to_string());
+    let replaced = fs::rename(&target, old).is_ok();
+    fs::rename(new, &target).map_err(cannot("replace", &target))?;
+    Ok(Shipment { written: vec![target], replaced, contents })
+}
+
+/// Writes the archive for `platform`, the registry's manifest, and the checksums of the release.
+pub fn package(
+    provider: &Provider,
+    executable: PathBuf,
+    platform: &Platform,
+    out: &Path,
+) -> Result<Shipment, String> {
+    let contents = Contents::of(provider, executable, platform)?;
+    let schema = provider.schema();
+    let stem = format!("{PLUGIN_PREFIX}{}_{}_", schema.name, schema.version);
+    let named = |ending: &str| out.join(format!("{stem}{ending}"));
+    let (archive, manifest, sums) =
+        (named(&format!("{platform}.zip")), named("manifest.json"), named("SHA256SUMS"));
+    let replaced = archive.exists();
+    write_file(&archive, &zip(&contents)?)?;
+    write_file(&manifest, REGISTRY_MANIFEST.as_bytes())?;
+    write_file(&sums, checksums(out, &stem).map_err(cannot("read", out))?.as_bytes())?;
+    Ok(Shipment { written: vec![archive, manifest, sums], replaced, contents })
+}
+
+/// The archive. It has no times, owners or order of the file system's, so it is always the same.
+fn zip(contents: &Contents) -> Result<Vec<u8>, String> {
+    let mut archive = ZipWriter::new(io::Cursor::new(Vec::new()));
+    for (name, path) in &contents.files {
+        let options = SimpleFileOptions::default()
+            .last_modified_time(DateTime::default())
+            .unix_permissions(if contents.is_executable(name) { 0o755 } else { 0o644 });
+        archive.start_file(name, options).map_err(cannot("pack", path))?;
+        let copied = File::open(path).and_then(|mut file| io::copy(&mut file, &mut archive));
+        copied.map_err(cannot("pack", path))?;
+    }
+    archive.finish().map(io::Cursor::into_inner).map_err(|error| format!("can't pack: {error}"))
+}
+
+/// A line for the manifest and for each platform's archive, those of earlier runs too.
+fn checksums(folder: &Path, stem: &str) -> io::Result<String> {
+    let names = fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into()));
+    let mut names: Vec<String> = names.collect::<io::Result<_>>()?;
+    names.retain(|name| {
+        name.strip_prefix(stem).is_some_and(|end| end.ends_with(".zip") || end == "manifest.json")
+    });
+    names.sort();
+    let mut lines = String::new();
+    for name in names {
+        for byte in digest(&SHA256, &fs::read(folder.join(&name))?).as_ref() {
+            _ = write!(lines, "{byte:02x}");
+        }
+        _ = writeln!(lines, "  {name}");
+    }
+    Ok(lines)
+}
