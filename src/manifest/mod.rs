@@ -7,13 +7,14 @@ mod expression;
 mod locate;
 mod mask;
 mod reader;
-mod source;
-mod syntax;
+pub mod source;
+pub mod syntax;
 
 use std::path::{Path, PathBuf};
 
 pub use backend::{Backend, Transport};
 use declaration::Draft;
+pub use expression::suggest;
 pub use mask::tokens;
 use reader::Reader;
 pub use source::is_part;

@@ -108,7 +108,7 @@ fn with_override(config: &str, source: &str, folder: &Path) -> String {
 }
 
 /// Waits for the engine. Ctrl-C reaches it from the terminal, and is its own to handle.
-async fn wait_for(mut engine: Command) -> io::Result<ExitStatus> {
+pub async fn wait_for(mut engine: Command) -> io::Result<ExitStatus> {
     #[cfg(unix)]
     {
         use nix::{sys::signal, unistd::Pid};
@@ -133,7 +133,8 @@ async fn wait_for(mut engine: Command) -> io::Result<ExitStatus> {
     }
 }
 
-fn exit_code(status: ExitStatus) -> u8 {
+/// The status that a shell would report.
+pub fn exit_code(status: ExitStatus) -> u8 {
     #[cfg(unix)]
     let code =
         status.code().or(std::os::unix::process::ExitStatusExt::signal(&status).map(|s| 128 + s));
