@@ -57,7 +57,8 @@ pub fn check_names(keys: &[Key], siblings: &[String]) -> Result<()> {
 
 /// What a key needs of a field's type: one of the traits before `!` and none of those after it.
 fn needs(key: &Key) -> &'static [(&'static str, &'static str)] {
-    const NOT_STORED: (&str, &str) = ("!WRITE_ONLY", "needs a stored value, which `WriteOnly` is not");
+    const NOT_STORED: (&str, &str) =
+        ("!WRITE_ONLY", "needs a stored value, which `WriteOnly` is not");
     const LIST: (&str, &str) = ("LIST", "needs a `Vec`");
     const OBJECTS: (&str, &str) = ("OBJECT !DEEP", "needs a model, or a collection of models");
     const NO_WRAPPER: (&str, &str) =
@@ -75,7 +76,10 @@ fn needs(key: &Key) -> &'static [(&'static str, &'static str)] {
         "replace" => &[NOT_STORED],
         "identity" => &[
             NOT_STORED,
-            ("BOOL NUMBER STRING !SET MAP DEEP", "needs a string, a number, a bool or a `Vec` of them"),
+            (
+                "BOOL NUMBER STRING !SET MAP DEEP",
+                "needs a string, a number, a bool or a `Vec` of them",
+            ),
         ],
         "min" | "max" => &[("NUMBER", "needs a number")],
         "min_length" | "max_length" => &[("STRING COLLECTION", "needs a string or a collection")],
@@ -89,7 +93,9 @@ fn needs(key: &Key) -> &'static [(&'static str, &'static str)] {
         "set" | "variadic" => &[LIST],
         "key" => &[OBJECTS, ("LIST SET", "needs a list or a set")],
         "block" => &[OBJECTS, NO_WRAPPER],
-        "group" => &[("OBJECT !COLLECTION OPTION", "needs one model, with no `Option`"), NO_WRAPPER],
+        "group" => {
+            &[("OBJECT !COLLECTION OPTION", "needs one model, with no `Option`"), NO_WRAPPER]
+        }
         "plain" => &[("OBJECT", "needs a model, or a collection of models")],
         _ => &[],
     }
@@ -113,7 +119,9 @@ pub fn assertions(ty: &Type, keys: &[Key]) -> TokenStream {
     // `min = 1` on a string that is published as a number judges what users write.
     let is_retyped = keys::find(keys, "published_as").is_some();
     let is_validator = |key: &Key| {
-        ["min", "max", "min_length", "max_length", "pattern", "custom_type"].iter().any(|name| key.name == name)
+        ["min", "max", "min_length", "max_length", "pattern", "custom_type"]
+            .iter()
+            .any(|name| key.name == name)
     };
     let of_keys = keys.iter().filter(|key| !(is_retyped && is_validator(key))).flat_map(|key| {
         needs(key).iter().map(|(condition, problem)| {

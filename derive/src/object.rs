@@ -55,7 +55,8 @@ pub fn expand(input: &DeriveInput, fields: &Fields) -> Result<TokenStream> {
     let idents = fields.iter().map(|field| field.ident);
     let reads = fields.iter().map(|field| field.read(field.ty(), &quote!(value), &names));
     let accessors = fields.iter().map(|field| field.accessors(&fields, &names));
-    let (own, flattened) = (own.into_iter().map(Field::write), flattened.into_iter().map(Field::write));
+    let (own, flattened) =
+        (own.into_iter().map(Field::write), flattened.into_iter().map(Field::write));
     Ok(quote! {
         #(#assertions)*
 
@@ -159,14 +160,18 @@ impl Field<'_> {
         let (calls, name) = (all(calls)?, &self.name);
         let declare = self.item(quote!(Field), quote!(declare));
         let description = keys::description(&self.declared.attrs);
-        Ok(quote!(.attribute(::terrashim::Attribute::new(#name, #declare()) #description #(#calls)*)))
+        Ok(
+            quote!(.attribute(::terrashim::Attribute::new(#name, #declare()) #description #(#calls)*)),
+        )
     }
 
     /// The default is given the field's type, so the compiler checks it.
     fn default(&self, key: &Key) -> TokenStream {
         let (ty, span) = (self.ty(), key.name.span());
         let value = match &key.argument {
-            Argument::Expr(text) if matches!(&**text, Expr::Lit(ExprLit { lit: Lit::Str(_), .. })) => {
+            Argument::Expr(text)
+                if matches!(&**text, Expr::Lit(ExprLit { lit: Lit::Str(_), .. })) =>
+            {
                 quote_spanned!(text.span()=> ::core::convert::From::from(#text))
             }
             Argument::Expr(value) => quote!(#value),
@@ -175,7 +180,12 @@ impl Field<'_> {
         quote!(.default(::core::convert::identity::<#ty>(#value)))
     }
 
-    fn read(&self, ty: impl quote::ToTokens, object: &TokenStream, sorted: &[String]) -> TokenStream {
+    fn read(
+        &self,
+        ty: impl quote::ToTokens,
+        object: &TokenStream,
+        sorted: &[String],
+    ) -> TokenStream {
         let (name, span) = (&self.name, self.ty().span());
         if self.is_flattened() {
             return quote_spanned!(span=> <#ty as ::terrashim::Field>::from_value(#object));

@@ -9,7 +9,7 @@ use std::{
 use super::{
     FIRST_VERSION, PLUGIN_PREFIX, Typings, cannot, example, example_source,
     import::{Imported, import},
-    typings::camel_case,
+    typings::{Models, camel_case},
 };
 use crate::{
     manifest,
@@ -29,6 +29,8 @@ pub enum Language {
     Node,
     /// A POSIX shell, with jq
     Shell,
+    /// Rust, with the schema in its types
+    Rust,
 }
 
 /// A handler that a manifest starts.
@@ -118,10 +120,11 @@ impl Scaffold {
             None => scaffold.add("main.tf", template!("notes.tf"), &[]),
         }
         match language {
-            Language::Python => scaffold.add_script(&PYTHON, schema),
-            Language::Node => scaffold.add_script(&NODE, schema),
-            Language::Shell => scaffold.add_script(&SHELL, schema),
-        }?;
+            Language::Python => scaffold.add_script(&PYTHON, schema)?,
+            Language::Node => scaffold.add_script(&NODE, schema)?,
+            Language::Shell => scaffold.add_script(&SHELL, schema)?,
+            Language::Rust => scaffold.add_crate(schema),
+        }
         Ok(scaffold)
     }
 
@@ -181,6 +184,38 @@ impl Scaffold {
         Ok(())
     }
 
+    fn add_crate(&mut self, imported: Option<ProviderSchema>) {
+        self.add("Cargo.toml", template!("cargo.toml.in"), &[("dependency", &own_crate())]);
+        let layout = match imported {
+            Some(schema) => {
+                let Models { module, registrations, warnings, .. } = Models::of(&schema);
+                let address = quote(&schema.source);
+                let values = [("address", &*address), ("registrations", &registrations)];
+                self.add("src/main.rs", template!("moved.rs.in"), &values);
+                self.add("src/stand_in.rs", template!("stand_in.rs.in"), &[]);
+                self.files.push(("src/models.rs", module));
+                self.warnings.extend(warnings);
+                "`src/models.rs` is its schema,\nand `src/main.rs` gives each type its handler."
+            }
+            None => {
+                self.add("src/main.rs", template!("notes.rs.in"), &[]);
+                "`src/main.rs` has its schema\nand does the work."
+            }
+        };
+        let built = format!("--provider target/debug/{PLUGIN_PREFIX}{}", self.name);
+        self.first_run = format!("cargo build\n  terrashim run {built} -- tofu apply");
+        let commands = format!(
+            "cargo build\nterrashim check {built}\nterrashim test {built}\n\
+             terrashim run {built} -- tofu apply"
+        );
+        self.add(
+            "README.md",
+            template!("readme.md.in"),
+            &[("layout", layout), ("commands", &commands)],
+        );
+        self.add(".gitignore", concat!(template!("gitignore.in"), "/target/\n"), &[]);
+    }
+
     /// Writes every file, or none if one is there already.
     pub fn write(&self, folder: &Path) -> Result<(), String> {
         let names = self.files.iter().map(|(name, _)| *name);
@@ -201,6 +236,17 @@ impl Scaffold {
         }
         Ok(())
     }
+}
+
+/// How a Rust provider depends on terrashim: on the source that this executable was built from.
+fn own_crate() -> String {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let version = concat!("version = \"", env!("CARGO_PKG_VERSION"), "\"");
+    // A published package has no `derive` folder, and is found by its version alone.
+    if !source.join("derive").is_dir() {
+        return version.into();
+    }
+    format!("{version}, path = {}", serde_json::Value::from(source.to_string_lossy()))
 }
 
 /// A configuration with the first of the provider's resources.

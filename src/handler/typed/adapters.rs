@@ -188,7 +188,8 @@ impl<F: Function> Adapter for OfFunction<F> {
     fn call<'a>(&'a self, ctx: &'a Context, call: &'a Call) -> BoxFuture<'a, Result<Answer>> {
         let mut arguments = call.params.arguments.iter().flatten().cloned();
         let named = Value::object(self.parameters.iter().map(|(name, variadic)| {
-            let value = if *variadic { Some(Value::list(&mut arguments)) } else { arguments.next() };
+            let value =
+                if *variadic { Some(Value::list(&mut arguments)) } else { arguments.next() };
             (name.clone(), value.unwrap_or_default())
         }));
         Box::pin(async move {

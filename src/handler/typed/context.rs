@@ -196,9 +196,12 @@ impl Context {
         let Notes { private, has_new_private, renew_at, warnings } =
             std::mem::take(&mut *self.notes());
         match result {
-            Ok(answer) => {
-                Ok(Answer { private: has_new_private.then_some(private), renew_at, warnings, ..answer })
-            }
+            Ok(answer) => Ok(Answer {
+                private: has_new_private.then_some(private),
+                renew_at,
+                warnings,
+                ..answer
+            }),
             Err(error) => {
                 for Warning { message, detail, .. } in warnings {
                     self.call.log(Level::WARN, &format!("{message}: {detail}"));

@@ -4,11 +4,11 @@ pub use std::sync::LazyLock;
 
 pub use super::Traits;
 use super::{Dynamic, Error, Field, Result, Type};
+pub use crate::value::{Names, Value};
 use crate::{
     schema::Shape,
     value::{Fields, Step, Text},
 };
-pub use crate::value::{Names, Value};
 
 /// Names that the derive has sorted.
 pub fn names(sorted: &[&'static str]) -> Names {

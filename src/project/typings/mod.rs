@@ -1,13 +1,19 @@
 //! A handler's types in its own language, generated from the schema.
 
+mod names;
 mod python;
+mod rust;
 mod typescript;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     fs,
     path::{Path, PathBuf},
 };
+
+pub use names::camel_case;
+use names::{Taken, of_type};
+pub use rust::Models;
 
 use super::{cannot, write_file};
 use crate::{
@@ -104,17 +110,11 @@ impl Typings {
     }
 }
 
-/// `snake_case` or `kebab-case` as a type's name in any of the languages.
-pub fn camel_case(name: &str) -> String {
-    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(|word| word[..1].to_uppercase() + &word[1..]).collect()
-}
-
 #[derive(Default)]
 struct Collector {
     numbers: Numbers,
     records: Vec<Record>,
-    taken: HashSet<String>,
+    taken: Taken,
     /// The nested objects of the current type. Large schemas repeat them thousands of times.
     seen: HashMap<Vec<Field>, Json>,
 }
@@ -129,8 +129,7 @@ impl Collector {
         let paths = Json::List(Json::List(Json::Any.into()).into());
         for kind in Kind::ALL {
             for (name, declared) in schema.types(kind) {
-                let suffix = if kind == Kind::Resource { "" } else { kind.keyword() };
-                let name = camel_case(name) + &camel_case(suffix);
+                let name = of_type(kind, name);
                 let object = self.top_level(&name, &declared.block);
                 let mut params = vec![
                     field("type", Json::String),
@@ -163,12 +162,7 @@ impl Collector {
     }
 
     fn record(&mut self, wanted: &str, fields: Vec<Field>) -> Json {
-        const BUILT_IN: [&str; 8] =
-            ["Any", "Array", "False", "None", "Optional", "Record", "True", "TypedDict"];
-        let is_usable = wanted.starts_with(char::is_alphabetic) && !BUILT_IN.contains(&wanted);
-        let stem = if is_usable { wanted.into() } else { format!("Type{wanted}") };
-        let mut names = [stem.clone()].into_iter().chain((2_u64..).map(|n| format!("{stem}{n}")));
-        let name = names.find(|name| self.taken.insert(name.clone())).unwrap_or_default();
+        let name = self.taken.claim(wanted);
         self.records.push(Record { name: name.clone(), fields });
         Json::Record(name)
     }
@@ -224,9 +218,4 @@ impl Collector {
 /// `text` as a string literal in either language.
 fn string_literal(text: &str) -> String {
     serde_json::Value::from(text).to_string()
-}
-
-fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Json, MARK, Record, is_identifier, string_literal};
+use super::{Json, MARK, Record, names::is_plain, string_literal};
 
 /// Keywords, and names that would hide a type from the annotations after them.
 const RESERVED: &str = "False None True Any and as assert async await bool break class continue def \
@@ -18,8 +18,7 @@ pub fn module(records: &[Record]) -> String {
          from __future__ import annotations\n\nfrom typing import Any, TypedDict\n"
     );
     for Record { name, fields } in records {
-        let is_plain = |name: &str| is_identifier(name) && !RESERVED.split(' ').any(|r| r == name);
-        if !fields.iter().all(|field| is_plain(&field.name)) {
+        if !fields.iter().all(|field| is_plain(&field.name, RESERVED)) {
             _ = write!(text, "\n\n{name} = TypedDict(\n    \"{name}\",\n    {{\n");
             for field in fields {
                 let (key, ty) = (string_literal(&field.name), annotation(&field.ty));

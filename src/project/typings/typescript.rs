@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Json, MARK, Record, is_identifier, string_literal};
+use super::{Json, MARK, Record, names::is_plain, string_literal};
 
 pub fn module(records: &[Record]) -> String {
     let mut text = format!(
@@ -17,7 +17,7 @@ pub fn module(records: &[Record]) -> String {
                 _ = writeln!(text, "  /** {} */", field.description.replace("*/", "*\\/"));
             }
             let name = &field.name;
-            let key = if is_identifier(name) { name.clone() } else { string_literal(name) };
+            let key = if is_plain(name, "") { name.clone() } else { string_literal(name) };
             _ = writeln!(text, "  {key}: {};", annotation(&field.ty));
         }
         text += "}\n";
