@@ -1,5 +1,7 @@
 //! HCL text as blocks and literal expressions. Only this file knows hcl-edit.
 
+use std::{sync::mpsc, thread};
+
 use hcl_edit::{
     Span,
     expr::{Expression, ObjectKey},
@@ -9,6 +11,11 @@ use hcl_edit::{
 
 use super::{mask::mask, source::Problem};
 use crate::value::{Text, Value};
+
+const BYTES_PER_WORKER: usize = 64 << 10;
+const MOST_WORKERS: usize = 8;
+/// Enough for the deepest nesting, in a build that is not optimised.
+const STACK_BYTES: usize = 16 << 20;
 
 /// A block, or the top level of a file. Each `at` is an offset in the file.
 #[derive(Default)]
@@ -51,25 +58,35 @@ impl Node {
     }
 }
 
-/// Hands the top level of `text` to `take` in parts, so that only one is in memory at a time.
+/// Hands the top level of `text` to `take` in parts, so that few are in memory at a time.
 ///
 /// `module` is the value of `${path.module}`.
 pub fn parse_file(text: &str, module: &str, mut take: impl FnMut(Node)) -> Result<(), Problem> {
-    const LAST_LINE: &str = "\n}\n";
-    let mut start = 0;
-    while start < text.len() {
-        let rest = &text[start..];
-        let length = rest.find(LAST_LINE).map_or(rest.len(), |at| at + LAST_LINE.len());
-        let part = Part::new(&rest[..length], start, module);
-        match part.body() {
-            Ok(node) => take(node),
-            Err(problem) if length == rest.len() => return Err(problem),
-            // The brace may be in a heredoc or a comment, or close an inner block.
-            Err(_) => return Part { text: rest, ..part }.body().map(take),
-        }
-        start += length;
-    }
-    Ok(())
+    let mut end = 0;
+    let parts = text.split_inclusive("\n}\n").map(|text| {
+        end += text.len();
+        Part::new(text, end - text.len(), module)
+    });
+    let parts: Vec<Part> = parts.collect();
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let workers = cores.min(MOST_WORKERS).min(text.len() / BYTES_PER_WORKER);
+    // Each worker takes every n-th part, and keeps a little ahead of `take`.
+    let failed = thread::scope(|scope| {
+        let start = |first: usize| {
+            let (sender, queue) = mpsc::sync_channel(8);
+            let mut own = parts.iter().skip(first).step_by(workers);
+            let work = move || own.all(|part| sender.send(part.body()).is_ok());
+            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).map(|_| queue)
+        };
+        let queues: Vec<_> = (0..workers).map(start).collect();
+        let mut turns = queues.iter().cycle();
+        parts.iter().find(|part| {
+            let parsed = turns.next().and_then(|queue| queue.as_ref().ok()?.recv().ok());
+            parsed.unwrap_or_else(|| part.body()).map(&mut take).is_err()
+        })
+    });
+    // The brace that ended it may be in a heredoc or a comment, or close an inner block.
+    failed.map_or(Ok(()), |part| Part { text: &text[part.start..], ..*part }.body().map(take))
 }
 
 pub fn parse_expression(text: &str) -> Result<Expr, Problem> {
