@@ -13,8 +13,11 @@ pub mod harness;
 mod manifest;
 #[cfg(feature = "cli")]
 mod project;
+mod lifecycle;
 mod protocol;
+mod provider;
 mod schema;
+mod server;
 mod value;
 
 #[cfg(feature = "cli")]

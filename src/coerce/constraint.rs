@@ -39,12 +39,14 @@ pub struct Member {
     pub default: Value,
     /// Whether it is a list of at most one block, which an answer may give without the list.
     pub holds_one: bool,
+    /// The width, if it is a string on one side and a number on the other.
+    pub digits: Option<Width>,
 }
 
 impl Member {
     /// A member that must be there.
     pub fn required(constraint: Constraint) -> Member {
-        Member { constraint, optional: false, default: Value::Null, holds_one: false }
+        Member { constraint, optional: false, default: Value::Null, holds_one: false, digits: None }
     }
 }
 

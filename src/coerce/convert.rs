@@ -1,6 +1,6 @@
 //! Converts a value to a constraint.
 
-use super::{Constraint, Member, Width, convert_primitive, unify::unify_elements};
+use super::{Constraint, Member, Width, convert_primitive, primitive::judge_digits, unify::unify_elements};
 use crate::value::{
     Fields, Names, Trail, Type, Value, ValueError, json, split_dynamic, wrap_dynamic,
 };
@@ -157,7 +157,13 @@ impl Converter {
         }
         let values = names.iter().zip(members).enumerate().map(|(index, (name, member))| {
             let at = Trail::Attribute(at, name);
-            match (fields.get_near(name, index), self.rules) {
+            let given = fields.get_near(name, index);
+            if let (Some(given), Some(width), Rules::Overlay { .. }) = (given, member.digits, self.rules)
+                && let Err(fault) = judge_digits(given, width, &at)
+            {
+                return self.fault(|| fault);
+            }
+            match (given, self.rules) {
                 (Some(given), Rules::Engine) if given.is_null() && !member.default.is_null() => {
                     member.default.clone()
                 }

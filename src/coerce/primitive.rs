@@ -2,8 +2,8 @@
 
 use smol_str::ToSmolStr;
 
-use super::Constraint;
-use crate::value::Value;
+use super::{Constraint, Width};
+use crate::value::{Number, Trail, Value, ValueError};
 
 /// Converts a known, non-null `value` to a primitive constraint, or says what is wrong with it.
 pub fn convert_primitive(value: &Value, to: &Constraint) -> Result<Value, String> {
@@ -23,5 +23,30 @@ pub fn convert_primitive(value: &Value, to: &Constraint) -> Result<Value, String
             number.filter(|n| width.fits(n)).map(Value::Number).ok_or_else(|| width.refusal())
         }
         _ => Err(format!("is not a {to}; use a value of that type")),
+    }
+}
+
+/// The number that a string spells in its one canonical way, so that it converts back unchanged.
+pub fn canonical_number(text: &Value, width: Width, at: &Trail) -> Result<Number, ValueError> {
+    let spelling = text.as_str().unwrap_or_default();
+    match spelling.parse::<Number>() {
+        Ok(number) if width.fits(&number) && number.to_smolstr() == spelling => Ok(number),
+        Ok(number) if width.fits(&number) => {
+            let problem = "is not in canonical digits; write it with no leading zero, plus sign, \
+                point or exponent";
+            Err(ValueError::about(at, text, problem))
+        }
+        _ => Err(ValueError::about(at, text, width.refusal())),
+    }
+}
+
+/// Judges the leaves of an answer for an attribute that is a string on one side and a number on the other.
+pub(super) fn judge_digits(value: &Value, width: Width, at: &Trail) -> Result<(), ValueError> {
+    match value.bare() {
+        text @ Value::String(_) => canonical_number(text, width, at).map(drop),
+        Value::Number(number) if width.fits(number) => Ok(()),
+        Value::Number(_) | Value::Bool(_) => Err(ValueError::about(at, value, width.refusal())),
+        other => (other.children().iter().enumerate())
+            .try_for_each(|(index, child)| judge_digits(child, width, &at.child(other, index))),
     }
 }

@@ -8,7 +8,7 @@ use time::OffsetDateTime;
 use super::CallContext;
 use crate::{
     schema::Kind,
-    value::{Path, Text, Value},
+    value::{Path, Text, Value, ValueError},
 };
 
 /// A method of the handler protocol.
@@ -85,7 +85,7 @@ pub struct Params {
     pub type_name: Text,
     /// The provider's settings, or null while they are not known.
     pub provider: Value,
-    /// The configuration. Where there is no `planned`, it has its defaults filled in.
+    /// The configuration. In `data`, `open`, `list` and `invoke` it has its defaults filled in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub config: Option<Value>,
     /// The stored state. It is null in the plan of a create, and raw JSON in an upgrade or move.
@@ -154,6 +154,8 @@ pub struct Answer {
     pub private: Option<Value>,
     /// What the user should know.
     pub warnings: Vec<Warning>,
+    /// The parts that could not be read. They fail the call, and the rest is still stored.
+    pub faults: Vec<ValueError>,
 }
 
 /// A handler's warning.

@@ -3,10 +3,13 @@
 mod call;
 mod context;
 pub mod typed;
+mod process;
+mod rpc;
 
 pub use call::{Answer, Call, Cause, Failure, Method, Params, Warning};
 pub use context::{CallContext, ConnectionData, Report};
 use futures_util::future::BoxFuture;
+pub use process::{Process, ProcessOptions};
 
 use crate::schema::Numbers;
 

@@ -4,7 +4,7 @@ use smol_str::ToSmolStr;
 
 use super::{Attribute, Block, Facts, Shape};
 use crate::{
-    coerce::{Constraint, Width},
+    coerce::{Constraint, Width, canonical_number},
     value::{Number, Trail, Value, ValueError},
 };
 
@@ -76,8 +76,7 @@ impl Attribute {
         };
         Ok(match (shape, value, &self.options().handler_type) {
             (Shape::Object(block), ..) => block.to_handler(value, numbers, at)?,
-            (Shape::Any, ..) if numbers == Numbers::Exact => value.clone(),
-            (Shape::Any, ..) => spell_out_inexact(value.bare()),
+            (Shape::Any, ..) => numbers.untyped(value),
             (Shape::String, Value::String(_), Some(Constraint::Number(width))) => {
                 at_width(canonical_number(value, *width, at)?, *width)
             }
@@ -109,26 +108,15 @@ impl Attribute {
     }
 }
 
-/// Under `any`, a number stays a number unless a float would change it.
-fn spell_out_inexact(value: &Value) -> Value {
-    match value {
-        Value::Number(number) if Width::Float64.narrow(number).as_ref() != Some(number) => {
-            Value::String(number.to_smolstr())
+impl Numbers {
+    /// A value that no schema explains. A number in it stays one, unless a float would change it.
+    pub fn untyped(self, value: &Value) -> Value {
+        match value.bare() {
+            _ if self == Numbers::Exact => value.clone(),
+            Value::Number(number) if Width::Float64.narrow(number).as_ref() != Some(number) => {
+                Value::String(number.to_smolstr())
+            }
+            other => other.map_children(|_, child| self.untyped(child)),
         }
-        other => other.map_children(|_, child| spell_out_inexact(child)),
-    }
-}
-
-/// The number that a string spells in its one canonical way, so that it converts back unchanged.
-pub fn canonical_number(text: &Value, width: Width, at: &Trail) -> Result<Number, ValueError> {
-    let spelling = text.as_str().unwrap_or_default();
-    match spelling.parse::<Number>() {
-        Ok(number) if width.fits(&number) && number.to_smolstr() == spelling => Ok(number),
-        Ok(number) if width.fits(&number) => {
-            let problem = "is not in canonical digits; write it with no leading zero, plus sign, \
-                point or exponent";
-            Err(ValueError::about(at, text, problem))
-        }
-        _ => Err(ValueError::about(at, text, width.refusal())),
     }
 }

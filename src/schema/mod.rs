@@ -21,7 +21,7 @@ pub use custom_type::CustomType;
 pub use describe::{MANIFEST_FORMAT, literal, quote, type_expression};
 pub use diagnostic::{Diagnostic, Severity, has_errors};
 pub use duration::parse_duration;
-pub use handler_form::{Numbers, canonical_number};
+pub use handler_form::Numbers;
 pub use provider::{Function, Hook, Kind, Parameter, ProviderSchema, Schema};
 pub use secrets::Secrets;
 pub use shape::{Nesting, Shape};

@@ -4,9 +4,9 @@ use std::sync::OnceLock;
 
 use regex::Regex;
 
-use super::{Attribute, Shape, canonical_number};
+use super::{Attribute, Shape};
 use crate::{
-    coerce::Constraint,
+    coerce::{Constraint, canonical_number},
     value::{Number, Text, Trail, Value, ValueError},
 };
 

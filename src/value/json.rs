@@ -14,12 +14,21 @@ pub fn parse(text: &[u8]) -> Result<Value, ValueError> {
 
 /// Reads JSON that may nest `max_depth` levels, for text that holds a value inside other JSON.
 pub fn parse_nested(text: &[u8], max_depth: usize) -> Result<Value, ValueError> {
+    parse_with(text, max_depth, normalize)
+}
+
+/// Reads JSON that the engine never looks into, such as private data, and normalises no string.
+pub fn parse_verbatim(text: &[u8]) -> Result<Value, ValueError> {
+    parse_with(text, MAX_DEPTH + 1, |text| text.into())
+}
+
+fn parse_with(text: &[u8], max_depth: usize, to_text: fn(&str) -> Text) -> Result<Value, ValueError> {
     // Each level is scanned once for each level around it, so depth is judged first, in one pass.
     if is_deeper_than(text, max_depth) {
         return Err(too_deep());
     }
     let raw = serde_json::from_slice(text).map_err(|error| invalid(&Trail::Root, &error))?;
-    from_raw(raw, &Trail::Root)
+    from_raw(raw, &Trail::Root, to_text)
 }
 
 pub(super) fn too_deep() -> ValueError {
@@ -51,7 +60,7 @@ fn is_deeper_than(text: &[u8], max_depth: usize) -> bool {
 struct Borrowed<'a>(#[serde(borrow)] Cow<'a, str>);
 
 /// An object's members, with their values still unread.
-struct Members<'a>(Vec<(Text, &'a RawValue)>);
+pub struct Members<'a>(pub Vec<(Cow<'a, str>, &'a RawValue)>);
 
 impl<'de> Deserialize<'de> for Members<'de> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
@@ -68,13 +77,13 @@ impl<'de> de::Visitor<'de> for Members<'de> {
 
     fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some((Borrowed(name), raw)) = map.next_entry()? {
-            self.0.push((normalize(&name), raw));
+            self.0.push((name, raw));
         }
         Ok(self)
     }
 }
 
-fn from_raw(raw: &RawValue, at: &Trail) -> Result<Value, ValueError> {
+fn from_raw(raw: &RawValue, at: &Trail, to_text: fn(&str) -> Text) -> Result<Value, ValueError> {
     fn read<'a, T: Deserialize<'a>>(text: &'a str, at: &Trail) -> Result<T, ValueError> {
         serde_json::from_str(text).map_err(|error| invalid(at, &error))
     }
@@ -83,16 +92,17 @@ fn from_raw(raw: &RawValue, at: &Trail) -> Result<Value, ValueError> {
         Some(b'n') => Value::Null,
         Some(b't') => Value::Bool(true),
         Some(b'f') => Value::Bool(false),
-        Some(b'"') => Value::string(&read::<Borrowed>(text, at)?.0),
+        Some(b'"') => Value::String(to_text(&read::<Borrowed>(text, at)?.0)),
         Some(b'[') => {
             let items = read::<Vec<&RawValue>>(text, at)?.into_iter().enumerate();
-            let items = items.map(|(index, item)| from_raw(item, &Trail::Index(at, index)));
+            let items = items.map(|(index, item)| from_raw(item, &Trail::Index(at, index), to_text));
             Value::List(items.collect::<Result<_, _>>()?)
         }
         Some(b'{') => {
-            let (names, raws) = Names::split(read::<Members>(text, at)?.0);
+            let members = read::<Members>(text, at)?.0.into_iter();
+            let (names, raws) = Names::split(members.map(|(name, raw)| (to_text(&name), raw)).collect());
             let values = names.iter().zip(raws);
-            let values = values.map(|(name, raw)| from_raw(raw, &Trail::Attribute(at, name)));
+            let values = values.map(|(name, raw)| from_raw(raw, &Trail::Attribute(at, name), to_text));
             let values = values.collect::<Result<_, _>>()?;
             Value::Object(Fields::from_shared(names, values))
         }

@@ -1,0 +1,88 @@
+//! A handler's stderr: logged as it comes, and its end kept for error messages.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, BufReader},
+    process::ChildStderr,
+    task::JoinHandle,
+};
+use tracing::Level;
+
+use super::lock;
+use crate::handler::CallContext;
+
+/// Engines parse no log line past 64 KiB, and escaping makes a line longer.
+const MAX_LINE_BYTES: u64 = 8 << 10;
+const TAIL_LINES: usize = 20;
+const TAIL_BYTES: usize = 4 << 10;
+/// How long the pipe of a dead process may stay open, held by a child that left its group.
+const LAST_WORDS: Duration = Duration::from_millis(200);
+
+pub(super) struct Stderr {
+    shared: Arc<Mutex<Shared>>,
+    reader: JoinHandle<()>,
+}
+
+struct Shared {
+    call: Arc<CallContext>,
+    /// A line may be read after the next call has begun, and hold this one's secrets.
+    previous: Option<Arc<CallContext>>,
+    tail: VecDeque<String>,
+}
+
+impl Stderr {
+    pub fn follow(pipe: ChildStderr, call: Arc<CallContext>) -> Stderr {
+        let shared = Arc::new(Mutex::new(Shared { call, previous: None, tail: VecDeque::new() }));
+        let sink = shared.clone();
+        let reader = tokio::spawn(async move {
+            let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
+            while let Ok(1..) = (&mut pipe).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await {
+                lock(&sink).add(String::from_utf8_lossy(&line).trim_end());
+                line.clear();
+            }
+        });
+        Stderr { shared, reader }
+    }
+
+    /// Gives later lines to `call`.
+    pub fn attend(&self, call: &Arc<CallContext>) {
+        let mut shared = lock(&self.shared);
+        shared.previous = Some(std::mem::replace(&mut shared.call, call.clone()));
+        shared.tail.clear();
+    }
+
+    /// The last lines of a process that has ended.
+    pub async fn tail(&mut self) -> String {
+        if !self.reader.is_finished() {
+            _ = tokio::time::timeout(LAST_WORDS, &mut self.reader).await;
+        }
+        lock(&self.shared).tail.make_contiguous().join("\n")
+    }
+}
+
+impl Drop for Stderr {
+    fn drop(&mut self) {
+        self.reader.abort();
+    }
+}
+
+impl Shared {
+    fn add(&mut self, line: &str) {
+        if line.is_empty() {
+            return;
+        }
+        let line = self.previous.as_ref().map_or_else(|| line.to_owned(), |call| call.scrub(line));
+        self.call.log(Level::DEBUG, &line);
+        self.tail.push_back(line);
+        while self.tail.len() > TAIL_LINES
+            || (self.tail.len() > 1 && self.tail.iter().map(String::len).sum::<usize>() > TAIL_BYTES)
+        {
+            self.tail.pop_front();
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! One handler process, and its pipes.
+
+use std::{
+    process::{ExitStatus, Stdio},
+    sync::Arc,
+    time::Duration,
+};
+
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, BufReader},
+    process::{Child, ChildStdin, ChildStdout, Command},
+    time::timeout,
+};
+
+use super::{
+    groups::{Group, Groups},
+    stderr::Stderr,
+};
+use crate::{
+    handler::{CallContext, Cause, Failure},
+    value::MAX_MESSAGE_BYTES,
+};
+
+/// How long a process gets to exit by itself, once its input or its output has closed.
+const TIME_TO_EXIT: Duration = Duration::from_millis(500);
+
+pub(super) struct Worker {
+    pub stdin: Option<ChildStdin>,
+    pub output: Output,
+    pub stderr: Stderr,
+}
+
+/// The process and its stdout, apart from its stdin so that both can be used at once.
+pub(super) struct Output {
+    child: Child,
+    group: Group,
+    stdout: BufReader<ChildStdout>,
+}
+
+/// Why no further line comes.
+pub(super) enum End {
+    Closed,
+    TooLong,
+}
+
+impl Worker {
+    pub fn start(command: &[String], groups: &Arc<Groups>, call: &Arc<CallContext>) -> Result<Worker, Failure> {
+        let (program, arguments) = command.split_first().map_or(("", command), |(p, rest)| (p, rest));
+        let mut process = Command::new(program);
+        process.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // Engines checksum an installed provider's folder, and an answer left in a buffer never comes.
+        process.env("PYTHONDONTWRITEBYTECODE", "1").env("PYTHONUNBUFFERED", "1");
+        process.kill_on_drop(true);
+        #[cfg(unix)]
+        process.process_group(0);
+        #[cfg(windows)]
+        process.creation_flags(0x200); // CREATE_NEW_PROCESS_GROUP
+
+        let refuse = |error: std::io::Error| {
+            let detail = format!("{error}. Install it, or mend command in the manifest's handler block.");
+            Failure::new(Cause::NotSent, format!("the handler {program:?} could not be started"), detail)
+        };
+        let mut child = process.spawn().map_err(refuse)?;
+        let (Some(id), Some(stdout), Some(stderr)) = (child.id(), child.stdout.take(), child.stderr.take()) else {
+            return Err(refuse(std::io::ErrorKind::BrokenPipe.into()));
+        };
+        Ok(Worker {
+            stdin: child.stdin.take(),
+            stderr: Stderr::follow(stderr, call.clone()),
+            output: Output { child, group: groups.add(id), stdout: BufReader::with_capacity(64 << 10, stdout) },
+        })
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.output.child.try_wait(), Ok(None))
+    }
+
+    /// Closes its input, which ends a plain loop, and kills it if that doesn't.
+    pub async fn retire(mut self) {
+        self.stdin = None;
+        self.output.end().await;
+    }
+
+    /// Ends the process, and adds what it last said to `failure`.
+    pub async fn abandon(&mut self, mut failure: Failure) -> Failure {
+        self.output.kill();
+        let tail = self.stderr.tail().await;
+        if !tail.is_empty() {
+            failure.detail = format!("{}\n\nThe end of its stderr:\n{tail}", failure.detail).trim_start().into();
+        }
+        failure
+    }
+}
+
+impl Output {
+    /// Adds the next line to `buffer`. If it is cancelled, what it has read is in `buffer` already.
+    pub async fn read_line(&mut self, buffer: &mut Vec<u8>) -> Result<(), End> {
+        let start = buffer.len();
+        let mut stdout = (&mut self.stdout).take((MAX_MESSAGE_BYTES + 1).saturating_sub(start) as u64);
+        let has_exited = tokio::select! {
+            biased;
+            _ = stdout.read_until(b'\n', buffer) => false,
+            _ = self.child.wait() => true,
+        };
+        if has_exited {
+            // Its children may hold the pipe open.
+            self.group.kill();
+            _ = timeout(TIME_TO_EXIT, stdout.read_until(b'\n', buffer)).await;
+        }
+        match buffer.len() {
+            length if length > MAX_MESSAGE_BYTES => Err(End::TooLong),
+            length if length == start => Err(End::Closed),
+            _ => Ok(()),
+        }
+    }
+
+    /// Waits for the process to exit, however long it takes.
+    pub async fn wait(&mut self) -> Option<ExitStatus> {
+        self.child.wait().await.ok()
+    }
+
+    /// Waits briefly for the process to exit, and then kills it. It has a status only if it exited.
+    pub async fn end(&mut self) -> Option<ExitStatus> {
+        let status = timeout(TIME_TO_EXIT, self.wait()).await.ok().flatten();
+        self.kill();
+        _ = timeout(TIME_TO_EXIT, self.wait()).await;
+        status
+    }
+
+    fn kill(&mut self) {
+        self.group.kill();
+        _ = self.child.start_kill();
+    }
+}

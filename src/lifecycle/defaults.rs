@@ -1,0 +1,91 @@
+//! What a schema alone says about an object's values: defaults, absent blocks, write-only values.
+
+use super::{likeness::{Likeness, is_absent}, site::Site};
+use crate::{
+    schema::{Attribute, Block, Facts, Shape},
+    value::Value,
+};
+
+/// Applies `change` to every attribute at any depth, outermost first, where `facts` are found.
+pub(super) fn rewrite(
+    shape: &Shape,
+    value: &Value,
+    facts: Facts,
+    change: &impl Fn(&Attribute, &Value) -> Option<Value>,
+) -> Value {
+    match shape {
+        Shape::Object(block) => rewrite_object(block, value, facts, change),
+        _ if !shape.facts().has(facts) => value.clone(),
+        _ => value.map_children(|index, child| rewrite(shape.child(index), child, facts, change)),
+    }
+}
+
+fn rewrite_object(
+    block: &Block,
+    object: &Value,
+    facts: Facts,
+    change: &impl Fn(&Attribute, &Value) -> Option<Value>,
+) -> Value {
+    if !block.facts().has(facts) {
+        return object.clone();
+    }
+    object.map_children(|index, value| {
+        let attribute = &block.attributes()[index];
+        let changed = change(attribute, value);
+        rewrite(&attribute.shape, changed.as_ref().unwrap_or(value), facts, change)
+    })
+}
+
+pub(super) fn default_if_null(attribute: &Attribute, value: &Value) -> Option<Value> {
+    value.is_null().then(|| attribute.default().cloned()).flatten()
+}
+
+/// The configuration with its defaults, at every depth.
+pub fn fill_defaults(block: &Block, config: &Value) -> Value {
+    rewrite_object(block, config, Facts::DEFAULT, &default_if_null)
+}
+
+/// The object as state must have it: absent blocks are empty, and write-only values null.
+pub fn settle(block: &Block, object: &Value) -> Value {
+    rewrite_object(block, object, Facts::BLOCK | Facts::WRITE_ONLY, &|attribute, value| {
+        (attribute.write_only || (attribute.is_block() && value.is_null())).then(|| attribute.absent())
+    })
+}
+
+/// The shortest valid configuration that plans no change to `state`.
+pub fn config_for(block: &Block, state: &Value) -> Value {
+    if !matches!(state, Value::Object(_)) {
+        return state.clone();
+    }
+    let configured = |(attribute, value): (&Attribute, &Value)| {
+        let is_default = |default| Likeness::UNCHANGED.matches(Site::of(attribute), default, value);
+        if !attribute.is_settable() || attribute.default().is_some_and(is_default) {
+            return attribute.absent();
+        }
+        match (&attribute.shape, attribute.shape.block()) {
+            (Shape::Object(inner), _) => config_for(inner, value),
+            (_, Some(inner)) => value.map_children(|_, element| config_for(inner, element)),
+            _ => value.clone(),
+        }
+    };
+    let mut values: Vec<Value> = block.attributes().iter().zip(state.children()).map(configured).collect();
+
+    // Of two attributes that exclude each other, the one that the handler computes gives way.
+    let conflicts = block.attributes().iter().flat_map(|attribute| {
+        let others = attribute.options().validators.conflicts_with.iter();
+        others.map(|other| (&attribute.name, other))
+    });
+    let alternatives = block.exactly_one_of.iter().flat_map(|group| {
+        group.iter().enumerate().flat_map(|(index, a)| group[index + 1..].iter().map(move |b| (a, b)))
+    });
+    for (a, b) in conflicts.chain(alternatives) {
+        if let (Some(a), Some(b)) = (block.position(a), block.position(b))
+            && !is_absent(&values[a])
+            && !is_absent(&values[b])
+        {
+            let loser = if block.attributes()[a].computed { a } else { b };
+            values[loser] = block.attributes()[loser].absent();
+        }
+    }
+    state.with_children(values)
+}

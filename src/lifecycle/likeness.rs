@@ -1,0 +1,192 @@
+//! When two values mean the same, and a hash that agrees with that.
+
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::quality::FixedState;
+
+use super::{dynamic, pairing, site::Site};
+use crate::{
+    schema::{Attribute, CustomType, Shape},
+    value::Value,
+};
+
+/// What a comparison of a left value with a right one forgives.
+#[derive(Clone, Copy)]
+pub(super) struct Likeness {
+    /// Custom types and float widths hold.
+    pub by_meaning: bool,
+    /// Null is the same as an empty collection.
+    pub null_is_empty: bool,
+    /// An attribute that the left leaves to the handler matches anything.
+    pub unset_is_open: bool,
+    /// An unknown on either side matches anything. Otherwise it matches nothing.
+    pub unknown_is_open: bool,
+    /// Attributes that users can't set are passed over.
+    pub settable_only: bool,
+    /// The left is an answer, whose dynamic parts lost their types in JSON.
+    pub left_is_answer: bool,
+    /// Null on the left matches `""`, `0` and `false` on the right.
+    pub zero_is_unset: bool,
+    /// An attribute that is absent on the right matches anything.
+    pub unfilled_is_open: bool,
+}
+
+/// Attributes, by address, that a fingerprint leaves out.
+pub(super) type Mask = Vec<usize>;
+
+fn address(attribute: &Attribute) -> usize {
+    std::ptr::from_ref(attribute).addr()
+}
+
+fn hash(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
+pub(super) fn is_absent(value: &Value) -> bool {
+    value.is_null() || value.is_empty_collection()
+}
+
+pub(super) fn is_zero(value: &Value) -> bool {
+    match value {
+        Value::Bool(flag) => !flag,
+        Value::Number(number) => number.to_i64() == Some(0),
+        Value::String(text) => text.is_empty(),
+        _ => false,
+    }
+}
+
+impl Likeness {
+    /// Two configured values.
+    pub const SAME: Likeness = Likeness {
+        by_meaning: true,
+        null_is_empty: false,
+        unset_is_open: false,
+        unknown_is_open: false,
+        settable_only: false,
+        left_is_answer: false,
+        zero_is_unset: false,
+        unfilled_is_open: false,
+    };
+    /// A configuration asks for nothing that the state lacks.
+    pub const UNCHANGED: Likeness = Likeness { unset_is_open: true, ..Likeness::SAME };
+    /// A configured element is the stored one.
+    pub const PARTNER: Likeness = Likeness { null_is_empty: true, ..Likeness::UNCHANGED };
+    /// A plan changes nothing that is known yet.
+    pub const KEPT: Likeness = Likeness { unknown_is_open: true, ..Likeness::SAME };
+    /// An answer says the same as the value beneath it.
+    pub const ANSWER: Likeness = Likeness { null_is_empty: true, left_is_answer: true, ..Likeness::KEPT };
+    /// The engine's own comparison of a plan with a result.
+    pub const EXACT: Likeness = Likeness { by_meaning: false, ..Likeness::KEPT };
+
+    fn passes_over(self, attribute: &Attribute) -> bool {
+        (self.by_meaning && attribute.write_only) || (self.settable_only && !attribute.is_settable())
+    }
+
+    /// Whether the attribute's value on one side matches anything on the other.
+    fn is_open(self, attribute: &Attribute, value: &Value, on_left: bool) -> bool {
+        if on_left {
+            self.unset_is_open && value.is_null() && attribute.is_handler_computed()
+        } else {
+            self.unfilled_is_open && is_absent(value)
+        }
+    }
+
+    pub fn matches(self, site: Site, left: &Value, right: &Value) -> bool {
+        if site.is_whole()
+            && (self.passes_over(site.attribute)
+                || self.is_open(site.attribute, left, true)
+                || self.is_open(site.attribute, right, false))
+        {
+            return true;
+        }
+        if left.is_unknown() || right.is_unknown() {
+            return self.unknown_is_open;
+        }
+        if left.is_null() || right.is_null() {
+            return left == right
+                || (self.null_is_empty && is_absent(left) && is_absent(right))
+                || (self.zero_is_unset && is_zero(right));
+        }
+        let (lefts, rights) = (left.children(), right.children());
+        match site.shape {
+            Shape::Bool | Shape::Number(_) | Shape::String => {
+                left == right || self.canonical(site, left).is_some_and(|l| Some(l) == self.canonical(site, right))
+            }
+            Shape::Any if !left.is_wholly_known() || !right.is_wholly_known() => self.unknown_is_open,
+            Shape::Any if self.left_is_answer => dynamic::means_the_same(left, right),
+            Shape::Any => left == right,
+            _ if lefts.len() != rights.len() => false,
+            Shape::Map(_) if left.fields().map(|f| f.names()) != right.fields().map(|f| f.names()) => false,
+            Shape::Set(_) => self.all_pair(site, lefts, rights),
+            Shape::List(_) if self.by_meaning && site.is_multiset() => self.all_pair(site, lefts, rights),
+            _ => self.matches_in_order(site, lefts, rights),
+        }
+    }
+
+    pub fn matches_in_order(self, site: Site, lefts: &[Value], rights: &[Value]) -> bool {
+        let mut pairs = lefts.iter().zip(rights).enumerate();
+        pairs.all(|(index, (left, right))| self.matches(site.child(index), left, right))
+    }
+
+    fn all_pair(self, site: Site, lefts: &[Value], rights: &[Value]) -> bool {
+        if let ([left], [right]) = (lefts, rights) {
+            return self.matches(site.child(0), left, right);
+        }
+        pairing::pair(site.child(0), &[], lefts, rights, &[self]).iter().all(Option::is_some)
+    }
+
+    /// One value for all the leaves that mean the same, where that is more than one.
+    fn canonical(self, site: Site, leaf: &Value) -> Option<Value> {
+        match (site.shape, leaf, site.attribute.custom_type()) {
+            _ if !self.by_meaning => None,
+            (Shape::Number(width), Value::Number(number), _) if width.is_float() => {
+                width.narrow(number).map(Value::Number)
+            }
+            (_, Value::String(text), Some(custom)) if custom != CustomType::Multiset => {
+                custom.canonical(text).ok().map(Value::String)
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds to `mask` the attributes that match anything somewhere in `value`.
+    pub fn find_open(self, site: Site, value: &Value, on_left: bool, mask: &mut Mask) {
+        let is_unknown = match site.shape {
+            Shape::Any => !value.is_wholly_known(),
+            _ => value.is_unknown(),
+        };
+        if (self.unknown_is_open && is_unknown)
+            || (site.is_whole() && self.is_open(site.attribute, value, on_left))
+        {
+            if let Err(place) = mask.binary_search(&address(site.attribute)) {
+                mask.insert(place, address(site.attribute));
+            }
+        } else if !matches!(site.shape, Shape::Any) {
+            for (index, child) in value.children().iter().enumerate() {
+                self.find_open(site.child(index), child, on_left, mask);
+            }
+        }
+    }
+
+    /// A hash that is equal for values that match, if `mask` has their open attributes.
+    pub fn fingerprint(self, site: Site, value: &Value, mask: &Mask) -> u64 {
+        let is_left_out = mask.binary_search(&address(site.attribute)).is_ok()
+            || (site.is_whole() && self.passes_over(site.attribute));
+        if is_left_out || is_absent(value) {
+            return 0;
+        }
+        let children = value.children().iter().enumerate();
+        let children = children.map(|(index, child)| self.fingerprint(site.child(index), child, mask));
+        match site.shape {
+            Shape::Bool | Shape::Number(_) | Shape::String => {
+                let canonical = self.canonical(site, value);
+                let leaf = canonical.as_ref().unwrap_or(value);
+                if self.zero_is_unset && is_zero(leaf) { 0 } else { hash(leaf) }
+            }
+            Shape::Any => dynamic::fingerprint(value),
+            _ if site.is_unordered() => children.fold(1, |sum, child| sum.wrapping_add(hash(child))),
+            Shape::Map(_) => children.fold(hash(value.fields().map(|f| f.names())), |all, c| hash((all, c))),
+            _ => children.fold(1, |all, child| hash((all, child))),
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Validating, planning and reconciling, and the engine's rules. All of it is pure.
+
+mod defaults;
+mod dynamic;
+mod likeness;
+mod pairing;
+mod plan;
+mod reconcile;
+mod replace;
+mod rounding;
+pub mod rules;
+mod site;
+mod validate;
+
+pub use defaults::{config_for, fill_defaults, settle};
+pub use plan::{amend_plan, changed, plan};
+pub use reconcile::{Occasion, Reconciled, reconcile};
+pub use replace::{Leniency, holds_replaceable_zero, replacements};
+pub use validate::{Findings, validate, validate_argument};

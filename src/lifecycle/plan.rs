@@ -1,0 +1,152 @@
+//! From a configuration and the prior state to a plan.
+//!
+//! The engine plans again during apply, with the unknowns filled in, and every value that the first
+//! plan knew must stay. So how a value is spelled depends on that value alone, never on whether
+//! something else changed.
+
+use super::{likeness::Likeness, pairing, site::Site};
+use crate::{
+    schema::{Attribute, Block, Facts, Shape, Syntax},
+    value::{Path, Step, Text, Trail, Value, ValueError},
+};
+
+/// The plan for `config`, which has its defaults. A null `prior` plans a new object.
+pub fn plan(block: &Block, prior: &Value, config: &Value) -> Value {
+    let mut attributes = block.attributes().iter().enumerate().filter(|(_, a)| !a.internal);
+    let is_unchanged = !prior.is_null()
+        && attributes.all(|(i, a)| Likeness::UNCHANGED.matches(Site::of(a), config.child(i), prior.child(i)));
+    if is_unchanged {
+        block.object(|i, attribute| if attribute.internal { config } else { prior }.child(i).clone())
+    } else {
+        plan_change(block, prior, config)
+    }
+}
+
+fn plan_change(block: &Block, prior: &Value, config: &Value) -> Value {
+    plan_object(block, config, Past { partner: (!prior.is_null()).then_some(prior), seat: prior })
+}
+
+/// The top-level attributes that `planned` changes. A value that only became unknown is no change.
+pub fn changed(block: &Block, prior: &Value, planned: &Value) -> Vec<Text> {
+    let attributes = block.attributes().iter().enumerate().filter(|(i, attribute)| {
+        !attribute.internal && !Likeness::KEPT.matches(Site::of(attribute), planned.child(*i), prior.child(*i))
+    });
+    attributes.map(|(_, attribute)| attribute.name.clone()).collect()
+}
+
+/// The plan after a plan hook, which turned `planned` into `amended` and wants `unknown` unknown.
+pub fn amend_plan(
+    block: &Block,
+    [prior, config, planned, amended]: [&Value; 4],
+    unknown: &[Path],
+) -> Result<Value, ValueError> {
+    if let Some(path) = unknown.iter().find(|path| path.is_root() || amended.at(path).is_none()) {
+        let problem = format!("the plan hook made {path} unknown, which the plan lacks; mend the path");
+        return Err(ValueError::new(&Trail::Root, problem));
+    }
+    let amended = make_unknown(amended, unknown.iter().map(Path::steps).collect());
+    if amended == *planned || !planned.is_wholly_known() || prior.is_null() {
+        return Ok(amended);
+    }
+    // The hook may have made a change out of no change, and an update may alter computed values.
+    let update = plan_change(block, prior, config);
+    Ok(amended.map_children(|i, value| if value == planned.child(i) { update.child(i) } else { value }.clone()))
+}
+
+fn make_unknown(value: &Value, paths: Vec<&[Step]>) -> Value {
+    if paths.is_empty() || value.is_unknown() {
+        return value.clone();
+    }
+    let mut by_child = vec![Vec::new(); value.children().len()];
+    for path in paths {
+        let Some((step, rest)) = path.split_first() else { return Value::UNKNOWN };
+        value.position(step).into_iter().for_each(|index| by_child[index].push(rest));
+    }
+    value.map_children(|index, child| make_unknown(child, std::mem::take(&mut by_child[index])))
+}
+
+/// What the prior state has for one place in the configuration.
+#[derive(Clone, Copy)]
+struct Past<'a> {
+    /// The same object, wherever it sat. Stable values come from it. A new object has none.
+    partner: Option<&'a Value>,
+    /// What sat at this place. The engine accepts only it in place of a configured value.
+    seat: &'a Value,
+}
+
+fn unknown_for(attribute: &Attribute) -> Value {
+    // Only an unknown that has a type can be refined.
+    if attribute.not_null && !matches!(attribute.shape, Shape::Any) {
+        Value::unknown_not_null()
+    } else {
+        Value::UNKNOWN
+    }
+}
+
+fn plan_object(block: &Block, config: &Value, past: Past) -> Value {
+    let partner = past.partner.filter(|partner| !partner.is_null());
+    config.map_children(|index, value| {
+        let past = Past { partner: partner.map(|p| p.child(index)), seat: past.seat.child(index) };
+        plan_attribute(&block.attributes()[index], value, past)
+    })
+}
+
+fn plan_attribute(attribute: &Attribute, config: &Value, past: Past) -> Value {
+    let (site, facts) = (Site::of(attribute), attribute.facts());
+    if attribute.write_only {
+        return Value::Null;
+    }
+    if config.is_null() && attribute.is_handler_computed() {
+        let kept = past.partner.filter(|prior| attribute.stable && !(attribute.not_null && prior.is_null()));
+        return kept.cloned().unwrap_or_else(|| unknown_for(attribute));
+    }
+    if config.is_null() || config.is_unknown() || !facts.has(Facts::COMPUTED | Facts::LOOSE | Facts::WRITE_ONLY) {
+        return config.clone();
+    }
+    let is_as_seated = || Likeness::UNCHANGED.matches(site, config, past.seat);
+    let Some(block) = attribute.shape.block().filter(|_| attribute.syntax != Syntax::Typed) else {
+        return if facts.has(Facts::LOOSE) && is_as_seated() { past.seat } else { config }.clone();
+    };
+    match &attribute.shape {
+        Shape::Object(_) => plan_object(block, config, past),
+        Shape::Map(_) => config.map_children(|index, element| {
+            let key = config.fields().map_or("", |fields| &fields.names()[index]);
+            let find = |prior: &'_ Value| prior.fields()?.names().position_near(key, index);
+            let partner = past.partner.and_then(|prior| Some(prior.child(find(prior)?)));
+            let seat = find(past.seat).map_or(&Value::Null, |index| past.seat.child(index));
+            plan_object(block, element, Past { partner, seat })
+        }),
+        // The engine takes another order than the configured one only as the whole prior value.
+        _ if site.is_multiset()
+            && past.partner == Some(past.seat)
+            && !Likeness::UNCHANGED.matches_in_order(site, config.children(), past.seat.children())
+            && is_as_seated() =>
+        {
+            past.seat.clone()
+        }
+        _ => plan_elements(site, block, config, past),
+    }
+}
+
+fn plan_elements(site: Site, block: &Block, config: &Value, past: Past) -> Value {
+    let priors = past.partner.map_or(&[][..], Value::children);
+    let likenesses = [Likeness::UNCHANGED, Likeness::PARTNER];
+    let partners = pairing::pair(site.child(0), &site.key(), config.children(), priors, &likenesses);
+    config.map_children(|index, element| {
+        let partner = partners[index].map(|index| &priors[index]);
+        if matches!(site.shape, Shape::List(_)) {
+            return plan_object(block, element, Past { partner, seat: past.seat.child(index) });
+        }
+        // The engine looks at nothing inside a set, so any spelling will do.
+        let planned = plan_object(block, element, Past { partner, seat: partner.unwrap_or(&Value::Null) });
+        if partner.is_some() || priors.is_empty() || element.is_wholly_known() {
+            return planned;
+        }
+        // It may yet turn out to be a prior element, whose spelling it would then take.
+        planned.map_children(|index, value| {
+            let attribute = &block.attributes()[index];
+            let may_be_respelled = attribute.facts().has(Facts::LOOSE) && !value.is_null();
+            if may_be_respelled { Value::UNKNOWN } else { value.clone() }
+        })
+    })
+}

@@ -1,0 +1,85 @@
+//! Decides whether a change replaces the object.
+
+use super::{
+    likeness::{Likeness, is_absent, is_zero},
+    pairing,
+    site::Site,
+};
+use crate::{
+    schema::{Block, Facts, Shape},
+    value::{Path, Text, Value},
+};
+
+/// Where the prior state is not to be taken at its word.
+#[derive(Clone, Copy, Default)]
+pub struct Leniency<'a> {
+    /// `""`, `0` and `false` may stand for an attribute that nobody set, as in SDKv2's state.
+    pub zero_is_unset: bool,
+    /// The top-level attributes that an import left wholly or partly empty.
+    pub unfilled: &'a [Text],
+}
+
+/// The top-level attributes whose change replaces the object. `config` has its defaults.
+pub fn replacements(block: &Block, prior: &Value, config: &Value, leniency: Leniency) -> Vec<Path> {
+    if prior.is_null() {
+        return Vec::new();
+    }
+    let replacing = block.attributes().iter().enumerate().filter(|(index, attribute)| {
+        let likeness = Likeness {
+            zero_is_unset: leniency.zero_is_unset,
+            unfilled_is_open: leniency.unfilled.contains(&attribute.name),
+            ..Likeness::PARTNER
+        };
+        replaces(Site::of(attribute), config.child(*index), prior.child(*index), likeness)
+    });
+    replacing.map(|(_, attribute)| Path::attribute(attribute.name.clone())).collect()
+}
+
+/// Whether it matters to [`replacements`] that the zeros in `state` are real.
+pub fn holds_replaceable_zero(block: &Block, state: &Value) -> bool {
+    let mut attributes = block.attributes().iter().zip(state.children());
+    attributes.any(|(attribute, value)| attribute.facts().has(Facts::REPLACE) && value.contains(&is_zero))
+}
+
+fn replaces(site: Site, config: &Value, prior: &Value, likeness: Likeness) -> bool {
+    if !site.attribute.facts().has(Facts::REPLACE) || likeness.matches(site, config, prior) {
+        return false;
+    }
+    if site.attribute.replace || config.is_unknown() {
+        return true;
+    }
+    let (configs, priors) = (config.children(), prior.children());
+    let partners = match site.shape {
+        _ if config.is_null() || prior.is_null() => {
+            return sets_any(site, config, false) || sets_any(site, prior, likeness.zero_is_unset);
+        }
+        Shape::List(_) | Shape::Set(_) => {
+            pairing::pair(site.child(0), &site.key(), configs, priors, &[Likeness::UNCHANGED, likeness])
+        }
+        Shape::Map(_) => {
+            let keys = config.fields().into_iter().flat_map(|fields| fields.names().iter());
+            keys.map(|key| prior.fields()?.names().position(key)).collect()
+        }
+        _ => (0..configs.len()).map(Some).collect(),
+    };
+    let mut removed = vec![true; priors.len()];
+    partners.iter().flatten().for_each(|&index| removed[index] = false);
+    let changed_or_added = configs.iter().enumerate().any(|(index, element)| match partners[index] {
+        Some(partner) => replaces(site.child(index), element, &priors[partner], likeness),
+        None => sets_any(site.child(index), element, false),
+    });
+    changed_or_added
+        || (0..priors.len()).any(|i| removed[i] && sets_any(site.child(i), &priors[i], likeness.zero_is_unset))
+}
+
+/// Whether `value`, which comes or goes as a whole, gives a value to an attribute that replaces.
+fn sets_any(site: Site, value: &Value, zero_is_unset: bool) -> bool {
+    if !site.attribute.facts().has(Facts::REPLACE) || !site.attribute.is_settable() {
+        return false;
+    }
+    if site.attribute.replace || value.is_unknown() {
+        return !is_absent(value) && !(zero_is_unset && is_zero(value));
+    }
+    let mut children = value.children().iter().enumerate();
+    children.any(|(index, child)| sets_any(site.child(index), child, zero_is_unset))
+}

@@ -1,0 +1,190 @@
+//! The engine's rules for a plan and for a result, so that a fault is explained before it is sent.
+
+use super::{likeness::Likeness, pairing, site::Site};
+use crate::{
+    schema::{Attribute, Block, Facts, Shape, Syntax},
+    value::{Refinements, Trail, Value, ValueError},
+};
+
+const MAX_FAULTS: usize = 20;
+
+/// What the engine would call an invalid plan. `config` is as the engine gave it.
+pub fn check_plan(block: &Block, prior: &Value, config: &Value, planned: &Value) -> Vec<ValueError> {
+    let mut faults = Faults::default();
+    faults.planned_object(block, [prior, config, planned], &Trail::Root);
+    faults.0
+}
+
+/// What the engine would call an inconsistent result after apply.
+pub fn check_result(block: &Block, planned: &Value, result: &Value) -> Vec<ValueError> {
+    let mut faults = Faults::default();
+    if planned.is_null() || result.is_null() {
+        if planned.is_null() != result.is_null() {
+            faults.inconsistent(planned, result, &Trail::Root);
+        }
+        return faults.0;
+    }
+    for (index, attribute) in block.attributes().iter().enumerate() {
+        let at = Trail::Attribute(&Trail::Root, &attribute.name);
+        faults.result(Site::of(attribute), planned.child(index), result.child(index), &at);
+    }
+    for path in result.paths_where(&Value::is_unknown).into_iter().take(MAX_FAULTS) {
+        let fault = ValueError::new(&Trail::Root, "this is still unknown after apply; give it a value");
+        faults.0.push(ValueError { path, ..fault });
+    }
+    faults.0
+}
+
+/// The `not_null` attributes of `object` that are null.
+pub fn check_not_null(block: &Block, object: &Value) -> Vec<ValueError> {
+    let mut faults = Faults::default();
+    for (attribute, value) in block.attributes().iter().zip(object.children()) {
+        faults.not_null(Site::of(attribute), value, &Trail::Attribute(&Trail::Root, &attribute.name));
+    }
+    faults.0
+}
+
+#[derive(Default)]
+struct Faults(Vec<ValueError>);
+
+fn has_same_keys(a: &Value, b: &Value) -> bool {
+    a.children().len() == b.children().len() && a.fields().map(|f| f.names()) == b.fields().map(|f| f.names())
+}
+
+impl Faults {
+    fn note(&mut self, fault: ValueError) {
+        if self.0.len() < MAX_FAULTS {
+            self.0.push(fault);
+        }
+    }
+
+    fn invalid(&mut self, config: &Value, planned: &Value, at: &Trail) {
+        let problem = "the configuration has {} but the plan has {}; a plan may choose only \
+            computed values that the configuration leaves out";
+        self.note(ValueError::new(at, problem).showing(config).showing(planned));
+    }
+
+    fn inconsistent(&mut self, planned: &Value, result: &Value, at: &Trail) {
+        let problem = "the plan has {} but the answer has {}; answer with the planned value, or \
+            leave the attribute out. If the remote only respells it, give it a custom_type; if \
+            the remote chooses it, make it computed and not stable";
+        self.note(ValueError::new(at, problem).showing(planned).showing(result));
+    }
+
+    fn planned_object(&mut self, block: &Block, [prior, config, planned]: [&Value; 3], at: &Trail) {
+        if !matches!((config, planned), (Value::Object(_), Value::Object(_))) {
+            if config != planned && !(config.is_unknown() && planned.is_unknown()) {
+                self.invalid(config, planned, at);
+            }
+            return;
+        }
+        for (index, attribute) in block.attributes().iter().enumerate() {
+            let values = [prior, config, planned].map(|object| object.child(index));
+            self.planned_attribute(attribute, values, &Trail::Attribute(at, &attribute.name));
+        }
+    }
+
+    fn planned_attribute(&mut self, attribute: &Attribute, values: [&Value; 3], at: &Trail) {
+        let [prior, config, planned] = values;
+        if attribute.write_only {
+            if !planned.is_null() {
+                self.note(ValueError::new(at, "this is write-only; plan it as null"));
+            }
+            return;
+        }
+        let keeps_prior = || !attribute.is_block() && !prior.is_null() && !config.is_null() && planned == prior;
+        if (config.is_null() && attribute.computed)
+            || (config.is_unknown() && planned.is_unknown())
+            || (planned == config && !attribute.facts().has(Facts::WRITE_ONLY))
+            || keeps_prior()
+        {
+            return;
+        }
+        let Some(block) = attribute.shape.block().filter(|_| attribute.syntax != Syntax::Typed) else {
+            return self.invalid(config, planned, at);
+        };
+        let is_missing = |value: &Value| value.is_null() || value.is_unknown();
+        match &attribute.shape {
+            Shape::Object(_) => self.planned_object(block, values, at),
+            _ if config.is_null() && planned.is_null() => {}
+            _ if is_missing(config) || is_missing(planned) => self.invalid(config, planned, at),
+            Shape::Set(_) if attribute.is_block() => {
+                if planned.children().iter().any(Value::is_unknown) {
+                    self.invalid(config, planned, at);
+                }
+            }
+            _ if !has_same_keys(config, planned) => self.invalid(config, planned, at),
+            Shape::Set(_) => {}
+            _ => {
+                for (index, element) in config.children().iter().enumerate() {
+                    let seat = match config.fields() {
+                        Some(keys) => prior.get(&keys.names()[index]).unwrap_or(&Value::Null),
+                        None => prior.child(index),
+                    };
+                    let values = [seat, element, planned.child(index)];
+                    self.planned_object(block, values, &at.child(config, index));
+                }
+            }
+        }
+    }
+
+    fn result(&mut self, site: Site, planned: &Value, result: &Value, at: &Trail) {
+        let is_consistent = match (planned, result) {
+            _ if planned == result || (planned.is_null() && result.is_null()) => true,
+            (Value::Unknown(refined), _) => refined.as_ref().is_none_or(|refined| allows(refined, result.bare())),
+            (Value::Dynamic(a), Value::Dynamic(b)) if a.0 == b.0 || a.0.has_dynamic() => {
+                return self.result(site, &a.1, &b.1, at);
+            }
+            (Value::Set(planned), Value::Set(result)) if matches!(site.shape, Shape::Set(_)) => {
+                let (element, exact) = (site.child(0), Likeness::EXACT);
+                let are_paired = || {
+                    planned.len() == result.len()
+                        && pairing::pair(element, &[], planned, result, &[exact]).iter().all(Option::is_some)
+                };
+                result.len() <= planned.len()
+                    && (are_paired() || pairing::cover_each_other(element, planned, result, exact))
+            }
+            (Value::Set(items), Value::Set(result)) => !planned.is_wholly_known() && result.len() <= items.len(),
+            (Value::List(_), Value::List(_)) | (Value::Map(_), Value::Map(_)) | (Value::Object(_), Value::Object(_))
+                if has_same_keys(planned, result) =>
+            {
+                for (index, child) in planned.children().iter().enumerate() {
+                    self.result(site.child(index), child, result.child(index), &at.child(planned, index));
+                }
+                true
+            }
+            _ => false,
+        };
+        if !is_consistent {
+            self.inconsistent(planned, result, at);
+        }
+    }
+
+    fn not_null(&mut self, site: Site, value: &Value, at: &Trail) {
+        if site.is_whole() && site.attribute.not_null && value.is_null() {
+            let problem = "this is not_null, but the answer leaves it null; give it a value, or remove not_null";
+            self.note(ValueError::new(at, problem));
+        } else if site.shape.facts().has(Facts::NOT_NULL) {
+            for (index, child) in value.children().iter().enumerate() {
+                self.not_null(site.child(index), child, &at.child(value, index));
+            }
+        }
+    }
+}
+
+/// Whether `value` is one that an unknown with these refinements could become.
+fn allows(refined: &Refinements, value: &Value) -> bool {
+    let length = value.children().len() as u64;
+    refined.null.is_none_or(|null| value.is_unknown() || null == value.is_null())
+        && match value {
+            Value::String(text) => refined.prefix.as_ref().is_none_or(|prefix| text.starts_with(&**prefix)),
+            Value::Number(n) => {
+                refined.lower.as_ref().is_none_or(|(bound, inclusive)| n > bound || (*inclusive && n == bound))
+                    && refined.upper.as_ref().is_none_or(|(bound, inclusive)| n < bound || (*inclusive && n == bound))
+            }
+            Value::List(_) | Value::Set(_) | Value::Map(_) => {
+                (refined.min_length.unwrap_or(0)..=refined.max_length.unwrap_or(u64::MAX)).contains(&length)
+            }
+            _ => true,
+        }
+}

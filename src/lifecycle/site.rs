@@ -1,0 +1,45 @@
+//! A place in a schema, for walks that go through a value and its schema together.
+
+use crate::schema::{Attribute, CustomType, Shape};
+
+/// A part of an attribute's value: the whole of it, or an element at any depth.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'a> {
+    /// The nearest attribute. Its custom type and validators hold for the leaves here.
+    pub attribute: &'a Attribute,
+    pub shape: &'a Shape,
+}
+
+impl<'a> Site<'a> {
+    pub fn of(attribute: &'a Attribute) -> Site<'a> {
+        Site { attribute, shape: &attribute.shape }
+    }
+
+    /// The site of the value's child at `index`.
+    pub fn child(self, index: usize) -> Site<'a> {
+        match self.shape {
+            Shape::Object(block) => Site::of(&block.attributes()[index]),
+            other => Site { shape: other.child(index), ..self },
+        }
+    }
+
+    /// Whether this is the attribute's whole value.
+    pub fn is_whole(self) -> bool {
+        std::ptr::eq(self.shape, &self.attribute.shape)
+    }
+
+    pub fn is_multiset(self) -> bool {
+        self.is_whole() && self.attribute.custom_type() == Some(CustomType::Multiset)
+    }
+
+    /// Whether the order of the elements here means nothing.
+    pub fn is_unordered(self) -> bool {
+        matches!(self.shape, Shape::Set(_)) || self.is_multiset()
+    }
+
+    /// The indexes of the attributes that identify an element here. None means that all do.
+    pub fn key(self) -> Vec<usize> {
+        let block = self.shape.block().filter(|_| self.is_whole());
+        self.attribute.options().key.iter().filter_map(|name| block?.position(name)).collect()
+    }
+}

@@ -1,0 +1,124 @@
+//! Creating, updating and deleting. Whatever fails, what exists stays in state.
+
+use super::{Outcome, Request, Session, Target, dispatch::Finished, private::Private};
+use crate::{
+    handler::Method,
+    lifecycle::{self, Occasion, rules},
+    schema::{Block, Diagnostic, Facts},
+    value::{Text, Value},
+};
+
+impl Session {
+    /// Carries out a plan.
+    pub async fn apply(&self, target: Target<'_>, request: &Request) -> Outcome {
+        let mut outcome = Outcome::unchanged(request);
+        let steps = self.apply_into(&mut outcome, target, request).await;
+        outcome.ending(steps)
+    }
+
+    async fn apply_into(&self, outcome: &mut Outcome, target: Target<'_>, request: &Request) -> Result<(), Diagnostic> {
+        let (block, Request { prior, planned, config, .. }) = (target.block(), request);
+        let mut private = Private::decode(&request.private)?;
+        let (method, changed) = match (prior.is_null(), planned.is_null()) {
+            (true, true) => return Ok(()),
+            (true, false) => (Method::Create, Vec::new()),
+            (false, true) => (Method::Delete, Vec::new()),
+            (false, false) => (Method::Update, lifecycle::changed(block, prior, planned)),
+        };
+        if method == Method::Update && changed.is_empty() && planned.is_wholly_known() && changes_timeouts(block, request) {
+            outcome.state = planned.clone();
+            return Ok(());
+        }
+        self.require_settings(&format!("{} was left as it is", target.name))?;
+
+        let timed = if method == Method::Delete { prior } else { planned };
+        let mut call = self.dispatch(target, method, timed).extras(private.for_handler(), &request.meta);
+        if method != Method::Delete {
+            call = call.config(config)?.planned(planned)?;
+        }
+        if method != Method::Create {
+            call = call.prior(prior)?;
+        }
+        call.params.changed = (method == Method::Update).then(|| changed.clone());
+        let finished = call.send(&mut outcome.diagnostics).await;
+        let reported = finished.reported();
+        private.keep(reported.private);
+
+        let diagnostics = &mut outcome.diagnostics;
+        match finished.answer() {
+            Ok(_) if method == Method::Delete => {
+                (outcome.state, outcome.private) = Default::default();
+                return Ok(());
+            }
+            Ok(answer) => {
+                let has_no_state = match &answer.state {
+                    None => method == Method::Create && reported.state.is_none() && !planned.is_wholly_known(),
+                    Some(state) => state.is_null(),
+                };
+                diagnostics.extend(has_no_state.then(|| finished.no_state()));
+                let state = finished.with_checkpoints(answer.state.clone());
+                outcome.state = complete(&finished, block, planned, &state, diagnostics);
+                private.keep(answer.private.clone());
+            }
+            Err(_) if method == Method::Update && finished.is_unsupported() => {
+                outcome.state = update_in_state_only(target, request)?;
+            }
+            Err(failure) => {
+                diagnostics.push(failure);
+                if let Some(state) = &reported.state {
+                    let beneath = if method == Method::Create { planned } else { prior };
+                    outcome.state = finished.lay_over(beneath, state, Occasion::Read, diagnostics);
+                }
+                private.has_real_zeros |= method == Method::Create && lifecycle::holds_replaceable_zero(block, &outcome.state);
+                outcome.private = private.encode();
+                return Ok(());
+            }
+        }
+        private.unfilled.retain(|name| !changed.contains(name));
+        private.has_real_zeros = lifecycle::holds_replaceable_zero(block, &outcome.state);
+        outcome.private = private.encode();
+        Ok(())
+    }
+}
+
+fn changes_timeouts(block: &Block, request: &Request) -> bool {
+    let mut attributes = block.attributes().iter().enumerate();
+    attributes.any(|(i, attribute)| attribute.internal && request.prior.child(i) != request.planned.child(i))
+}
+
+/// The state after a mutation that succeeded, with an error for each rule that its answer breaks.
+fn complete(finished: &Finished, block: &Block, planned: &Value, answer: &Value, diagnostics: &mut Vec<Diagnostic>) -> Value {
+    let state = finished.lay_over(planned, answer, Occasion::Apply, diagnostics);
+    let mut faults = rules::check_not_null(block, &state);
+    if faults.is_empty() {
+        faults = rules::check_result(block, planned, &state);
+    }
+    diagnostics.extend(faults.iter().map(|fault| finished.unusable(fault)));
+    state
+}
+
+/// An update for a handler that has none. It can store a change only where none is due remotely:
+/// null against empty, or a change to a `replace` attribute that planning chose not to replace for.
+fn update_in_state_only(target: Target, request: &Request) -> Result<Value, Diagnostic> {
+    let (block, Request { prior, planned, .. }) = (target.block(), request);
+    let kept = lifecycle::reconcile(block, planned, prior, Occasion::Apply, false).value;
+    let really_changed = lifecycle::changed(block, &kept, planned);
+    let needs_handler = |name: &&Text| {
+        let is_first_value = prior.get(name).is_some_and(|value| value.children().is_empty());
+        block.attribute(name).is_some_and(|attribute| {
+            !attribute.replace && !(is_first_value && attribute.facts().has(Facts::REPLACE))
+        })
+    };
+    let stuck: Vec<&str> = really_changed.iter().filter(needs_handler).map(Text::as_str).collect();
+    if stuck.is_empty() {
+        return Ok(block.object(|index, attribute| match really_changed.contains(&attribute.name) {
+            true => planned.child(index).without_unknowns(),
+            false => kept.child(index).clone(),
+        }));
+    }
+    let detail = format!(
+        "The configuration changes {}, and the handler has no update. Write one, or mark {0} with replace.",
+        stuck.join(", ")
+    );
+    Err(Diagnostic::error(format!("{} can't be updated in place", target.name), detail))
+}

@@ -1,0 +1,76 @@
+//! The private data that an engine stores beside each object.
+//!
+//! It is `{"terrashim": BASE64}`, the shape that Go's framework also reads, so that a team can go
+//! back. Inside is JSON with a `version`. With nothing to keep, it is no bytes at all.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use bytes::Bytes;
+
+use crate::{
+    schema::Diagnostic,
+    value::{Text, Value, json},
+};
+
+const KEY: &str = "terrashim";
+const VERSION: i64 = 1;
+
+/// What terrashim and the handler keep about one object.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Private {
+    /// The handler's own.
+    pub handler: Value,
+    /// The top-level attributes that an import left wholly or partly empty.
+    pub unfilled: Vec<Text>,
+    /// terrashim stored the state's `""`, `0` and `false` itself, so they don't stand for null.
+    pub has_real_zeros: bool,
+}
+
+impl Private {
+    /// Reads stored bytes. What another provider left behind counts as nothing.
+    pub fn decode(bytes: &[u8]) -> Result<Private, Diagnostic> {
+        let ours = || {
+            let encoded = json::parse(Some(bytes).filter(|bytes| !bytes.is_empty())?).ok()?;
+            json::parse_verbatim(&BASE64_STANDARD.decode(encoded.get(KEY)?.as_str()?).ok()?).ok()
+        };
+        let Some(stored) = ours() else { return Ok(Private::default()) };
+        let member = |name| stored.get(name).unwrap_or(&Value::Null);
+        if *member("version") != VERSION.into() {
+            let detail = format!(
+                "The object's private data has version {}, and this release reads version {VERSION}. \
+                 Use the newer release of the provider that wrote it.",
+                member("version")
+            );
+            return Err(Diagnostic::error("State from a newer terrashim", detail));
+        }
+        Ok(Private {
+            handler: member("handler").clone(),
+            unfilled: member("unfilled").children().iter().filter_map(Value::as_str).map(Text::from).collect(),
+            has_real_zeros: *member("real_zeros") == Value::Bool(true),
+        })
+    }
+
+    pub fn encode(&self) -> Bytes {
+        if *self == Private::default() {
+            return Bytes::new();
+        }
+        let stored = Value::object([
+            ("version", VERSION.into()),
+            ("handler", self.handler.clone()),
+            ("unfilled", Value::list(self.unfilled.iter().cloned().map(Value::String))),
+            ("real_zeros", Value::Bool(self.has_real_zeros)),
+        ]);
+        format!("{{\"{KEY}\":\"{}\"}}", BASE64_STANDARD.encode(json::to_string(&stored))).into()
+    }
+
+    /// What the handler is given.
+    pub fn for_handler(&self) -> Option<Value> {
+        Some(self.handler.clone()).filter(|private| !private.is_null())
+    }
+
+    /// Takes what the handler asked to have kept, if it asked.
+    pub fn keep(&mut self, answered: Option<Value>) {
+        if let Some(answered) = answered {
+            self.handler = answered;
+        }
+    }
+}

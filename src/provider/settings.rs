@@ -1,0 +1,100 @@
+//! The provider's configuration.
+
+use std::sync::Arc;
+
+use super::{Session, lock};
+use crate::{
+    coerce::{Rules, convert},
+    handler::ConnectionData,
+    lifecycle::{self, fill_defaults},
+    schema::{Attribute, Block, Diagnostic, Secrets, Shape},
+    value::{Path, Trail, Value, ValueError, json},
+};
+
+/// What every call of one session is given.
+#[derive(Default)]
+pub(super) struct Settings {
+    /// In the handler's form, or null while there are none or one is unknown.
+    pub value: Value,
+    /// The first setting that is unknown.
+    pub unknown: Option<Path>,
+    pub secrets: Secrets,
+    pub connection: Arc<ConnectionData>,
+}
+
+impl Session {
+    /// Takes the provider's configuration, with `env` and then defaults for what it leaves out.
+    pub fn configure(&self, config: &Value) -> Vec<Diagnostic> {
+        let target = self.pipeline.settings();
+        let (block, mut faults) = (target.block(), Vec::new());
+        let config = if config.is_null() { block.absent() } else { config.clone() };
+        let config = fill_env(block, &config, &Trail::Root, &mut |attribute, variable, at| {
+            read_env(attribute, variable, at).unwrap_or_else(|fault| {
+                faults.push(fault);
+                Value::UNKNOWN
+            })
+        });
+        faults.extend(lifecycle::validate(block, &config).errors);
+
+        let config = fill_defaults(block, &config);
+        let unknown = config.paths_where(&Value::is_unknown).into_iter().next();
+        let mut settings = Settings { unknown, ..Settings::default() };
+        settings.secrets.add(block, &config);
+        if settings.unknown.is_none() && faults.is_empty() {
+            match block.to_handler(&config, self.pipeline.handler.dialect().numbers, &Trail::Root) {
+                Ok(value) => settings.value = value,
+                Err(fault) => faults.push(fault),
+            }
+        }
+        *lock(&self.settings) = Arc::new(settings);
+        faults.iter().map(|fault| target.invalid("Invalid provider setting", fault)).collect()
+    }
+
+    /// Fails while a setting is unknown, since the handler could then reach the wrong service.
+    pub(super) fn require_settings(&self, consequence: &str) -> Result<(), Diagnostic> {
+        let Some(path) = lock(&self.settings).unknown.clone() else { return Ok(()) };
+        let setting: Path = path.steps().iter().take(1).cloned().collect();
+        let detail = format!(
+            "The setting {setting} of the provider {} is known only after apply, so {consequence}. \
+             Apply what it depends on first, with -target.",
+            self.pipeline.schema.name
+        );
+        Err(Diagnostic::error("A provider setting is unknown", detail))
+    }
+}
+
+/// The configuration with `read`'s value for each null attribute that has an `env`.
+pub(super) fn fill_env(
+    block: &Block,
+    config: &Value,
+    at: &Trail,
+    read: &mut dyn FnMut(&Attribute, &str, &Trail) -> Value,
+) -> Value {
+    config.map_children(|index, value| {
+        let attribute = &block.attributes()[index];
+        let at = Trail::Attribute(at, &attribute.name);
+        match (&attribute.options().env, &attribute.shape, attribute.shape.block()) {
+            (Some(variable), ..) if value.is_null() => read(attribute, variable, &at),
+            (_, Shape::Object(inner), _) => fill_env(inner, value, &at, read),
+            (.., Some(inner)) => value.map_children(|i, element| fill_env(inner, element, &at.child(value, i), read)),
+            _ => value.clone(),
+        }
+    })
+}
+
+/// A variable's value at the attribute's type. Collections are written as JSON, and empty is unset.
+fn read_env(attribute: &Attribute, variable: &str, at: &Trail) -> Result<Value, ValueError> {
+    let Some(text) = std::env::var_os(variable).filter(|text| !text.is_empty()) else {
+        return Ok(Value::Null);
+    };
+    let text = text.to_string_lossy();
+    let given = match attribute.shape {
+        Shape::String | Shape::Any => Ok(Value::string(&text)),
+        Shape::Bool | Shape::Number(_) => Ok(Value::string(text.trim())),
+        _ => json::parse(text.as_bytes()),
+    };
+    given.and_then(|given| convert(&given, &attribute.shape.constraint(), Rules::Engine)).map_err(|fault| {
+        let path = at.path().steps().iter().chain(fault.path.steps()).cloned().collect();
+        ValueError { path, problem: format!("in the variable {variable}, {}", fault.problem), ..fault }
+    })
+}

@@ -1,0 +1,83 @@
+//! What has no prior state: data sources, ephemeral resources and actions.
+
+use bytes::Bytes;
+use tokio::sync::mpsc;
+
+use super::{Outcome, Request, Session, Target, private::Private};
+use crate::{
+    handler::Method,
+    lifecycle::{self, Occasion, fill_defaults, rules},
+    schema::Diagnostic,
+    value::Value,
+};
+
+impl Session {
+    /// Reads a data source.
+    pub async fn read_data(&self, target: Target<'_>, request: &Request) -> Outcome {
+        let mut outcome = Outcome::default();
+        let steps = self.produce(&mut outcome, target, Method::Data, request).await;
+        outcome.ending(steps)
+    }
+
+    /// Opens an ephemeral resource.
+    pub async fn open(&self, target: Target<'_>, request: &Request) -> Outcome {
+        let mut outcome = Outcome::default();
+        let steps = self.produce(&mut outcome, target, Method::Open, request).await;
+        outcome.ending(steps)
+    }
+
+    async fn produce(&self, outcome: &mut Outcome, target: Target<'_>, method: Method, request: &Request) -> Result<(), Diagnostic> {
+        self.require_settings(&format!("{} can't be read yet", target.name))?;
+        let block = target.block();
+        let config = fill_defaults(block, &request.config);
+        let call = self.dispatch(target, method, &config).extras(None, &request.meta).config(&config)?;
+        let finished = call.send(&mut outcome.diagnostics).await;
+        let planned = lifecycle::plan(block, &Value::Null, &config);
+        outcome.state = finished.lay_over(&planned, finished.object()?, Occasion::Apply, &mut outcome.diagnostics);
+
+        let mut faults = rules::check_not_null(block, &outcome.state);
+        if method == Method::Open {
+            // The engine holds an ephemeral resource to its configuration, but not a data source.
+            faults.extend(rules::check_plan(block, &Value::Null, &request.config, &outcome.state));
+            let answer = finished.answer()?;
+            outcome.renew_at = answer.renew_at;
+            outcome.private = Private { handler: answer.private.clone().unwrap_or_default(), ..Private::default() }.encode();
+        }
+        outcome.diagnostics.extend(faults.iter().map(|fault| finished.unusable(fault)));
+        Ok(())
+    }
+
+    /// Renews or closes an ephemeral resource, which is known only by its private data.
+    pub async fn follow_up(&self, target: Target<'_>, method: Method, private: Bytes) -> Outcome {
+        let mut outcome = Outcome { private, ..Outcome::default() };
+        let steps = async {
+            let mut private = Private::decode(&outcome.private)?;
+            let mut call = self.dispatch(target, method, &Value::Null).extras(private.for_handler(), &Value::Null);
+            call.secrets.add_all(&private.handler);
+            let finished = call.send(&mut outcome.diagnostics).await;
+            if method == Method::Close && finished.is_unsupported() {
+                return Ok(());
+            }
+            let answer = finished.answer()?;
+            private.keep(answer.private.clone());
+            (outcome.private, outcome.renew_at) = (private.encode(), answer.renew_at);
+            Ok(())
+        };
+        let steps = steps.await;
+        outcome.ending(steps)
+    }
+
+    /// Runs an action, and sends what it says of its progress to `progress`.
+    pub async fn invoke(&self, target: Target<'_>, config: &Value, progress: mpsc::Sender<String>) -> Vec<Diagnostic> {
+        let mut outcome = Outcome::default();
+        let steps = async {
+            self.require_settings(&format!("{} was not run", target.name))?;
+            let config = fill_defaults(target.block(), config);
+            let mut call = self.dispatch(target, Method::Invoke, &config).config(&config)?;
+            call.progress = Some(progress);
+            call.send(&mut outcome.diagnostics).await.answer().map(drop)
+        };
+        let steps = steps.await;
+        outcome.ending(steps).diagnostics
+    }
+}

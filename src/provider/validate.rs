@@ -1,0 +1,43 @@
+//! Validation of any configuration.
+
+use super::{Session, Target, settings::fill_env};
+use crate::{
+    handler::Method,
+    lifecycle,
+    schema::{Diagnostic, Hook, has_errors},
+    value::{Trail, Value},
+};
+
+impl Session {
+    /// The errors in a configuration, with no warnings and no hook.
+    pub fn judge(&self, target: Target<'_>, config: &Value) -> Vec<Diagnostic> {
+        let errors = lifecycle::validate(target.block(), config).errors;
+        errors.iter().map(|fault| target.invalid("Invalid value", fault)).collect()
+    }
+
+    /// Judges a configuration, and then asks the handler if it has the hook.
+    pub async fn validate(&self, target: Target<'_>, config: &Value) -> Vec<Diagnostic> {
+        // The environment is read when the provider is configured. Until then it could hold anything.
+        let config = match target.kind {
+            None => fill_env(target.block(), config, &Trail::Root, &mut |_, _, _| Value::UNKNOWN),
+            Some(_) => config.clone(),
+        };
+        let findings = lifecycle::validate(target.block(), &config);
+        let errors = findings.errors.iter().map(|fault| target.invalid("Invalid value", fault));
+        let deprecations = findings.deprecations.iter().map(|fault| target.invalid("Deprecated attribute", fault));
+        let deprecated = target.schema.deprecated.iter();
+        let deprecated = deprecated.map(|message| Diagnostic::error(format!("{} is deprecated", target.name), message));
+        let mut diagnostics: Vec<_> = errors.chain(deprecations.chain(deprecated).map(Diagnostic::into_warning)).collect();
+
+        if target.schema.has(Hook::Validate) && !has_errors(&diagnostics) && !config.is_null() {
+            let asked = async {
+                let call = self.dispatch(target, Method::Validate, &Value::Null).config(&config)?;
+                let finished = call.send(&mut diagnostics).await;
+                if finished.is_unsupported() { Ok(()) } else { finished.answer().map(drop) }
+            };
+            let failure = asked.await.err();
+            diagnostics.extend(failure);
+        }
+        diagnostics
+    }
+}

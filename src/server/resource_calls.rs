@@ -1,0 +1,211 @@
+//! The calls about managed resources, from their wire types and back.
+
+use super::calls::{decode, decode_meta, encode, replies_with_diagnostics, to_wire};
+use crate::{
+    lifecycle::config_for,
+    protocol::{
+        convert::{decode_object, parse_stored},
+        wire::{
+            self, apply_resource_change as apply, generate_resource_config as generate,
+            import_resource_state as import, move_resource_state as moving,
+            plan_resource_change as plan, read_resource as read,
+            upgrade_resource_identity as upgrade_identity, upgrade_resource_state as upgrade,
+            validate_resource_config as validate,
+        },
+    },
+    provider::{ImportBy, MoveSource, Request, Session, Target},
+    schema::{Block, Diagnostic, Facts, Kind, Shape},
+    value::{Value, json},
+};
+
+replies_with_diagnostics!(apply, generate, import, moving, plan, read, upgrade, upgrade_identity, validate);
+
+type Answered<T> = Result<T, Diagnostic>;
+
+fn resource<'a>(session: &'a Session, name: &str) -> Answered<Target<'a>> {
+    session.pipeline().target(Kind::Resource, name)
+}
+
+pub(super) fn identity(target: Target, object: &Value) -> Option<wire::ResourceIdentityData> {
+    let (block, identity) = target.identity_of(object)?;
+    Some(wire::ResourceIdentityData { identity_data: Some(block.encode(&identity).ok()?.into()) })
+}
+
+fn stored(target: Target, raw: Option<&wire::RawState>) -> Answered<Value> {
+    match raw {
+        Some(raw) if !raw.json.is_empty() => {
+            parse_stored(&raw.json).map_err(|fault| target.invalid("The stored state can't be read", &fault))
+        }
+        _ => {
+            let detail = "The state holds no JSON for it, as before Terraform 0.12. Refresh it once with the provider that wrote it.";
+            Err(Diagnostic::error(format!("The stored state of {} can't be read", target.name), detail))
+        }
+    }
+}
+
+fn version(stored: i64) -> u64 {
+    stored.try_into().unwrap_or_default()
+}
+
+/// Whether the configuration gives any write-only attribute a value.
+fn sets_write_only(block: &Block, object: &Value) -> bool {
+    let mut attributes = block.attributes().iter().zip(object.children());
+    attributes.any(|(attribute, value)| match (&attribute.shape, attribute.shape.block()) {
+        _ if !attribute.facts().has(Facts::WRITE_ONLY) => false,
+        _ if attribute.write_only => !value.is_null(),
+        (Shape::Object(inner), _) => sets_write_only(inner, value),
+        (_, inner) => inner.is_some_and(|inner| value.children().iter().any(|e| sets_write_only(inner, e))),
+    })
+}
+
+pub(super) async fn validate(session: &Session, request: validate::Request) -> Answered<validate::Response> {
+    let target = resource(session, &request.type_name)?;
+    let config = decode(target, &request.config)?;
+    let is_able = request.client_capabilities.is_some_and(|client| client.write_only_attributes_allowed);
+    if !is_able && sets_write_only(target.block(), &config) {
+        let detail = "Use Terraform or OpenTofu 1.11 or later, which keep such values out of plans and state.";
+        return Err(Diagnostic::error("This engine has no write-only attributes", detail));
+    }
+    Ok(validate::Response { diagnostics: to_wire(session.validate(target, &config).await) })
+}
+
+pub(super) async fn upgrade(session: &Session, request: upgrade::Request) -> Answered<upgrade::Response> {
+    let target = resource(session, &request.type_name)?;
+    let stored = stored(target, request.raw_state.as_ref())?;
+    let outcome = session.upgrade(target, version(request.version), stored).await;
+    Ok(upgrade::Response { upgraded_state: encode(target, &outcome.state)?, diagnostics: to_wire(outcome.diagnostics) })
+}
+
+pub(super) async fn upgrade_identity(session: &Session, request: upgrade_identity::Request) -> Answered<upgrade_identity::Response> {
+    let target = resource(session, &request.type_name)?;
+    let block = target.schema.identity().unwrap_or_default();
+    let stored = stored(target, request.raw_identity.as_ref())?;
+    let outcome = session.upgrade_identity(target, &block, version(request.version), stored).await;
+    let encoded = block.encode(&outcome.state).map_err(|fault| target.invalid("Invalid identity", &fault))?;
+    let upgraded_identity = Some(wire::ResourceIdentityData { identity_data: Some(encoded.into()) });
+    Ok(upgrade_identity::Response { upgraded_identity, diagnostics: to_wire(outcome.diagnostics) })
+}
+
+pub(super) async fn read(session: &Session, request: read::Request) -> Answered<read::Response> {
+    let target = resource(session, &request.type_name)?;
+    let given = Request {
+        prior: decode(target, &request.current_state)?,
+        private: request.private,
+        meta: decode_meta(session, &request.provider_meta)?,
+        ..Request::default()
+    };
+    let mut outcome = session.read(target, &given).await;
+    let state = target.encode_surviving(&outcome.state, &given.prior, &mut outcome.diagnostics);
+    Ok(read::Response {
+        new_state: Some(state.into()),
+        new_identity: identity(target, &outcome.state),
+        private: outcome.private,
+        diagnostics: to_wire(outcome.diagnostics),
+        deferred: None,
+    })
+}
+
+/// The engine's proposed state is never decoded: it can't tell a removed value from a kept one.
+pub(super) async fn plan(session: &Session, request: plan::Request) -> Answered<plan::Response> {
+    let target = resource(session, &request.type_name)?;
+    let given = Request {
+        prior: decode(target, &request.prior_state)?,
+        config: decode(target, &request.config)?,
+        private: request.prior_private,
+        meta: decode_meta(session, &request.provider_meta)?,
+        ..Request::default()
+    };
+    let outcome = session.plan(target, &given).await;
+    Ok(plan::Response {
+        planned_state: encode(target, &outcome.state)?,
+        planned_identity: identity(target, &outcome.state),
+        requires_replace: outcome.replace.iter().map(Into::into).collect(),
+        planned_private: outcome.private,
+        diagnostics: to_wire(outcome.diagnostics),
+        ..plan::Response::default()
+    })
+}
+
+pub(super) async fn apply(session: &Session, request: apply::Request) -> Answered<apply::Response> {
+    let target = resource(session, &request.type_name)?;
+    let given = Request {
+        prior: decode(target, &request.prior_state)?,
+        config: decode(target, &request.config)?,
+        planned: decode(target, &request.planned_state)?,
+        private: request.planned_private,
+        meta: decode_meta(session, &request.provider_meta)?,
+    };
+    let mut outcome = session.apply(target, &given).await;
+    let fallback = if given.prior.is_null() { given.planned.without_unknowns() } else { given.prior };
+    let state = target.encode_surviving(&outcome.state, &fallback, &mut outcome.diagnostics);
+    Ok(apply::Response {
+        new_state: Some(state.into()),
+        new_identity: identity(target, &outcome.state),
+        private: outcome.private,
+        diagnostics: to_wire(outcome.diagnostics),
+        legacy_type_system: false,
+    })
+}
+
+/// Logs what it takes to import an object whose result the engine did not wait for.
+pub(super) fn log_unclaimed(session: &Session, type_name: &str, reply: &apply::Response) {
+    let Ok(target) = resource(session, type_name) else { return };
+    let state = decode(target, &reply.new_state).unwrap_or_default();
+    if state.is_null() {
+        return tracing::warn!("the engine left before it heard that there is no such {type_name} now");
+    }
+    let attributes = target.block().attributes().iter().zip(state.children());
+    let naming = attributes.filter(|(attribute, value)| {
+        let is_plain = value.children().is_empty() && !value.is_null() && !attribute.is_secret();
+        attribute.identity || (is_plain && (attribute.name == "id" || attribute.stable || attribute.is_required()))
+    });
+    let naming = json::to_string(&Value::object(naming.map(|(a, value)| (a.name.clone(), value.clone()))));
+    tracing::error!("the engine left before it stored this {type_name}; if it is new, import it: {naming}");
+}
+
+pub(super) async fn import(session: &Session, request: import::Request) -> Answered<import::Response> {
+    let target = resource(session, &request.type_name)?;
+    let given = request.identity.and_then(|identity| identity.identity_data).filter(|_| request.id.is_empty());
+    let by = match (given, target.schema.identity()) {
+        (Some(given), Some(block)) => decode_object(Some(&given), &block)
+            .map(ImportBy::Identity)
+            .map_err(|fault| target.invalid("Invalid identity", &fault))?,
+        _ => ImportBy::Id(request.id),
+    };
+    let outcome = session.import(target, &by).await;
+    let imported = import::ImportedResource {
+        type_name: request.type_name,
+        state: encode(target, &outcome.state)?,
+        identity: identity(target, &outcome.state),
+        private: outcome.private.clone(),
+    };
+    Ok(import::Response {
+        imported_resources: if outcome.has_errors() { Vec::new() } else { vec![imported] },
+        diagnostics: to_wire(outcome.diagnostics),
+        deferred: None,
+    })
+}
+
+pub(super) async fn move_state(session: &Session, request: moving::Request) -> Answered<moving::Response> {
+    let target = resource(session, &request.target_type_name)?;
+    let source = MoveSource {
+        provider: request.source_provider_address.into(),
+        type_name: request.source_type_name.into(),
+        version: version(request.source_schema_version),
+        state: stored(target, request.source_state.as_ref())?,
+        private: request.source_private,
+    };
+    let outcome = session.move_from(target, source).await;
+    Ok(moving::Response {
+        target_state: encode(target, &outcome.state)?,
+        target_identity: identity(target, &outcome.state),
+        target_private: outcome.private,
+        diagnostics: to_wire(outcome.diagnostics),
+    })
+}
+
+pub(super) async fn generate_config(session: &Session, request: generate::Request) -> Answered<generate::Response> {
+    let target = resource(session, &request.type_name)?;
+    let config = config_for(target.block(), &decode(target, &request.state)?);
+    Ok(generate::Response { config: encode(target, &config)?, diagnostics: Vec::new() })
+}
