@@ -9,11 +9,11 @@ mod coerce;
 mod handler;
 #[cfg(feature = "harness")]
 pub mod harness;
+mod lifecycle;
 #[cfg(feature = "manifest")]
 mod manifest;
 #[cfg(feature = "cli")]
 mod project;
-mod lifecycle;
 mod protocol;
 mod provider;
 mod schema;

@@ -1,6 +1,8 @@
 //! Converts a value to a constraint.
 
-use super::{Constraint, Member, Width, convert_primitive, primitive::judge_digits, unify::unify_elements};
+use super::{
+    Constraint, Member, Width, convert_primitive, primitive::judge_digits, unify::unify_elements,
+};
 use crate::value::{
     Fields, Names, Trail, Type, Value, ValueError, json, split_dynamic, wrap_dynamic,
 };
@@ -158,7 +160,8 @@ impl Converter {
         let values = names.iter().zip(members).enumerate().map(|(index, (name, member))| {
             let at = Trail::Attribute(at, name);
             let given = fields.get_near(name, index);
-            if let (Some(given), Some(width), Rules::Overlay { .. }) = (given, member.digits, self.rules)
+            if let (Some(given), Some(width), Rules::Overlay { .. }) =
+                (given, member.digits, self.rules)
                 && let Err(fault) = judge_digits(given, width, &at)
             {
                 return self.fault(|| fault);

@@ -2,9 +2,9 @@
 
 mod call;
 mod context;
-pub mod typed;
 mod process;
 mod rpc;
+pub mod typed;
 
 pub use call::{Answer, Call, Cause, Failure, Method, Params, Warning};
 pub use context::{CallContext, ConnectionData, Report};

@@ -45,7 +45,8 @@ pub fn request(call: &Call, id: u64) -> Vec<u8> {
 
 /// The notification that asks a handler to stop the call `id`, as one line.
 pub fn cancel(id: u64) -> Vec<u8> {
-    format!("{{\"jsonrpc\":\"2.0\",\"method\":\"cancel\",\"params\":{{\"id\":{id}}}}}\n").into_bytes()
+    format!("{{\"jsonrpc\":\"2.0\",\"method\":\"cancel\",\"params\":{{\"id\":{id}}}}}\n")
+        .into_bytes()
 }
 
 /// A JSON object that a handler sent, with its members still unread.
@@ -104,7 +105,8 @@ impl<'a> Message<'a> {
     /// Whether it is a reply to the request `id`.
     pub fn answers(&self, id: u64) -> bool {
         // JSON-RPC gives a null id to the error for a request that could not be read.
-        let is_ours = self.text("id") == id.to_string() || (self.text("id").is_empty() && self.is_error());
+        let is_ours =
+            self.text("id") == id.to_string() || (self.text("id").is_empty() && self.is_error());
         self.is_rpc() && is_ours && (self.raw("result").is_some() || self.is_error())
     }
 
@@ -128,8 +130,12 @@ impl<'a> Message<'a> {
 
     /// Tells `context` of the `state` and `private` members.
     pub fn report(&self, context: &CallContext) {
-        let private = self.raw("private").and_then(|raw| json::parse_verbatim(raw.get().as_bytes()).ok());
-        context.report(Report { state: self.raw("state").map(|raw| object(raw, &mut Vec::new())), private });
+        let private =
+            self.raw("private").and_then(|raw| json::parse_verbatim(raw.get().as_bytes()).ok());
+        context.report(Report {
+            state: self.raw("state").map(|raw| object(raw, &mut Vec::new())),
+            private,
+        });
     }
 
     /// The outcome of `call`, which was sent with `id`.
@@ -144,12 +150,20 @@ impl<'a> Message<'a> {
                 "A reply has \"jsonrpc\": \"2.0\", the request's \"id\" ({id}), and \"result\" or \
                  \"error\". Print anything else to stderr."
             );
-            return Err(Failure::new(Cause::NoAnswer, "the handler sent a JSON object that is not the JSON-RPC reply", detail));
+            return Err(Failure::new(
+                Cause::NoAnswer,
+                "the handler sent a JSON object that is not the JSON-RPC reply",
+                detail,
+            ));
         }
         if !self.is_error() {
-            return Ok(result(self.raw("result").map_or("null", RawValue::get).as_bytes(), call.method));
+            return Ok(result(
+                self.raw("result").map_or("null", RawValue::get).as_bytes(),
+                call.method,
+            ));
         }
-        let (error, mut message) = (self.object("error"), self.read::<String>("error").unwrap_or_default());
+        let (error, mut message) =
+            (self.object("error"), self.read::<String>("error").unwrap_or_default());
         let data = error.object("data");
         data.report(&call.context);
         message.push_str(&error.text("message"));
@@ -167,7 +181,9 @@ impl<'a> Message<'a> {
 fn object(raw: &RawValue, faults: &mut Vec<ValueError>) -> Value {
     match serde_json::from_str::<Members>(raw.get()) {
         Ok(members) => attributes(members.0.iter(), faults),
-        Err(_) => json::parse(raw.get().as_bytes()).map_err(|fault| faults.push(fault)).unwrap_or(Value::UNKNOWN),
+        Err(_) => json::parse(raw.get().as_bytes())
+            .map_err(|fault| faults.push(fault))
+            .unwrap_or(Value::UNKNOWN),
     }
 }
 
@@ -177,10 +193,11 @@ fn attributes<'a>(
 ) -> Value {
     Value::object(members.map(|(name, raw)| {
         let name = normalize(name);
-        let value = json::parse_nested(raw.get().as_bytes(), MAX_DEPTH - 1).unwrap_or_else(|fault| {
-            faults.push(fault.under(Step::Attribute(name.clone())));
-            Value::UNKNOWN
-        });
+        let value =
+            json::parse_nested(raw.get().as_bytes(), MAX_DEPTH - 1).unwrap_or_else(|fault| {
+                faults.push(fault.under(Step::Attribute(name.clone())));
+                Value::UNKNOWN
+            });
         (name, value)
     }))
 }
@@ -192,9 +209,14 @@ pub fn result(text: &[u8], method: Method) -> Answer {
     let result = match Message::parse(text) {
         Ok(result) => result,
         Err(_) => {
-            let has_content = !matches!(method, Method::Delete | Method::Validate | Method::Close | Method::Invoke);
+            let has_content = !matches!(
+                method,
+                Method::Delete | Method::Validate | Method::Close | Method::Invoke
+            );
             if has_content && text != b"null" {
-                answer.faults.push(malformed("the result is not a JSON object; answer like {\"state\": {…}}"));
+                answer.faults.push(malformed(
+                    "the result is not a JSON object; answer like {\"state\": {…}}",
+                ));
             }
             return answer;
         }
@@ -202,11 +224,16 @@ pub fn result(text: &[u8], method: Method) -> Answer {
     let mut strays = Vec::new();
     for member @ (name, raw) in &result.0.0 {
         let faults = &mut answer.faults;
-        let mut verbatim = || json::parse_verbatim(raw.get().as_bytes()).map_err(|f| faults.push(f)).ok();
+        let mut verbatim =
+            || json::parse_verbatim(raw.get().as_bytes()).map_err(|f| faults.push(f)).ok();
         match &**name {
             "state" => answer.state = Some(object(raw, faults)),
-            "identity" if method == Method::UpgradeIdentity => answer.state = Some(object(raw, faults)),
-            "value" => answer.value = json::parse(raw.get().as_bytes()).map_err(|f| faults.push(f)).ok(),
+            "identity" if method == Method::UpgradeIdentity => {
+                answer.state = Some(object(raw, faults))
+            }
+            "value" => {
+                answer.value = json::parse(raw.get().as_bytes()).map_err(|f| faults.push(f)).ok()
+            }
             "private" => answer.private = verbatim(),
             _ if raw.get() == "null" => {}
             "planned" => answer.planned = Some(object(raw, faults)),
@@ -214,18 +241,24 @@ pub fn result(text: &[u8], method: Method) -> Answer {
             "unknown" | "replace" => match result.read(name) {
                 Some(paths) if name == "unknown" => answer.unknown = paths,
                 Some(paths) => answer.replace = paths,
-                None => faults.push(malformed(&format!("{name} is not a list of paths; write it like [[\"rules\", 0, \"id\"]]"))),
+                None => faults.push(malformed(&format!(
+                    "{name} is not a list of paths; write it like [[\"rules\", 0, \"id\"]]"
+                ))),
             },
             "renew_at" => match OffsetDateTime::parse(&result.text(name), &Rfc3339) {
                 Ok(instant) => answer.renew_at = Some(instant),
-                Err(_) => faults.push(malformed("renew_at is not an RFC 3339 time; write it like \"2030-01-31T12:00:00Z\"")),
+                Err(_) => faults.push(malformed(
+                    "renew_at is not an RFC 3339 time; write it like \"2030-01-31T12:00:00Z\"",
+                )),
             },
             "items" => match result.read::<Vec<Members>>(name) {
                 Some(items) => answer.items.extend(items.into_iter().map(Message).map(|item| {
                     let state = item.raw("state").map(|state| object(state, faults));
                     (state.unwrap_or_default(), item.text("display_name").into())
                 })),
-                None => faults.push(malformed("items is not a list of objects; give each a state and a display_name")),
+                None => faults.push(malformed(
+                    "items is not a list of objects; give each a state and a display_name",
+                )),
             },
             "warnings" => {
                 let warnings = result.read::<Vec<&RawValue>>(name).unwrap_or_else(|| vec![raw]);
@@ -234,17 +267,26 @@ pub fn result(text: &[u8], method: Method) -> Answer {
             _ => strays.push(member),
         }
     }
-    if answer.state.is_none() && !strays.is_empty() && matches!(method, Method::Create | Method::Update) {
+    if answer.state.is_none()
+        && !strays.is_empty()
+        && matches!(method, Method::Create | Method::Update)
+    {
         // The author forgot the wrapper, and the object exists all the same.
         answer.state = Some(attributes(strays.into_iter(), &mut answer.faults));
-        answer.faults.push(malformed("the result has no state; put the attributes inside {\"state\": {…}}"));
+        answer
+            .faults
+            .push(malformed("the result has no state; put the attributes inside {\"state\": {…}}"));
     }
     answer
 }
 
 fn warning(raw: &RawValue) -> Warning {
     match Message::parse(raw.get().as_bytes()) {
-        Ok(warning) => Warning { message: warning.text("message"), detail: warning.text("detail"), path: warning.path() },
+        Ok(warning) => Warning {
+            message: warning.text("message"),
+            detail: warning.text("detail"),
+            path: warning.path(),
+        },
         Err(_) => {
             let message = serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().to_owned());
             Warning { message, ..Warning::default() }

@@ -1,6 +1,9 @@
 //! What a schema alone says about an object's values: defaults, absent blocks, write-only values.
 
-use super::{likeness::{Likeness, is_absent}, site::Site};
+use super::{
+    likeness::{Likeness, is_absent},
+    site::Site,
+};
 use crate::{
     schema::{Attribute, Block, Facts, Shape},
     value::Value,
@@ -48,7 +51,8 @@ pub fn fill_defaults(block: &Block, config: &Value) -> Value {
 /// The object as state must have it: absent blocks are empty, and write-only values null.
 pub fn settle(block: &Block, object: &Value) -> Value {
     rewrite_object(block, object, Facts::BLOCK | Facts::WRITE_ONLY, &|attribute, value| {
-        (attribute.write_only || (attribute.is_block() && value.is_null())).then(|| attribute.absent())
+        (attribute.write_only || (attribute.is_block() && value.is_null()))
+            .then(|| attribute.absent())
     })
 }
 
@@ -68,7 +72,8 @@ pub fn config_for(block: &Block, state: &Value) -> Value {
             _ => value.clone(),
         }
     };
-    let mut values: Vec<Value> = block.attributes().iter().zip(state.children()).map(configured).collect();
+    let mut values: Vec<Value> =
+        block.attributes().iter().zip(state.children()).map(configured).collect();
 
     // Of two attributes that exclude each other, the one that the handler computes gives way.
     let conflicts = block.attributes().iter().flat_map(|attribute| {
@@ -76,7 +81,10 @@ pub fn config_for(block: &Block, state: &Value) -> Value {
         others.map(|other| (&attribute.name, other))
     });
     let alternatives = block.exactly_one_of.iter().flat_map(|group| {
-        group.iter().enumerate().flat_map(|(index, a)| group[index + 1..].iter().map(move |b| (a, b)))
+        group
+            .iter()
+            .enumerate()
+            .flat_map(|(index, a)| group[index + 1..].iter().map(move |b| (a, b)))
     });
     for (a, b) in conflicts.chain(alternatives) {
         if let (Some(a), Some(b)) = (block.position(a), block.position(b))

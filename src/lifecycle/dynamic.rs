@@ -52,7 +52,9 @@ fn fit(value: &Value, ty: &Type, convert_primitives: bool) -> Option<Value> {
         (Type::Map(_), Value::Map(fields) | Value::Object(fields)) => {
             Value::Map(Fields::new(fields.names().clone(), children()?))
         }
-        (Type::Object(names, _), Value::Map(fields) | Value::Object(fields)) if names == fields.names() => {
+        (Type::Object(names, _), Value::Map(fields) | Value::Object(fields))
+            if names == fields.names() =>
+        {
             Value::Object(Fields::new(names.clone(), children()?))
         }
         _ => return None,

@@ -74,12 +74,14 @@ impl Likeness {
     /// A plan changes nothing that is known yet.
     pub const KEPT: Likeness = Likeness { unknown_is_open: true, ..Likeness::SAME };
     /// An answer says the same as the value beneath it.
-    pub const ANSWER: Likeness = Likeness { null_is_empty: true, left_is_answer: true, ..Likeness::KEPT };
+    pub const ANSWER: Likeness =
+        Likeness { null_is_empty: true, left_is_answer: true, ..Likeness::KEPT };
     /// The engine's own comparison of a plan with a result.
     pub const EXACT: Likeness = Likeness { by_meaning: false, ..Likeness::KEPT };
 
     fn passes_over(self, attribute: &Attribute) -> bool {
-        (self.by_meaning && attribute.write_only) || (self.settable_only && !attribute.is_settable())
+        (self.by_meaning && attribute.write_only)
+            || (self.settable_only && !attribute.is_settable())
     }
 
     /// Whether the attribute's value on one side matches anything on the other.
@@ -110,15 +112,26 @@ impl Likeness {
         let (lefts, rights) = (left.children(), right.children());
         match site.shape {
             Shape::Bool | Shape::Number(_) | Shape::String => {
-                left == right || self.canonical(site, left).is_some_and(|l| Some(l) == self.canonical(site, right))
+                left == right
+                    || self
+                        .canonical(site, left)
+                        .is_some_and(|l| Some(l) == self.canonical(site, right))
             }
-            Shape::Any if !left.is_wholly_known() || !right.is_wholly_known() => self.unknown_is_open,
+            Shape::Any if !left.is_wholly_known() || !right.is_wholly_known() => {
+                self.unknown_is_open
+            }
             Shape::Any if self.left_is_answer => dynamic::means_the_same(left, right),
             Shape::Any => left == right,
             _ if lefts.len() != rights.len() => false,
-            Shape::Map(_) if left.fields().map(|f| f.names()) != right.fields().map(|f| f.names()) => false,
+            Shape::Map(_)
+                if left.fields().map(|f| f.names()) != right.fields().map(|f| f.names()) =>
+            {
+                false
+            }
             Shape::Set(_) => self.all_pair(site, lefts, rights),
-            Shape::List(_) if self.by_meaning && site.is_multiset() => self.all_pair(site, lefts, rights),
+            Shape::List(_) if self.by_meaning && site.is_multiset() => {
+                self.all_pair(site, lefts, rights)
+            }
             _ => self.matches_in_order(site, lefts, rights),
         }
     }
@@ -176,7 +189,8 @@ impl Likeness {
             return 0;
         }
         let children = value.children().iter().enumerate();
-        let children = children.map(|(index, child)| self.fingerprint(site.child(index), child, mask));
+        let children =
+            children.map(|(index, child)| self.fingerprint(site.child(index), child, mask));
         match site.shape {
             Shape::Bool | Shape::Number(_) | Shape::String => {
                 let canonical = self.canonical(site, value);
@@ -184,8 +198,12 @@ impl Likeness {
                 if self.zero_is_unset && is_zero(leaf) { 0 } else { hash(leaf) }
             }
             Shape::Any => dynamic::fingerprint(value),
-            _ if site.is_unordered() => children.fold(1, |sum, child| sum.wrapping_add(hash(child))),
-            Shape::Map(_) => children.fold(hash(value.fields().map(|f| f.names())), |all, c| hash((all, c))),
+            _ if site.is_unordered() => {
+                children.fold(1, |sum, child| sum.wrapping_add(hash(child)))
+            }
+            Shape::Map(_) => {
+                children.fold(hash(value.fields().map(|f| f.names())), |all, c| hash((all, c)))
+            }
             _ => children.fold(1, |all, child| hash((all, child))),
         }
     }

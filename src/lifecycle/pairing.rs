@@ -29,30 +29,49 @@ pub(super) fn pair(
     let mut owners = vec![None; rights.len()];
     for &likeness in likenesses {
         let comparer = Comparer { likeness, element, key, lefts, rights };
-        let alone = |links: &[Option<usize>]| (0..links.len()).filter(|&i| links[i].is_none()).collect();
-        comparer.each_group(alone(&partners), alone(&owners), |lefts, rights| match (lefts, rights) {
-            (&[left], &[right]) if comparer.matches(left, right) => {
-                (partners[left], owners[right]) = (Some(right), Some(left));
+        let alone =
+            |links: &[Option<usize>]| (0..links.len()).filter(|&i| links[i].is_none()).collect();
+        comparer.each_group(alone(&partners), alone(&owners), |lefts, rights| {
+            match (lefts, rights) {
+                (&[left], &[right]) if comparer.matches(left, right) => {
+                    (partners[left], owners[right]) = (Some(right), Some(left));
+                }
+                ([_], [_]) => {}
+                _ => comparer.candidates(lefts, rights).match_up(
+                    &comparer,
+                    &mut partners,
+                    &mut owners,
+                ),
             }
-            ([_], [_]) => {}
-            _ => comparer.candidates(lefts, rights).match_up(&comparer, &mut partners, &mut owners),
         });
     }
     partners
 }
 
 /// Whether each element on either side matches one on the other, which others may match too.
-pub(super) fn cover_each_other(element: Site, lefts: &[Value], rights: &[Value], likeness: Likeness) -> bool {
+pub(super) fn cover_each_other(
+    element: Site,
+    lefts: &[Value],
+    rights: &[Value],
+    likeness: Likeness,
+) -> bool {
     [(lefts, rights), (rights, lefts)].into_iter().all(|(lefts, rights)| {
         let comparer = Comparer { likeness, element, key: &[], lefts, rights };
         let mut covered = 0;
-        comparer.each_group((0..lefts.len()).collect(), (0..rights.len()).collect(), |lefts, rights| {
-            let Candidates { buckets, wants } = comparer.candidates(lefts, rights);
-            let has_match = |(left, wanted): &&(usize, Vec<usize>)| {
-                wanted.iter().flat_map(|&bucket| &buckets[bucket]).any(|&r| comparer.matches(*left, r))
-            };
-            covered += wants.iter().filter(has_match).count();
-        });
+        comparer.each_group(
+            (0..lefts.len()).collect(),
+            (0..rights.len()).collect(),
+            |lefts, rights| {
+                let Candidates { buckets, wants } = comparer.candidates(lefts, rights);
+                let has_match = |(left, wanted): &&(usize, Vec<usize>)| {
+                    wanted
+                        .iter()
+                        .flat_map(|&bucket| &buckets[bucket])
+                        .any(|&r| comparer.matches(*left, r))
+                };
+                covered += wants.iter().filter(has_match).count();
+            },
+        );
         covered == lefts.len()
     })
 }
@@ -64,7 +83,8 @@ pub(super) fn find_repeat(element: Site, key: &[usize], items: &[Value]) -> Opti
     (0..items.len()).find(|&index| {
         // An unknown is like nothing else, and neither is a key that the handler will choose.
         let is_open = |(site, value): (Site, &Value)| {
-            !value.is_wholly_known() || (!key.is_empty() && value.is_null() && site.attribute.computed)
+            !value.is_wholly_known()
+                || (!key.is_empty() && value.is_null() && site.attribute.computed)
         };
         if comparer.parts(&items[index]).any(is_open) {
             return false;
@@ -100,7 +120,8 @@ impl<'a> Comparer<'a> {
     }
 
     fn fingerprint(&self, value: &'a Value, mask: &Mask) -> u64 {
-        let parts = self.parts(value).map(|(site, part)| self.likeness.fingerprint(site, part, mask));
+        let parts =
+            self.parts(value).map(|(site, part)| self.likeness.fingerprint(site, part, mask));
         parts.fold(0, |all, part| all.rotate_left(23) ^ part)
     }
 
@@ -115,7 +136,12 @@ impl<'a> Comparer<'a> {
     }
 
     /// Visits the lefts and rights that agree in every attribute that is open in none of them.
-    fn each_group(&self, lefts: Vec<usize>, rights: Vec<usize>, mut visit: impl FnMut(&[usize], &[usize])) {
+    fn each_group(
+        &self,
+        lefts: Vec<usize>,
+        rights: Vec<usize>,
+        mut visit: impl FnMut(&[usize], &[usize]),
+    ) {
         if lefts.is_empty() || rights.is_empty() {
             return;
         }
@@ -127,7 +153,8 @@ impl<'a> Comparer<'a> {
         let mut sorted: Vec<(u64, bool, usize)> = Vec::with_capacity(lefts.len() + rights.len());
         for (on_left, indexes) in sides {
             let values = self.side(on_left);
-            sorted.extend(indexes.iter().map(|&i| (self.fingerprint(&values[i], &mask), on_left, i)));
+            sorted
+                .extend(indexes.iter().map(|&i| (self.fingerprint(&values[i], &mask), on_left, i)));
         }
         sorted.sort_unstable();
         let mut indexes = Vec::new();
@@ -169,7 +196,9 @@ impl<'a> Comparer<'a> {
                     }));
                 }
                 for &right in rights {
-                    if let Some(&bucket) = bucket_of.get(&self.fingerprint(&self.rights[right], &mask)) {
+                    if let Some(&bucket) =
+                        bucket_of.get(&self.fingerprint(&self.rights[right], &mask))
+                    {
                         found.buckets[bucket].push_back(right);
                     }
                 }
@@ -187,7 +216,12 @@ struct Candidates {
 }
 
 impl Candidates {
-    fn match_up(mut self, comparer: &Comparer, partners: &mut [Option<usize>], owners: &mut [Option<usize>]) {
+    fn match_up(
+        mut self,
+        comparer: &Comparer,
+        partners: &mut [Option<usize>],
+        owners: &mut [Option<usize>],
+    ) {
         let mut free = self.buckets.clone();
         for (left, wanted) in &self.wants {
             partners[*left] = wanted.iter().find_map(|&bucket| {
@@ -203,7 +237,8 @@ impl Candidates {
         }
 
         // Breadth-first search for augmenting paths. What a failed search visited can't help a later one.
-        let wants: HashMap<usize, &Vec<usize>> = self.wants.iter().map(|(l, wanted)| (*l, wanted)).collect();
+        let wants: HashMap<usize, &Vec<usize>> =
+            self.wants.iter().map(|(l, wanted)| (*l, wanted)).collect();
         let mut reached_from: HashMap<usize, usize> = HashMap::new();
         for (start, _) in &self.wants {
             if partners[*start].is_some() {

@@ -14,9 +14,12 @@ use crate::{
 pub fn plan(block: &Block, prior: &Value, config: &Value) -> Value {
     let mut attributes = block.attributes().iter().enumerate().filter(|(_, a)| !a.internal);
     let is_unchanged = !prior.is_null()
-        && attributes.all(|(i, a)| Likeness::UNCHANGED.matches(Site::of(a), config.child(i), prior.child(i)));
+        && attributes.all(|(i, a)| {
+            Likeness::UNCHANGED.matches(Site::of(a), config.child(i), prior.child(i))
+        });
     if is_unchanged {
-        block.object(|i, attribute| if attribute.internal { config } else { prior }.child(i).clone())
+        block
+            .object(|i, attribute| if attribute.internal { config } else { prior }.child(i).clone())
     } else {
         plan_change(block, prior, config)
     }
@@ -29,7 +32,8 @@ fn plan_change(block: &Block, prior: &Value, config: &Value) -> Value {
 /// The top-level attributes that `planned` changes. A value that only became unknown is no change.
 pub fn changed(block: &Block, prior: &Value, planned: &Value) -> Vec<Text> {
     let attributes = block.attributes().iter().enumerate().filter(|(i, attribute)| {
-        !attribute.internal && !Likeness::KEPT.matches(Site::of(attribute), planned.child(*i), prior.child(*i))
+        !attribute.internal
+            && !Likeness::KEPT.matches(Site::of(attribute), planned.child(*i), prior.child(*i))
     });
     attributes.map(|(_, attribute)| attribute.name.clone()).collect()
 }
@@ -41,7 +45,8 @@ pub fn amend_plan(
     unknown: &[Path],
 ) -> Result<Value, ValueError> {
     if let Some(path) = unknown.iter().find(|path| path.is_root() || amended.at(path).is_none()) {
-        let problem = format!("the plan hook made {path} unknown, which the plan lacks; mend the path");
+        let problem =
+            format!("the plan hook made {path} unknown, which the plan lacks; mend the path");
         return Err(ValueError::new(&Trail::Root, problem));
     }
     let amended = make_unknown(amended, unknown.iter().map(Path::steps).collect());
@@ -50,7 +55,9 @@ pub fn amend_plan(
     }
     // The hook may have made a change out of no change, and an update may alter computed values.
     let update = plan_change(block, prior, config);
-    Ok(amended.map_children(|i, value| if value == planned.child(i) { update.child(i) } else { value }.clone()))
+    Ok(amended.map_children(|i, value| {
+        if value == planned.child(i) { update.child(i) } else { value }.clone()
+    }))
 }
 
 fn make_unknown(value: &Value, paths: Vec<&[Step]>) -> Value {
@@ -97,10 +104,15 @@ fn plan_attribute(attribute: &Attribute, config: &Value, past: Past) -> Value {
         return Value::Null;
     }
     if config.is_null() && attribute.is_handler_computed() {
-        let kept = past.partner.filter(|prior| attribute.stable && !(attribute.not_null && prior.is_null()));
+        let kept = past
+            .partner
+            .filter(|prior| attribute.stable && !(attribute.not_null && prior.is_null()));
         return kept.cloned().unwrap_or_else(|| unknown_for(attribute));
     }
-    if config.is_null() || config.is_unknown() || !facts.has(Facts::COMPUTED | Facts::LOOSE | Facts::WRITE_ONLY) {
+    if config.is_null()
+        || config.is_unknown()
+        || !facts.has(Facts::COMPUTED | Facts::LOOSE | Facts::WRITE_ONLY)
+    {
         return config.clone();
     }
     let is_as_seated = || Likeness::UNCHANGED.matches(site, config, past.seat);
@@ -119,7 +131,11 @@ fn plan_attribute(attribute: &Attribute, config: &Value, past: Past) -> Value {
         // The engine takes another order than the configured one only as the whole prior value.
         _ if site.is_multiset()
             && past.partner == Some(past.seat)
-            && !Likeness::UNCHANGED.matches_in_order(site, config.children(), past.seat.children())
+            && !Likeness::UNCHANGED.matches_in_order(
+                site,
+                config.children(),
+                past.seat.children(),
+            )
             && is_as_seated() =>
         {
             past.seat.clone()
@@ -131,14 +147,16 @@ fn plan_attribute(attribute: &Attribute, config: &Value, past: Past) -> Value {
 fn plan_elements(site: Site, block: &Block, config: &Value, past: Past) -> Value {
     let priors = past.partner.map_or(&[][..], Value::children);
     let likenesses = [Likeness::UNCHANGED, Likeness::PARTNER];
-    let partners = pairing::pair(site.child(0), &site.key(), config.children(), priors, &likenesses);
+    let partners =
+        pairing::pair(site.child(0), &site.key(), config.children(), priors, &likenesses);
     config.map_children(|index, element| {
         let partner = partners[index].map(|index| &priors[index]);
         if matches!(site.shape, Shape::List(_)) {
             return plan_object(block, element, Past { partner, seat: past.seat.child(index) });
         }
         // The engine looks at nothing inside a set, so any spelling will do.
-        let planned = plan_object(block, element, Past { partner, seat: partner.unwrap_or(&Value::Null) });
+        let planned =
+            plan_object(block, element, Past { partner, seat: partner.unwrap_or(&Value::Null) });
         if partner.is_some() || priors.is_empty() || element.is_wholly_known() {
             return planned;
         }

@@ -45,7 +45,8 @@ pub fn reconcile(
     let (answer, rounded) = rounding::restore(block, beneath, answer, occasion != Occasion::Read);
     let (answer, mut faults) =
         convert_leniently(&answer, block.constraint(), Rules::Overlay { ignore_unknown_keys });
-    for fault in faults.iter_mut().filter(|fault| fault.values.iter().any(rounding::looks_rounded)) {
+    for fault in faults.iter_mut().filter(|fault| fault.values.iter().any(rounding::looks_rounded))
+    {
         fault.problem = format!("{}. Perhaps {}", fault.problem, rounding::REMEDY);
     }
     let overlay = Overlay { occasion, is_frozen: false };
@@ -97,19 +98,25 @@ impl Overlay {
 
     fn value(self, site: Site, answer: &Value, beneath: &Value) -> Value {
         // A plan hook sees an unknown as null, and may well hand that back.
-        let echoes_unknown = self.occasion == Occasion::Plan && beneath.is_unknown() && answer.is_null();
+        let echoes_unknown =
+            self.occasion == Occasion::Plan && beneath.is_unknown() && answer.is_null();
         if answer.is_unknown() || echoes_unknown {
             return self.unanswered(beneath);
         }
         match site.shape {
-            Shape::Any if self.occasion == Occasion::Plan && !beneath.is_unknown() && !beneath.is_wholly_known() => {
+            Shape::Any
+                if self.occasion == Occasion::Plan
+                    && !beneath.is_unknown()
+                    && !beneath.is_wholly_known() =>
+            {
                 beneath.clone()
             }
             Shape::Any => dynamic::retype(answer, beneath),
             _ if is_absent(answer) && is_absent(beneath) => beneath.clone(),
             _ if is_absent(answer) => answer.clone(),
             Shape::Bool | Shape::Number(_) | Shape::String => {
-                let is_same = !beneath.is_unknown() && Likeness::ANSWER.matches(site, answer, beneath);
+                let is_same =
+                    !beneath.is_unknown() && Likeness::ANSWER.matches(site, answer, beneath);
                 if is_same { beneath } else { answer }.clone()
             }
             Shape::Object(block) => self.object(block, answer, beneath),
@@ -118,14 +125,18 @@ impl Overlay {
                 let same_key = beneath.fields().and_then(|fields| fields.get_near(key, index));
                 self.value(site.child(index), element, same_key.unwrap_or(&Value::Null))
             }),
-            Shape::List(_) | Shape::Set(_) | Shape::Tuple(_) => self.elements(site, answer, beneath),
+            Shape::List(_) | Shape::Set(_) | Shape::Tuple(_) => {
+                self.elements(site, answer, beneath)
+            }
         }
     }
 
     fn elements(self, site: Site, answer: &Value, beneath: &Value) -> Value {
         let (answers, olds, key) = (answer.children(), beneath.children(), site.key());
         if !site.is_unordered() && key.is_empty() && answers.len() == olds.len() {
-            return answer.map_children(|index, element| self.value(site.child(index), element, &olds[index]));
+            return answer.map_children(|index, element| {
+                self.value(site.child(index), element, &olds[index])
+            });
         }
         let element = site.child(0);
         let has_settable = element.shape.block().is_some_and(|block| {

@@ -38,7 +38,8 @@ pub fn replacements(block: &Block, prior: &Value, config: &Value, leniency: Leni
 /// Whether it matters to [`replacements`] that the zeros in `state` are real.
 pub fn holds_replaceable_zero(block: &Block, state: &Value) -> bool {
     let mut attributes = block.attributes().iter().zip(state.children());
-    attributes.any(|(attribute, value)| attribute.facts().has(Facts::REPLACE) && value.contains(&is_zero))
+    attributes
+        .any(|(attribute, value)| attribute.facts().has(Facts::REPLACE) && value.contains(&is_zero))
 }
 
 fn replaces(site: Site, config: &Value, prior: &Value, likeness: Likeness) -> bool {
@@ -53,9 +54,13 @@ fn replaces(site: Site, config: &Value, prior: &Value, likeness: Likeness) -> bo
         _ if config.is_null() || prior.is_null() => {
             return sets_any(site, config, false) || sets_any(site, prior, likeness.zero_is_unset);
         }
-        Shape::List(_) | Shape::Set(_) => {
-            pairing::pair(site.child(0), &site.key(), configs, priors, &[Likeness::UNCHANGED, likeness])
-        }
+        Shape::List(_) | Shape::Set(_) => pairing::pair(
+            site.child(0),
+            &site.key(),
+            configs,
+            priors,
+            &[Likeness::UNCHANGED, likeness],
+        ),
         Shape::Map(_) => {
             let keys = config.fields().into_iter().flat_map(|fields| fields.names().iter());
             keys.map(|key| prior.fields()?.names().position(key)).collect()
@@ -64,12 +69,14 @@ fn replaces(site: Site, config: &Value, prior: &Value, likeness: Likeness) -> bo
     };
     let mut removed = vec![true; priors.len()];
     partners.iter().flatten().for_each(|&index| removed[index] = false);
-    let changed_or_added = configs.iter().enumerate().any(|(index, element)| match partners[index] {
-        Some(partner) => replaces(site.child(index), element, &priors[partner], likeness),
-        None => sets_any(site.child(index), element, false),
-    });
+    let changed_or_added =
+        configs.iter().enumerate().any(|(index, element)| match partners[index] {
+            Some(partner) => replaces(site.child(index), element, &priors[partner], likeness),
+            None => sets_any(site.child(index), element, false),
+        });
     changed_or_added
-        || (0..priors.len()).any(|i| removed[i] && sets_any(site.child(i), &priors[i], likeness.zero_is_unset))
+        || (0..priors.len())
+            .any(|i| removed[i] && sets_any(site.child(i), &priors[i], likeness.zero_is_unset))
 }
 
 /// Whether `value`, which comes or goes as a whole, gives a value to an attribute that replaces.

@@ -32,7 +32,12 @@ pub(super) fn looks_rounded(value: &Value) -> bool {
 /// Finds the integers of `beneath` that `answer` has rounded, and gives the answer with them restored.
 ///
 /// Where a rounded value can do no harm, it is restored only if `always`: it may be a real change.
-pub(super) fn restore(block: &Block, beneath: &Value, answer: &Value, always: bool) -> (Value, Vec<ValueError>) {
+pub(super) fn restore(
+    block: &Block,
+    beneath: &Value,
+    answer: &Value,
+    always: bool,
+) -> (Value, Vec<ValueError>) {
     let mut faults = Vec::new();
     let Some(given) = answer.fields().filter(|_| answer.contains(&looks_rounded)) else {
         return (answer.clone(), faults);
@@ -43,15 +48,14 @@ pub(super) fn restore(block: &Block, beneath: &Value, answer: &Value, always: bo
         let attribute = &block.attributes()[position];
         let mut originals = Originals::new();
         collect(&attribute.shape, beneath.child(position), &mut originals);
-        let restored = replace(value, &originals, &Trail::Attribute(&Trail::Root, name), &mut faults);
+        let restored =
+            replace(value, &originals, &Trail::Attribute(&Trail::Root, name), &mut faults);
         // A wrong ID would lose the object, or destroy it.
-        let is_vital = attribute.identity || name == "id" || attribute.facts().has(Facts::COMPUTED | Facts::REPLACE);
+        let is_vital = attribute.identity
+            || name == "id"
+            || attribute.facts().has(Facts::COMPUTED | Facts::REPLACE);
         let is_unusable = || convert(value, &attribute.shape.constraint(), Rules::Answer).is_err();
-        if always || is_vital || is_unusable() {
-            restored
-        } else {
-            value.clone()
-        }
+        if always || is_vital || is_unusable() { restored } else { value.clone() }
     });
     faults.truncate(20);
     (restored, faults)
@@ -70,13 +74,20 @@ fn collect(shape: &Shape, value: &Value, originals: &mut Originals) {
     }
 }
 
-fn replace(value: &Value, originals: &Originals, at: &Trail, faults: &mut Vec<ValueError>) -> Value {
+fn replace(
+    value: &Value,
+    originals: &Originals,
+    at: &Trail,
+    faults: &mut Vec<ValueError>,
+) -> Value {
     let original = large_integer(value).filter(|_| looks_rounded(value)).and_then(|whole| {
         let near = originals.get(&(whole as f64).to_bits())?;
         near.first().filter(|_| !near.contains(&whole))
     });
     let Some(&original) = original else {
-        return value.map_children(|index, child| replace(child, originals, &at.child(value, index), faults));
+        return value.map_children(|index, child| {
+            replace(child, originals, &at.child(value, index), faults)
+        });
     };
     let original = Value::Number(original.into());
     let problem = format!("the handler was given {{}} and answered {{}}: {REMEDY}");

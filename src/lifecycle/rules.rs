@@ -9,7 +9,12 @@ use crate::{
 const MAX_FAULTS: usize = 20;
 
 /// What the engine would call an invalid plan. `config` is as the engine gave it.
-pub fn check_plan(block: &Block, prior: &Value, config: &Value, planned: &Value) -> Vec<ValueError> {
+pub fn check_plan(
+    block: &Block,
+    prior: &Value,
+    config: &Value,
+    planned: &Value,
+) -> Vec<ValueError> {
     let mut faults = Faults::default();
     faults.planned_object(block, [prior, config, planned], &Trail::Root);
     faults.0
@@ -29,7 +34,8 @@ pub fn check_result(block: &Block, planned: &Value, result: &Value) -> Vec<Value
         faults.result(Site::of(attribute), planned.child(index), result.child(index), &at);
     }
     for path in result.paths_where(&Value::is_unknown).into_iter().take(MAX_FAULTS) {
-        let fault = ValueError::new(&Trail::Root, "this is still unknown after apply; give it a value");
+        let fault =
+            ValueError::new(&Trail::Root, "this is still unknown after apply; give it a value");
         faults.0.push(ValueError { path, ..fault });
     }
     faults.0
@@ -39,7 +45,11 @@ pub fn check_result(block: &Block, planned: &Value, result: &Value) -> Vec<Value
 pub fn check_not_null(block: &Block, object: &Value) -> Vec<ValueError> {
     let mut faults = Faults::default();
     for (attribute, value) in block.attributes().iter().zip(object.children()) {
-        faults.not_null(Site::of(attribute), value, &Trail::Attribute(&Trail::Root, &attribute.name));
+        faults.not_null(
+            Site::of(attribute),
+            value,
+            &Trail::Attribute(&Trail::Root, &attribute.name),
+        );
     }
     faults.0
 }
@@ -48,7 +58,8 @@ pub fn check_not_null(block: &Block, object: &Value) -> Vec<ValueError> {
 struct Faults(Vec<ValueError>);
 
 fn has_same_keys(a: &Value, b: &Value) -> bool {
-    a.children().len() == b.children().len() && a.fields().map(|f| f.names()) == b.fields().map(|f| f.names())
+    a.children().len() == b.children().len()
+        && a.fields().map(|f| f.names()) == b.fields().map(|f| f.names())
 }
 
 impl Faults {
@@ -92,7 +103,8 @@ impl Faults {
             }
             return;
         }
-        let keeps_prior = || !attribute.is_block() && !prior.is_null() && !config.is_null() && planned == prior;
+        let keeps_prior =
+            || !attribute.is_block() && !prior.is_null() && !config.is_null() && planned == prior;
         if (config.is_null() && attribute.computed)
             || (config.is_unknown() && planned.is_unknown())
             || (planned == config && !attribute.facts().has(Facts::WRITE_ONLY))
@@ -100,7 +112,8 @@ impl Faults {
         {
             return;
         }
-        let Some(block) = attribute.shape.block().filter(|_| attribute.syntax != Syntax::Typed) else {
+        let Some(block) = attribute.shape.block().filter(|_| attribute.syntax != Syntax::Typed)
+        else {
             return self.invalid(config, planned, at);
         };
         let is_missing = |value: &Value| value.is_null() || value.is_unknown();
@@ -131,7 +144,9 @@ impl Faults {
     fn result(&mut self, site: Site, planned: &Value, result: &Value, at: &Trail) {
         let is_consistent = match (planned, result) {
             _ if planned == result || (planned.is_null() && result.is_null()) => true,
-            (Value::Unknown(refined), _) => refined.as_ref().is_none_or(|refined| allows(refined, result.bare())),
+            (Value::Unknown(refined), _) => {
+                refined.as_ref().is_none_or(|refined| allows(refined, result.bare()))
+            }
             (Value::Dynamic(a), Value::Dynamic(b)) if a.0 == b.0 || a.0.has_dynamic() => {
                 return self.result(site, &a.1, &b.1, at);
             }
@@ -139,17 +154,28 @@ impl Faults {
                 let (element, exact) = (site.child(0), Likeness::EXACT);
                 let are_paired = || {
                     planned.len() == result.len()
-                        && pairing::pair(element, &[], planned, result, &[exact]).iter().all(Option::is_some)
+                        && pairing::pair(element, &[], planned, result, &[exact])
+                            .iter()
+                            .all(Option::is_some)
                 };
                 result.len() <= planned.len()
                     && (are_paired() || pairing::cover_each_other(element, planned, result, exact))
             }
-            (Value::Set(items), Value::Set(result)) => !planned.is_wholly_known() && result.len() <= items.len(),
-            (Value::List(_), Value::List(_)) | (Value::Map(_), Value::Map(_)) | (Value::Object(_), Value::Object(_))
+            (Value::Set(items), Value::Set(result)) => {
+                !planned.is_wholly_known() && result.len() <= items.len()
+            }
+            (Value::List(_), Value::List(_))
+            | (Value::Map(_), Value::Map(_))
+            | (Value::Object(_), Value::Object(_))
                 if has_same_keys(planned, result) =>
             {
                 for (index, child) in planned.children().iter().enumerate() {
-                    self.result(site.child(index), child, result.child(index), &at.child(planned, index));
+                    self.result(
+                        site.child(index),
+                        child,
+                        result.child(index),
+                        &at.child(planned, index),
+                    );
                 }
                 true
             }
@@ -177,14 +203,22 @@ fn allows(refined: &Refinements, value: &Value) -> bool {
     let length = value.children().len() as u64;
     refined.null.is_none_or(|null| value.is_unknown() || null == value.is_null())
         && match value {
-            Value::String(text) => refined.prefix.as_ref().is_none_or(|prefix| text.starts_with(&**prefix)),
+            Value::String(text) => {
+                refined.prefix.as_ref().is_none_or(|prefix| text.starts_with(&**prefix))
+            }
             Value::Number(n) => {
-                refined.lower.as_ref().is_none_or(|(bound, inclusive)| n > bound || (*inclusive && n == bound))
-                    && refined.upper.as_ref().is_none_or(|(bound, inclusive)| n < bound || (*inclusive && n == bound))
+                refined
+                    .lower
+                    .as_ref()
+                    .is_none_or(|(bound, inclusive)| n > bound || (*inclusive && n == bound))
+                    && refined
+                        .upper
+                        .as_ref()
+                        .is_none_or(|(bound, inclusive)| n < bound || (*inclusive && n == bound))
             }
-            Value::List(_) | Value::Set(_) | Value::Map(_) => {
-                (refined.min_length.unwrap_or(0)..=refined.max_length.unwrap_or(u64::MAX)).contains(&length)
-            }
+            Value::List(_) | Value::Set(_) | Value::Map(_) => (refined.min_length.unwrap_or(0)
+                ..=refined.max_length.unwrap_or(u64::MAX))
+                .contains(&length),
             _ => true,
         }
 }

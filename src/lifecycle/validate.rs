@@ -40,7 +40,8 @@ pub fn validate_argument(parameter: &Attribute, argument: &Value) -> Findings {
 
 /// Whether the user set the attribute, or `None` while that is unknown.
 fn is_set(attribute: &Attribute, value: &Value) -> Option<bool> {
-    let is_absent = if attribute.is_block() { *value == attribute.absent() } else { value.is_null() };
+    let is_absent =
+        if attribute.is_block() { *value == attribute.absent() } else { value.is_null() };
     (!value.is_unknown()).then_some(!is_absent)
 }
 
@@ -63,10 +64,13 @@ impl Findings {
             self.attribute(attribute, value, &at);
             let validators = &attribute.options().validators;
             let is_used = || is_set(attribute, value) == Some(true);
-            for other in validators.conflicts_with.iter().filter(|o| is_used() && named(o) == Some(true)) {
+            for other in
+                validators.conflicts_with.iter().filter(|o| is_used() && named(o) == Some(true))
+            {
                 self.refuse(&at, format!("this can't be set together with {other}; remove one"));
             }
-            for other in validators.requires.iter().filter(|o| is_used() && named(o) == Some(false)) {
+            for other in validators.requires.iter().filter(|o| is_used() && named(o) == Some(false))
+            {
                 self.refuse(&at, format!("this needs {other} too; set both or neither"));
             }
         }
@@ -75,7 +79,10 @@ impl Findings {
         for (group, how_many, most) in exactly.chain(at_least) {
             let set = group.iter().filter(|name| named(name) == Some(true)).count();
             if set > most || group.iter().all(|name| named(name) == Some(false)) {
-                self.refuse(at, format!("set {how_many} one of {}; {set} are set", group.join(", ")));
+                self.refuse(
+                    at,
+                    format!("set {how_many} one of {}; {set} are set", group.join(", ")),
+                );
             }
         }
     }
@@ -109,7 +116,9 @@ impl Findings {
                 }
             }
         }
-        if let Some(blocks) = value.items().filter(|_| attribute.is_block() && value.is_wholly_known()) {
+        if let Some(blocks) =
+            value.items().filter(|_| attribute.is_block() && value.is_wholly_known())
+        {
             let (count, min, max) = (blocks.len() as u64, options.min_items, options.max_items);
             if count < min {
                 self.refuse(at, format!("there are {count} of these blocks; write at least {min}"));
@@ -155,11 +164,15 @@ impl Findings {
         let (at, item) = (Trail::Index(at, index), &items[index]);
         let names = &site.attribute.options().key;
         self.note(Err(if key.is_empty() {
-            let problem = "is in the set twice, once defaults and custom types are applied; remove one";
+            let problem =
+                "is in the set twice, once defaults and custom types are applied; remove one";
             ValueError::about(&at, item, problem)
         } else {
-            let repeated = Value::object(names.iter().cloned().zip(key.iter().map(|&i| item.child(i).clone())));
-            ValueError::new(&at, "the key {} is repeated; give each element its own").showing(&repeated)
+            let repeated = Value::object(
+                names.iter().cloned().zip(key.iter().map(|&i| item.child(i).clone())),
+            );
+            ValueError::new(&at, "the key {} is repeated; give each element its own")
+                .showing(&repeated)
         }));
     }
 }

@@ -16,7 +16,12 @@ impl Session {
         outcome.ending(steps)
     }
 
-    async fn apply_into(&self, outcome: &mut Outcome, target: Target<'_>, request: &Request) -> Result<(), Diagnostic> {
+    async fn apply_into(
+        &self,
+        outcome: &mut Outcome,
+        target: Target<'_>,
+        request: &Request,
+    ) -> Result<(), Diagnostic> {
         let (block, Request { prior, planned, config, .. }) = (target.block(), request);
         let mut private = Private::decode(&request.private)?;
         let (method, changed) = match (prior.is_null(), planned.is_null()) {
@@ -25,14 +30,19 @@ impl Session {
             (false, true) => (Method::Delete, Vec::new()),
             (false, false) => (Method::Update, lifecycle::changed(block, prior, planned)),
         };
-        if method == Method::Update && changed.is_empty() && planned.is_wholly_known() && changes_timeouts(block, request) {
+        if method == Method::Update
+            && changed.is_empty()
+            && planned.is_wholly_known()
+            && changes_timeouts(block, request)
+        {
             outcome.state = planned.clone();
             return Ok(());
         }
         self.require_settings(&format!("{} was left as it is", target.name))?;
 
         let timed = if method == Method::Delete { prior } else { planned };
-        let mut call = self.dispatch(target, method, timed).extras(private.for_handler(), &request.meta);
+        let mut call =
+            self.dispatch(target, method, timed).extras(private.for_handler(), &request.meta);
         if method != Method::Delete {
             call = call.config(config)?.planned(planned)?;
         }
@@ -52,7 +62,11 @@ impl Session {
             }
             Ok(answer) => {
                 let has_no_state = match &answer.state {
-                    None => method == Method::Create && reported.state.is_none() && !planned.is_wholly_known(),
+                    None => {
+                        method == Method::Create
+                            && reported.state.is_none()
+                            && !planned.is_wholly_known()
+                    }
                     Some(state) => state.is_null(),
                 };
                 diagnostics.extend(has_no_state.then(|| finished.no_state()));
@@ -69,7 +83,8 @@ impl Session {
                     let beneath = if method == Method::Create { planned } else { prior };
                     outcome.state = finished.lay_over(beneath, state, Occasion::Read, diagnostics);
                 }
-                private.has_real_zeros |= method == Method::Create && lifecycle::holds_replaceable_zero(block, &outcome.state);
+                private.has_real_zeros |= method == Method::Create
+                    && lifecycle::holds_replaceable_zero(block, &outcome.state);
                 outcome.private = private.encode();
                 return Ok(());
             }
@@ -83,11 +98,19 @@ impl Session {
 
 fn changes_timeouts(block: &Block, request: &Request) -> bool {
     let mut attributes = block.attributes().iter().enumerate();
-    attributes.any(|(i, attribute)| attribute.internal && request.prior.child(i) != request.planned.child(i))
+    attributes.any(|(i, attribute)| {
+        attribute.internal && request.prior.child(i) != request.planned.child(i)
+    })
 }
 
 /// The state after a mutation that succeeded, with an error for each rule that its answer breaks.
-fn complete(finished: &Finished, block: &Block, planned: &Value, answer: &Value, diagnostics: &mut Vec<Diagnostic>) -> Value {
+fn complete(
+    finished: &Finished,
+    block: &Block,
+    planned: &Value,
+    answer: &Value,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Value {
     let state = finished.lay_over(planned, answer, Occasion::Apply, diagnostics);
     let mut faults = rules::check_not_null(block, &state);
     if faults.is_empty() {
@@ -111,9 +134,11 @@ fn update_in_state_only(target: Target, request: &Request) -> Result<Value, Diag
     };
     let stuck: Vec<&str> = really_changed.iter().filter(needs_handler).map(Text::as_str).collect();
     if stuck.is_empty() {
-        return Ok(block.object(|index, attribute| match really_changed.contains(&attribute.name) {
-            true => planned.child(index).without_unknowns(),
-            false => kept.child(index).clone(),
+        return Ok(block.object(|index, attribute| {
+            match really_changed.contains(&attribute.name) {
+                true => planned.child(index).without_unknowns(),
+                false => kept.child(index).clone(),
+            }
         }));
     }
     let detail = format!(

@@ -45,7 +45,12 @@ pub(super) struct Finished<'a> {
 
 impl Session {
     /// Starts a call about `object`, whose `timeouts` block may set its deadline.
-    pub(super) fn dispatch<'a>(&'a self, target: Target<'a>, method: Method, object: &Value) -> Dispatch<'a> {
+    pub(super) fn dispatch<'a>(
+        &'a self,
+        target: Target<'a>,
+        method: Method,
+        object: &Value,
+    ) -> Dispatch<'a> {
         let operation = match method {
             Method::Data | Method::Import => "read",
             other => other.name(),
@@ -56,7 +61,11 @@ impl Session {
             target,
             method,
             timeout: target.schema.timeout(operation, object),
-            params: Params { type_name: target.name.clone(), provider: settings.value.clone(), ..Params::default() },
+            params: Params {
+                type_name: target.name.clone(),
+                provider: settings.value.clone(),
+                ..Params::default()
+            },
             secrets: settings.secrets.clone(),
             progress: None,
         }
@@ -65,7 +74,8 @@ impl Session {
 
 impl<'a> Dispatch<'a> {
     fn handler_form(&mut self, object: &Value) -> Result<Option<Value>, Diagnostic> {
-        let (block, numbers) = (self.target.block(), self.session.pipeline.handler.dialect().numbers);
+        let (block, numbers) =
+            (self.target.block(), self.session.pipeline.handler.dialect().numbers);
         let converted = block.to_handler(object, numbers, &Trail::Root);
         let converted = converted.map_err(|fault| self.target.invalid("Invalid value", &fault))?;
         learn_secrets(&mut self.secrets, self.target, &converted);
@@ -93,7 +103,8 @@ impl<'a> Dispatch<'a> {
         if let Some(schema) = pipeline.schema.meta.as_ref().filter(|_| !meta.is_null()) {
             let meta = fill_defaults(&schema.block, meta);
             self.secrets.add(&schema.block, &meta);
-            let converted = schema.block.to_handler(&meta, pipeline.handler.dialect().numbers, &Trail::Root);
+            let converted =
+                schema.block.to_handler(&meta, pipeline.handler.dialect().numbers, &Trail::Root);
             self.params.provider_meta = Some(converted.unwrap_or(meta));
         }
         self.params.private = private;
@@ -109,7 +120,8 @@ impl<'a> Dispatch<'a> {
     /// Makes the call, and adds the handler's warnings and what could not be read of its answer.
     pub async fn send(self, diagnostics: &mut Vec<Diagnostic>) -> Finished<'a> {
         let Dispatch { session, target, method, params, .. } = self;
-        let answers_secrets = target.kind == Some(Kind::Ephemeral) || target.block().facts().has(Facts::SECRET);
+        let answers_secrets =
+            target.kind == Some(Kind::Ephemeral) || target.block().facts().has(Facts::SECRET);
         let mut context = CallContext::new(target.name.clone(), self.secrets, answers_secrets);
         context.cancelled = lock(&session.stop).child_token();
         context.connection = lock(&session.settings).connection.clone();
@@ -131,7 +143,10 @@ impl<'a> Dispatch<'a> {
         let finished = Finished { target, call, ignore_unknown_keys, result };
         if let Ok(answer) = &finished.result {
             diagnostics.extend(answer.warnings.iter().map(|warning| {
-                let message = Diagnostic::error(finished.scrub(&warning.message), finished.scrub(&warning.detail));
+                let message = Diagnostic::error(
+                    finished.scrub(&warning.message),
+                    finished.scrub(&warning.detail),
+                );
                 message.into_warning().at(&warning.path, target.block())
             }));
             diagnostics.extend(answer.faults.iter().map(|fault| finished.unusable(fault)));
@@ -148,12 +163,18 @@ fn learn_secrets(secrets: &mut Secrets, target: Target, object: &Value) {
 }
 
 /// Calls the handler, again while it says that is safe, until `limit` has passed.
-async fn call_until(handler: &dyn Handler, call: &Call, limit: Duration) -> Result<Answer, Failure> {
+async fn call_until(
+    handler: &dyn Handler,
+    call: &Call,
+    limit: Duration,
+) -> Result<Answer, Failure> {
     let (deadline, cancelled) = (Instant::now() + limit, &call.context.cancelled);
     let mut backoff = FIRST_BACKOFF;
     loop {
         let attempt = AssertUnwindSafe(async { handler.call(call).await }).catch_unwind();
-        let mut attempt = std::pin::pin!(attempt.map(|caught| caught.unwrap_or_else(|panic| Err(panicked(&*panic)))));
+        let mut attempt = std::pin::pin!(
+            attempt.map(|caught| caught.unwrap_or_else(|panic| Err(panicked(&*panic))))
+        );
         let result = tokio::select! {
             biased;
             result = &mut attempt => result,
@@ -170,16 +191,25 @@ async fn call_until(handler: &dyn Handler, call: &Call, limit: Duration) -> Resu
             }
         };
         let (failure, wait) = match result {
-            Err(failure @ Failure { cause: Cause::Retryable(asked), .. }) => (failure, asked.unwrap_or_default().max(backoff)),
+            Err(failure @ Failure { cause: Cause::Retryable(asked), .. }) => {
+                (failure, asked.unwrap_or_default().max(backoff))
+            }
             other => return other,
         };
         if call.method == Method::Create && call.context.reported().state.is_some() {
-            return Err(adding(failure, "It was not tried again, because it had reported an object."));
+            return Err(adding(
+                failure,
+                "It was not tried again, because it had reported an object.",
+            ));
         }
         if wait >= deadline.saturating_duration_since(Instant::now()) {
-            return Err(adding(failure, &format!("It can't be tried again within its deadline of {limit:?}.")));
+            return Err(adding(
+                failure,
+                &format!("It can't be tried again within its deadline of {limit:?}."),
+            ));
         }
-        call.context.log(tracing::Level::INFO, &format!("trying again in {wait:?}: {}", failure.message));
+        call.context
+            .log(tracing::Level::INFO, &format!("trying again in {wait:?}: {}", failure.message));
         if cancelled.run_until_cancelled(tokio::time::sleep(wait)).await.is_none() {
             return Err(adding(failure, "The run was stopped before it could be tried again."));
         }
@@ -192,7 +222,10 @@ fn adding(failure: Failure, sentence: &str) -> Failure {
 }
 
 fn panicked(panic: &(dyn std::any::Any + Send)) -> Failure {
-    let message = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
+    let message = panic
+        .downcast_ref::<&str>()
+        .copied()
+        .or(panic.downcast_ref::<String>().map(String::as_str));
     Failure::new(Cause::NoAnswer, "the handler panicked", message.unwrap_or_default())
 }
 
@@ -209,7 +242,9 @@ impl Finished<'_> {
     /// `state`, and whatever checkpoints reported that it leaves out.
     pub fn with_checkpoints(&self, state: Option<Value>) -> Value {
         // A state that is no object must reach conversion, which names its fault.
-        if let Some(state) = state.as_ref().filter(|s| s.fields().is_none() && self.reported().state.is_none()) {
+        if let Some(state) =
+            state.as_ref().filter(|s| s.fields().is_none() && self.reported().state.is_none())
+        {
             return state.clone();
         }
         self.call.context.report(Report { state, private: None });
@@ -230,7 +265,11 @@ impl Finished<'_> {
                 message => message,
             };
             let (first_line, more) = message.split_once('\n').unwrap_or((&message, ""));
-            let place = if failure.path.is_root() { String::new() } else { format!("At {}.", failure.path) };
+            let place = if failure.path.is_root() {
+                String::new()
+            } else {
+                format!("At {}.", failure.path)
+            };
             let doubt = match (failure.cause, self.call.method) {
                 (Cause::NoAnswer, Method::Create) if self.reported().state.is_none() => {
                     "The object may exist all the same. If it does, import it."
@@ -239,8 +278,11 @@ impl Finished<'_> {
             };
             let parts = [more, &self.scrub(&failure.detail), &self.scrub(&place), doubt];
             let detail: Vec<&str> = parts.into_iter().filter(|part| !part.is_empty()).collect();
-            Diagnostic::error(format!("{method} of {name} failed: {first_line}"), detail.join("\n\n"))
-                .at(&failure.path, self.target.block())
+            Diagnostic::error(
+                format!("{method} of {name} failed: {first_line}"),
+                detail.join("\n\n"),
+            )
+            .at(&failure.path, self.target.block())
         })
     }
 
@@ -255,14 +297,26 @@ impl Finished<'_> {
     }
 
     pub fn no_state(&self) -> Diagnostic {
-        let gone = if self.call.method == Method::Read { ", or {\"state\": null} if the object is gone" } else { "" };
-        let summary = format!("The {} handler of {} gave no state", self.call.method.name(), self.target.name);
+        let gone = if self.call.method == Method::Read {
+            ", or {\"state\": null} if the object is gone"
+        } else {
+            ""
+        };
+        let summary = format!(
+            "The {} handler of {} gave no state",
+            self.call.method.name(),
+            self.target.name
+        );
         Diagnostic::error(summary, format!("It must answer {{\"state\": {{…}}}}{gone}."))
     }
 
     /// An error for a fault in the answer.
     pub fn unusable(&self, fault: &ValueError) -> Diagnostic {
-        let summary = format!("The {} handler of {} gave an unusable answer", self.call.method.name(), self.target.name);
+        let summary = format!(
+            "The {} handler of {} gave an unusable answer",
+            self.call.method.name(),
+            self.target.name
+        );
         let mut diagnostic = self.target.invalid(&summary, fault);
         // The answer may have a secret in an attribute that isn't marked as one.
         diagnostic.detail = self.scrub(&diagnostic.detail);
@@ -270,8 +324,15 @@ impl Finished<'_> {
     }
 
     /// Lays `answer` over `beneath`, and adds an error for each part that is unusable.
-    pub fn lay_over(&self, beneath: &Value, answer: &Value, occasion: Occasion, diagnostics: &mut Vec<Diagnostic>) -> Value {
-        let reconciled = reconcile(self.target.block(), beneath, answer, occasion, self.ignore_unknown_keys);
+    pub fn lay_over(
+        &self,
+        beneath: &Value,
+        answer: &Value,
+        occasion: Occasion,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Value {
+        let reconciled =
+            reconcile(self.target.block(), beneath, answer, occasion, self.ignore_unknown_keys);
         diagnostics.extend(reconciled.faults.iter().map(|fault| self.unusable(fault)));
         diagnostics.extend(reconciled.rounded.iter().map(|fault| {
             let error = self.target.invalid("The handler rounded an integer", fault);

@@ -30,16 +30,26 @@ impl FunctionError {
 impl Session {
     /// The function called `name`.
     pub fn function(&self, name: &str) -> Result<(&Text, &Function), FunctionError> {
-        let missing = || FunctionError::new(None, format!("the provider declares no function {name:?}"));
+        let missing =
+            || FunctionError::new(None, format!("the provider declares no function {name:?}"));
         self.pipeline.schema.functions.get_key_value(name).ok_or_else(missing)
     }
 
     /// Calls a function. It gets no provider settings, since its result must be repeatable.
-    pub async fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {
+    pub async fn call_function(
+        &self,
+        name: &str,
+        arguments: &[Value],
+    ) -> Result<Value, FunctionError> {
         static NO_ATTRIBUTES: LazyLock<Schema> = LazyLock::new(Schema::default);
         let (name, function) = self.function(name)?;
         let fixed = function.parameters.iter().filter(|parameter| !parameter.variadic).count();
-        let miscounted = || FunctionError::new(None, format!("{name} takes {fixed} arguments, not {}", arguments.len()));
+        let miscounted = || {
+            FunctionError::new(
+                None,
+                format!("{name} takes {fixed} arguments, not {}", arguments.len()),
+            )
+        };
         if arguments.len() < fixed {
             return Err(miscounted());
         }
@@ -47,29 +57,48 @@ impl Session {
         let arguments = arguments.iter().enumerate().map(|(index, argument)| {
             let parameter = function.parameter(index).ok_or_else(miscounted)?;
             let fault = validate_argument(parameter, argument).errors.into_iter().next();
-            fault.map_or_else(|| parameter.to_handler(argument, dialect.numbers, &Trail::Root), Err)
+            fault
+                .map_or_else(|| parameter.to_handler(argument, dialect.numbers, &Trail::Root), Err)
                 .map_err(|fault| FunctionError::new(Some(index), fault))
         });
         let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
         let count = arguments.len();
 
-        let mut call = self.dispatch(Target { kind: None, name, schema: &NO_ATTRIBUTES }, Method::Call, &Value::Null);
+        let mut call = self.dispatch(
+            Target { kind: None, name, schema: &NO_ATTRIBUTES },
+            Method::Call,
+            &Value::Null,
+        );
         (call.params.provider, call.params.arguments) = (Value::Null, Some(arguments));
         let mut diagnostics = Vec::new();
         let finished = call.send(&mut diagnostics).await;
-        if let Some(error) = diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error) {
+        if let Some(error) =
+            diagnostics.iter().find(|diagnostic| diagnostic.severity == Severity::Error)
+        {
             return Err(FunctionError::new(None, error));
         }
         let answer = finished.result.as_ref().map_err(|failure| {
             let argument = failure.path.steps().first().and_then(|step| match step {
                 Step::Index(index) => Some(*index),
-                Step::Attribute(name) | Step::Key(name) => function.parameters.iter().position(|p| p.attribute.name == *name),
+                Step::Attribute(name) | Step::Key(name) => {
+                    function.parameters.iter().position(|p| p.attribute.name == *name)
+                }
             });
             let text = format!("{}\n{}", failure.message, failure.detail);
-            FunctionError::new(argument.filter(|index| *index < count), finished.scrub(text.trim_end()))
+            FunctionError::new(
+                argument.filter(|index| *index < count),
+                finished.scrub(text.trim_end()),
+            )
         })?;
-        let no_value = || FunctionError::new(None, "the call handler gave no value; answer {\"value\": …}");
-        convert(answer.value.as_ref().ok_or_else(no_value)?, &function.returns.constraint(), Rules::Answer)
-            .map_err(|fault| FunctionError::new(None, format!("the call handler gave an unusable answer: {fault}")))
+        let no_value =
+            || FunctionError::new(None, "the call handler gave no value; answer {\"value\": …}");
+        convert(
+            answer.value.as_ref().ok_or_else(no_value)?,
+            &function.returns.constraint(),
+            Rules::Answer,
+        )
+        .map_err(|fault| {
+            FunctionError::new(None, format!("the call handler gave an unusable answer: {fault}"))
+        })
     }
 }

@@ -26,11 +26,18 @@ impl Session {
         outcome.ending(steps)
     }
 
-    async fn import_into(&self, outcome: &mut Outcome, target: Target<'_>, by: &ImportBy) -> Result<(), Diagnostic> {
+    async fn import_into(
+        &self,
+        outcome: &mut Outcome,
+        target: Target<'_>,
+        by: &ImportBy,
+    ) -> Result<(), Diagnostic> {
         self.require_settings(&format!("{} can't be imported yet", target.name))?;
         let block = target.block();
-        let replacing = block.attributes().iter().filter(|attribute| attribute.facts().has(Facts::REPLACE));
-        let mut private = Private { unfilled: replacing.map(|a| a.name.clone()).collect(), ..Private::default() };
+        let replacing =
+            block.attributes().iter().filter(|attribute| attribute.facts().has(Facts::REPLACE));
+        let mut private =
+            Private { unfilled: replacing.map(|a| a.name.clone()).collect(), ..Private::default() };
         let mut state = None;
         if target.schema.has(Hook::Import) {
             let mut call = self.dispatch(target, Method::Import, &Value::Null);
@@ -40,19 +47,34 @@ impl Session {
                     block.absent()
                 }
                 ImportBy::Identity(identity) => {
-                    let (stub, numbers) = (stub(target, by)?, self.pipeline.handler.dialect().numbers);
-                    let converted = target.schema.identity().map(|b| b.to_handler(identity, numbers, &Trail::Root));
-                    call.params.identity = converted.transpose().map_err(|f| target.invalid("Invalid identity", &f))?;
+                    let (stub, numbers) =
+                        (stub(target, by)?, self.pipeline.handler.dialect().numbers);
+                    let converted = target
+                        .schema
+                        .identity()
+                        .map(|b| b.to_handler(identity, numbers, &Trail::Root));
+                    call.params.identity = converted
+                        .transpose()
+                        .map_err(|f| target.invalid("Invalid identity", &f))?;
                     stub
                 }
             };
             let finished = call.send(&mut outcome.diagnostics).await;
             if !finished.is_unsupported() {
                 if finished.state()?.is_null() {
-                    let detail = format!("The import handler of {} found no such object.", target.name);
-                    return Err(Diagnostic::error("Cannot import non-existent remote object", detail));
+                    let detail =
+                        format!("The import handler of {} found no such object.", target.name);
+                    return Err(Diagnostic::error(
+                        "Cannot import non-existent remote object",
+                        detail,
+                    ));
                 }
-                state = Some(finished.lay_over(&beneath, finished.object()?, Occasion::Read, &mut outcome.diagnostics));
+                state = Some(finished.lay_over(
+                    &beneath,
+                    finished.object()?,
+                    Occasion::Read,
+                    &mut outcome.diagnostics,
+                ));
                 private.keep(finished.answer()?.private.clone());
             }
         }
@@ -68,10 +90,13 @@ fn stub(target: Target, by: &ImportBy) -> Result<Value, Diagnostic> {
     let given = match by {
         ImportBy::Identity(identity) => identity.clone(),
         ImportBy::Id(id) => {
-            let identity = target.schema.identity().filter(|identity| identity.attributes().len() == 1);
-            let name = block.attribute("id").or(identity.as_ref().and_then(|i| i.attributes().first()));
+            let identity =
+                target.schema.identity().filter(|identity| identity.attributes().len() == 1);
+            let name =
+                block.attribute("id").or(identity.as_ref().and_then(|i| i.attributes().first()));
             let name = name.map(|attribute| attribute.name.clone()).ok_or_else(|| {
-                let detail = "It has no attribute id to put the ID in. Declare one, or add the hook import.";
+                let detail =
+                    "It has no attribute id to put the ID in. Declare one, or add the hook import.";
                 Diagnostic::error(format!("{} can't be imported by ID", target.name), detail)
             })?;
             Value::object([(name, Value::string(id))])
@@ -79,8 +104,10 @@ fn stub(target: Target, by: &ImportBy) -> Result<Value, Diagnostic> {
     };
     let values = block.attributes().iter().map(|attribute| {
         let Some(value) = given.get(&attribute.name) else { return Ok(attribute.absent()) };
-        convert(value, &attribute.shape.constraint(), Rules::Engine)
-            .map_err(|fault| target.invalid("Invalid import ID", &fault.under(Step::Attribute(attribute.name.clone()))))
+        convert(value, &attribute.shape.constraint(), Rules::Engine).map_err(|fault| {
+            target
+                .invalid("Invalid import ID", &fault.under(Step::Attribute(attribute.name.clone())))
+        })
     });
     let values = values.collect::<Result<Vec<_>, _>>()?;
     Ok(block.object(|index, _| values[index].clone()))

@@ -25,7 +25,13 @@ pub struct Listed {
 
 impl Session {
     /// Sends up to `limit` objects to `found`, and asks for no more pages once it is closed.
-    pub async fn list(&self, target: Target<'_>, config: &Value, limit: u64, found: &mpsc::Sender<Listed>) {
+    pub async fn list(
+        &self,
+        target: Target<'_>,
+        config: &Value,
+        limit: u64,
+        found: &mpsc::Sender<Listed>,
+    ) {
         let mut diagnostics = Vec::new();
         let steps = self.list_pages(target, config, limit, found, &mut diagnostics).await;
         diagnostics.extend(steps.err());
@@ -44,29 +50,53 @@ impl Session {
     ) -> Result<(), Diagnostic> {
         self.require_settings(&format!("{} can't be listed yet", target.name))?;
         let resource = self.pipeline.target(Kind::Resource, target.name)?;
-        let config = fill_defaults(target.block(), &if config.is_null() { target.block().absent() } else { config.clone() });
+        let config = fill_defaults(
+            target.block(),
+            &if config.is_null() { target.block().absent() } else { config.clone() },
+        );
         let (mut cursor, mut seen) = (Value::Null, BTreeSet::new());
         while limit > 0 && !found.is_closed() {
             let mut call = self.dispatch(target, Method::List, &config).config(&config)?;
             (call.params.limit, call.params.cursor) = (Some(limit), Some(cursor));
             let finished = call.answering(resource).send(diagnostics).await;
             let answer = finished.answer()?;
-            for (item, display_name) in answer.items.iter().take(limit.try_into().unwrap_or(usize::MAX)) {
-                let state = finished.lay_over(&resource.block().absent(), item, Occasion::Read, diagnostics);
+            for (item, display_name) in
+                answer.items.iter().take(limit.try_into().unwrap_or(usize::MAX))
+            {
+                let state = finished.lay_over(
+                    &resource.block().absent(),
+                    item,
+                    Occasion::Read,
+                    diagnostics,
+                );
                 if has_errors(diagnostics) {
                     return Ok(());
                 }
                 if resource.identity_of(&state).is_none() {
-                    let summary = format!("The list handler of {} gave an item with no identity", target.name);
-                    return Err(Diagnostic::error(summary, "Give each item's state its identity attributes."));
+                    let summary = format!(
+                        "The list handler of {} gave an item with no identity",
+                        target.name
+                    );
+                    return Err(Diagnostic::error(
+                        summary,
+                        "Give each item's state its identity attributes.",
+                    ));
                 }
-                let (state, display_name) = (settle(resource.block(), &state), finished.scrub(display_name).into());
-                _ = found.send(Listed { state, display_name, diagnostics: std::mem::take(diagnostics) }).await;
+                let (state, display_name) =
+                    (settle(resource.block(), &state), finished.scrub(display_name).into());
+                _ = found
+                    .send(Listed { state, display_name, diagnostics: std::mem::take(diagnostics) })
+                    .await;
                 limit -= 1;
             }
-            let Some(next) = answer.cursor.clone().filter(|next| !next.is_null() && !has_errors(diagnostics)) else { break };
+            let Some(next) =
+                answer.cursor.clone().filter(|next| !next.is_null() && !has_errors(diagnostics))
+            else {
+                break;
+            };
             if !seen.insert(next.clone()) {
-                let summary = format!("The list handler of {} gave the same cursor twice", target.name);
+                let summary =
+                    format!("The list handler of {} gave the same cursor twice", target.name);
                 return Err(Diagnostic::error(summary, "Leave the cursor out of the last page."));
             }
             cursor = next;

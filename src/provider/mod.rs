@@ -58,7 +58,11 @@ impl Pipeline {
     /// The type called `name`.
     pub fn target(&self, kind: Kind, name: &str) -> Result<Target<'_>, Diagnostic> {
         let (name, schema) = self.schema.types(kind).get_key_value(name).ok_or_else(|| {
-            let detail = format!("The provider {} declares no {} {name:?}.", self.schema.name, kind.keyword());
+            let detail = format!(
+                "The provider {} declares no {} {name:?}.",
+                self.schema.name,
+                kind.keyword()
+            );
             Diagnostic::error("Unknown type", detail)
         })?;
         Ok(Target { kind: Some(kind), name, schema })
@@ -131,7 +135,11 @@ pub struct Outcome {
 impl Outcome {
     /// An outcome that leaves the object as it is.
     fn unchanged(request: &Request) -> Outcome {
-        Outcome { state: request.prior.clone(), private: request.private.clone(), ..Outcome::default() }
+        Outcome {
+            state: request.prior.clone(),
+            private: request.private.clone(),
+            ..Outcome::default()
+        }
     }
 
     /// Adds the error, if the call's steps ended in one.

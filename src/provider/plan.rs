@@ -19,11 +19,17 @@ impl Session {
         outcome.ending(steps)
     }
 
-    async fn plan_into(&self, outcome: &mut Outcome, target: Target<'_>, request: &Request) -> Result<(), Diagnostic> {
+    async fn plan_into(
+        &self,
+        outcome: &mut Outcome,
+        target: Target<'_>,
+        request: &Request,
+    ) -> Result<(), Diagnostic> {
         let (block, prior) = (target.block(), &request.prior);
         let private = Private::decode(&request.private)?;
         let config = fill_defaults(block, &request.config);
-        let leniency = Leniency { zero_is_unset: !private.has_real_zeros, unfilled: &private.unfilled };
+        let leniency =
+            Leniency { zero_is_unset: !private.has_real_zeros, unfilled: &private.unfilled };
         outcome.state = lifecycle::plan(block, prior, &config);
         outcome.replace = lifecycle::replacements(block, prior, &config, leniency);
         if target.schema.has(Hook::Plan) {
@@ -44,7 +50,9 @@ impl Session {
         mut private: Private,
     ) -> Result<(), Diagnostic> {
         let (block, prior, planned) = (target.block(), &request.prior, outcome.state.clone());
-        let call = self.dispatch(target, Method::Plan, &Value::Null).extras(private.for_handler(), &request.meta);
+        let call = self
+            .dispatch(target, Method::Plan, &Value::Null)
+            .extras(private.for_handler(), &request.meta);
         let call = call.config(&request.config)?.prior(prior)?.planned(&planned)?;
         let finished = call.send(&mut outcome.diagnostics).await;
         if finished.is_unsupported() {
@@ -52,19 +60,28 @@ impl Session {
         }
         let answer = finished.answer()?;
         let amended = match &answer.planned {
-            Some(values) => finished.lay_over(&planned, values, Occasion::Plan, &mut outcome.diagnostics),
+            Some(values) => {
+                finished.lay_over(&planned, values, Occasion::Plan, &mut outcome.diagnostics)
+            }
             None => planned.clone(),
         };
-        outcome.state = lifecycle::amend_plan(block, [prior, config, &planned, &amended], &answer.unknown)
-            .map_err(|fault| finished.unusable(&fault))?;
+        outcome.state =
+            lifecycle::amend_plan(block, [prior, config, &planned, &amended], &answer.unknown)
+                .map_err(|fault| finished.unusable(&fault))?;
         for path in answer.replace.iter().filter(|_| !prior.is_null()) {
             let Some((top @ Step::Attribute(_), ..)) = block.follow(path).into_iter().next() else {
-                let detail = format!("replace has the path {path}, which the schema lacks; mend it.");
-                return Err(Diagnostic::error(format!("The plan hook of {} gave an unusable answer", target.name), detail));
+                let detail =
+                    format!("replace has the path {path}, which the schema lacks; mend it.");
+                return Err(Diagnostic::error(
+                    format!("The plan hook of {} gave an unusable answer", target.name),
+                    detail,
+                ));
             };
             let top = Path::from_iter([top]);
             let is_unknown = outcome.state.at(&top).is_some_and(Value::is_unknown);
-            if (is_unknown || prior.at(path) != outcome.state.at(path)) && !outcome.replace.contains(&top) {
+            if (is_unknown || prior.at(path) != outcome.state.at(path))
+                && !outcome.replace.contains(&top)
+            {
                 outcome.replace.push(top);
             }
         }

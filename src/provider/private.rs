@@ -44,7 +44,12 @@ impl Private {
         }
         Ok(Private {
             handler: member("handler").clone(),
-            unfilled: member("unfilled").children().iter().filter_map(Value::as_str).map(Text::from).collect(),
+            unfilled: member("unfilled")
+                .children()
+                .iter()
+                .filter_map(Value::as_str)
+                .map(Text::from)
+                .collect(),
             has_real_zeros: *member("real_zeros") == Value::Bool(true),
         })
     }

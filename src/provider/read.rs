@@ -22,10 +22,16 @@ impl Session {
         outcome.ending(steps)
     }
 
-    async fn read_into(&self, outcome: &mut Outcome, target: Target<'_>, request: &Request) -> Result<(), Diagnostic> {
+    async fn read_into(
+        &self,
+        outcome: &mut Outcome,
+        target: Target<'_>,
+        request: &Request,
+    ) -> Result<(), Diagnostic> {
         let (block, prior) = (target.block(), &request.prior);
         let mut private = Private::decode(&request.private)?;
-        let call = self.dispatch(target, Method::Read, prior).extras(private.for_handler(), &request.meta);
+        let call =
+            self.dispatch(target, Method::Read, prior).extras(private.for_handler(), &request.meta);
         let finished = call.prior(prior)?.send(&mut outcome.diagnostics).await;
         let state = match finished.state()? {
             Value::Null => Value::Null,
@@ -35,14 +41,18 @@ impl Session {
         };
         // A stub or an older state may lack such a value, and must stay possible to repair.
         if rules::check_not_null(block, prior).is_empty() {
-            outcome.diagnostics.extend(rules::check_not_null(block, &state).iter().map(|f| finished.unusable(f)));
+            outcome
+                .diagnostics
+                .extend(rules::check_not_null(block, &state).iter().map(|f| finished.unusable(f)));
         }
         if outcome.has_errors() {
             return Ok(());
         }
         private.keep(finished.answer()?.private.clone());
         let has_gap = |value: &Value| value.is_null() || value.is_empty_collection();
-        private.unfilled.retain(|name| state.get(name).is_some_and(|value| value.contains(&has_gap)));
+        private
+            .unfilled
+            .retain(|name| state.get(name).is_some_and(|value| value.contains(&has_gap)));
         (outcome.state, outcome.private) = (state, private.encode());
         Ok(())
     }

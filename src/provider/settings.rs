@@ -76,7 +76,9 @@ pub(super) fn fill_env(
         match (&attribute.options().env, &attribute.shape, attribute.shape.block()) {
             (Some(variable), ..) if value.is_null() => read(attribute, variable, &at),
             (_, Shape::Object(inner), _) => fill_env(inner, value, &at, read),
-            (.., Some(inner)) => value.map_children(|i, element| fill_env(inner, element, &at.child(value, i), read)),
+            (.., Some(inner)) => {
+                value.map_children(|i, element| fill_env(inner, element, &at.child(value, i), read))
+            }
             _ => value.clone(),
         }
     })
@@ -93,8 +95,14 @@ fn read_env(attribute: &Attribute, variable: &str, at: &Trail) -> Result<Value, 
         Shape::Bool | Shape::Number(_) => Ok(Value::string(text.trim())),
         _ => json::parse(text.as_bytes()),
     };
-    given.and_then(|given| convert(&given, &attribute.shape.constraint(), Rules::Engine)).map_err(|fault| {
-        let path = at.path().steps().iter().chain(fault.path.steps()).cloned().collect();
-        ValueError { path, problem: format!("in the variable {variable}, {}", fault.problem), ..fault }
-    })
+    given.and_then(|given| convert(&given, &attribute.shape.constraint(), Rules::Engine)).map_err(
+        |fault| {
+            let path = at.path().steps().iter().chain(fault.path.steps()).cloned().collect();
+            ValueError {
+                path,
+                problem: format!("in the variable {variable}, {}", fault.problem),
+                ..fault
+            }
+        },
+    )
 }

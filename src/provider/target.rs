@@ -29,21 +29,31 @@ impl<'a> Target<'a> {
         }
         let path: Path = fault.path.steps().iter().take(1).cloned().collect();
         let problem = fault.render(|_| "(ephemeral value)".into());
-        Diagnostic::invalid(summary, &ValueError { path, problem, values: Vec::new() }, self.block())
+        Diagnostic::invalid(
+            summary,
+            &ValueError { path, problem, values: Vec::new() },
+            self.block(),
+        )
     }
 
     /// The identity of a resource whose state or plan is `object`, if it has one that is known.
     pub fn identity_of(self, object: &Value) -> Option<(Block, Value)> {
         let block = self.schema.identity()?;
         let identity = block.object(|_, part| object.get(&part.name).cloned().unwrap_or_default());
-        let is_usable = identity.is_wholly_known() && !identity.children().iter().all(Value::is_null);
+        let is_usable =
+            identity.is_wholly_known() && !identity.children().iter().all(Value::is_null);
         is_usable.then_some((block, identity))
     }
 
     /// Encodes the state of an object that exists, so it can't fail.
     ///
     /// An attribute that can't be sent takes its value in `fallback`, with an error.
-    pub fn encode_surviving(self, state: &Value, fallback: &Value, diagnostics: &mut Vec<Diagnostic>) -> Vec<u8> {
+    pub fn encode_surviving(
+        self,
+        state: &Value,
+        fallback: &Value,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Vec<u8> {
         let (block, mut state) = (self.block(), state.clone());
         let mut untried: Vec<usize> = (0..block.attributes().len()).collect();
         loop {
@@ -54,11 +64,15 @@ impl<'a> Target<'a> {
             diagnostics.push(self.invalid("Part of the handler's answer can't be stored", &fault));
             untried.retain(|&index| state.child(index) != fallback.child(index));
             let named = fault.path.steps().first().and_then(|step| state.position(step));
-            let largest = || untried.iter().copied().max_by_key(|&index| weight(state.child(index)));
-            let Some(culprit) = named.filter(|index| untried.contains(index)).or_else(largest) else {
+            let largest =
+                || untried.iter().copied().max_by_key(|&index| weight(state.child(index)));
+            let Some(culprit) = named.filter(|index| untried.contains(index)).or_else(largest)
+            else {
                 return block.encode(fallback).unwrap_or_default();
             };
-            state = state.map_children(|i, value| if i == culprit { fallback.child(i) } else { value }.clone());
+            state = state.map_children(|i, value| {
+                if i == culprit { fallback.child(i) } else { value }.clone()
+            });
         }
     }
 }

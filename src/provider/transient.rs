@@ -26,14 +26,26 @@ impl Session {
         outcome.ending(steps)
     }
 
-    async fn produce(&self, outcome: &mut Outcome, target: Target<'_>, method: Method, request: &Request) -> Result<(), Diagnostic> {
+    async fn produce(
+        &self,
+        outcome: &mut Outcome,
+        target: Target<'_>,
+        method: Method,
+        request: &Request,
+    ) -> Result<(), Diagnostic> {
         self.require_settings(&format!("{} can't be read yet", target.name))?;
         let block = target.block();
         let config = fill_defaults(block, &request.config);
-        let call = self.dispatch(target, method, &config).extras(None, &request.meta).config(&config)?;
+        let call =
+            self.dispatch(target, method, &config).extras(None, &request.meta).config(&config)?;
         let finished = call.send(&mut outcome.diagnostics).await;
         let planned = lifecycle::plan(block, &Value::Null, &config);
-        outcome.state = finished.lay_over(&planned, finished.object()?, Occasion::Apply, &mut outcome.diagnostics);
+        outcome.state = finished.lay_over(
+            &planned,
+            finished.object()?,
+            Occasion::Apply,
+            &mut outcome.diagnostics,
+        );
 
         let mut faults = rules::check_not_null(block, &outcome.state);
         if method == Method::Open {
@@ -41,7 +53,11 @@ impl Session {
             faults.extend(rules::check_plan(block, &Value::Null, &request.config, &outcome.state));
             let answer = finished.answer()?;
             outcome.renew_at = answer.renew_at;
-            outcome.private = Private { handler: answer.private.clone().unwrap_or_default(), ..Private::default() }.encode();
+            outcome.private = Private {
+                handler: answer.private.clone().unwrap_or_default(),
+                ..Private::default()
+            }
+            .encode();
         }
         outcome.diagnostics.extend(faults.iter().map(|fault| finished.unusable(fault)));
         Ok(())
@@ -52,7 +68,9 @@ impl Session {
         let mut outcome = Outcome { private, ..Outcome::default() };
         let steps = async {
             let mut private = Private::decode(&outcome.private)?;
-            let mut call = self.dispatch(target, method, &Value::Null).extras(private.for_handler(), &Value::Null);
+            let mut call = self
+                .dispatch(target, method, &Value::Null)
+                .extras(private.for_handler(), &Value::Null);
             call.secrets.add_all(&private.handler);
             let finished = call.send(&mut outcome.diagnostics).await;
             if method == Method::Close && finished.is_unsupported() {
@@ -68,7 +86,12 @@ impl Session {
     }
 
     /// Runs an action, and sends what it says of its progress to `progress`.
-    pub async fn invoke(&self, target: Target<'_>, config: &Value, progress: mpsc::Sender<String>) -> Vec<Diagnostic> {
+    pub async fn invoke(
+        &self,
+        target: Target<'_>,
+        config: &Value,
+        progress: mpsc::Sender<String>,
+    ) -> Vec<Diagnostic> {
         let mut outcome = Outcome::default();
         let steps = async {
             self.require_settings(&format!("{} was not run", target.name))?;

@@ -34,7 +34,13 @@ impl Session {
     }
 
     /// Brings `stored`, the JSON of an identity at `version`, to the current one, which is `identity`.
-    pub async fn upgrade_identity(&self, target: Target<'_>, identity: &Block, version: u64, stored: Value) -> Outcome {
+    pub async fn upgrade_identity(
+        &self,
+        target: Target<'_>,
+        identity: &Block,
+        version: u64,
+        stored: Value,
+    ) -> Outcome {
         let versions = version..target.schema.identity_version;
         self.upgrade_by(Method::UpgradeIdentity, target, identity, versions, stored).await
     }
@@ -64,7 +70,8 @@ impl Session {
                 Ok(state) => stored = state.clone(),
                 Err(_) if finished.is_unsupported() => {}
                 Err(mut failure) => {
-                    failure.summary = format!("From version {from} to {}, {}", from + 1, failure.summary);
+                    failure.summary =
+                        format!("From version {from} to {}, {}", from + 1, failure.summary);
                     return outcome.ending(Err(failure));
                 }
             }
@@ -77,15 +84,22 @@ impl Session {
     pub async fn move_from(&self, target: Target<'_>, source: MoveSource) -> Outcome {
         let mut outcome = Outcome::default();
         let refusal = || {
-            let detail = format!("{} takes no object from {}. Add the hook move to it.", target.name, source.type_name);
+            let detail = format!(
+                "{} takes no object from {}. Add the hook move to it.",
+                target.name, source.type_name
+            );
             Diagnostic::error("The move is not supported", detail)
         };
         let steps = async {
             if !target.schema.has(Hook::Move) {
                 return Err(refusal());
             }
-            let mut private = Private { handler: Private::decode(&source.private)?.handler, ..Private::default() };
-            let mut call = self.dispatch_stored(target, Method::Move, source.version, &source.state);
+            let mut private = Private {
+                handler: Private::decode(&source.private)?.handler,
+                ..Private::default()
+            };
+            let mut call =
+                self.dispatch_stored(target, Method::Move, source.version, &source.state);
             call.params.from_provider = Some(source.provider.clone());
             call.params.from_type = Some(source.type_name.clone());
             call.params.private = private.for_handler();
@@ -102,7 +116,13 @@ impl Session {
         outcome.ending(steps)
     }
 
-    fn dispatch_stored<'a>(&'a self, target: Target<'a>, method: Method, version: u64, stored: &Value) -> Dispatch<'a> {
+    fn dispatch_stored<'a>(
+        &'a self,
+        target: Target<'a>,
+        method: Method,
+        version: u64,
+        stored: &Value,
+    ) -> Dispatch<'a> {
         let mut call = self.dispatch(target, method, &Value::Null);
         // The old schema is gone, and with it the knowledge of which attributes were sensitive.
         if target.block().facts().has(Facts::SECRET) {

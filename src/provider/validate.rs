@@ -24,10 +24,13 @@ impl Session {
         };
         let findings = lifecycle::validate(target.block(), &config);
         let errors = findings.errors.iter().map(|fault| target.invalid("Invalid value", fault));
-        let deprecations = findings.deprecations.iter().map(|fault| target.invalid("Deprecated attribute", fault));
+        let deprecations =
+            findings.deprecations.iter().map(|fault| target.invalid("Deprecated attribute", fault));
         let deprecated = target.schema.deprecated.iter();
-        let deprecated = deprecated.map(|message| Diagnostic::error(format!("{} is deprecated", target.name), message));
-        let mut diagnostics: Vec<_> = errors.chain(deprecations.chain(deprecated).map(Diagnostic::into_warning)).collect();
+        let deprecated = deprecated
+            .map(|message| Diagnostic::error(format!("{} is deprecated", target.name), message));
+        let mut diagnostics: Vec<_> =
+            errors.chain(deprecations.chain(deprecated).map(Diagnostic::into_warning)).collect();
 
         if target.schema.has(Hook::Validate) && !has_errors(&diagnostics) && !config.is_null() {
             let asked = async {

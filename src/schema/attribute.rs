@@ -240,7 +240,9 @@ impl Attribute {
             optional: !self.is_required(),
             default: options.default.clone().unwrap_or_else(|| self.absent()),
             digits: match (self.shape.innermost(), &options.handler_type) {
-                (_, Some(Constraint::Number(width))) | (Shape::Number(width), Some(_)) => Some(*width),
+                (_, Some(Constraint::Number(width))) | (Shape::Number(width), Some(_)) => {
+                    Some(*width)
+                }
                 _ => None,
             },
             holds_one: self.is_block() && options.max_items == 1 && self.shape.element().is_some(),

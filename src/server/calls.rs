@@ -41,10 +41,21 @@ macro_rules! replies_with_diagnostics {
 pub(super) use replies_with_diagnostics;
 
 replies_with_diagnostics!(
-    close, configure_provider, get_functions, get_metadata, get_provider_schema,
-    get_resource_identity_schemas, open, plan_action, read_data_source, renew,
-    validate_action_config, validate_data_resource_config, validate_ephemeral_resource_config,
-    validate_list_resource_config, validate_provider_config
+    close,
+    configure_provider,
+    get_functions,
+    get_metadata,
+    get_provider_schema,
+    get_resource_identity_schemas,
+    open,
+    plan_action,
+    read_data_source,
+    renew,
+    validate_action_config,
+    validate_data_resource_config,
+    validate_ephemeral_resource_config,
+    validate_list_resource_config,
+    validate_provider_config
 );
 
 impl Reply for call_function::Response {
@@ -67,10 +78,14 @@ impl Reply for stop_provider::Response {
 }
 
 pub(super) fn decode(target: Target, given: &Option<wire::DynamicValue>) -> Answered<Value> {
-    decode_object(given.as_ref(), target.block()).map_err(|fault| target.invalid("Invalid value", &fault))
+    decode_object(given.as_ref(), target.block())
+        .map_err(|fault| target.invalid("Invalid value", &fault))
 }
 
-pub(super) fn decode_meta(session: &Session, given: &Option<wire::DynamicValue>) -> Answered<Value> {
+pub(super) fn decode_meta(
+    session: &Session,
+    given: &Option<wire::DynamicValue>,
+) -> Answered<Value> {
     let settings = session.pipeline().settings();
     let meta = session.pipeline().schema().meta.as_ref();
     meta.map_or(Ok(Value::Null), |schema| decode(Target { schema, ..settings }, given))
@@ -78,7 +93,11 @@ pub(super) fn decode_meta(session: &Session, given: &Option<wire::DynamicValue>)
 
 pub(super) fn encode(target: Target, object: &Value) -> Answered<Option<wire::DynamicValue>> {
     let encoded = target.block().encode(object);
-    Ok(Some(encoded.map_err(|fault| target.invalid("A value can't be sent to the engine", &fault))?.into()))
+    Ok(Some(
+        encoded
+            .map_err(|fault| target.invalid("A value can't be sent to the engine", &fault))?
+            .into(),
+    ))
 }
 
 pub(super) fn to_wire(diagnostics: Vec<Diagnostic>) -> Vec<wire::Diagnostic> {
@@ -97,7 +116,10 @@ pub(super) fn schema(connection: &Connection) -> Bytes {
     connection.server.encoded_schema.get_or_init(encode).clone()
 }
 
-pub(super) async fn metadata(session: &Session, _: get_metadata::Request) -> Answered<get_metadata::Response> {
+pub(super) async fn metadata(
+    session: &Session,
+    _: get_metadata::Request,
+) -> Answered<get_metadata::Response> {
     use get_metadata::*;
     let schema = session.pipeline().schema();
     let names = |kind| schema.types(kind).keys().map(ToString::to_string);
@@ -105,10 +127,18 @@ pub(super) async fn metadata(session: &Session, _: get_metadata::Request) -> Ans
         server_capabilities: Some(protocol::schema::CAPABILITIES),
         resources: names(Kind::Resource).map(|type_name| ResourceMetadata { type_name }).collect(),
         data_sources: names(Kind::Data).map(|type_name| DataSourceMetadata { type_name }).collect(),
-        ephemeral_resources: names(Kind::Ephemeral).map(|type_name| EphemeralResourceMetadata { type_name }).collect(),
-        list_resources: names(Kind::List).map(|type_name| ListResourceMetadata { type_name }).collect(),
+        ephemeral_resources: names(Kind::Ephemeral)
+            .map(|type_name| EphemeralResourceMetadata { type_name })
+            .collect(),
+        list_resources: names(Kind::List)
+            .map(|type_name| ListResourceMetadata { type_name })
+            .collect(),
         actions: names(Kind::Action).map(|type_name| ActionMetadata { type_name }).collect(),
-        functions: schema.functions.keys().map(|name| FunctionMetadata { name: name.to_string() }).collect(),
+        functions: schema
+            .functions
+            .keys()
+            .map(|name| FunctionMetadata { name: name.to_string() })
+            .collect(),
         ..Response::default()
     })
 }
@@ -120,7 +150,10 @@ pub(super) async fn identity_schemas(
     Ok(protocol::schema::identities(session.pipeline().schema()))
 }
 
-pub(super) async fn functions(session: &Session, _: get_functions::Request) -> Answered<get_functions::Response> {
+pub(super) async fn functions(
+    session: &Session,
+    _: get_functions::Request,
+) -> Answered<get_functions::Response> {
     let functions = protocol::schema::functions(session.pipeline().schema());
     Ok(get_functions::Response { functions, diagnostics: Vec::new() })
 }
@@ -134,12 +167,18 @@ pub(super) async fn validate_provider(
     Ok(validate_provider_config::Response { diagnostics })
 }
 
-pub(super) async fn configure(session: &Session, request: configure_provider::Request) -> Answered<configure_provider::Response> {
+pub(super) async fn configure(
+    session: &Session,
+    request: configure_provider::Request,
+) -> Answered<configure_provider::Response> {
     let config = decode(session.pipeline().settings(), &request.config)?;
     Ok(configure_provider::Response { diagnostics: to_wire(session.configure(&config)) })
 }
 
-pub(super) async fn stop(session: &Session, _: stop_provider::Request) -> Answered<stop_provider::Response> {
+pub(super) async fn stop(
+    session: &Session,
+    _: stop_provider::Request,
+) -> Answered<stop_provider::Response> {
     session.stop();
     Ok(stop_provider::Response::default())
 }
@@ -163,18 +202,29 @@ validates! {
 }
 
 /// An action has nothing to plan, but here its configuration is better known than at validation.
-pub(super) async fn plan_action(session: &Session, request: plan_action::Request) -> Answered<plan_action::Response> {
+pub(super) async fn plan_action(
+    session: &Session,
+    request: plan_action::Request,
+) -> Answered<plan_action::Response> {
     let target = session.pipeline().target(Kind::Action, &request.action_type)?;
     let diagnostics = session.judge(target, &decode(target, &request.config)?);
     Ok(plan_action::Response { diagnostics: to_wire(diagnostics), deferred: None })
 }
 
-pub(super) async fn read_data(session: &Session, request: read_data_source::Request) -> Answered<read_data_source::Response> {
+pub(super) async fn read_data(
+    session: &Session,
+    request: read_data_source::Request,
+) -> Answered<read_data_source::Response> {
     let target = session.pipeline().target(Kind::Data, &request.type_name)?;
-    let (config, meta) = (decode(target, &request.config)?, decode_meta(session, &request.provider_meta)?);
+    let (config, meta) =
+        (decode(target, &request.config)?, decode_meta(session, &request.provider_meta)?);
     let outcome = session.read_data(target, &Request { config, meta, ..Request::default() }).await;
     let state = encode(target, &outcome.state)?;
-    Ok(read_data_source::Response { state, diagnostics: to_wire(outcome.diagnostics), deferred: None })
+    Ok(read_data_source::Response {
+        state,
+        diagnostics: to_wire(outcome.diagnostics),
+        deferred: None,
+    })
 }
 
 pub(super) async fn open(session: &Session, request: open::Request) -> Answered<open::Response> {
@@ -192,7 +242,8 @@ pub(super) async fn open(session: &Session, request: open::Request) -> Answered<
 
 pub(super) async fn renew(session: &Session, request: renew::Request) -> Answered<renew::Response> {
     let target = session.pipeline().target(Kind::Ephemeral, &request.type_name)?;
-    let outcome = session.follow_up(target, Method::Renew, request.private.unwrap_or_default()).await;
+    let outcome =
+        session.follow_up(target, Method::Renew, request.private.unwrap_or_default()).await;
     Ok(renew::Response {
         renew_at: outcome.renew_at.map(timestamp),
         private: Some(outcome.private),
@@ -202,11 +253,15 @@ pub(super) async fn renew(session: &Session, request: renew::Request) -> Answere
 
 pub(super) async fn close(session: &Session, request: close::Request) -> Answered<close::Response> {
     let target = session.pipeline().target(Kind::Ephemeral, &request.type_name)?;
-    let outcome = session.follow_up(target, Method::Close, request.private.unwrap_or_default()).await;
+    let outcome =
+        session.follow_up(target, Method::Close, request.private.unwrap_or_default()).await;
     Ok(close::Response { diagnostics: to_wire(outcome.diagnostics) })
 }
 
-pub(super) async fn call_function(session: &Session, request: call_function::Request) -> Answered<call_function::Response> {
+pub(super) async fn call_function(
+    session: &Session,
+    request: call_function::Request,
+) -> Answered<call_function::Response> {
     let result = async {
         let (_, function) = session.function(&request.name)?;
         let arguments = request.arguments.iter().enumerate().map(|(index, argument)| {
@@ -214,22 +269,34 @@ pub(super) async fn call_function(session: &Session, request: call_function::Req
             let ty = function.parameter(index).ok_or_else(extra)?.implied_type();
             decode_value(argument, &ty).map_err(|fault| FunctionError::new(Some(index), fault))
         });
-        let value = session.call_function(&request.name, &arguments.collect::<Result<Vec<_>, _>>()?).await?;
-        msgpack::encode(&value, &function.returns.constraint().implied_type()).map_err(|fault| FunctionError::new(None, fault))
+        let value = session
+            .call_function(&request.name, &arguments.collect::<Result<Vec<_>, _>>()?)
+            .await?;
+        msgpack::encode(&value, &function.returns.constraint().implied_type())
+            .map_err(|fault| FunctionError::new(None, fault))
     };
-    Ok(result.await.map_or_else(Into::into, |result| call_function::Response { result: Some(result.into()), error: None }))
+    Ok(result.await.map_or_else(Into::into, |result| call_function::Response {
+        result: Some(result.into()),
+        error: None,
+    }))
 }
 
 /// The encoded refusal, if `method` is one of the state store calls.
 pub(super) fn refuse_state_store(method: &str) -> Option<Bytes> {
     let diagnostics_field = match method {
-        "ValidateStateStoreConfig" | "ConfigureStateStore" | "WriteStateBytes" | "UnlockState" | "DeleteState" => 1,
+        "ValidateStateStoreConfig"
+        | "ConfigureStateStore"
+        | "WriteStateBytes"
+        | "UnlockState"
+        | "DeleteState" => 1,
         "LockState" | "GetStates" => 2,
         "ReadStateBytes" => 4,
         _ => return None,
     };
-    let detail = "terrashim providers have no state stores. Keep state in one of the engine's backends.";
-    let refusal = wire::Diagnostic::from(Diagnostic::error("State stores are not supported", detail));
+    let detail =
+        "terrashim providers have no state stores. Keep state in one of the engine's backends.";
+    let refusal =
+        wire::Diagnostic::from(Diagnostic::error("State stores are not supported", detail));
     let mut reply = Vec::new();
     prost::encoding::message::encode(diagnostics_field, &refusal, &mut reply);
     Some(reply.into())

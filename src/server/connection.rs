@@ -102,7 +102,8 @@ impl Connection {
                 Err(error) => return drop(sender.send(Err(malformed(error)))),
             };
             let type_name = request.type_name.clone();
-            let reply = guarded(async { resource_calls::apply(self.session()?, request).await }).await;
+            let reply =
+                guarded(async { resource_calls::apply(self.session()?, request).await }).await;
             if sender.send(Ok(reply.encode_to_vec().into())).is_err()
                 && let Ok(session) = self.session()
             {
@@ -123,7 +124,9 @@ impl Service for Connection {
             Some("InvokeAction") => return streams::invoke(self, request),
             Some(method) if size < LARGE_REQUEST_BYTES => self.unary(method, request),
             Some(method) => self.unary(method, request).map(|answering| {
-                aside_if_large(size, answering).map(|answer| answer.unwrap_or_else(|| Err(interrupted()))).boxed()
+                aside_if_large(size, answering)
+                    .map(|answer| answer.unwrap_or_else(|| Err(interrupted())))
+                    .boxed()
             }),
             None if path == HEALTH_CHECK => Some(async { health(request) }.boxed()),
             None if path == SHUTDOWN => Some(Box::pin(async move {
@@ -142,7 +145,10 @@ impl Service for Connection {
     }
 }
 
-async fn aside_if_large<T: Send + 'static>(size: usize, work: impl Future<Output = T> + Send + 'static) -> Option<T> {
+async fn aside_if_large<T: Send + 'static>(
+    size: usize,
+    work: impl Future<Output = T> + Send + 'static,
+) -> Option<T> {
     if size < LARGE_REQUEST_BYTES {
         return Some(work.await);
     }
@@ -152,8 +158,17 @@ async fn aside_if_large<T: Send + 'static>(size: usize, work: impl Future<Output
 
 /// The one guard against a fault in terrashim itself: the server goes on, and the user is told.
 pub(super) async fn guarded<R: Reply>(answering: impl Future<Output = Result<R, Diagnostic>>) -> R {
-    let panicked = || Diagnostic::error("A fault in terrashim", "It panicked. TF_LOG=error shows where; please report it.");
-    AssertUnwindSafe(answering).catch_unwind().await.unwrap_or_else(|_| Err(panicked())).unwrap_or_else(R::failed)
+    let panicked = || {
+        Diagnostic::error(
+            "A fault in terrashim",
+            "It panicked. TF_LOG=error shows where; please report it.",
+        )
+    };
+    AssertUnwindSafe(answering)
+        .catch_unwind()
+        .await
+        .unwrap_or_else(|_| Err(panicked()))
+        .unwrap_or_else(R::failed)
 }
 
 pub(super) fn malformed(error: prost::DecodeError) -> Status {

@@ -41,8 +41,12 @@ pub(super) fn serve(server: Arc<Server>) -> ExitCode {
 }
 
 async fn run(server: Arc<Server>) -> io::Result<()> {
-    if env::var(VERSIONS).is_ok_and(|versions| !versions.split(',').any(|v| v.trim().parse() == Ok(PROTOCOL))) {
-        return Err(io::Error::other("it needs protocol 6: use OpenTofu, or Terraform 1.0 or later"));
+    if env::var(VERSIONS)
+        .is_ok_and(|versions| !versions.split(',').any(|v| v.trim().parse() == Ok(PROTOCOL)))
+    {
+        return Err(io::Error::other(
+            "it needs protocol 6: use OpenTofu, or Terraform 1.0 or later",
+        ));
     }
     let abandoned = abandoned()?;
     let (acceptor, certificate) = match env::var(CLIENT_CERT) {
@@ -75,7 +79,12 @@ async fn run(server: Arc<Server>) -> io::Result<()> {
     ended
 }
 
-async fn attend(stream: Box<dyn Stream>, tls: Option<TlsAcceptor>, server: Arc<Server>, closing: CancellationToken) {
+async fn attend(
+    stream: Box<dyn Stream>,
+    tls: Option<TlsAcceptor>,
+    server: Arc<Server>,
+    closing: CancellationToken,
+) {
     let stream: Box<dyn Stream> = match tls {
         None => stream,
         Some(tls) => match tls.accept(stream).await {
@@ -98,7 +107,9 @@ fn abandoned() -> io::Result<impl Future<Output = ()>> {
     let (mut terminate, engine) = (signal(SignalKind::terminate())?, parent_id());
     Ok(async move {
         let pause = Duration::from_millis(250);
-        while parent_id() == engine && tokio::time::timeout(pause, terminate.recv()).await.is_err() {}
+        while parent_id() == engine && tokio::time::timeout(pause, terminate.recv()).await.is_err()
+        {
+        }
     })
 }
 

@@ -14,15 +14,20 @@ const MAX_MESSAGE_CHARACTERS: usize = 10_000;
 pub fn start(default: Level) {
     let asked = ["TF_LOG_PROVIDER", "TF_LOG"].into_iter().filter_map(|name| env::var(name).ok());
     // As in the engines, a level that has no meaning, such as JSON, means everything.
-    let level = asked.into_iter().find(|level| !level.is_empty()).map(|level| match level.parse() {
-        Ok(known) if level.starts_with(char::is_alphabetic) => known,
-        _ => LevelFilter::TRACE,
-    });
-    let subscriber = tracing_subscriber::registry().with(EngineLog(level.unwrap_or(default.into())));
+    let level =
+        asked.into_iter().find(|level| !level.is_empty()).map(|level| match level.parse() {
+            Ok(known) if level.starts_with(char::is_alphabetic) => known,
+            _ => LevelFilter::TRACE,
+        });
+    let subscriber =
+        tracing_subscriber::registry().with(EngineLog(level.unwrap_or(default.into())));
     _ = tracing::subscriber::set_global_default(subscriber);
     // A panic's own message may hold a secret. The user gets it, scrubbed, as a diagnostic.
     std::panic::set_hook(Box::new(|panic| {
-        tracing::error!("a panic at {}", panic.location().map(ToString::to_string).unwrap_or_default());
+        tracing::error!(
+            "a panic at {}",
+            panic.location().map(ToString::to_string).unwrap_or_default()
+        );
     }));
 }
 
@@ -62,7 +67,10 @@ struct Line(Map<String, Value>);
 impl tracing::field::Visit for Line {
     fn record_str(&mut self, field: &Field, text: &str) {
         let name = if field.name() == "message" { "@message" } else { field.name() };
-        self.0.insert(name.into(), text.chars().take(MAX_MESSAGE_CHARACTERS).collect::<String>().into());
+        self.0.insert(
+            name.into(),
+            text.chars().take(MAX_MESSAGE_CHARACTERS).collect::<String>().into(),
+        );
     }
 
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {

@@ -9,6 +9,7 @@ mod streams;
 
 use std::{
     env,
+    io::Write,
     process::ExitCode,
     sync::{Arc, OnceLock},
 };
@@ -66,11 +67,17 @@ pub fn main(pipeline: Result<Pipeline, String>) -> ExitCode {
     let pipeline = match pipeline {
         Ok(pipeline) => pipeline,
         Err(faults) => {
-            eprintln!("This is a Terraform and OpenTofu provider plugin, and it can't be served:\n\n{faults}");
+            eprintln!(
+                "This is a Terraform and OpenTofu provider plugin, and it can't be served:\n\n{faults}"
+            );
             return ExitCode::FAILURE;
         }
     };
     let schema = pipeline.schema();
+    if arguments == ["describe"] {
+        let printed = std::io::stdout().write_all(schema.describe().as_bytes());
+        return printed.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     eprintln!(
         "This is {} {}, a provider plugin that Terraform and OpenTofu start by themselves.\n\
          To try it: terrashim run --provider PATH -- tofu plan",

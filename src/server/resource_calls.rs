@@ -18,7 +18,17 @@ use crate::{
     value::{Value, json},
 };
 
-replies_with_diagnostics!(apply, generate, import, moving, plan, read, upgrade, upgrade_identity, validate);
+replies_with_diagnostics!(
+    apply,
+    generate,
+    import,
+    moving,
+    plan,
+    read,
+    upgrade,
+    upgrade_identity,
+    validate
+);
 
 type Answered<T> = Result<T, Diagnostic>;
 
@@ -33,12 +43,14 @@ pub(super) fn identity(target: Target, object: &Value) -> Option<wire::ResourceI
 
 fn stored(target: Target, raw: Option<&wire::RawState>) -> Answered<Value> {
     match raw {
-        Some(raw) if !raw.json.is_empty() => {
-            parse_stored(&raw.json).map_err(|fault| target.invalid("The stored state can't be read", &fault))
-        }
+        Some(raw) if !raw.json.is_empty() => parse_stored(&raw.json)
+            .map_err(|fault| target.invalid("The stored state can't be read", &fault)),
         _ => {
             let detail = "The state holds no JSON for it, as before Terraform 0.12. Refresh it once with the provider that wrote it.";
-            Err(Diagnostic::error(format!("The stored state of {} can't be read", target.name), detail))
+            Err(Diagnostic::error(
+                format!("The stored state of {} can't be read", target.name),
+                detail,
+            ))
         }
     }
 }
@@ -54,14 +66,20 @@ fn sets_write_only(block: &Block, object: &Value) -> bool {
         _ if !attribute.facts().has(Facts::WRITE_ONLY) => false,
         _ if attribute.write_only => !value.is_null(),
         (Shape::Object(inner), _) => sets_write_only(inner, value),
-        (_, inner) => inner.is_some_and(|inner| value.children().iter().any(|e| sets_write_only(inner, e))),
+        (_, inner) => {
+            inner.is_some_and(|inner| value.children().iter().any(|e| sets_write_only(inner, e)))
+        }
     })
 }
 
-pub(super) async fn validate(session: &Session, request: validate::Request) -> Answered<validate::Response> {
+pub(super) async fn validate(
+    session: &Session,
+    request: validate::Request,
+) -> Answered<validate::Response> {
     let target = resource(session, &request.type_name)?;
     let config = decode(target, &request.config)?;
-    let is_able = request.client_capabilities.is_some_and(|client| client.write_only_attributes_allowed);
+    let is_able =
+        request.client_capabilities.is_some_and(|client| client.write_only_attributes_allowed);
     if !is_able && sets_write_only(target.block(), &config) {
         let detail = "Use Terraform or OpenTofu 1.11 or later, which keep such values out of plans and state.";
         return Err(Diagnostic::error("This engine has no write-only attributes", detail));
@@ -69,20 +87,31 @@ pub(super) async fn validate(session: &Session, request: validate::Request) -> A
     Ok(validate::Response { diagnostics: to_wire(session.validate(target, &config).await) })
 }
 
-pub(super) async fn upgrade(session: &Session, request: upgrade::Request) -> Answered<upgrade::Response> {
+pub(super) async fn upgrade(
+    session: &Session,
+    request: upgrade::Request,
+) -> Answered<upgrade::Response> {
     let target = resource(session, &request.type_name)?;
     let stored = stored(target, request.raw_state.as_ref())?;
     let outcome = session.upgrade(target, version(request.version), stored).await;
-    Ok(upgrade::Response { upgraded_state: encode(target, &outcome.state)?, diagnostics: to_wire(outcome.diagnostics) })
+    Ok(upgrade::Response {
+        upgraded_state: encode(target, &outcome.state)?,
+        diagnostics: to_wire(outcome.diagnostics),
+    })
 }
 
-pub(super) async fn upgrade_identity(session: &Session, request: upgrade_identity::Request) -> Answered<upgrade_identity::Response> {
+pub(super) async fn upgrade_identity(
+    session: &Session,
+    request: upgrade_identity::Request,
+) -> Answered<upgrade_identity::Response> {
     let target = resource(session, &request.type_name)?;
     let block = target.schema.identity().unwrap_or_default();
     let stored = stored(target, request.raw_identity.as_ref())?;
     let outcome = session.upgrade_identity(target, &block, version(request.version), stored).await;
-    let encoded = block.encode(&outcome.state).map_err(|fault| target.invalid("Invalid identity", &fault))?;
-    let upgraded_identity = Some(wire::ResourceIdentityData { identity_data: Some(encoded.into()) });
+    let encoded =
+        block.encode(&outcome.state).map_err(|fault| target.invalid("Invalid identity", &fault))?;
+    let upgraded_identity =
+        Some(wire::ResourceIdentityData { identity_data: Some(encoded.into()) });
     Ok(upgrade_identity::Response { upgraded_identity, diagnostics: to_wire(outcome.diagnostics) })
 }
 
@@ -136,7 +165,8 @@ pub(super) async fn apply(session: &Session, request: apply::Request) -> Answere
         meta: decode_meta(session, &request.provider_meta)?,
     };
     let mut outcome = session.apply(target, &given).await;
-    let fallback = if given.prior.is_null() { given.planned.without_unknowns() } else { given.prior };
+    let fallback =
+        if given.prior.is_null() { given.planned.without_unknowns() } else { given.prior };
     let state = target.encode_surviving(&outcome.state, &fallback, &mut outcome.diagnostics);
     Ok(apply::Response {
         new_state: Some(state.into()),
@@ -152,26 +182,39 @@ pub(super) fn log_unclaimed(session: &Session, type_name: &str, reply: &apply::R
     let Ok(target) = resource(session, type_name) else { return };
     let state = decode(target, &reply.new_state).unwrap_or_default();
     if state.is_null() {
-        return tracing::warn!("the engine left before it heard that there is no such {type_name} now");
+        return tracing::warn!(
+            "the engine left before it heard that there is no such {type_name} now"
+        );
     }
     let attributes = target.block().attributes().iter().zip(state.children());
     let naming = attributes.filter(|(attribute, value)| {
         let is_plain = value.children().is_empty() && !value.is_null() && !attribute.is_secret();
-        attribute.identity || (is_plain && (attribute.name == "id" || attribute.stable || attribute.is_required()))
+        attribute.identity
+            || (is_plain && (attribute.name == "id" || attribute.stable || attribute.is_required()))
     });
-    let naming = json::to_string(&Value::object(naming.map(|(a, value)| (a.name.clone(), value.clone()))));
-    tracing::error!("the engine left before it stored this {type_name}; if it is new, import it: {naming}");
+    let naming =
+        json::to_string(&Value::object(naming.map(|(a, value)| (a.name.clone(), value.clone()))));
+    tracing::error!(
+        "the engine left before it stored this {type_name}; if it is new, import it: {naming}"
+    );
 }
 
-pub(super) async fn import(session: &Session, request: import::Request) -> Answered<import::Response> {
+pub(super) async fn import(
+    session: &Session,
+    request: import::Request,
+) -> Answered<import::Response> {
     let target = resource(session, &request.type_name)?;
-    let given = request.identity.and_then(|identity| identity.identity_data).filter(|_| request.id.is_empty());
-    let by = match (given, target.schema.identity()) {
-        (Some(given), Some(block)) => decode_object(Some(&given), &block)
-            .map(ImportBy::Identity)
-            .map_err(|fault| target.invalid("Invalid identity", &fault))?,
-        _ => ImportBy::Id(request.id),
-    };
+    let given = request
+        .identity
+        .and_then(|identity| identity.identity_data)
+        .filter(|_| request.id.is_empty());
+    let by =
+        match (given, target.schema.identity()) {
+            (Some(given), Some(block)) => decode_object(Some(&given), &block)
+                .map(ImportBy::Identity)
+                .map_err(|fault| target.invalid("Invalid identity", &fault))?,
+            _ => ImportBy::Id(request.id),
+        };
     let outcome = session.import(target, &by).await;
     let imported = import::ImportedResource {
         type_name: request.type_name,
@@ -186,7 +229,10 @@ pub(super) async fn import(session: &Session, request: import::Request) -> Answe
     })
 }
 
-pub(super) async fn move_state(session: &Session, request: moving::Request) -> Answered<moving::Response> {
+pub(super) async fn move_state(
+    session: &Session,
+    request: moving::Request,
+) -> Answered<moving::Response> {
     let target = resource(session, &request.target_type_name)?;
     let source = MoveSource {
         provider: request.source_provider_address.into(),
@@ -204,7 +250,10 @@ pub(super) async fn move_state(session: &Session, request: moving::Request) -> A
     })
 }
 
-pub(super) async fn generate_config(session: &Session, request: generate::Request) -> Answered<generate::Response> {
+pub(super) async fn generate_config(
+    session: &Session,
+    request: generate::Request,
+) -> Answered<generate::Response> {
     let target = resource(session, &request.type_name)?;
     let config = config_for(target.block(), &decode(target, &request.state)?);
     Ok(generate::Response { config: encode(target, &config)?, diagnostics: Vec::new() })

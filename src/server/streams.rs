@@ -41,7 +41,9 @@ impl Reply for event::Completed {
 }
 
 fn replies(mut events: mpsc::Receiver<impl Message + 'static>) -> Replies {
-    stream::poll_fn(move |context| events.poll_recv(context)).map(|event| Ok(event.encode_to_vec().into())).boxed()
+    stream::poll_fn(move |context| events.poll_recv(context))
+        .map(|event| Ok(event.encode_to_vec().into()))
+        .boxed()
 }
 
 pub(super) fn list(connection: Arc<Connection>, request: Bytes) -> Replies {
@@ -57,14 +59,20 @@ pub(super) fn list(connection: Arc<Connection>, request: Bytes) -> Replies {
             let resource = session.pipeline().target(Kind::Resource, &request.type_name)?;
             let config = decode(target, &request.config)?;
             let (sender, mut found) = mpsc::channel::<Listed>(1);
-            let search = async move { session.list(target, &config, request.limit.try_into().unwrap_or(0), &sender).await };
+            let search = async move {
+                session.list(target, &config, request.limit.try_into().unwrap_or(0), &sender).await
+            };
             let forward = async {
                 while let Some(Listed { state, display_name, diagnostics }) = found.recv().await {
                     let wants_object = request.include_resource_object && !state.is_null();
                     let event = list_resource::Event {
                         identity: identity(resource, &state),
                         display_name: display_name.into(),
-                        resource_object: if wants_object { encode(resource, &state)? } else { None },
+                        resource_object: if wants_object {
+                            encode(resource, &state)?
+                        } else {
+                            None
+                        },
                         diagnostic: to_wire(diagnostics),
                     };
                     if events.send(event).await.is_err() {

@@ -22,7 +22,11 @@ pub fn parse_verbatim(text: &[u8]) -> Result<Value, ValueError> {
     parse_with(text, MAX_DEPTH + 1, |text| text.into())
 }
 
-fn parse_with(text: &[u8], max_depth: usize, to_text: fn(&str) -> Text) -> Result<Value, ValueError> {
+fn parse_with(
+    text: &[u8],
+    max_depth: usize,
+    to_text: fn(&str) -> Text,
+) -> Result<Value, ValueError> {
     // Each level is scanned once for each level around it, so depth is judged first, in one pass.
     if is_deeper_than(text, max_depth) {
         return Err(too_deep());
@@ -95,14 +99,17 @@ fn from_raw(raw: &RawValue, at: &Trail, to_text: fn(&str) -> Text) -> Result<Val
         Some(b'"') => Value::String(to_text(&read::<Borrowed>(text, at)?.0)),
         Some(b'[') => {
             let items = read::<Vec<&RawValue>>(text, at)?.into_iter().enumerate();
-            let items = items.map(|(index, item)| from_raw(item, &Trail::Index(at, index), to_text));
+            let items =
+                items.map(|(index, item)| from_raw(item, &Trail::Index(at, index), to_text));
             Value::List(items.collect::<Result<_, _>>()?)
         }
         Some(b'{') => {
             let members = read::<Members>(text, at)?.0.into_iter();
-            let (names, raws) = Names::split(members.map(|(name, raw)| (to_text(&name), raw)).collect());
+            let (names, raws) =
+                Names::split(members.map(|(name, raw)| (to_text(&name), raw)).collect());
             let values = names.iter().zip(raws);
-            let values = values.map(|(name, raw)| from_raw(raw, &Trail::Attribute(at, name), to_text));
+            let values =
+                values.map(|(name, raw)| from_raw(raw, &Trail::Attribute(at, name), to_text));
             let values = values.collect::<Result<_, _>>()?;
             Value::Object(Fields::from_shared(names, values))
         }

@@ -52,8 +52,15 @@ impl Worker {
                     Ok(()) => {}
                     Err(End::TooLong) => return Err(too_long()),
                     Err(End::Closed) => {
-                        let how = output.end().await.map_or("closed its stdout".into(), |s| format!("ended ({s})"));
-                        return Err(Failure::new(Cause::NoAnswer, format!("the handler {how} before it answered"), ""));
+                        let how = output
+                            .end()
+                            .await
+                            .map_or("closed its stdout".into(), |s| format!("ended ({s})"));
+                        return Err(Failure::new(
+                            Cause::NoAnswer,
+                            format!("the handler {how} before it answered"),
+                            "",
+                        ));
                     }
                 }
                 if let Some(outcome) = interpret(&line, call, id).await {
@@ -87,7 +94,9 @@ impl Worker {
                 let start = printed.len();
                 self.output.read_line(&mut printed).await?;
                 // A checkpoint must count even if the process is killed later.
-                if let Some(message) = Message::parse(&printed[start..]).ok().filter(Message::is_notification) {
+                if let Some(message) =
+                    Message::parse(&printed[start..]).ok().filter(Message::is_notification)
+                {
                     message.notify(&call.context).await;
                     printed.truncate(start);
                 }
@@ -102,21 +111,28 @@ impl Worker {
             return Err(self.abandon(too_long()).await);
         }
         let status = self.output.wait().await;
-        let printed = rpc::quote_non_finite(printed.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&printed));
+        let printed =
+            rpc::quote_non_finite(printed.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&printed));
         let (last, damage) = last_object(&printed, call).await;
         let message = last.and_then(|text| Message::parse(text).ok());
         if let Some(reply) = message.as_ref().filter(|message| message.is_rpc()) {
             return reply.reply(call, id);
         }
         let failure = match (status, damage) {
-            (Some(status), None) if status.success() => return Ok(rpc::result(last.unwrap_or(b"null"), call.method)),
+            (Some(status), None) if status.success() => {
+                return Ok(rpc::result(last.unwrap_or(b"null"), call.method));
+            }
             (Some(status), Some(error)) if status.success() => not_json(&error),
             (Some(status), _) if status.code().is_some() => {
                 Failure::new(Cause::Reported, format!("the handler failed ({status})"), "")
             }
             (status, _) => {
                 let how = status.map(|status| format!(" ({status})")).unwrap_or_default();
-                Failure::new(Cause::NoAnswer, format!("the handler ended{how} before it answered"), "")
+                Failure::new(
+                    Cause::NoAnswer,
+                    format!("the handler ended{how} before it answered"),
+                    "",
+                )
             }
         };
         message.inspect(|result| result.report(&call.context));
@@ -161,7 +177,10 @@ async fn interpret(line: &[u8], call: &Call, id: u64) -> Option<Result<Answer, F
 /// The last JSON object that starts a line of `printed`, and what is wrong with any later one.
 ///
 /// An object may span lines, as jq prints it. Notifications are acted on, and the rest is logged.
-async fn last_object<'a>(mut printed: &'a [u8], call: &Call) -> (Option<&'a [u8]>, Option<serde_json::Error>) {
+async fn last_object<'a>(
+    mut printed: &'a [u8],
+    call: &Call,
+) -> (Option<&'a [u8]>, Option<serde_json::Error>) {
     let (mut last, mut damage) = (None, None);
     while let text @ [first, rest @ ..] = printed.trim_ascii_start() {
         let mut lines = 1;

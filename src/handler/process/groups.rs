@@ -55,7 +55,8 @@ impl Drop for Groups {
 
 impl State {
     fn announce(&mut self) {
-        let line: String = self.live.iter().map(|leader| format!("-{leader} ")).chain(["\n".into()]).collect();
+        let line: String =
+            self.live.iter().map(|leader| format!("-{leader} ")).chain(["\n".into()]).collect();
         if let Some(input) = self.watchdog.as_mut().and_then(|watchdog| watchdog.stdin.as_mut()) {
             _ = input.write_all(line.as_bytes());
         }
@@ -90,7 +91,12 @@ fn start_watchdog() -> Option<Child> {
     const SCRIPT: &str = "trap '' INT TERM HUP; while read -r line; do groups=$line; done; \
         for group in $groups; do kill -s KILL -- $group; done";
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", SCRIPT]).process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    shell
+        .args(["-c", SCRIPT])
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     // A container may have no shell. There, the end of its first process ends all the others.
     shell.spawn().inspect_err(|error| tracing::debug!("no watchdog for handlers: {error}")).ok()
 }

@@ -67,8 +67,14 @@ impl Process {
     }
 
     async fn run(&self, call: &Call) -> Result<Answer, Failure> {
-        let Some(Ok(_slot)) = call.context.cancelled.run_until_cancelled(self.slots.acquire()).await else {
-            return Err(Failure::new(Cause::NotSent, "the call was cancelled before a handler was free", ""));
+        let Some(Ok(_slot)) =
+            call.context.cancelled.run_until_cancelled(self.slots.acquire()).await
+        else {
+            return Err(Failure::new(
+                Cause::NotSent,
+                "the call was cancelled before a handler was free",
+                "",
+            ));
         };
         let id = self.last_id.fetch_add(1, Relaxed) + 1;
         let mut worker = match self.take_idle() {

@@ -41,7 +41,8 @@ impl Stderr {
         let sink = shared.clone();
         let reader = tokio::spawn(async move {
             let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
-            while let Ok(1..) = (&mut pipe).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await {
+            while let Ok(1..) = (&mut pipe).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await
+            {
                 lock(&sink).add(String::from_utf8_lossy(&line).trim_end());
                 line.clear();
             }
@@ -80,7 +81,8 @@ impl Shared {
         self.call.log(Level::DEBUG, &line);
         self.tail.push_back(line);
         while self.tail.len() > TAIL_LINES
-            || (self.tail.len() > 1 && self.tail.iter().map(String::len).sum::<usize>() > TAIL_BYTES)
+            || (self.tail.len() > 1
+                && self.tail.iter().map(String::len).sum::<usize>() > TAIL_BYTES)
         {
             self.tail.pop_front();
         }

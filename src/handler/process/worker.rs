@@ -44,8 +44,13 @@ pub(super) enum End {
 }
 
 impl Worker {
-    pub fn start(command: &[String], groups: &Arc<Groups>, call: &Arc<CallContext>) -> Result<Worker, Failure> {
-        let (program, arguments) = command.split_first().map_or(("", command), |(p, rest)| (p, rest));
+    pub fn start(
+        command: &[String],
+        groups: &Arc<Groups>,
+        call: &Arc<CallContext>,
+    ) -> Result<Worker, Failure> {
+        let (program, arguments) =
+            command.split_first().map_or(("", command), |(p, rest)| (p, rest));
         let mut process = Command::new(program);
         process.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Engines checksum an installed provider's folder, and an answer left in a buffer never comes.
@@ -57,17 +62,28 @@ impl Worker {
         process.creation_flags(0x200); // CREATE_NEW_PROCESS_GROUP
 
         let refuse = |error: std::io::Error| {
-            let detail = format!("{error}. Install it, or mend command in the manifest's handler block.");
-            Failure::new(Cause::NotSent, format!("the handler {program:?} could not be started"), detail)
+            let detail =
+                format!("{error}. Install it, or mend command in the manifest's handler block.");
+            Failure::new(
+                Cause::NotSent,
+                format!("the handler {program:?} could not be started"),
+                detail,
+            )
         };
         let mut child = process.spawn().map_err(refuse)?;
-        let (Some(id), Some(stdout), Some(stderr)) = (child.id(), child.stdout.take(), child.stderr.take()) else {
+        let (Some(id), Some(stdout), Some(stderr)) =
+            (child.id(), child.stdout.take(), child.stderr.take())
+        else {
             return Err(refuse(std::io::ErrorKind::BrokenPipe.into()));
         };
         Ok(Worker {
             stdin: child.stdin.take(),
             stderr: Stderr::follow(stderr, call.clone()),
-            output: Output { child, group: groups.add(id), stdout: BufReader::with_capacity(64 << 10, stdout) },
+            output: Output {
+                child,
+                group: groups.add(id),
+                stdout: BufReader::with_capacity(64 << 10, stdout),
+            },
         })
     }
 
@@ -86,7 +102,8 @@ impl Worker {
         self.output.kill();
         let tail = self.stderr.tail().await;
         if !tail.is_empty() {
-            failure.detail = format!("{}\n\nThe end of its stderr:\n{tail}", failure.detail).trim_start().into();
+            failure.detail =
+                format!("{}\n\nThe end of its stderr:\n{tail}", failure.detail).trim_start().into();
         }
         failure
     }
@@ -96,7 +113,8 @@ impl Output {
     /// Adds the next line to `buffer`. If it is cancelled, what it has read is in `buffer` already.
     pub async fn read_line(&mut self, buffer: &mut Vec<u8>) -> Result<(), End> {
         let start = buffer.len();
-        let mut stdout = (&mut self.stdout).take((MAX_MESSAGE_BYTES + 1).saturating_sub(start) as u64);
+        let mut stdout =
+            (&mut self.stdout).take((MAX_MESSAGE_BYTES + 1).saturating_sub(start) as u64);
         let has_exited = tokio::select! {
             biased;
             _ = stdout.read_until(b'\n', buffer) => false,
