@@ -2,6 +2,7 @@
 
 mod coerce;
 mod harness;
+mod plugin;
 mod project;
 
 use std::{
@@ -10,6 +11,8 @@ use std::{
 };
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::{manifest::Manifest, server};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,6 +45,9 @@ enum Command {
 
 /// The whole `main` of the `terrashim` executable.
 pub fn main() -> ExitCode {
+    if let Some(folder) = plugin::manifest_folder() {
+        return server::main(Manifest::load(&folder).and_then(Manifest::into_pipeline));
+    }
     match Arguments::parse().command {
         Command::Project(command) => command.run(),
         Command::Harness(command) => command.run(),

@@ -7,7 +7,10 @@ use super::{
     source::Problem,
     syntax::{Expr, Node},
 };
-use crate::{handler::Dialect, schema::Numbers};
+use crate::{
+    handler::{Dialect, Handler, Process, ProcessOptions},
+    schema::Numbers,
+};
 
 /// The engine's own parallelism.
 const DEFAULT_PROCESSES: usize = 10;
@@ -31,6 +34,18 @@ pub struct Backend {
 pub enum Transport {
     Process { command: Vec<String>, processes: usize, reuse: bool },
     Http { url: String, headers: Vec<(String, String)>, headers_from_env: Vec<(String, String)> },
+}
+
+impl Backend {
+    pub(super) fn into_handler(self) -> Result<Box<dyn Handler>, String> {
+        let dialect = self.dialect;
+        match self.transport {
+            Transport::Process { command, processes, reuse } => {
+                Ok(Box::new(Process::new(ProcessOptions { command, processes, reuse, dialect })))
+            }
+            Transport::Http { .. } => Err("this build has no HTTP handlers; use command".into()),
+        }
+    }
 }
 
 impl Reader {

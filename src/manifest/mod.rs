@@ -22,6 +22,7 @@ use source::{Problem, Source};
 
 use crate::{
     coerce::Constraint,
+    provider::Pipeline,
     schema::{Fault, ProviderSchema},
 };
 
@@ -55,6 +56,13 @@ impl Manifest {
             &Source::read_all(folder)?,
             Draft { manifest, needs_handler: true, has_provider: false },
         )
+    }
+
+    /// The provider, ready to serve. Its handler starts with the first call that needs it.
+    pub fn into_pipeline(self) -> Result<Pipeline, String> {
+        let handler = self.backend.ok_or("the manifest has no handler block")?.into_handler()?;
+        Pipeline::new(self.schema, handler)
+            .map_err(|faults| faults.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n"))
     }
 }
 
