@@ -1,11 +1,25 @@
 //! The commands that take the engine's side, and so work on any provider.
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{
+    ffi::OsString,
+    io::{self, IsTerminal, Write},
+    path::PathBuf,
+    process::ExitCode,
+    time::Duration,
+};
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand, ValueEnum, ValueHint};
 
 use super::finish;
-use crate::harness::{Error, Flavor, START_TIMEOUT_SECONDS, Target};
+use crate::{
+    harness::{
+        Check, Conformance, Error, Flavor, Interrupts, Record, Replay, START_TIMEOUT_SECONDS,
+        Settings, Target, block_on,
+    },
+    project,
+};
+
+const CLEAR_LINE: &str = "\r\x1b[K";
 
 #[derive(Args)]
 pub struct AnyProvider {
@@ -58,23 +72,200 @@ impl Schema {
     }
 }
 
+#[derive(Args)]
+pub struct Recording {
+    #[command(flatten)]
+    provider: AnyProvider,
+    /// The provider's address in required_providers [default: a terrashim provider's own]
+    #[arg(long, value_name = "ADDRESS")]
+    source: Option<String>,
+    /// The recording to write
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Write secrets as they are: for made-up ones, when outputs are derived from them
+    #[arg(long)]
+    keep_secrets: bool,
+    /// The engine and its arguments, or a script that runs it several times
+    #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+}
+
+impl Recording {
+    async fn run(self) -> Result<u8, Error> {
+        let Recording { source, out, keep_secrets: keeps_secrets, command, .. } = self;
+        let record = Record {
+            target: self.provider.target()?,
+            source,
+            out: out.clone(),
+            keeps_secrets,
+            command,
+        };
+        let (status, calls) = record.run(project::wait_for).await?;
+        if calls == 0 && status.success() {
+            return Err(Error::new(
+                "the engine never called the provider; see that --source is its address in required_providers",
+            ));
+        }
+        _ = writeln!(io::stderr(), "Recorded {calls} calls in {}.", out.display());
+        Ok(project::exit_code(status))
+    }
+}
+
+#[derive(Args)]
+pub struct SettingFlags {
+    /// A setting of the provider; for a secret, prefer the variable TERRASHIM_SETTING_NAME
+    #[arg(long = "setting", value_name = "NAME=VALUE", value_parser = assignment)]
+    settings: Vec<(String, String)>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("an = and a value must follow the name")?;
+    Ok((name.trim().into(), value.into()))
+}
+
+#[derive(Args)]
+pub struct Replaying {
+    /// A file that `terrashim record` wrote
+    file: PathBuf,
+    #[command(flatten)]
+    provider: AnyProvider,
+    /// A value that differs from run to run, such as id, TYPE.id or rules.created
+    #[arg(long, value_name = "PATH")]
+    ignore: Vec<String>,
+    #[command(flatten)]
+    settings: SettingFlags,
+    /// Update and delete objects that this replay did not create, too
+    #[arg(long)]
+    allow_existing: bool,
+}
+
+impl Replaying {
+    async fn run(self) -> Result<String, Error> {
+        let replay = Replay::new(self.file).allow_existing(self.allow_existing);
+        let replay = self.ignore.into_iter().fold(replay, Replay::ignore);
+        let replay = self
+            .settings
+            .settings
+            .into_iter()
+            .fold(replay, |r, (name, value)| r.setting(name, value));
+        let interrupts = Interrupts::catch().map_err(Error::new)?;
+        Ok(replay.play(self.provider.target()?, &interrupts).await?.to_string())
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Skip {
+    /// Changes after the create
+    Update,
+    /// The import
+    Import,
+    /// The read after a delete, for resources with no remote to ask
+    Gone,
+}
+
+#[derive(Args)]
+pub struct Testing {
+    #[command(flatten)]
+    provider: AnyProvider,
+    /// The seed of an earlier run, to repeat it [default: a random one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How many lifecycles each resource type goes through
+    #[arg(long, value_name = "N", default_value_t = 40, value_parser = clap::value_parser!(u32).range(1..))]
+    cases: u32,
+    /// Test this resource type [default: all]
+    #[arg(long, value_name = "TYPE")]
+    resource: Vec<String>,
+    /// Hold an attribute to a value, or to TYPE.ATTRIBUTE of an object made for the purpose
+    #[arg(long, value_name = "TYPE.ATTRIBUTE=VALUE", value_parser = assignment)]
+    pin: Vec<(String, String)>,
+    /// A file of pins [default: pins.hcl in the manifest's folder]
+    #[arg(long, value_name = "FILE")]
+    pins: Option<PathBuf>,
+    #[command(flatten)]
+    settings: SettingFlags,
+    /// Leave a check out
+    #[arg(long, value_enum, value_name = "CHECK", value_delimiter = ',')]
+    skip: Vec<Skip>,
+}
+
+impl Testing {
+    async fn run(self) -> Result<String, Error> {
+        let (seed, cases) =
+            (self.seed.unwrap_or_else(|| fastrand::u32(..).into()), self.cases as usize);
+        let skipped = self.skip.iter().map(|skip| match skip {
+            Skip::Update => Check::Update,
+            Skip::Import => Check::Import,
+            Skip::Gone => Check::Gone,
+        });
+        let conformance = Conformance {
+            seed,
+            cases,
+            resources: self.resource,
+            pin_file: self.pins,
+            pins: self.pin,
+            settings: Settings(self.settings.settings),
+            skipped: skipped.collect(),
+        };
+        let (target, interrupts) =
+            (self.provider.target()?, Interrupts::catch().map_err(Error::new)?);
+        _ = writeln!(
+            io::stderr(),
+            "Testing with seed {seed}. This creates, changes and deletes real objects."
+        );
+        let is_terminal = io::stderr().is_terminal();
+        let progress = |name: &str, passed: usize| {
+            let line = format!("{name}: case {} of {cases}", passed + 1);
+            if is_terminal {
+                _ = write!(io::stderr(), "{CLEAR_LINE}{line}");
+            } else if passed.is_multiple_of(10) {
+                _ = writeln!(io::stderr(), "{line}");
+            }
+        };
+        let outcome = conformance.run(target, &interrupts, &progress).await;
+        if is_terminal {
+            _ = write!(io::stderr(), "{CLEAR_LINE}");
+        }
+        outcome
+    }
+}
+
 #[derive(Subcommand)]
 pub enum Command {
     /// Print the schema as `providers schema -json` has it
     #[command(after_help = "Examples:\n  terrashim schema\n  \
         terrashim schema --provider ./terraform-provider-local --source hashicorp/local")]
     Schema(Schema),
+    /// Run an engine, and write down its calls to the provider, with secrets replaced
+    #[command(after_help = "Examples:\n  \
+        terrashim record --out life.jsonl -- sh -c 'tofu apply && tofu destroy'\n  \
+        terrashim record --provider ./terraform-provider-local --source hashicorp/local \\\n    \
+        --out local.jsonl -- tofu apply")]
+    Record(Recording),
+    /// Play a recording against the provider and compare the replies, with no engine
+    #[command(after_help = "The real handlers run, and make real objects.\n\n\
+        Examples:\n  terrashim replay life.jsonl\n  \
+        terrashim replay life.jsonl --ignore id --setting database=scratch.db")]
+    Replay(Replaying),
+    /// Take real objects through random lifecycles, held to the engine's rules
+    #[command(after_help = "Examples:\n  terrashim test\n  \
+        terrashim test --seed 7 --resource ipam_address --pin ipam_address.pool_id=ipam_pool.id")]
+    Test(Testing),
 }
 
 impl Command {
     pub fn run(self) -> ExitCode {
-        match self {
-            Command::Schema(command) => finish(block_on(command.run())),
-        }
+        finish(
+            match self {
+                Command::Schema(command) => block_on(async || command.run().await),
+                Command::Replay(command) => block_on(async || command.run().await),
+                Command::Test(command) => block_on(async || command.run().await),
+                Command::Record(command) => match block_on(async || command.run().await) {
+                    Ok(status) => return status.into(),
+                    Err(error) => Err(error),
+                },
+            }
+            .map_err(|error| error.to_string()),
+        )
     }
-}
-
-fn block_on<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, String> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|error| error.to_string())?.block_on(work).map_err(|error| error.to_string())
 }

@@ -1,13 +1,45 @@
 //! The engine's side of the protocol, for tests that need no engine.
+//!
+//! [`Replay`] plays a file that `terrashim record` wrote against a provider.
 
 mod catalog;
+mod conformance;
 mod error;
+mod interrupt;
+mod marks;
+mod message;
 mod method;
+mod place;
 mod plugin;
+mod propose;
 mod published;
+mod record;
+mod recording;
+mod redact;
+mod replacer;
+mod replay;
 mod schema_json;
+mod settings;
 mod target;
 
+pub(crate) use conformance::{Check, Conformance};
 pub use error::Error;
+pub(crate) use interrupt::Interrupts;
+pub(crate) use record::Record;
+pub use replay::{Replay, Report};
 pub(crate) use schema_json::Flavor;
+pub(crate) use settings::Settings;
 pub(crate) use target::{START_TIMEOUT_SECONDS, Target};
+
+/// Runs `work` on a thread of its own, so that the caller may be inside another runtime.
+pub(crate) fn block_on<T: Send>(
+    work: impl AsyncFnOnce() -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    // A value may nest 128 levels, and an unoptimised walk takes many frames for each.
+    let thread = std::thread::Builder::new().stack_size(32 << 20);
+    let run = || crate::server::runtime().map_err(Error::new)?.block_on(work());
+    std::thread::scope(|scope| {
+        let outcome = thread.spawn_scoped(scope, run).map_err(Error::new)?.join();
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -16,16 +16,21 @@ use tokio::{
     task::JoinHandle,
     time::timeout,
 };
+use tokio_util::sync::CancellationToken;
 
 use super::{
     error::{Context, Error, Result},
     method,
 };
-use crate::protocol::{
-    SHUTDOWN,
-    grpc::{Client, Replies, Status},
-    handshake::{CLIENT_CERT, COOKIE, Handshake, VERSIONS},
-    tls::Credentials,
+use crate::{
+    protocol::{
+        HEALTH_CHECK, SHUTDOWN,
+        grpc::{Client, Replies, Status, serve},
+        handshake::{CLIENT_CERT, COOKIE, Handshake, VERSIONS},
+        tls::Credentials,
+    },
+    provider::Pipeline,
+    server::{Connection, Server},
 };
 
 /// How long an engine waits for a provider to exit before it kills it.
@@ -33,11 +38,16 @@ const EXIT_GRACE: Duration = Duration::from_secs(2);
 const LONGEST_LINE: u64 = 64 << 10;
 const LINES_KEPT: usize = 12;
 
-/// A connection to a provider, with its process if it has one of its own.
+/// A connection to a provider.
 pub struct Plugin {
     client: Client,
     protocol: u32,
-    process: Option<Process>,
+    host: Host,
+}
+
+enum Host {
+    Child(Process),
+    Here(Arc<Server>),
 }
 
 struct Process {
@@ -65,7 +75,7 @@ impl Plugin {
 
         let problem = match timeout(patience, connect(stdout, &credentials)).await {
             Ok(Ok((client, protocol))) => {
-                return Ok(Plugin { client, protocol, process: Some(process) });
+                return Ok(Plugin { client, protocol, host: Host::Child(process) });
             }
             Ok(Err(error)) => error.to_string(),
             Err(_) => format!(
@@ -78,9 +88,15 @@ impl Plugin {
         Err(Error::new(format!("{name} did not complete the plugin handshake: {problem}{said}")))
     }
 
-    /// A protocol 6 provider that is served by this process.
-    pub fn in_process(client: Client) -> Plugin {
-        Plugin { client, protocol: 6, process: None }
+    /// Serves `pipeline` in this process, still over gRPC.
+    pub async fn in_process(pipeline: Result<Pipeline, String>) -> Result<Plugin> {
+        let (server, (near, far)) = (Server::new(pipeline), tokio::io::duplex(1 << 20));
+        let connection = Connection::new(server.clone());
+        tokio::spawn(
+            async move { serve(Box::new(far), connection, &CancellationToken::new()).await },
+        );
+        let client = Client::over(Box::new(near)).await.context("HTTP/2 failed")?;
+        Ok(Plugin { client, protocol: 6, host: Host::Here(server) })
     }
 
     /// The protocol that the provider chose: 5 or 6.
@@ -121,7 +137,7 @@ impl Plugin {
 
     /// How the process ended and what it last wrote, or nothing if it still runs.
     pub async fn crash(&self) -> String {
-        let Some(process) = &self.process else { return String::new() };
+        let Host::Child(process) = &self.host else { return String::new() };
         let exit = async { process.child.lock().await.wait().await };
         match timeout(Duration::from_millis(200), exit).await {
             Ok(Ok(status)) => {
@@ -133,7 +149,10 @@ impl Plugin {
 
     /// Asks the provider to exit, and kills it if it doesn't.
     pub async fn shut_down(&self) {
-        let Some(process) = &self.process else { return };
+        let process = match &self.host {
+            Host::Child(process) => process,
+            Host::Here(server) => return server.finish().await,
+        };
         let mut child = process.child.lock().await;
         // Go providers exit before they reply.
         let exit = async {
@@ -187,7 +206,7 @@ async fn connect(
     }
     let client = Client::over(stream).await.context("HTTP/2 failed")?;
     // Any answer will do: it shows that a gRPC server is there.
-    _ = client.unary(crate::protocol::HEALTH_CHECK, Bytes::new()).await;
+    _ = client.unary(HEALTH_CHECK, Bytes::new()).await;
     Ok((client, protocol))
 }
 

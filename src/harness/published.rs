@@ -16,8 +16,8 @@ use crate::{
         self,
         wire::{self, get_provider_schema, get_resource_identity_schemas, schema as part},
     },
-    schema::{Attribute, Block, Kind, Nesting, ProviderSchema, Shape, Syntax},
-    value::{MAX_DEPTH, Type, json},
+    schema::{Attribute, Block, Facts, Kind, Nesting, ProviderSchema, Shape, Syntax},
+    value::{MAX_DEPTH, Type, Value, json},
 };
 
 /// The replies to the two schema calls.
@@ -44,6 +44,14 @@ impl Published {
         let identities = get_resource_identity_schemas::Response::decode(reply.unwrap_or_default());
         let identities = identities.context("the identity schemas are malformed")?.identity_schemas;
         Ok(Published { schemas, identities })
+    }
+
+    /// Readies a new process of the provider, if it expects to be asked for its schema first.
+    pub async fn prime(&self, plugin: &Plugin) -> Result<()> {
+        if !self.schemas.server_capabilities.is_some_and(|can| can.get_provider_schema_optional) {
+            plugin.call::<()>("GetProviderSchema", ()).await?;
+        }
+        Ok(())
     }
 
     /// What terrashim's server would say for `schema`.
@@ -85,6 +93,20 @@ pub fn errors_in(diagnostics: &[wire::Diagnostic]) -> Option<String> {
         detail => format!("{}: {detail}", error.summary),
     });
     words.reduce(|all, next| format!("{all}\n{next}"))
+}
+
+/// An object in a few words, by which a person can find it. No secret is among them.
+pub fn name_object(type_name: &str, block: &Block, state: &Value) -> String {
+    let members = block.attributes().iter().zip(state.children());
+    let shown = members.filter(|(a, value)| !a.facts().has(Facts::SECRET) && !value.is_null());
+    let names = |(a, _): &(&Attribute, _)| {
+        matches!(a.name.as_str(), "id" | "name") || a.identity || a.is_required()
+    };
+    let (naming, others): (Vec<_>, Vec<_>) = shown.partition(names);
+    let chosen = if naming.is_empty() { others } else { naming };
+    let words: Vec<String> =
+        chosen.iter().map(|(a, value)| format!("{} = {value}", a.name)).collect();
+    format!("{type_name} {{{}}}", words.join(", "))
 }
 
 /// The shape that a type's JSON names.

@@ -65,6 +65,12 @@ impl Target {
     /// Starts the provider, as an engine does for each phase of a run.
     pub async fn launch(&self) -> Result<Plugin> {
         let mut command = match self.folder() {
+            Some(folder) if self.in_process => {
+                return Plugin::in_process(
+                    Manifest::load(folder).and_then(Manifest::into_pipeline),
+                )
+                .await;
+            }
             Some(folder) => {
                 let own = std::env::current_exe().context("can't find terrashim itself")?;
                 let mut command = Command::new(own);

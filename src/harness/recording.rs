@@ -1,0 +1,262 @@
+//! The stored form of a recording: JSON Lines, with a header, outlines of types, and calls.
+//!
+//! Every release must read what earlier ones wrote. Members may be added; any other change needs
+//! a new version.
+
+use super::{
+    catalog::TypeName,
+    error::{Context, Error, Result},
+    marks::{mark, unmark},
+    method::Method,
+};
+use crate::{
+    protocol::grpc::Status,
+    schema::Kind,
+    value::{MAX_DEPTH, Text, Trail, Value, json},
+};
+
+const FORMAT: &str = "terrashim_recording";
+const VERSION: i64 = 1;
+/// The largest recording that is read.
+pub const MAX_BYTES: u64 = 1 << 30;
+/// A dynamic value's type takes two levels for each of its own, inside a message inside a line.
+const MAX_LINE_DEPTH: usize = 2 * MAX_DEPTH + 8;
+
+/// What a recording says of itself.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Header {
+    /// The provider's address.
+    pub source: String,
+    /// The protocol that it spoke. Calls always have their names in protocol 6.
+    pub protocol: u32,
+    /// Whether secrets were replaced.
+    pub has_placeholders: bool,
+}
+
+/// What the provider declared of a type that the calls use.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Outline {
+    /// The type.
+    pub type_name: TypeName,
+    /// The version of its stored state.
+    pub version: i64,
+    /// A few words for each attribute's path.
+    pub attributes: Value,
+}
+
+/// One call, with all that came of it. Messages are objects of their fields.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// Each connection has its own provider configuration.
+    pub connection: i64,
+    /// What was called.
+    pub method: Method,
+    /// The request.
+    pub request: Value,
+    /// The reply, or a stream's events.
+    pub replies: Vec<Value>,
+    /// The gRPC error that ended it, as its code's name and its message.
+    pub error: Option<(Text, Text)>,
+    /// Whether the engine hung up before the end.
+    pub is_cancelled: bool,
+}
+
+/// A whole recording. Outlines and calls have their line numbers.
+#[derive(Debug)]
+pub struct Recording {
+    /// Its first line.
+    pub header: Header,
+    /// The types that it uses.
+    pub outlines: Vec<(usize, Outline)>,
+    /// The calls, in the order that they ended.
+    pub calls: Vec<(usize, Call)>,
+    /// Whether it ends in part of a line, which was left out.
+    pub is_cut_short: bool,
+}
+
+/// A gRPC error as a call holds it.
+pub fn grpc_error(status: &Status) -> (Text, Text) {
+    (format!("{:?}", status.code()).into(), status.message().into())
+}
+
+/// One line, with its members in the order given, which is the order that reads best.
+fn line(members: impl IntoIterator<Item = (&'static str, Value)>) -> String {
+    let members = members.into_iter().filter(|(_, value)| !value.is_null());
+    let members =
+        members.map(|(name, value)| format!("\"{name}\":{}", json::to_string(&mark(&value))));
+    format!("{{{}}}\n", members.collect::<Vec<_>>().join(","))
+}
+
+impl Header {
+    /// Its line.
+    pub fn to_line(&self) -> String {
+        line([
+            (FORMAT, VERSION.into()),
+            ("source", Value::string(&self.source)),
+            ("protocol", i64::from(self.protocol).into()),
+            ("placeholders", Value::Bool(self.has_placeholders)),
+        ])
+    }
+
+    fn read(line: &[u8]) -> Result<Header> {
+        let json = json::parse(line).unwrap_or_default();
+        let Some(version) = json.get(FORMAT).and_then(Value::as_number) else {
+            return Err(Error::new(format!(
+                "this is not a recording: its first line must be an object with {FORMAT:?}; \
+                 make one with `terrashim record`"
+            )));
+        };
+        if *version > VERSION.into() {
+            return Err(Error::new(format!(
+                "the recording has version {version}, and this terrashim reads up to {VERSION}; \
+                 use a newer terrashim, or record again"
+            )));
+        }
+        let header = || {
+            whole(&json, FORMAT).and_then(|v| require(v == VERSION, FORMAT, "a version"))?;
+            let protocol = whole(&json, "protocol")?;
+            require(matches!(protocol, 5 | 6), "protocol", "5 or 6")?;
+            let placeholders = json.get("placeholders");
+            require(matches!(placeholders, Some(Value::Bool(_))), "placeholders", "true or false")?;
+            Ok::<_, Error>(Header {
+                source: text(&json, "source")?.into(),
+                protocol: protocol as u32,
+                has_placeholders: placeholders == Some(&Value::Bool(true)),
+            })
+        };
+        header().context("the first line is damaged")
+    }
+}
+
+impl Outline {
+    /// Its line.
+    pub fn to_line(&self) -> String {
+        let (kind, name) = &self.type_name;
+        line([
+            ("schema", Value::string(kind.map_or("provider", Kind::keyword))),
+            ("name", Value::String(name.clone())),
+            ("version", self.version.into()),
+            ("attributes", self.attributes.clone()),
+        ])
+    }
+
+    fn read(json: &Value) -> Result<Outline> {
+        let keyword = text(json, "schema")?;
+        let kind = Kind::ALL.into_iter().find(|kind| kind.keyword() == keyword);
+        require(kind.is_some() || keyword == "provider", "schema", "a kind of type")?;
+        Ok(Outline {
+            type_name: (kind, text(json, "name")?.into()),
+            version: whole(json, "version")?,
+            attributes: object(json.get("attributes"), "attributes")?,
+        })
+    }
+}
+
+impl Call {
+    /// Its line.
+    pub fn to_line(&self) -> String {
+        let error = self.error.clone().map(|(code, message)| {
+            Value::object([("code", Value::String(code)), ("message", Value::String(message))])
+        });
+        line([
+            ("connection", self.connection.into()),
+            ("call", Value::string(self.method.name())),
+            ("request", self.request.clone()),
+            match self.method.is_stream() {
+                true => ("replies", Value::list(self.replies.iter().cloned())),
+                false => ("reply", self.replies.first().cloned().unwrap_or_default()),
+            },
+            ("error", error.unwrap_or_default()),
+            ("cancelled", if self.is_cancelled { Value::Bool(true) } else { Value::Null }),
+        ])
+    }
+
+    fn read(json: &Value) -> Result<Call> {
+        let name = text(json, "call")?;
+        let method = Method::named(name);
+        let method =
+            method.ok_or_else(|| Error::new(format!("{name:?} is not a provider's call")))?;
+        let error =
+            json.get("error").map(|e| Ok((text(e, "code")?.into(), text(e, "message")?.into())));
+        let error = error.transpose()?;
+        let is_cancelled = json.get("cancelled") == Some(&Value::Bool(true));
+        let replies = if method.is_stream() {
+            let events = json.get("replies").and_then(Value::items);
+            require(events.is_some(), "replies", "an array")?;
+            let events = events.unwrap_or_default().iter();
+            events.map(|event| object(Some(event), "replies")).collect::<Result<_>>()?
+        } else if error.is_some() || is_cancelled {
+            Vec::new()
+        } else {
+            vec![object(json.get("reply"), "reply")?]
+        };
+        let request = object(json.get("request"), "request")?;
+        let connection = whole(json, "connection")?;
+        Ok(Call { connection, method, request, replies, error, is_cancelled })
+    }
+}
+
+fn require(holds: bool, member: &str, due: &str) -> Result<()> {
+    holds.then_some(()).ok_or_else(|| missing(member, due))
+}
+
+fn missing(member: &str, due: &str) -> Error {
+    Error::new(format!("{member:?} must be {due}"))
+}
+
+fn text<'a>(json: &'a Value, member: &str) -> Result<&'a str> {
+    json.get(member).and_then(Value::as_str).ok_or_else(|| missing(member, "a string"))
+}
+
+fn whole(json: &Value, member: &str) -> Result<i64> {
+    let number = json.get(member).and_then(|value| value.as_number()?.to_i64());
+    number.ok_or_else(|| missing(member, "a whole number"))
+}
+
+fn object(json: Option<&Value>, member: &str) -> Result<Value> {
+    match json.map(|json| unmark(json, &Trail::Root)).transpose().map_err(Error::new)? {
+        Some(object @ Value::Object(_)) => Ok(object),
+        _ => Err(missing(member, "an object")),
+    }
+}
+
+/// Whether `line` is the start of some JSON, and not JSON with a fault in it.
+fn is_unfinished(line: &[u8]) -> bool {
+    let parsed = serde_json::from_slice::<serde::de::IgnoredAny>(line);
+    // A cut inside a number or a character is not reported as the end of the input.
+    parsed.is_err_and(|error| error.is_eof() || error.column() >= line.len())
+}
+
+impl Recording {
+    /// Reads a recording. It touches nothing but `bytes`.
+    pub fn read(bytes: &[u8]) -> Result<Recording> {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let lines = bytes.split_inclusive(|byte| *byte == b'\n').zip(1..);
+        let mut lines = lines.filter(|(line, _)| !line.trim_ascii().is_empty());
+        let header = Header::read(lines.next().map_or(&[], |(line, _)| line))?;
+        let mut recording =
+            Recording { header, outlines: Vec::new(), calls: Vec::new(), is_cut_short: false };
+        for (line, number) in lines {
+            if !line.ends_with(b"\n") && is_unfinished(line) {
+                recording.is_cut_short = true;
+            } else if let Err(fault) = recording.read_line(line, number) {
+                let remedy = "restore the file, or record again";
+                return Err(Error::new(format!("line {number} is damaged: {fault}; {remedy}")));
+            }
+        }
+        Ok(recording)
+    }
+
+    fn read_line(&mut self, line: &[u8], number: usize) -> Result<()> {
+        let json = json::parse_nested(line.trim_ascii(), MAX_LINE_DEPTH);
+        let json = json.map_err(|fault| Error::new(fault.to_string().replace("line 1 ", "")))?;
+        if json.get(FORMAT).is_some() {
+            return Err(Error::new("a second recording starts there, and each needs its own file"));
+        } else if json.get("schema").is_some() {
+            self.outlines.push((number, Outline::read(&json)?));
+        } else {
+            self.calls.push((number, Call::read(&json)?));
+        }
+        Ok(())
+    }
+}

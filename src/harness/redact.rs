@@ -1,0 +1,222 @@
+//! Puts placeholders where a call has secrets, so that a recording is safe to commit.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use smol_str::{ToSmolStr, format_smolstr};
+
+use super::{
+    conformance::Generator,
+    error::Result,
+    message::{Part, Subject, field, split_path},
+    place::Place,
+    recording::Call,
+    replacer::Replacer,
+};
+use crate::{
+    schema::{Attribute, Secrets, Shape},
+    value::{Refinements, Text, Value, json},
+};
+
+/// A shorter secret that turns up in an ordinary attribute is more likely a coincidence than a copy.
+const SHORTEST_COPY: usize = 5;
+/// The fields of free text, which may quote a secret.
+const PROSE: [&str; 6] = ["summary", "detail", "text", "message", "display_name", "Error"];
+
+/// The secrets of one recording, each with its placeholder.
+#[derive(Default)]
+pub struct Redactor {
+    /// Leaves values as they are. Private data is still left out.
+    keeps_secrets: bool,
+    placeholders: HashMap<Value, Value>,
+    taken: HashSet<Value>,
+    /// How many strings, numbers and bools have placeholders.
+    counts: [i64; 3],
+    copies: Replacer,
+    secrets: Secrets,
+    private: HashMap<Value, usize>,
+}
+
+impl Redactor {
+    /// A redactor that has seen nothing yet.
+    pub fn new(keeps_secrets: bool) -> Redactor {
+        Redactor { keeps_secrets, ..Redactor::default() }
+    }
+
+    /// Whether any secret has been seen.
+    pub fn has_secrets(&self) -> bool {
+        !self.placeholders.is_empty()
+    }
+
+    /// `call` as a recording may show it.
+    pub fn redact(&mut self, subject: &Subject, call: &Call) -> Result<Call> {
+        // The first pass learns the secrets, so that the second finds their copies in any field.
+        self.pass(subject, call)?;
+        self.pass(subject, call)
+    }
+
+    fn pass(&mut self, subject: &Subject, call: &Call) -> Result<Call> {
+        let opened =
+            (call.method.name() == "OpenEphemeralResource").then(|| field(&call.request, "config"));
+        let mut hide = |name: &str, part: Part, value: &Value| {
+            Ok(match (part, opened) {
+                (Part::Private, _) => self.private_name(value),
+                _ if self.keeps_secrets => value.clone(),
+                // All that an ephemeral resource adds to its configuration is secret.
+                (Part::Value(shape), Some(config)) if name == "result" => {
+                    value.map_children(|index, child| {
+                        let mut place = Place::root(&shape).child(value, index);
+                        place.is_secret |= config.child(index) != child;
+                        self.hide(child, place, false)
+                    })
+                }
+                (Part::Value(shape), _) => self.hide(value, Place::root(&shape), false),
+                (Part::Stored(shape), _) => self.hide(value, Place::root(&shape), true),
+                (Part::Other, _) => self.scrub(name, value),
+            })
+        };
+        let request = subject.map(&call.method.request(), &call.request, &mut hide)?;
+        let replies =
+            call.replies.iter().map(|reply| subject.map(&call.method.reply(), reply, &mut hide));
+        let replies = replies.collect::<Result<_>>()?;
+        let error =
+            call.error.clone().map(|(code, message)| (code, self.secrets.scrub(&message).into()));
+        Ok(Call { request, replies, error, ..call.clone() })
+    }
+
+    fn private_name(&mut self, bytes: &Value) -> Value {
+        let next = self.private.len() + 1;
+        Value::String(format_smolstr!(
+            "private-{}",
+            self.private.entry(bytes.clone()).or_insert(next)
+        ))
+    }
+
+    fn scrub(&self, name: &str, value: &Value) -> Value {
+        match value {
+            Value::String(text) if PROSE.contains(&name) => {
+                Value::string(&self.secrets.scrub(text))
+            }
+            Value::String(id) if name == "id" => Value::String(self.copies.replace(id)),
+            Value::String(path) if matches!(name, "attribute" | "requires_replace") => {
+                let (attribute, keys) = split_path(path);
+                Value::string(&format!("{attribute}{}", self.secrets.scrub(keys)))
+            }
+            _ => value.map_children(|index, child| {
+                self.scrub(value.fields().map_or(name, |fields| &fields.names()[index]), child)
+            }),
+        }
+    }
+
+    fn hide(&mut self, value: &Value, place: Place, is_stored: bool) -> Value {
+        match value {
+            Value::Bool(_) | Value::Number(_) | Value::String(_) if place.is_secret => {
+                self.placeholder(value, place.attribute)
+            }
+            Value::String(text) => Value::String(self.copies.replace(text)),
+            Value::Number(number) if number.to_smolstr().len() >= SHORTEST_COPY => {
+                self.placeholders.get(value).unwrap_or(value).clone()
+            }
+            Value::Unknown(Some(refined)) => {
+                Value::Unknown(Some(Arc::new(match place.is_secret {
+                    true => Refinements { null: refined.null, ..Refinements::default() },
+                    false => {
+                        let prefix =
+                            refined.prefix.as_ref().map(|prefix| self.copies.replace(prefix));
+                        Refinements { prefix, ..(**refined).clone() }
+                    }
+                })))
+            }
+            Value::Dynamic(typed) => {
+                Value::dynamic(typed.0.clone(), self.hide(&typed.1, place, false))
+            }
+            // The type beside a stored value of `any` is no secret, and must stay a type.
+            Value::Object(_)
+                if is_stored
+                    && place.shape.constraint().has_any()
+                    && json::stored_dynamic(value).is_some() =>
+            {
+                value
+                    .with_children([value.child(0).clone(), self.hide(value.child(1), place, true)])
+            }
+            Value::Map(fields) | Value::Object(fields) if matches!(place.shape, Shape::Map(_)) => {
+                let entries = fields.iter().enumerate().map(|(index, (key, child))| {
+                    let key = self.hide(
+                        &Value::String(key.clone()),
+                        Place { attribute: None, ..place },
+                        false,
+                    );
+                    (
+                        Text::from(key.as_str().unwrap_or_default()),
+                        self.hide(child, place.child(value, index), is_stored),
+                    )
+                });
+                let entries = entries.collect();
+                if matches!(value, Value::Map(_)) {
+                    Value::Map(entries)
+                } else {
+                    Value::Object(entries)
+                }
+            }
+            _ => value.map_children(|index, child| {
+                self.hide(child, place.child(value, index), is_stored)
+            }),
+        }
+    }
+
+    fn placeholder(&mut self, secret: &Value, attribute: Option<&Attribute>) -> Value {
+        if let Some(known) = self.placeholders.get(secret) {
+            return known.clone();
+        }
+        if secret.as_str() == Some("") {
+            return secret.clone();
+        }
+        let plain = loop {
+            let next = self.next_plain(secret);
+            if !self.taken.contains(&next) || matches!(next, Value::Bool(_)) {
+                break next;
+            }
+        };
+        let placeholder = attribute.and_then(|a| self.to_suit(a, &plain)).unwrap_or(plain);
+        self.taken.insert(placeholder.clone());
+        self.placeholders.insert(secret.clone(), placeholder.clone());
+        self.secrets.add_all(secret);
+        if let (Value::String(from), Value::String(to)) = (secret, &placeholder)
+            && from.len() >= SHORTEST_COPY
+        {
+            self.copies.insert(from.clone(), to.clone());
+        }
+        placeholder
+    }
+
+    fn next_plain(&mut self, like: &Value) -> Value {
+        let mut count = |kind: usize| {
+            self.counts[kind] += 1;
+            self.counts[kind]
+        };
+        match like {
+            // It is valid base64 too.
+            Value::String(_) => Value::String(format_smolstr!("REDACTED{:08}", count(0))),
+            Value::Number(_) => count(1).into(),
+            _ => Value::Bool(count(2) > 1),
+        }
+    }
+
+    /// Another placeholder, if the attribute's validators would refuse the plain one on replay.
+    fn to_suit(&self, attribute: &Attribute, plain: &Value) -> Option<Value> {
+        let shape = attribute.shape.innermost();
+        let is_leaf = matches!(
+            (shape, plain),
+            (Shape::String, Value::String(_)) | (Shape::Number(_), Value::Number(_))
+        );
+        if !is_leaf || Generator::accepts(attribute, shape, plain) {
+            return None;
+        }
+        let mut generator = Generator::new(self.taken.len() as u64);
+        (0..100)
+            .filter_map(|_| generator.leaf(attribute, shape))
+            .find(|value| !self.taken.contains(value))
+    }
+}

@@ -1,0 +1,218 @@
+//! Whether a live value means the same as a recorded one.
+
+use std::collections::{HashSet, VecDeque};
+
+use super::{
+    bindings::{Binding, Bindings, Site},
+    ignore::Ignored,
+};
+use crate::{
+    harness::{message::text_of, place::Place},
+    value::{Fields, Path, Text, Trail, Value},
+};
+
+/// Two values that should have been the same.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Difference {
+    /// Where they are.
+    pub path: Path,
+    /// What the recording has.
+    pub recorded: Value,
+    /// What the provider gave this time.
+    pub live: Value,
+    /// Whether they must not be shown.
+    pub is_secret: bool,
+    /// Whether the provider chooses the value, so that it may differ from run to run.
+    pub is_computed: bool,
+}
+
+/// What comparisons found.
+#[derive(Default)]
+pub struct Findings {
+    /// What differs.
+    pub differences: Vec<Difference>,
+    /// What takes the place of recorded values from now on.
+    pub bindings: Vec<Binding>,
+}
+
+/// What decides a comparison in one call.
+pub struct Comparer<'a> {
+    /// The call's type, as a configuration names it.
+    pub label: &'a str,
+    /// The paths that may differ.
+    pub ignored: &'a Ignored,
+    /// What has differed so far.
+    pub bindings: &'a Bindings,
+    /// The strings that configurations have sent, if the recording has placeholders.
+    pub sent: Option<&'a HashSet<Text>>,
+}
+
+/// A missing key is compared as null, so the keys that really hold null are compared apart.
+fn null_keys(map: &Fields) -> Vec<&Text> {
+    map.iter().filter(|entry| entry.1.is_null()).map(|entry| entry.0).collect()
+}
+
+impl Comparer<'_> {
+    /// Whether the path is ignored.
+    pub fn ignores(&self, at: &Trail) -> bool {
+        !self.ignored.is_empty() && self.ignored.covers(self.label, &at.path())
+    }
+
+    /// Whether `recorded` stands for a secret that the provider made, and so can't be the same again.
+    fn is_stand_in(&self, recorded: &Value, live: &Value, place: Place) -> bool {
+        let Some(sent) = self.sent.filter(|_| place.is_secret) else { return false };
+        let is_known = |value: &Value| !value.is_null() && !value.is_unknown();
+        is_known(recorded)
+            && is_known(live)
+            && match recorded {
+                Value::String(text) => !sent.contains(text),
+                Value::Bool(_) | Value::Number(_) => place.is_computed,
+                Value::Map(fields) => fields.names().iter().any(|key| !sent.contains(key)),
+                _ => false,
+            }
+    }
+
+    /// Compares two values of one shape.
+    pub fn compare(
+        &self,
+        recorded: &Value,
+        live: &Value,
+        place: Place,
+        at: &Trail,
+        found: &mut Findings,
+    ) {
+        let site = || Site::new(self.label, place);
+        if self.ignores(at) || self.is_stand_in(recorded, live, place) {
+            return self.bind(recorded, live, place, found);
+        }
+        match (recorded, live) {
+            // Refinements only narrow an unknown, and a provider is free to drop them.
+            _ if recorded.is_unknown() && live.is_unknown() => {}
+            (Value::Dynamic(a), Value::Dynamic(b)) if a.0 == b.0 => {
+                self.compare(&a.1, &b.1, place, at, found)
+            }
+            (Value::Set(a), Value::Set(b))
+                if a.len() == b.len() && self.pair(a, b, place, at, found) => {}
+            (Value::List(a), Value::List(b)) if a.len() == b.len() => {
+                for (index, (a, b)) in a.iter().zip(b.iter()).enumerate() {
+                    self.compare(
+                        a,
+                        b,
+                        place.child(recorded, index),
+                        &Trail::Index(at, index),
+                        found,
+                    );
+                }
+            }
+            (Value::Object(a), Value::Object(b)) | (Value::Map(a), Value::Map(b))
+                if matches!(recorded, Value::Object(_)) || null_keys(a) == null_keys(b) =>
+            {
+                let mut unseen: HashSet<&Text> = b.names().iter().collect();
+                for (index, (key, child)) in a.iter().enumerate() {
+                    let key =
+                        if b.get(key).is_some() { key.clone() } else { self.bindings.key(key) };
+                    let (place, at) = (place.child(recorded, index), at.child(recorded, index));
+                    self.compare(child, b.get(&key).unwrap_or(&Value::Null), place, &at, found);
+                    unseen.remove(&key);
+                }
+                for (index, (_, child)) in
+                    b.iter().enumerate().filter(|(_, entry)| unseen.contains(entry.0))
+                {
+                    self.compare(
+                        &Value::Null,
+                        child,
+                        place.child(live, index),
+                        &at.child(live, index),
+                        found,
+                    );
+                }
+            }
+            _ if recorded == live => {}
+            _ if text_of(recorded).is_some()
+                && !matches!(recorded, Value::Dynamic(_))
+                && self.bindings.explain(recorded, live, &site()) => {}
+            _ => {
+                let Place { is_secret, is_computed, .. } = place;
+                let (path, recorded, live) = (at.path(), recorded.clone(), live.clone());
+                // Later calls must not act on whatever has the recorded ID now.
+                if is_computed && !place.attribute.is_some_and(|attribute| attribute.is_settable())
+                {
+                    self.bind(&recorded, &live, place, found);
+                }
+                found.differences.push(Difference { path, recorded, live, is_secret, is_computed });
+            }
+        }
+    }
+
+    /// Whether the elements of two sets can be paired with no difference.
+    fn pair(
+        &self,
+        recorded: &[Value],
+        live: &[Value],
+        place: Place,
+        at: &Trail,
+        found: &mut Findings,
+    ) -> bool {
+        let place = Place { shape: place.shape.child(0), ..place };
+        let at = Trail::Index(at, 0);
+        // Sorted by what can't differ, partners mostly meet at the first try.
+        let sorted = |elements: &[Value]| {
+            let mut elements = elements.to_vec();
+            elements.sort_by_cached_key(|element| self.fixed_part(element, place, &at));
+            elements
+        };
+        let mut unpaired = VecDeque::from(sorted(live));
+        let mut bindings = Vec::new();
+        for element in sorted(recorded) {
+            let partner = unpaired.iter().enumerate().find_map(|(index, candidate)| {
+                let mut trial = Findings::default();
+                self.compare(&element, candidate, place, &at, &mut trial);
+                trial.differences.is_empty().then_some((index, trial.bindings))
+            });
+            let Some((index, made)) = partner else { return false };
+            unpaired.remove(index);
+            bindings.extend(made);
+        }
+        found.bindings.extend(bindings);
+        true
+    }
+
+    fn fixed_part(&self, value: &Value, place: Place, at: &Trail) -> Value {
+        if place.is_secret || value.is_unknown() || self.ignores(at) {
+            return Value::Null;
+        }
+        value.map_children(|index, child| {
+            self.fixed_part(child, place.child(value, index), &at.child(value, index))
+        })
+    }
+
+    fn bind(&self, recorded: &Value, live: &Value, place: Place, found: &mut Findings) {
+        let is_secret = place.is_secret && self.sent.is_some();
+        let mut note = |recorded: &Value, live: &Value| {
+            let (recorded, live) = (recorded.bare().clone(), live.bare().clone());
+            found.bindings.push(Binding {
+                site: Site::new(self.label, place),
+                recorded,
+                live,
+                is_secret,
+            });
+        };
+        if text_of(recorded).is_some() {
+            return note(recorded, live);
+        }
+        // The placeholders of a secret map's keys are in the order of the keys.
+        let is_secret_map = is_secret && matches!(recorded, Value::Map(_));
+        if let (true, Some(a), Some(b)) = (is_secret_map, recorded.fields(), live.fields()) {
+            for (a, b) in a.names().iter().zip(b.names().iter()) {
+                note(&Value::String(a.clone()), &Value::String(b.clone()));
+            }
+        }
+        for (index, child) in recorded.children().iter().enumerate() {
+            let partner = match recorded.fields().filter(|_| !is_secret_map) {
+                Some(fields) => live.get(&fields.names()[index]).unwrap_or(&Value::Null),
+                None => live.child(index),
+            };
+            self.bind(child, partner, place.child(recorded, index), found);
+        }
+    }
+}

@@ -1,0 +1,425 @@
+//! Makes the recorded calls, one at a time, in the order that they ended.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use bytes::Bytes;
+use futures_util::StreamExt;
+
+use super::{
+    Replay, Report,
+    bindings::{Binding, Bindings, Site},
+    compare::{Comparer, Difference},
+    ignore::Ignored,
+    objects::{Live, Move, Objects},
+    verdict::{diagnostics, judge},
+};
+use crate::{
+    harness::{
+        catalog::{Catalog, SETTINGS},
+        error::{Context, Error, Result},
+        interrupt::Interrupts,
+        marks::with_shape,
+        message::{Part, Subject, field, with_field},
+        place::Place,
+        plugin::Plugin,
+        published::name_object,
+        recording::{Call, Outline, Recording, grpc_error},
+        settings::fit,
+        target::Target,
+    },
+    schema::{Attribute, Facts, Kind, Secrets, Shape},
+    value::{Path, Text, Trail, Value},
+};
+
+/// More mismatches than this are counted, and not shown.
+const MOST_SHOWN: usize = 20;
+
+struct Player<'a> {
+    options: &'a Replay,
+    has_placeholders: bool,
+    target: Target,
+    catalog: Arc<Catalog>,
+    ignored: Ignored,
+    /// The open connections, each with the settings that it was configured with in the recording.
+    connections: HashMap<i64, (Arc<Plugin>, Value)>,
+    bindings: Bindings,
+    objects: Objects,
+    sent: HashSet<Text>,
+    secrets: Secrets,
+    has_secrets: bool,
+    reported: HashSet<(String, Difference)>,
+    mismatches: Vec<String>,
+}
+
+/// Plays `recording`. It goes on after a mismatch, so that the recording's deletes still happen.
+pub async fn play(
+    options: &Replay,
+    recording: &Recording,
+    target: Target,
+    interrupts: &Interrupts,
+) -> Result<Report> {
+    let ignored = Ignored::parse(&options.ignored)?;
+    let catalog = target.catalog().await?;
+    options.settings.check(&*catalog.block(&SETTINGS)?)?;
+    let mut player = Player {
+        options,
+        has_placeholders: recording.header.has_placeholders,
+        target,
+        catalog,
+        ignored,
+        connections: HashMap::new(),
+        bindings: Bindings::default(),
+        objects: Objects::default(),
+        sent: HashSet::new(),
+        secrets: Secrets::default(),
+        has_secrets: false,
+        reported: HashSet::new(),
+        mismatches: Vec::new(),
+    };
+    let mut report = Report { is_cut_short: recording.is_cut_short, ..Report::default() };
+
+    // All that can be found wrong without a call is found before any object is made.
+    for (line, outline) in &recording.outlines {
+        player.check_outline(*line, outline).context(format!("line {line}"))?;
+    }
+    let shaped = recording.calls.iter().map(|(line, call)| {
+        let subject = Subject::of(&player.catalog, &call.method, &call.request);
+        let call = player.shape(&subject, call);
+        Ok((*line, call.context(format!("line {line} does not fit this provider"))?, subject))
+    });
+    let calls = shaped.collect::<Result<Vec<_>>>();
+    let mut stopped = calls.as_ref().err().cloned();
+    let calls = calls.unwrap_or_default();
+
+    let last: HashMap<i64, usize> =
+        calls.iter().map(|(line, call, _)| (call.connection, *line)).collect();
+    for (line, call, subject) in &calls {
+        let played = match interrupts.stop.is_cancelled() {
+            true => None,
+            false => interrupts.abort.run_until_cancelled(player.play(*line, subject, call)).await,
+        };
+        if let Err(error) = played.unwrap_or_else(|| Err(Error::new("it was interrupted"))) {
+            stopped = Some(Error::new(format!("the replay stopped at line {line}: {error}")));
+            break;
+        }
+        report.calls += 1;
+        if last.get(&call.connection) == Some(line)
+            && let Some((plugin, _)) = player.connections.remove(&call.connection)
+        {
+            plugin.shut_down().await;
+        }
+    }
+    for (plugin, _) in player.connections.values() {
+        plugin.shut_down().await;
+    }
+    player.conclude(report, stopped)
+}
+
+impl Player<'_> {
+    fn conclude(self, mut report: Report, stopped: Option<Error>) -> Result<Report> {
+        for (name, state) in self.objects.remaining() {
+            let block = self.catalog.block(&(Some(Kind::Resource), name.clone()))?;
+            report.remaining.push(self.secrets.scrub(&name_object(name, &block, state)).into());
+        }
+        let count = self.mismatches.len();
+        let mut parts: Vec<String> =
+            stopped.iter().map(|error| self.secrets.scrub(&error.to_string()).into()).collect();
+        if count > 0 {
+            let places = if count == 1 { "place" } else { "places" };
+            parts.push(format!("the replay differs from the recording in {count} {places}:"));
+        }
+        parts.extend(self.mismatches.into_iter().take(MOST_SHOWN));
+        parts.extend((count > MOST_SHOWN).then(|| format!("… and {} more.", count - MOST_SHOWN)));
+        if let Some((label, first)) = self
+            .reported
+            .iter()
+            .filter(|found| found.1.is_computed)
+            .min_by_key(|found| (&found.0, &found.1.path))
+        {
+            parts.push(format!(
+                "If a value differs from run to run, ignore it: --ignore '{label}.{}'",
+                first.path
+            ));
+            if self.has_placeholders && self.has_secrets {
+                parts.push("If it is derived from a secret, record with --keep-secrets.".into());
+            }
+        }
+        if parts.is_empty() {
+            Ok(report)
+        } else {
+            Err(Error::new(parts.join("\n\n") + &report.notes()))
+        }
+    }
+
+    /// An attribute may be added to a type, but none that was recorded may change.
+    fn check_outline(&mut self, line: usize, outline: &Outline) -> Result<()> {
+        let live = self.catalog.outline(&outline.type_name)?;
+        let label = &outline.type_name.1;
+        let version = self.catalog.version(&outline.type_name);
+        let versions = ("version", outline.version.into(), version.into());
+        let attributes = outline.attributes.fields().into_iter().flat_map(|fields| fields.iter());
+        let pairs = attributes
+            .map(|(path, words)| (path.as_str(), words.clone(), field(&live, path).clone()));
+        for (path, recorded, live) in pairs.chain([versions]).filter(|pair| pair.1 != pair.2) {
+            let is_ignored = self.ignored.covers(label, &Path::attribute("schema"));
+            if !is_ignored {
+                self.mismatch(
+                    &format!("line {line}, the schema of {label}"),
+                    path,
+                    [recorded.to_string(), live.to_string()],
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn mismatch(&mut self, heading: &str, path: &str, [recorded, live]: [String; 2]) {
+        self.mismatches
+            .push(format!("{heading}: {path}\n  recorded: {recorded}\n  live:     {live}"));
+    }
+
+    /// `call` with values of the live provider's shapes.
+    fn shape(&mut self, subject: &Subject, call: &Call) -> Result<Call> {
+        let mut shaped = |_: &str, part: Part, value: &Value| match part {
+            Part::Value(shape) => with_shape(value, &shape, &Trail::Root).map_err(Error::new),
+            _ => Ok(value.clone()),
+        };
+        let request = subject.map(&call.method.request(), &call.request, &mut shaped)?;
+        let replies =
+            call.replies.iter().map(|reply| subject.map(&call.method.reply(), reply, &mut shaped));
+        let replies = replies.collect::<Result<_>>()?;
+        if call.method.name() == "PlanResourceChange" {
+            let shape = Shape::Object(self.catalog.block(&subject.type_name)?);
+            self.bindings.find_references(
+                &subject.label(),
+                field(&request, "config"),
+                Place::root(&shape),
+            );
+        }
+        subject.encode_request(&without_private(subject, &request)?)?;
+        Ok(Call { request, replies, ..call.clone() })
+    }
+
+    async fn connection(&mut self, call: &Call) -> Result<(Arc<Plugin>, Value)> {
+        if let Some(open) = self.connections.get(&call.connection) {
+            return Ok(open.clone());
+        }
+        let plugin = Arc::new(self.target.launch().await?);
+        if call.method.name() != "GetProviderSchema" {
+            self.catalog.published.prime(&plugin).await?;
+        }
+        Ok(self.connections.entry(call.connection).or_insert((plugin, Value::Null)).clone())
+    }
+
+    async fn play(&mut self, line: usize, subject: &Subject, recorded: &Call) -> Result<()> {
+        let (plugin, settings) = self.connection(recorded).await?;
+        let label = subject.label();
+        let heading = format!("line {line}, {} of {label}", recorded.method.name());
+        let request = self.with_live_values(subject, recorded)?;
+        let no_reply = Value::Null;
+        let exchange = (&recorded.request, recorded.replies.first().unwrap_or(&no_reply));
+
+        let prepared = self.objects.prepare(
+            subject,
+            &settings,
+            (&recorded.request, request),
+            self.options.allows_existing,
+        )?;
+        let Move::Send(request, object) = prepared else {
+            if matches!(prepared, Move::Refuse) {
+                let verb = if field(&recorded.request, "planned_state").is_null() {
+                    "delete"
+                } else {
+                    "update"
+                };
+                let block = self.catalog.block(&subject.type_name)?;
+                let object = name_object(&label, &block, field(&recorded.request, "prior_state"));
+                self.mismatches.push(format!(
+                    "{heading}: refused to {verb} {object}, which this replay did not create; \
+                     record from the object's creation on, or pass --allow-existing"
+                ));
+            }
+            self.objects.learn(subject, &settings, exchange, (&Live::default(), &no_reply, true));
+            return Ok(());
+        };
+
+        let live = call(&plugin, subject, recorded, request).await?;
+        let reply = live.replies.first().unwrap_or(&no_reply);
+        let has_failed =
+            diagnostics(reply).iter().any(|d| field(d, "severity").as_str() == Some("ERROR"));
+        self.objects.learn(subject, &settings, exchange, (&object, reply, has_failed));
+        self.note_secrets(subject, &live)?;
+
+        let sent = self.has_placeholders.then_some(&self.sent);
+        let comparer =
+            Comparer { label: &label, ignored: &self.ignored, bindings: &self.bindings, sent };
+        let found = judge(&comparer, subject, recorded, &live)?;
+        found.bindings.into_iter().for_each(|binding| self.bindings.add(binding));
+        for difference in found.differences {
+            if self.reported.insert((label.clone(), difference.clone())) {
+                let path = self.secrets.scrub(&difference.path.to_string()).into_owned();
+                self.mismatch(&heading, &path, show(&difference, &self.secrets));
+            }
+        }
+        let crash = if live.error.is_some() && recorded.error.is_none() {
+            plugin.crash().await
+        } else {
+            String::new()
+        };
+        if crash.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::new(format!("the call got no reply{crash}")))
+        }
+    }
+
+    /// The request, with live values where its configuration has recorded ones.
+    fn with_live_values(&mut self, subject: &Subject, recorded: &Call) -> Result<Value> {
+        let label = subject.label();
+        let request = without_private(subject, &recorded.request)?;
+        let request =
+            subject.map(&recorded.method.request(), &request, &mut |name, part, value| {
+                Ok(match part {
+                    Part::Value(shape) if matches!(name, "config" | "arguments" | "identity") => {
+                        let live = match name {
+                            "identity" => {
+                                value.map_children(|_, part| self.bindings.identifier(&label, part))
+                            }
+                            _ => self.bindings.substitute(&label, value, Place::root(&shape)),
+                        };
+                        note_strings(&live, &mut self.sent);
+                        live
+                    }
+                    Part::Other if name == "id" => self.bindings.identifier(&label, value),
+                    _ => value.clone(),
+                })
+            })?;
+        let config = field(&request, "config");
+        if subject.type_name != SETTINGS || config.fields().is_none() {
+            return Ok(request);
+        }
+        if let (Some(open), "ConfigureProvider") =
+            (self.connections.get_mut(&recorded.connection), recorded.method.name())
+        {
+            open.1 = field(&recorded.request, "config").clone();
+        }
+        let block = self.catalog.block(&SETTINGS)?;
+        let settings = block
+            .attributes()
+            .iter()
+            .zip(config.children())
+            .map(|(a, value)| self.setting(a, value));
+        let config = config.with_children(settings.collect::<Result<Vec<_>>>()?);
+        Ok(with_field(&request, "config", Some(config)))
+    }
+
+    /// One of the provider's settings. The real handlers run, so they need the real secrets.
+    fn setting(&mut self, attribute: &Attribute, recorded: &Value) -> Result<Value> {
+        if recorded.is_unknown() {
+            return Ok(recorded.clone());
+        }
+        let is_placeholder = self.has_placeholders && attribute.is_secret() && !recorded.is_null();
+        let own_variable = attribute.options().env.as_ref().filter(|_| is_placeholder);
+        let live = match (
+            self.options.settings.get(attribute)?,
+            own_variable.and_then(|name| std::env::var(name).ok()),
+        ) {
+            (Some(given), _) => given,
+            (None, Some(text)) => fit(attribute, &Value::string(&text))?,
+            // Another provider's variables are unknown here, but it reads them when a setting is unset.
+            (None, None) if is_placeholder && attribute.optional && self.catalog.full.is_none() => {
+                Value::Null
+            }
+            (None, None) => return Ok(recorded.clone()),
+        };
+        let site = Site { label: SETTINGS.1, attribute: attribute.name.clone() };
+        self.bindings.add(Binding {
+            site,
+            recorded: recorded.clone(),
+            live: live.clone(),
+            is_secret: is_placeholder,
+        });
+        Ok(live)
+    }
+
+    fn note_secrets(&mut self, subject: &Subject, live: &Call) -> Result<()> {
+        let is_ephemeral = subject.type_name.0 == Some(Kind::Ephemeral);
+        let mut note = |name: &str, part: Part, value: &Value| {
+            match part {
+                Part::Value(_) if is_ephemeral && name == "result" => self.secrets.add_all(value),
+                Part::Value(Shape::Object(block)) => {
+                    self.has_secrets |= block.facts().has(Facts::SECRET);
+                    self.secrets.add(&block, value);
+                }
+                _ => {}
+            }
+            Ok(Value::Null)
+        };
+        subject.map(&live.method.request(), &live.request, &mut note)?;
+        live.replies
+            .iter()
+            .try_for_each(|reply| subject.map(&live.method.reply(), reply, &mut note).map(drop))
+    }
+}
+
+/// Makes the call, and takes as many replies as the engine did.
+async fn call(plugin: &Plugin, subject: &Subject, recorded: &Call, request: Value) -> Result<Call> {
+    let bytes: Bytes = subject.encode_request(&request)?;
+    let wanted = if recorded.is_cancelled && recorded.method.is_stream() {
+        recorded.replies.len()
+    } else {
+        usize::MAX
+    };
+    let outcomes = match plugin.stream(recorded.method.name(), bytes).await {
+        Ok(replies) => replies.take(wanted).collect().await,
+        Err(status) => vec![Err(status)],
+    };
+    let error = outcomes.iter().find_map(|outcome| outcome.as_ref().err()).map(grpc_error);
+    let replies = outcomes.into_iter().flatten().map(|reply| subject.decode_reply(reply)).collect();
+    Ok(Call { request, replies, error, ..recorded.clone() })
+}
+
+/// A recording only names private data.
+fn without_private(subject: &Subject, request: &Value) -> Result<Value> {
+    subject.map(&subject.method.request(), request, &mut |_, part, value| {
+        Ok(if matches!(part, Part::Private) { Value::string("") } else { value.clone() })
+    })
+}
+
+fn note_strings(value: &Value, strings: &mut HashSet<Text>) {
+    match value.bare() {
+        Value::String(text) => _ = strings.insert(text.clone()),
+        Value::Map(fields) => strings.extend(fields.names().iter().cloned()),
+        _ => {}
+    }
+    value.children().iter().for_each(|child| note_strings(child, strings));
+}
+
+/// Both values, with no secret in them.
+fn show(difference: &Difference, secrets: &Secrets) -> [String; 2] {
+    let is_diagnostics = matches!(difference.path.to_string().as_str(), "errors" | "diagnostics");
+    let is_retyped = difference.recorded.bare() == difference.live.bare();
+    [&difference.recorded, &difference.live].map(|value| {
+        let text = match value {
+            _ if difference.is_secret && !value.is_null() && !value.is_unknown() => {
+                "(sensitive value)".into()
+            }
+            Value::Dynamic(typed) if is_retyped || typed.1.items().is_some() => {
+                format!("{value} as {}", typed.0)
+            }
+            Value::List(lines) if is_diagnostics => {
+                let lines: Vec<&str> = lines.iter().filter_map(Value::as_str).collect();
+                if lines.is_empty() {
+                    "none".into()
+                } else {
+                    lines.join("\n").replace('\n', "\n            ")
+                }
+            }
+            _ => value.to_string(),
+        };
+        secrets.scrub(&text).into_owned()
+    })
+}

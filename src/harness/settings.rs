@@ -1,0 +1,55 @@
+//! Values that a person types: the provider's settings, from flags and the environment.
+
+use super::error::{Context, Error, Result};
+use crate::{
+    coerce::{Rules, convert},
+    manifest::syntax::parse_expression,
+    schema::{Attribute, Block, Diagnostic, Shape},
+    value::{Step, Value},
+};
+
+/// `--setting NAME=VALUE`, as many times as it was given.
+#[derive(Clone, Debug, Default)]
+pub struct Settings(pub Vec<(String, String)>);
+
+impl Settings {
+    /// Refuses a name that the provider doesn't have.
+    pub fn check(&self, block: &Block) -> Result<()> {
+        self.0.iter().try_for_each(|(name, _)| settable(block, "the provider", name).map(drop))
+    }
+
+    /// The value from a flag, or else from `TERRASHIM_SETTING_NAME`.
+    pub fn get(&self, attribute: &Attribute) -> Result<Option<Value>> {
+        let flag = self.0.iter().rev().find(|(name, _)| *name == attribute.name);
+        let variable = format!("TERRASHIM_SETTING_{}", attribute.name.to_uppercase());
+        let text = flag.map(|(_, text)| text.clone()).or_else(|| std::env::var(variable).ok());
+        text.map(|text| parse(attribute, &text).context("a setting is invalid")).transpose()
+    }
+}
+
+/// The attribute called `name`, which users must be able to set.
+pub fn settable<'a>(block: &'a Block, owner: &str, name: &str) -> Result<&'a Attribute> {
+    block.attribute(name).filter(|attribute| attribute.is_settable()).ok_or_else(|| {
+        let known = block.attributes().iter().filter(|attribute| attribute.is_settable());
+        let hint = crate::manifest::suggest(name, known.map(|attribute| attribute.name.as_str()));
+        Error::new(format!("{owner} has no {name:?} to set; {hint}"))
+    })
+}
+
+/// A value from a command line: text as it is, or `null`, or any other value in HCL.
+pub fn parse(attribute: &Attribute, text: &str) -> Result<Value> {
+    let is_text =
+        matches!(attribute.shape, Shape::String) && text != "null" && !text.starts_with('"');
+    let literal = parse_expression(text).and_then(|expression| expression.value());
+    fit(attribute, &literal.ok().filter(|_| !is_text).unwrap_or_else(|| Value::string(text)))
+}
+
+/// `value` as an engine would send it for `attribute`.
+pub fn fit(attribute: &Attribute, value: &Value) -> Result<Value> {
+    let converted =
+        convert(value, &attribute.shape.constraint(), Rules::Engine).map_err(|fault| {
+            let fault = fault.under(Step::Attribute(attribute.name.clone()));
+            Error::new(Diagnostic::invalid("", &fault, &Block::new(vec![attribute.clone()])).detail)
+        })?;
+    Ok(if converted.is_null() { attribute.absent() } else { converted })
+}
