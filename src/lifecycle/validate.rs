@@ -138,7 +138,8 @@ impl Findings {
                 self.note(site.attribute.judge_leaf(site.shape, value, at));
             }
             (shape, _) => {
-                let takes_null = matches!(shape.element(), None | Some(Shape::Any));
+                let takes_null = site.attribute.null_elements
+                    || matches!(shape.element(), None | Some(Shape::Any));
                 for (index, child) in value.children().iter().enumerate() {
                     let at = at.child(value, index);
                     if child.is_null() && !takes_null {

@@ -30,8 +30,17 @@ const SHARED: &[&str] = &[
     "min_items",
     "max_items",
 ];
-const UNSHARED: &[&str] =
-    &["type", "optional", "default", "stable", "not_null", "identity", "env", "handler_type"];
+const UNSHARED: &[&str] = &[
+    "type",
+    "optional",
+    "default",
+    "stable",
+    "not_null",
+    "identity",
+    "env",
+    "handler_type",
+    "null_elements",
+];
 
 const ATTRIBUTE: Grammar = Grammar {
     is_named: true,
@@ -42,7 +51,15 @@ const BLOCK: Grammar = Grammar { is_named: true, keys: &[SHARED, PROSE, GROUPS],
 const PARAMETER: Grammar = Grammar {
     is_named: true,
     keys: &[
-        &["type", "nullable", "variadic", "description", "sensitive", "custom_type"],
+        &[
+            "type",
+            "nullable",
+            "variadic",
+            "description",
+            "sensitive",
+            "custom_type",
+            "null_elements",
+        ],
         VALIDATORS,
     ],
     blocks: &[],
@@ -183,6 +200,7 @@ fn set(attribute: &mut Attribute, key: &str, expr: &Expr) -> Result<(), Problem>
         "description" => attribute.description = expr.text()?,
         "description_kind" => attribute.plain_description = expr.is_plain()?,
         "optional" => attribute.optional = expr.flag()?,
+        "null_elements" => attribute.null_elements = expr.flag()?,
         "computed" => attribute.computed = expr.flag()?,
         "stable" => attribute.stable = expr.flag()?,
         "not_null" => attribute.not_null = expr.flag()?,

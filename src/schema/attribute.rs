@@ -48,6 +48,8 @@ pub struct Attribute {
     pub write_only: bool,
     /// It is part of the resource's identity.
     pub identity: bool,
+    /// Users may give its collections null elements.
+    pub null_elements: bool,
     /// terrashim uses it, and the handler never sees it: the `timeouts` block.
     pub internal: bool,
     facts: Facts,
@@ -143,6 +145,7 @@ impl Attribute {
             sensitive: false,
             write_only: false,
             identity: false,
+            null_elements: false,
             internal: false,
             facts: Facts::NONE,
             options: None,

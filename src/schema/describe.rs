@@ -149,6 +149,7 @@ impl Section {
             ("sensitive", attribute.sensitive),
             ("write_only", attribute.write_only),
             ("identity", attribute.identity),
+            ("null_elements", attribute.null_elements),
         ] {
             self.set(key, flag.then_some(true));
         }
