@@ -1,8 +1,67 @@
 //! Terraform and OpenTofu providers from a schema and four plain functions.
+//!
+//! A struct with [`#[derive(Model)]`](macro@Model) is the schema, and a [`Resource`] does the work.
+//! terrashim speaks the protocol, validates, plans, and keeps the engine's consistency rules.
+//!
+//! ```
+//! use terrashim::{
+//!     Context, CreateRequest, DeleteRequest, Model, Provider, ReadRequest, Resource, Result, Tester,
+//! };
+//!
+//! /// A folder on this machine.
+//! #[derive(Model)]
+//! struct Folder {
+//!     /// Where it is.
+//!     #[tf(replace)]
+//!     path: std::path::PathBuf,
+//! }
+//!
+//! struct Folders;
+//!
+//! impl Resource for Folders {
+//!     type Model = Folder;
+//!
+//!     async fn create(&self, _: &Context, req: CreateRequest<Folder>) -> Result<Folder> {
+//!         std::fs::create_dir(&req.planned.path)?;
+//!         Ok(req.planned)
+//!     }
+//!     async fn read(&self, _: &Context, req: ReadRequest<Folder>) -> Result<Option<Folder>> {
+//!         let path = req.prior.path()?;
+//!         Ok(path.try_exists()?.then_some(Folder { path }))
+//!     }
+//!     async fn delete(&self, _: &Context, req: DeleteRequest<Folder>) -> Result<()> {
+//!         Ok(std::fs::remove_dir(req.prior.path()?)?)
+//!     }
+//! }
+//!
+//! let provider = Provider::new("example.com/acme/disk", "0.1.0").resource("disk_folder", Folders);
+//!
+//! // `main` would end with `provider.serve()`. A test needs no engine:
+//! # let scratch = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&scratch)?;
+//! let tester = Tester::new(provider)?;
+//! let mut folder = tester.resource::<Folder>("disk_folder");
+//! folder.apply(r#"{"path": "made"}"#)?;
+//! assert!(std::fs::exists("made")?);
+//! folder.destroy()?;
+//! assert!(!std::fs::exists("made")?);
+//! # Ok::<(), terrashim::Error>(())
+//! ```
+//!
+//! | to | see |
+//! | --- | --- |
+//! | declare a schema | [`Model`](macro@Model) and [`Field`], or [`Schema`] at run time |
+//! | write handlers | [`Resource`], [`DataSource`], [`Ephemeral`], [`Function`], [`ListResource`], [`Action`] |
+//! | take settings | [`Client`] |
+//! | checkpoint, warn, keep private data | [`Context`] |
+//! | serve, test | [`Provider`], [`Tester`] |
+//!
+//! A provider needs none of the crate's features: depend on it with `default-features = false`.
 
 // What only the command line uses is left unused in a Rust provider's build.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
+mod api;
 #[cfg(feature = "cli")]
 mod cli;
 mod coerce;
@@ -20,6 +79,7 @@ mod schema;
 mod server;
 mod value;
 
+pub use api::{Change, Provider, TestResource, Tester};
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main as __cli_main;
@@ -33,4 +93,62 @@ pub use handler::typed::{
     UpgradeRequest, ValidateRequest, WriteOnly,
 };
 pub use schema::CustomType;
+/// Doc comments become the descriptions. A field's type gives the attribute's type, its width, and
+/// whether it is required, optional, computed or write-only: see [`Field`]. An enum of unit variants,
+/// or a newtype, becomes a type for fields. Misuse is a compile error that points at the field.
+///
+/// ```
+/// use terrashim::{Computed, Model, WriteOnly};
+///
+/// /// A message queue.
+/// #[derive(Model)]
+/// #[tf(timeouts(create = "1h"))]
+/// struct Queue {
+///     /// Name, unique in the account.
+///     #[tf(replace, identity, pattern = "^[a-z]+$")]
+///     name: String,
+///     /// Seconds before a message is delivered again.
+///     #[tf(default = 30, max = 3600)]
+///     timeout: u16,
+///     #[tf(default = Order::Any)]
+///     order: Order,
+///     #[tf(block, key = ["url"])]
+///     subscriber: Vec<Subscriber>,
+///     token: WriteOnly<String>,
+///     #[tf(stable)]
+///     id: Computed<String>,
+/// }
+///
+/// #[derive(Model)]
+/// enum Order {
+///     Any,
+///     FirstIn,
+/// }
+///
+/// #[derive(Model)]
+/// struct Subscriber {
+///     url: String,
+///     retries: Option<u8>,
+/// }
+/// ```
+///
+/// # Keys of `#[tf(…)]`
+///
+/// Most are the method of the same name on [`Attribute`] or [`Schema`], which says what it means.
+///
+/// | on | keys |
+/// | --- | --- |
+/// | a field | `replace`, `sensitive`, `identity`, `stable`, `deprecated = "…"`, `env = "…"` |
+/// | | `default = EXPR`, of the field's type, or `default` alone for `Default::default()` |
+/// | | `optional`: users may set a `Computed`, or leave out a collection, which then reads as empty |
+/// | | `min = 1`, `max = 9`, `min_length = 1`, `max_length = 9`, `pattern = "…"`, `one_of = [1, 2]` |
+/// | | `conflicts_with = ["a"]`, `requires = ["a"]` |
+/// | | `custom_type = json`, or `case_insensitive`, `rfc3339`, `cidr`, `multiset`; `published_as = String` |
+/// | | `block`, `group`, `plain`, `set`, `key = ["a"]`, `min_items = 1`, `max_items = 9` |
+/// | | `flatten`: the attributes of this field's model are the struct's own |
+/// | | `variadic`, on a function's last parameter |
+/// | a field or a struct | `plain_description`: the doc comment is not Markdown |
+/// | a field or a variant | `rename = "…"` |
+/// | a struct | `version = 1`, `identity_version = 1`, `timeouts(create = "1h")`, `deprecated = "…"` |
+/// | | `exactly_one_of = ["a", "b"]`, `at_least_one_of = ["a", "b"]`, each once for every group |
 pub use terrashim_derive::Model;

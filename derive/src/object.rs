@@ -1,6 +1,6 @@
 //! A struct with named fields: an object, its schema, and the accessors of its `Partial`.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
     DeriveInput, Error, Expr, ExprLit, ExprUnary, Fields, Ident, Lit, LitStr, Result, Type,
@@ -203,7 +203,9 @@ impl Field<'_> {
         let (ident, name, visibility) = (self.ident, &self.name, &self.declared.vis);
         let plain = self.item(quote!(Field), quote!(Plain));
         let read = self.read(&plain, &quote!(__tf::value_of(&self.0)), sorted);
-        let getter = quote! {
+        // An unsupported type is then reported at the field, and not at the derive.
+        let span = Span::call_site().located_at(self.ty().span());
+        let getter = quote_spanned! {span=>
             #[doc = ::core::concat!("Reads `", #name, "`.")]
             #visibility fn #ident(&self) -> ::terrashim::Result<#plain> {
                 #read
@@ -216,9 +218,9 @@ impl Field<'_> {
         let write = if self.is_flattened() {
             quote!(__tf::set_all(&mut self.0, ::terrashim::ToDynamic::to_value(&value)))
         } else {
-            quote!(self.0.set(#name, value))
+            quote_spanned!(span=> self.0.set(#name, value))
         };
-        quote! {
+        quote_spanned! {span=>
             #getter
             #[doc = ::core::concat!("Sets `", #name, "`.")]
             #visibility fn #setter(&mut self, value: #plain) {

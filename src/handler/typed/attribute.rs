@@ -68,6 +68,10 @@ impl Attribute {
         write_only,
         /// It is part of the resource's identity.
         identity,
+        /// Users may give its collections null elements.
+        null_elements,
+        /// Its description is plain text, not Markdown.
+        plain_description,
     }
 
     /// Describes it in Markdown.

@@ -54,9 +54,9 @@ use crate::{
 pub struct Schema {
     /// In the order of declaration, which is that of a function's parameters.
     attributes: Vec<schema::Attribute>,
-    /// Each variadic parameter, and whether its arguments may be null.
-    variadic: Vec<(Text, bool)>,
+    variadic: Vec<Text>,
     description: Text,
+    plain_description: bool,
     deprecated: Option<String>,
     version: u64,
     identity_version: u64,
@@ -88,7 +88,7 @@ impl Schema {
         for Attribute { ty, variadic } in attributes {
             let name = &ty.attribute.name;
             self.faults.extend(ty.faults.iter().map(|fault| format!("{name}: {fault}")));
-            self.variadic.extend(variadic.then(|| (name.clone(), ty.has_null_elements)));
+            self.variadic.extend(variadic.then(|| name.clone()));
             self.attributes.push(ty.attribute);
         }
         self
@@ -107,6 +107,11 @@ impl Schema {
     /// Describes the type in Markdown. A function's summary is the first paragraph.
     pub fn description(self, markdown: impl AsRef<str>) -> Schema {
         Schema { description: markdown.as_ref().into(), ..self }
+    }
+
+    /// Says that its description is plain text, not Markdown.
+    pub fn plain_description(self) -> Schema {
+        Schema { plain_description: true, ..self }
     }
 
     /// Warns those who still use the type.
@@ -144,7 +149,7 @@ impl Schema {
     }
 
     fn take_block(&mut self) -> Block {
-        for (name, _) in self.variadic.drain(..) {
+        for name in self.variadic.drain(..) {
             self.faults.push(format!("{name}: only a function's parameter is variadic; remove it"));
         }
         let mut block = Block::new(std::mem::take(&mut self.attributes));
@@ -158,6 +163,7 @@ impl Schema {
         let mut built = schema::Schema::new(self.take_block());
         (built.description, built.deprecated) = (self.description, self.deprecated);
         (built.version, built.identity_version) = (self.version, self.identity_version);
+        built.plain_description = self.plain_description;
         match kind {
             _ if self.timeouts.is_empty() => {}
             Some(kind) => built.set_timeouts(kind, self.timeouts),
@@ -169,11 +175,12 @@ impl Schema {
     /// A function that takes these attributes as parameters, and its faults.
     pub(super) fn into_function(mut self, returns: Type) -> (schema::Function, Vec<String>) {
         let parameter = |mut attribute: schema::Attribute| {
-            let variadic = self.variadic.iter().find(|entry| entry.0 == attribute.name);
-            if let (Some((_, nullable)), Some(element)) = (variadic, attribute.shape.element()) {
-                (attribute.shape, attribute.optional) = (element.clone(), *nullable);
+            let variadic = self.variadic.contains(&attribute.name);
+            if let Some(element) = attribute.shape.element().filter(|_| variadic) {
+                (attribute.shape, attribute.optional) = (element.clone(), attribute.null_elements);
+                attribute.null_elements &= attribute.shape.element().is_some();
             }
-            schema::Parameter::new(attribute, variadic.is_some())
+            schema::Parameter::new(attribute, variadic)
         };
         let summary = self.description.split("\n\n").next().unwrap_or_default();
         let function = schema::Function {
@@ -202,7 +209,6 @@ impl Schema {
 pub struct Type {
     /// An attribute without a name, since a Rust type also says optional, computed or one-of.
     pub(super) attribute: schema::Attribute,
-    pub(super) has_null_elements: bool,
     pub(super) faults: Vec<String>,
 }
 
@@ -216,7 +222,7 @@ impl Type {
             _ => Syntax::Nested(Nesting::Single),
         };
         let attribute = schema::Attribute::new(Text::default(), shape, syntax);
-        Type { attribute, has_null_elements: false, faults: Vec::new() }
+        Type { attribute, faults: Vec::new() }
     }
 
     pub(super) fn with(mut self, change: impl FnOnce(&mut schema::Attribute)) -> Type {
@@ -260,9 +266,9 @@ impl Type {
     fn inside(self, collection: fn(Box<Shape>) -> Shape) -> Type {
         let (element, faults) = (self.attribute, self.faults);
         let one_of = element.options().validators.one_of.clone();
-        let has_null_elements = element.optional || self.has_null_elements;
         let outer = Type::new(collection(element.shape.into()));
-        Type { has_null_elements, faults, ..outer }.with(|outer| {
+        Type { faults, ..outer }.with(|outer| {
+            outer.null_elements = element.optional || element.null_elements;
             outer.description = element.description;
             if !one_of.is_empty() {
                 outer.options_mut().validators.one_of = one_of;
