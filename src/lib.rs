@@ -65,6 +65,9 @@ mod api;
 #[cfg(feature = "cli")]
 mod cli;
 mod coerce;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod handler;
 #[cfg(feature = "harness")]
 pub mod harness;

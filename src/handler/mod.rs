@@ -3,7 +3,7 @@
 mod call;
 mod context;
 mod process;
-mod rpc;
+pub mod rpc;
 pub mod typed;
 
 pub use call::{Answer, Call, Cause, Failure, Method, Params, Warning};
