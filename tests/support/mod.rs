@@ -28,7 +28,8 @@ pub fn tool(name: &str) -> PathBuf {
 /// The interpreter itself, since a version manager's shim is slow to start.
 pub fn python() -> &'static str {
     static PYTHON: LazyLock<String> = LazyLock::new(|| {
-        let found = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output();
+        let found =
+            Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output();
         String::from_utf8(found.expect("python3 is missing").stdout).unwrap().trim().into()
     });
     &PYTHON
@@ -57,7 +58,8 @@ pub fn engines() -> Vec<Engine> {
         Some(chosen) => env::split_paths(&chosen).collect(),
         None => ["tofu", "terraform"].map(|name| repository().join(".tools/bin").join(name)).into(),
     };
-    let engines: Vec<Engine> = engines.into_iter().filter(|path| path.exists()).map(Engine).collect();
+    let engines: Vec<Engine> =
+        engines.into_iter().filter(|path| path.exists()).map(Engine).collect();
     assert!(!engines.is_empty(), "there is no engine; run scripts/test");
     engines
 }
@@ -93,7 +95,11 @@ impl Run {
 
     /// Both streams as one line, since engines wrap their messages.
     pub fn text(&self) -> String {
-        self.stdout.split_whitespace().chain(self.stderr.split_whitespace()).collect::<Vec<_>>().join(" ")
+        self.stdout
+            .split_whitespace()
+            .chain(self.stderr.split_whitespace())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[track_caller]
@@ -106,7 +112,12 @@ impl Run {
     pub fn says(self, phrases: &[&str]) -> Run {
         let text = self.text();
         for phrase in phrases {
-            assert!(text.contains(phrase), "{phrase:?} is not in:\n{}\n{}", self.stdout, self.stderr);
+            assert!(
+                text.contains(phrase),
+                "{phrase:?} is not in:\n{}\n{}",
+                self.stdout,
+                self.stderr
+            );
         }
         self
     }
@@ -124,14 +135,22 @@ impl Run {
     #[track_caller]
     pub fn fails_with(self, phrases: &[&str]) -> Run {
         assert_eq!(self.code, Some(1), "{}\n{}", self.stdout, self.stderr);
-        self.says(phrases).never_says(&["Provider produced", "Provider returned", "Plugin did not respond"])
+        self.says(phrases).never_says(&[
+            "Provider produced",
+            "Provider returned",
+            "Plugin did not respond",
+        ])
     }
 }
 
 impl From<std::process::Output> for Run {
     fn from(output: std::process::Output) -> Run {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Run { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Run {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
@@ -139,7 +158,8 @@ impl Workspace {
     /// A folder with no provider yet.
     pub fn new(engine: Engine) -> Workspace {
         let folder = tempfile::tempdir().unwrap();
-        let mut workspace = Workspace { engine, folder, providers: Vec::new(), variables: Default::default() };
+        let mut workspace =
+            Workspace { engine, folder, providers: Vec::new(), variables: Default::default() };
         fs::create_dir(workspace.path("tmp")).unwrap();
         workspace.declare_providers();
         workspace
@@ -149,7 +169,8 @@ impl Workspace {
     ///
     /// Lines of `declarations` that start with `provider:` or `handler:` go inside those blocks.
     pub fn scripted(engine: Engine, declarations: &str) -> Workspace {
-        let workspace = Workspace::new(engine).with_executable("example.com/test/t", Path::new(TERRASHIM));
+        let workspace =
+            Workspace::new(engine).with_executable("example.com/test/t", Path::new(TERRASHIM));
         workspace.declare(declarations).behave("");
         workspace
     }
@@ -157,9 +178,13 @@ impl Workspace {
     /// Rewrites the manifest of the provider `t`.
     pub fn declare(&self, declarations: &str) -> &Self {
         let lines = || declarations.lines().map(str::trim_start);
-        let inside = |block: &str| lines().filter_map(|line| line.strip_prefix(block)).collect::<Vec<_>>().join("\n");
-        let rest: Vec<_> = lines().filter(|l| !l.starts_with("provider:") && !l.starts_with("handler:")).collect();
-        let (mut handler, script) = (inside("handler:"), repository().join("tests/support/scripted.py"));
+        let inside = |block: &str| {
+            lines().filter_map(|line| line.strip_prefix(block)).collect::<Vec<_>>().join("\n")
+        };
+        let rest: Vec<_> =
+            lines().filter(|l| !l.starts_with("provider:") && !l.starts_with("handler:")).collect();
+        let (mut handler, script) =
+            (inside("handler:"), repository().join("tests/support/scripted.py"));
         if !handler.contains("command") && !handler.contains("url") {
             handler += &format!("\ncommand = {}", json!([python(), "-S", script]));
         }
@@ -173,7 +198,10 @@ impl Workspace {
 
     /// Sets the Python that steers the scripted handler, and forgets its calls so far.
     pub fn behave(&self, python: &str) -> &Self {
-        let indent = python.lines().find(|line| !line.trim().is_empty()).map_or(0, |l| l.len() - l.trim_start().len());
+        let indent = python
+            .lines()
+            .find(|line| !line.trim().is_empty())
+            .map_or(0, |l| l.len() - l.trim_start().len());
         let lines: Vec<_> = python.lines().map(|line| line.get(indent..).unwrap_or("")).collect();
         self.write("behaviour.py", &lines.join("\n")).write("calls.jsonl", "")
     }
@@ -195,7 +223,9 @@ impl Workspace {
     pub fn with_manifest(self, source: &str, folder: &Path) -> Workspace {
         let workspace = self.with_executable(source, Path::new(TERRASHIM));
         let plugin = workspace.path("plugins").join(source.rsplit('/').next().unwrap());
-        for file in fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|file| file.path().is_file()) {
+        for file in
+            fs::read_dir(folder).unwrap().map(Result::unwrap).filter(|file| file.path().is_file())
+        {
             fs::copy(file.path(), plugin.join(file.file_name())).unwrap();
         }
         workspace
@@ -205,10 +235,18 @@ impl Workspace {
         let each = |line: &dyn Fn(&str, &str) -> String| -> String {
             self.providers.iter().map(|(name, source)| line(name, source)).collect()
         };
-        let overrides = each(&|name, source| format!("{source:?} = {}\n", json!(self.path("plugins").join(name))));
+        let overrides = each(&|name, source| {
+            format!("{source:?} = {}\n", json!(self.path("plugins").join(name)))
+        });
         let required = each(&|name, source| format!("{name} = {{ source = {source:?} }}\n"));
-        self.write("cli.tfrc", &format!("provider_installation {{\ndev_overrides {{\n{overrides}}}\n}}\n"));
-        self.write("providers.tf", &format!("terraform {{\nrequired_providers {{\n{required}}}\n}}\n"));
+        self.write(
+            "cli.tfrc",
+            &format!("provider_installation {{\ndev_overrides {{\n{overrides}}}\n}}\n"),
+        );
+        self.write(
+            "providers.tf",
+            &format!("terraform {{\nrequired_providers {{\n{required}}}\n}}\n"),
+        );
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -242,8 +280,14 @@ impl Workspace {
         for (name, _) in env::vars().filter(|(name, _)| name.starts_with("TF_")) {
             command.env_remove(name);
         }
-        command.current_dir(self.folder.path()).env("TMPDIR", self.path("tmp")).env("CHECKPOINT_DISABLE", "1");
-        command.env("TF_CLI_CONFIG_FILE", self.path("cli.tfrc")).env("TF_INPUT", "0").env("TF_CLI_ARGS", "-no-color");
+        command
+            .current_dir(self.folder.path())
+            .env("TMPDIR", self.path("tmp"))
+            .env("CHECKPOINT_DISABLE", "1");
+        command
+            .env("TF_CLI_CONFIG_FILE", self.path("cli.tfrc"))
+            .env("TF_INPUT", "0")
+            .env("TF_CLI_ARGS", "-no-color");
         // An engine spends much of a short run collecting garbage.
         command.env("GOGC", "400").envs(self.variables.borrow().iter().cloned());
         command
@@ -314,7 +358,10 @@ impl Workspace {
     pub fn calls(&self, method: &str) -> Vec<Value> {
         let calls = self.read("calls.jsonl");
         let requests = calls.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-        requests.filter(|request| request["method"] == method).map(|request| request["params"].clone()).collect()
+        requests
+            .filter(|request| request["method"] == method)
+            .map(|request| request["params"].clone())
+            .collect()
     }
 }
 
@@ -324,7 +371,9 @@ pub struct Plan(pub Value);
 impl Plan {
     fn find(&self, list: &str, address: &str) -> &Value {
         let mut changes = self.0[list].as_array().into_iter().flatten();
-        changes.find(|change| change["address"] == address).map_or(&Value::Null, |found| &found["change"])
+        changes
+            .find(|change| change["address"] == address)
+            .map_or(&Value::Null, |found| &found["change"])
     }
 
     /// What is planned for `address`: `actions`, `before`, `after` and `after_unknown`.
