@@ -19,6 +19,10 @@ use std::{
 
 use support::{Engine, Run, TERRASHIM, Workspace};
 
+/// Keeps an engine that doesn't find a provider from asking the host in its address.
+const NO_REGISTRY: &str = "host \"example.com\" { services = {} }\n\
+    host \"registry.terraform.io\" { services = {} }\n";
+
 /// A user with a home folder of their own, and `terrashim` and an engine called `tofu` on PATH.
 struct User(Workspace);
 
@@ -30,7 +34,7 @@ impl User {
     fn on(engine: Engine) -> User {
         let workspace = Workspace::new(engine);
         fs::remove_file(workspace.path("providers.tf")).unwrap();
-        workspace.write("cli.tfrc", "");
+        workspace.write("cli.tfrc", NO_REGISTRY);
         let bin = workspace.path("home/bin");
         fs::create_dir_all(&bin).unwrap();
         symlink(TERRASHIM, bin.join("terrashim")).unwrap();

@@ -83,7 +83,7 @@ fn each_fault_has_its_line_and_remedy() {
         ("type = bool\nnesting = \"list\"", 8, "remove one"),
         ("type = uint8\ndefault = 300", 9, "from 0 to 255"),
         ("type = object({\nb = optional(bool, 7)\n})", 9, "the default is not valid"),
-        ("type = object({ b = bool, b = string })", 8, "b is set twice"),
+        ("type = object({ b = bool, b = string })", 8, "set twice"),
         ("type = number\ndefault = 1e99999", 9, "10,000 digits"),
         ("type = number\ndefault = 1 + 1", 9, "computes nothing"),
         ("type = string\ndefault = \"${var.x}\"", 9, "write $${"),

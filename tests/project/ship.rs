@@ -2,7 +2,11 @@
 
 use crate::{User, support::engines};
 
-const USE: &str = "tofu apply -auto-approve; tofu init; tofu plan -detailed-exitcode";
+/// The second `init` holds the provider to the checksum that the first one took.
+fn use_twice(user: &User, init: &str) {
+    let script = format!("{init}; tofu apply -auto-approve; {init}; tofu plan -detailed-exitcode");
+    user.does(&script).says(&["1 added"]);
+}
 
 /// A provider in `notes`, among all that must not be shipped, and a configuration that uses it.
 fn with_notes(user: &User) {
@@ -20,7 +24,8 @@ fn a_plain_init_finds_an_installed_provider_and_its_checksum_holds() {
         user.does("terrashim install --provider notes").says(&["Left out", "terraform.tfstate"]);
         let files = "find home/.terraform.d/plugins -type f | sort";
         let before = user.does(files).stdout;
-        user.does(&format!("mv notes gone; tofu init; {USE}")).says(&["1 added"]);
+        user.does("mv notes gone");
+        use_twice(&user, "tofu init");
         assert_eq!(user.does(files).stdout, before);
 
         user.does("rm gone/lib/run; terrashim install --provider gone").says(&["installed before"]);
@@ -43,7 +48,7 @@ fn a_package_is_always_the_same_and_an_engine_installs_it() {
         "README.md 644 handler.py 644 lib/run 755 lib/secrets.py 644 main.tf 644 provider.hcl 644 \
          provider_types.py 644 terraform-provider-notes_v0.1.0 755"
     );
-    user.does(&format!("tofu init -plugin-dir=mirror; {USE}")).says(&["1 added"]);
+    use_twice(&user, "tofu init -plugin-dir=mirror");
 
     user.does("cd notes; terrashim package --out dist --platform windows_arm64 --binary main.tf")
         .says(&["terraform-provider-notes_v0.1.0.exe", "notes_0.1.0_windows_arm64.zip"]);
