@@ -161,7 +161,9 @@ impl Context {
         Field::from_value(&self.notes().private)
     }
 
-    /// Keeps `data` with the object, out of users' sight but unencrypted in state. `None` erases it.
+    /// Keeps `data` with the object, out of users' sight but unencrypted in state. Null erases it.
+    ///
+    /// Like all text that goes to the engine, its strings are put in Unicode NFC.
     pub fn set_private(&self, data: impl ToDynamic) {
         let private = data.to_value().without_unknowns();
         self.call.report(Report { state: None, private: Some(private.clone()) });
