@@ -9,11 +9,8 @@ use crate::{
 pub type Check = fn(&[u8]) -> bool;
 
 /// Each decoder, by the name of its folder in `fuzz/seeds`.
-pub const DECODERS: &[(&str, Check)] = &[
-    ("msgpack", check_msgpack),
-    ("json", check_json),
-    ("types", check_type),
-];
+pub const DECODERS: &[(&str, Check)] =
+    &[("msgpack", check_msgpack), ("json", check_json), ("types", check_type)];
 
 /// A dynamic value brings its own type, so the input chooses both.
 fn check_msgpack(input: &[u8]) -> bool {

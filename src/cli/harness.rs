@@ -157,6 +157,8 @@ impl Replaying {
 pub enum Skip {
     /// Changes after the create
     Update,
+    /// Values that are unknown until apply
+    Unknown,
     /// The import
     Import,
     /// The read after a delete, for resources with no remote to ask
@@ -195,6 +197,7 @@ impl Testing {
             (self.seed.unwrap_or_else(|| fastrand::u32(..).into()), self.cases as usize);
         let skipped = self.skip.iter().map(|skip| match skip {
             Skip::Update => Check::Update,
+            Skip::Unknown => Check::Unknown,
             Skip::Import => Check::Import,
             Skip::Gone => Check::Gone,
         });

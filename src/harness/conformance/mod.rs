@@ -35,6 +35,8 @@ use crate::{
 pub enum Check {
     /// Changes after the create.
     Update,
+    /// Values that are unknown in the first plan.
+    Unknown,
     /// The import.
     Import,
     /// The read after a delete.

@@ -183,7 +183,8 @@ impl<'a, 'b> Suite<'a, 'b> {
         let config = self.config(old)?;
         let rng = &mut self.generator.rng;
         let set = config.children().iter().enumerate().filter(|(_, value)| !value.is_null());
-        let has_unknowns = !self.generator.is_plain && rng.u8(..3) == 0;
+        let is_known = self.generator.is_plain || self.options.skipped.contains(&Check::Unknown);
+        let has_unknowns = !is_known && rng.u8(..3) == 0;
         let unknown = set.filter_map(|(index, _)| {
             (has_unknowns && rng.u8(..3) == 0).then(|| (index, rng.u64(..)))
         });

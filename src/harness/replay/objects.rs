@@ -93,6 +93,8 @@ pub enum Move {
 pub struct Objects {
     /// By type and recorded state. Aliases may have lookalikes, so each has the settings it came under.
     known: HashMap<(Text, Value), Vec<(Value, Live)>>,
+    /// Those that the replay created, by type, recorded `id` and settings.
+    by_id: HashMap<(Text, Value, Value), Live>,
     /// By type, recorded prior state and recorded plan.
     plans: HashMap<(Text, Value, Value), Live>,
     /// An ephemeral resource's private data, by type and recorded name.
@@ -108,11 +110,17 @@ impl Objects {
     }
 
     fn find(&self, name: &Text, state: &Value, settings: &Value) -> Option<&Live> {
-        let known = self.known.get(&(name.clone(), state.clone()))?;
+        let Some(known) = self.known.get(&(name.clone(), state.clone())) else {
+            // Engines adjust the states of the old SDK, and people edit recordings.
+            return self.by_id.get(&(name.clone(), state.get("id")?.clone(), settings.clone()));
+        };
         known.iter().find(|known| known.0 == *settings).or(known.last()).map(|known| &known.1)
     }
 
     fn remember(&mut self, name: &Text, state: &Value, settings: &Value, live: Live) {
+        if let Some(id) = state.get("id").filter(|id| !id.is_null() && live.origin.is_some()) {
+            self.by_id.insert((name.clone(), id.clone(), settings.clone()), live.clone());
+        }
         let known = self.known.entry((name.clone(), state.clone())).or_default();
         known.retain(|known| known.0 != *settings);
         known.push((settings.clone(), live));
