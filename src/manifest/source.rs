@@ -95,9 +95,10 @@ impl Source {
         let show = |(line, message): (usize, String)| {
             let mut shown = format!("{}:{line}: {message}", self.name);
             let text = self.text[starts[line - 1]..].chars().take_while(|c| *c != '\n');
-            let text: String = text.take(LONGEST_LINE_SHOWN).collect();
+            let visible = |c: char| if c.is_control() && c != '\t' { '\u{fffd}' } else { c };
+            let text: String = text.take(LONGEST_LINE_SHOWN).map(visible).collect();
             // The line of a secret's default must not be quoted.
-            if !message.contains("(sensitive") {
+            if !message.contains("(sensitive") && !text.is_empty() {
                 _ = write!(shown, "\n{line:>5} | {}", text.trim_end());
             }
             shown

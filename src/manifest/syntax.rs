@@ -240,9 +240,15 @@ fn syntax_fault(message: &str, rest: Option<&str>) -> String {
             "a block takes one key a line; start a new line here".into()
         }
         Some('\'' | '“' | '”') => "a string takes straight double quotes; use \"".into(),
-        Some('\\') if message.contains("escape") => "write a backslash as \\\\".into(),
+        Some('\r') => "a line ends in a bare carriage return; save with LF or CRLF".into(),
+        Some(c) if (c.is_control() || c.is_whitespace()) && !c.is_ascii_whitespace() => {
+            format!("there is an invisible character here, U+{:04X}; remove it", u32::from(c))
+        }
         _ if message.contains("escape sequence") => {
             "this is not an escape sequence; write a backslash as \\\\".into()
+        }
+        _ if message.starts_with("expected newline") => {
+            "something follows the end of a value or a block; remove it, or start a new line".into()
         }
         _ if message.starts_with("invalid expression") => "a value is due here; write one".into(),
         None if message.starts_with("invalid block body") => "a block is open; add its }".into(),

@@ -149,6 +149,15 @@ impl Contents {
     fn require_handler(&self, manifest: &Manifest) -> Result<(), String> {
         let transport = manifest.backend.as_ref().map(|backend| &backend.transport);
         let Some(Transport::Process { command, .. }) = transport else { return Ok(()) };
+        let is_adrift = |word: &&String| {
+            word.contains('.') && self.files.contains_key(word.trim_start_matches("./"))
+        };
+        if let Some(word) = command.iter().find(is_adrift) {
+            return Err(format!(
+                "the handler starts in the engine's working folder, where there will be no {word}; \
+                 write \"${{path.module}}/{word}\" in its command"
+            ));
+        }
         let named = command.iter().map(Path::new).filter(|path| path.starts_with(&manifest.folder));
         let mut absent =
             named.filter(|path| !self.files.values().any(|file| file.starts_with(path)));

@@ -1,14 +1,11 @@
 //! The provider that a command works on.
 
-use std::{
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
-};
+use std::path::{Path, PathBuf};
 
 use super::cannot;
 use crate::{
-    manifest::{self, Manifest},
-    protocol::handshake::COOKIE,
+    harness::{Target, block_on},
+    manifest::{FILE_NAME, Manifest},
     schema::ProviderSchema,
 };
 
@@ -23,26 +20,30 @@ pub enum Provider {
 impl Provider {
     /// Reads and checks the folder or the executable at `path`.
     pub fn load(path: &Path) -> Result<Provider, String> {
-        if path.ends_with(manifest::FILE_NAME) {
-            return Manifest::load(&Path::new(".").join(path).with_file_name(""))
-                .map(Provider::Folder);
+        let beside = || Manifest::load(&Path::new(".").join(path).with_file_name(""));
+        if path.ends_with(FILE_NAME) {
+            return beside().map(Provider::Folder);
         }
-        if !path.is_file() {
-            return Manifest::load(path).map(Provider::Folder);
-        }
-        let path = std::path::absolute(path).map_err(cannot("find", path))?;
-        let mut describe = Command::new(&path);
-        describe.arg("describe").env_remove(COOKIE.0).stdin(Stdio::null());
-        let output = describe.output().map_err(cannot("run", &path))?;
-        let text = String::from_utf8_lossy(&output.stdout);
-        if !output.status.success() || text.is_empty() {
+        if path.join("Cargo.toml").exists() && !path.join(FILE_NAME).exists() {
             return Err(format!(
-                "{} gave no schema; name a manifest's folder, or a provider built with terrashim\n{}",
-                path.display(),
-                String::from_utf8_lossy(&output.stderr).trim_end()
+                "{} has no {FILE_NAME}; for a Rust provider, run `cargo build` and add \
+                 --provider target/debug/terraform-provider-NAME",
+                path.display()
             ));
         }
-        Ok(Provider::Executable(path, manifest::parse_schema(&text)?))
+        if path.is_dir() {
+            return Manifest::load(path).map(Provider::Folder);
+        }
+        let catalog = block_on(async || Target::new(path)?.catalog().await);
+        let schema = catalog.map_err(|error| error.to_string())?.full.clone().ok_or_else(|| {
+            let remedy = "only schema, test, record and replay work on it";
+            format!("{} was not built with terrashim; {remedy}", path.display())
+        })?;
+        // A copy of terrashim is nothing without the files beside it.
+        if path.with_file_name(FILE_NAME).exists() {
+            return beside().map(Provider::Folder);
+        }
+        Ok(Provider::Executable(std::path::absolute(path).map_err(cannot("find", path))?, schema))
     }
 
     /// What it declares.

@@ -20,6 +20,7 @@ pub fn quote(text: &str) -> String {
         match c {
             '"' | '\\' => quoted.extend(['\\', c]),
             '\n' => quoted += "\\n",
+            '\t' => quoted += "\\t",
             _ if c.is_control() => _ = write!(quoted, "\\u{:04x}", u32::from(c)),
             _ => quoted.push(c),
         }

@@ -18,7 +18,7 @@ provider "t" {
 }
 
 resource "t_thing" {
-  description      = "Says \"$${x}\", %%{y}, $$${z} and \\n.\n\u0009é"
+  description      = "Says \"$${x}\", %%{y}, $$${z} and \\n.\n\t\u000dé"
   description_kind = "plain"
   deprecated       = "Use another."
   hooks            = ["validate", "plan", "import", "upgrade", "upgrade_identity", "move"]
@@ -111,8 +111,9 @@ list "t_thing" {
 
 action "t_restart" {
   attribute "labels" {
-    type    = map(any)
-    default = { "a.b" = "$${c}", "null" = "d" }
+    type          = map(any)
+    null_elements = true
+    default       = { "a.b" = "$${c}", "null" = "d" }
   }
 }
 

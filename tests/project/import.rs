@@ -114,7 +114,6 @@ fn full_state_from_sdk_v2_replaces_nothing() {
         resource "random_string" "a" { length = 8 }
         resource "random_id" "b" { byte_length = 2 }
         resource "random_shuffle" "c" { input = ["x"] }"#;
-    // These are the zero values that an update by the old provider leaves, or an import.
     let file = "resource \"local_file\" \"a\" {\n filename = \"a.txt\"\n content = \"a\"\n}";
     let cases = [("random", random, "result_count", "0"), ("local", file, "source", "\"\"")];
     for (engine, (name, config, zeroed, zero)) in
@@ -123,6 +122,7 @@ fn full_state_from_sdk_v2_replaces_nothing() {
         let (old, schema) = go_provider(engine.clone(), &format!("{name}-sdk"));
         old.config(config).apply();
         let written = old.read("terraform.tfstate");
+        // The SDK leaves such a zero value after an update or an import.
         let compact = old.state_file().to_string();
         let with_zero =
             compact.replace(&format!("\"{zeroed}\":null"), &format!("\"{zeroed}\":{zero}"));

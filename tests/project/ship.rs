@@ -80,6 +80,8 @@ fn files_chooses_what_is_shipped() {
         ship(&format!("[\"*.py\", {pattern:?}]")).fails_with(&[pattern, "matches nothing"]);
     }
     ship(r#"["[a"]"#).fails_with(&["provider.hcl"]);
+    user.write("notes/provider.hcl", &manifest.replace("${path.module}/", ""));
+    user.sh("terrashim install --provider notes").fails_with(&["${path.module}/handler.py"]);
 }
 
 #[test]
