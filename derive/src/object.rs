@@ -1,6 +1,6 @@
 //! A struct with named fields: an object, its schema, and the accessors of its `Partial`.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::{
     DeriveInput, Error, Expr, ExprLit, ExprUnary, Fields, Ident, Lit, LitStr, Result, Type,
@@ -51,7 +51,7 @@ pub fn expand(input: &DeriveInput, fields: &Fields) -> Result<TokenStream> {
     let settings = all(keys.iter().map(builder_call))?;
     let declarations = all(fields.iter().map(Field::declaration))?;
     let assertions = fields.iter().map(|field| misuse::assertions(field.ty(), &field.keys));
-    let traits = fields.iter().map(|field| field.item(quote!(Field), quote!(TRAITS)));
+    let traits = fields.iter().map(|field| field.item("Field", "TRAITS"));
     let idents = fields.iter().map(|field| field.ident);
     let reads = fields.iter().map(|field| field.read(field.ty(), &quote!(value), &names));
     let accessors = fields.iter().map(|field| field.accessors(&fields, &names));
@@ -144,21 +144,22 @@ impl Field<'_> {
     }
 
     /// An item of one of terrashim's traits. An error in it points at the field's type.
-    fn item(&self, of_trait: TokenStream, item: TokenStream) -> TokenStream {
+    fn item(&self, of_trait: &str, item: &str) -> TokenStream {
         let ty = self.ty();
+        let [of_trait, item] = [of_trait, item].map(|name| Ident::new(name, ty.span()));
         quote_spanned!(ty.span()=> <#ty as ::terrashim::#of_trait>::#item)
     }
 
     fn declaration(&self) -> Result<TokenStream> {
         if self.is_flattened() {
-            let schema = self.item(quote!(Model), quote!(schema));
+            let schema = self.item("Model", "schema");
             return Ok(quote!(.flatten(#schema())));
         }
         let calls = self.keys.iter().filter(|key| key.name != "rename").map(|key| {
             if key.name == "default" { Ok(self.default(key)) } else { builder_call(key) }
         });
         let (calls, name) = (all(calls)?, &self.name);
-        let declare = self.item(quote!(Field), quote!(declare));
+        let declare = self.item("Field", "declare");
         let description = keys::description(&self.declared.attrs);
         Ok(
             quote!(.attribute(::terrashim::Attribute::new(#name, #declare()) #description #(#calls)*)),
@@ -195,16 +196,16 @@ impl Field<'_> {
     }
 
     fn write(&self) -> TokenStream {
-        let (to_value, ident) = (self.item(quote!(ToDynamic), quote!(to_value)), self.ident);
+        let (to_value, ident) = (self.item("ToDynamic", "to_value"), self.ident);
         quote!(#to_value(&self.#ident))
     }
 
     fn accessors(&self, siblings: &[Field], sorted: &[String]) -> TokenStream {
         let (ident, name, visibility) = (self.ident, &self.name, &self.declared.vis);
-        let plain = self.item(quote!(Field), quote!(Plain));
-        let read = self.read(&plain, &quote!(__tf::value_of(&self.0)), sorted);
+        let plain = self.item("Field", "Plain");
         // An unsupported type is then reported at the field, and not at the derive.
-        let span = Span::call_site().located_at(self.ty().span());
+        let span = self.ty().span();
+        let read = self.read(&plain, &quote_spanned!(span=> __tf::value_of(&self.0)), sorted);
         let getter = quote_spanned! {span=>
             #[doc = ::core::concat!("Reads `", #name, "`.")]
             #visibility fn #ident(&self) -> ::terrashim::Result<#plain> {
@@ -216,7 +217,7 @@ impl Field<'_> {
             return getter;
         }
         let write = if self.is_flattened() {
-            quote!(__tf::set_all(&mut self.0, ::terrashim::ToDynamic::to_value(&value)))
+            quote_spanned!(span=> __tf::set_all(&mut self.0, ::terrashim::ToDynamic::to_value(&value)))
         } else {
             quote_spanned!(span=> self.0.set(#name, value))
         };

@@ -261,3 +261,28 @@ fn every_fault_of_a_run_time_schema_is_reported_at_once() {
     ];
     assert_fails(Tester::new(provider), &faults);
 }
+
+/// Names that the derive's output also uses, in a struct that a macro writes.
+mod awkward {
+    #![allow(dead_code)]
+
+    struct Result;
+    struct Option;
+
+    macro_rules! model {
+        ($($field:ident: $ty:ty),*) => {
+            #[derive(terrashim::Model)]
+            pub struct Awkward { $(pub $field: $ty),* }
+        };
+    }
+    model!(value: u8, set_value: bool, r#type: String, get: Vec<u8>);
+}
+
+#[test]
+fn field_names_do_not_clash_with_the_derive() -> Result<()> {
+    let json = r#"{"get":[1],"set_value":true,"type":"t","value":2}"#;
+    let partial: Partial<awkward::Awkward> = Dynamic::from_json(json)?.to()?;
+    assert_eq!((partial.value()?, partial.set_value()?, partial.r#type()?), (2, true, "t".into()));
+    assert_eq!(Dynamic::new(partial.to_model()?).to_json(), json);
+    Ok(())
+}

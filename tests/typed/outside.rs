@@ -99,12 +99,8 @@ fn misuse_is_a_compile_error_at_the_field() {
             .collect();
         assert!(!marks.is_empty());
         let answers = |error: &Value, &(line, words): &(u64, &str)| {
-            let notes = error["children"].as_array().unwrap().iter();
-            let mut spans = notes.chain([error]).flat_map(|part| part["spans"].as_array().unwrap());
             error["message"].as_str().unwrap().contains(words)
-                && spans.any(|span| {
-                    span["line_start"] == line && span["file_name"] == format!("src/bin/{name}.rs")
-                })
+                && error["rendered"].as_str().unwrap().contains(&format!("bin/{name}.rs:{line}:"))
         };
         for mark in &marks {
             assert!(
