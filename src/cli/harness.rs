@@ -181,7 +181,7 @@ pub struct Testing {
     /// Hold an attribute to a value, or to TYPE.ATTRIBUTE of an object made for the purpose
     #[arg(long, value_name = "TYPE.ATTRIBUTE=VALUE", value_parser = assignment)]
     pin: Vec<(String, String)>,
-    /// A file of pins [default: pins.hcl in the manifest's folder]
+    /// A file of pins [default: pins.hcl beside the manifest, or for an executable here]
     #[arg(long, value_name = "FILE")]
     pins: Option<PathBuf>,
     #[command(flatten)]

@@ -99,14 +99,16 @@ impl Header {
     }
 
     fn read(line: &[u8]) -> Result<Header> {
-        let json = json::parse(line).unwrap_or_default();
-        let Some(version) = json.get(FORMAT).and_then(Value::as_number) else {
+        if !line.windows(FORMAT.len()).any(|part| part == FORMAT.as_bytes()) {
             return Err(Error::new(format!(
                 "this is not a recording: its first line must be an object with {FORMAT:?}; \
                  make one with `terrashim record`"
             )));
-        };
-        if *version > VERSION.into() {
+        }
+        let damaged = "the first line is damaged";
+        let json = json::parse(line).context(damaged)?;
+        let version = json.get(FORMAT).and_then(Value::as_number);
+        if let Some(version) = version.filter(|version| **version > VERSION.into()) {
             return Err(Error::new(format!(
                 "the recording has version {version}, and this terrashim reads up to {VERSION}; \
                  use a newer terrashim, or record again"
@@ -124,7 +126,7 @@ impl Header {
                 has_placeholders: placeholders == Some(&Value::Bool(true)),
             })
         };
-        header().context("the first line is damaged")
+        header().context(damaged)
     }
 }
 
@@ -232,12 +234,15 @@ impl Recording {
     pub fn read(bytes: &[u8]) -> Result<Recording> {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let lines = bytes.split_inclusive(|byte| *byte == b'\n').zip(1..);
+        let lines = lines.flat_map(|(line, number)| {
+            line.split_inclusive(|byte| *byte == b'\r').map(move |line| (line, number))
+        });
         let mut lines = lines.filter(|(line, _)| !line.trim_ascii().is_empty());
         let header = Header::read(lines.next().map_or(&[], |(line, _)| line))?;
         let mut recording =
             Recording { header, outlines: Vec::new(), calls: Vec::new(), is_cut_short: false };
         for (line, number) in lines {
-            if !line.ends_with(b"\n") && is_unfinished(line) {
+            if !matches!(line.last(), Some(b'\n' | b'\r')) && is_unfinished(line) {
                 recording.is_cut_short = true;
             } else if let Err(fault) = recording.read_line(line, number) {
                 let remedy = "restore the file, or record again";

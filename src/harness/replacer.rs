@@ -44,7 +44,8 @@ impl Replacer {
     /// `text` with every known text replaced, the longest where several start at one place.
     pub fn replace(&self, text: &Text) -> Text {
         let short = self.finders.iter().flat_map(|(_, finder)| finder.find_iter(text.as_str()));
-        let long = self.long.iter().flat_map(|from| text.match_indices(from.as_str()));
+        let long = self.long.iter().filter(|from| from.len() <= text.len());
+        let long = long.flat_map(|from| text.match_indices(from.as_str()));
         let short = short.map(|found| (found.start(), &text[found.range()]));
         let mut found: Vec<(usize, &str)> = short.chain(long).collect();
         if found.is_empty() {

@@ -20,7 +20,10 @@ fn count_calls(recording: &str) -> usize {
 fn version_1_replays_also_with_a_byte_order_mark_crlf_and_blank_lines() {
     let expected = format!("All {} calls matched the recording.\n", count_calls(VERSION_1));
     assert_eq!(replay(VERSION_1, &[]).succeeds().stdout, expected);
-    let saved = format!("\u{feff}\r\n{}", VERSION_1.trim_end().replace('\n', " \r\n\r\n"));
+    let saved = format!(
+        "\u{feff}\r\n{}",
+        VERSION_1.trim_end().replacen('\n', "\r", 2).replace('\n', " \r\n\r\n")
+    );
     assert_eq!(replay(saved, &[]).succeeds().stdout, expected);
 }
 
@@ -61,6 +64,10 @@ fn a_damaged_recording_is_refused_with_its_line() {
         ),
         (VERSION_1.replacen("\"protocol\":6", "\"protocol\":9", 1), "\"protocol\" must be 5 or 6"),
         (VERSION_1.replacen("\n{", "\n<<<<<<< HEAD\n{", 1), "line 2 is damaged: invalid JSON"),
+        (
+            VERSION_1.replacen("\"protocol\":6", "\"protocol\":NaN", 1),
+            "the first line is damaged: invalid JSON",
+        ),
         (format!("{header}\nnot JSON"), "line 2 is damaged"),
         (format!("{header}\n{header}\n"), "line 2 is damaged: a second recording starts there"),
         (

@@ -95,7 +95,11 @@ impl Resource {
 
     /// The broken `rule`, with `faults` in words that show no secret.
     pub fn broke(&self, rule: &'static str, faults: &[ValueError]) -> Broken {
-        let words = faults.iter().map(|fault| Diagnostic::invalid("", fault, &self.block).detail);
+        let words = faults.iter().map(|fault| {
+            // The remedy after the semicolon is for a terrashim handler, whose faults never get this far.
+            let problem = fault.problem.split(';').next().unwrap_or_default().into();
+            Diagnostic::invalid("", &ValueError { problem, ..fault.clone() }, &self.block).detail
+        });
         Broken { rule, detail: words.collect::<Vec<_>>().join("\n") }
     }
 

@@ -9,7 +9,7 @@ mod shrink;
 mod suite;
 mod text;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use engine::Engine;
 pub use generate::Generator;
@@ -51,7 +51,7 @@ pub struct Conformance {
     pub cases: usize,
     /// The resource types, or none for all.
     pub resources: Vec<String>,
-    /// A file of pins, in place of the one in the manifest's folder.
+    /// A file of pins, in place of the usual one.
     pub pin_file: Option<PathBuf>,
     /// Pins from flags, as `TYPE.ATTRIBUTE` and a value.
     pub pins: Vec<(String, String)>,
@@ -139,8 +139,8 @@ impl Conformance {
 
     fn read_pins(&self, target: &Target, catalog: &Catalog) -> Result<Pins> {
         let mut pins = Pins::default();
-        let usual =
-            target.folder().map(|folder| folder.join(pins::FILE_NAME)).filter(|path| path.exists());
+        let usual = Some(target.folder().unwrap_or(Path::new("")).join(pins::FILE_NAME))
+            .filter(|path| path.exists());
         if let Some(path) = self.pin_file.as_ref().or(usual.as_ref()) {
             pins.add_file(catalog, path)?;
         }

@@ -16,7 +16,7 @@ use crate::{
     value::{Text, Value},
 };
 
-/// The file of pins that a manifest's folder may have.
+/// The file of pins that is read from a manifest's folder, or for an executable the working one.
 pub const FILE_NAME: &str = "pins.hcl";
 
 /// What an attribute is held to.

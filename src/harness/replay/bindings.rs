@@ -101,6 +101,11 @@ impl Bindings {
         others.push(binding);
     }
 
+    /// Whether anything takes the place of `recorded`.
+    pub fn knows(&self, recorded: &Text) -> bool {
+        self.by_text.contains_key(recorded)
+    }
+
     fn candidates(&self, recorded: &Value, site: &Site) -> impl Iterator<Item = &Binding> {
         let text = text_of(recorded).unwrap_or_default();
         let is_sure = text.len() >= DISTINCTIVE || self.references.contains(site);

@@ -58,16 +58,17 @@ impl Comparer<'_> {
         !self.ignored.is_empty() && self.ignored.covers(self.label, &at.path())
     }
 
-    /// Whether `recorded` stands for a secret that the provider made, and so can't be the same again.
+    /// Whether `recorded` stands for a secret that the provider made, which is seen for the first time.
     fn is_stand_in(&self, recorded: &Value, live: &Value, place: Place) -> bool {
         let Some(sent) = self.sent.filter(|_| place.is_secret) else { return false };
+        let is_new = |text: &Text| !sent.contains(text) && !self.bindings.knows(text);
         let is_known = |value: &Value| !value.is_null() && !value.is_unknown();
         is_known(recorded)
             && is_known(live)
             && match recorded {
-                Value::String(text) => !sent.contains(text),
+                Value::String(text) => is_new(text),
                 Value::Bool(_) | Value::Number(_) => place.is_computed,
-                Value::Map(fields) => fields.names().iter().any(|key| !sent.contains(key)),
+                Value::Map(fields) => fields.names().iter().any(is_new),
                 _ => false,
             }
     }

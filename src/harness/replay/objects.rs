@@ -182,17 +182,24 @@ impl Objects {
             if !state.is_null() && live.origin.is_none() && !allows_existing {
                 return Ok(Move::Refuse);
             }
-            match self.plans.get(&(name.clone(), state, field(recorded, PLANNED[0]).clone())) {
+            let planned = field(recorded, PLANNED[0]);
+            let plan = match self.plans.get(&(name.clone(), state.clone(), planned.clone())) {
                 Some(plan) if plan.state.is_null() => return Ok(Move::Skip),
-                Some(plan) => {
-                    request = with_field(
-                        &plan.put(&request, PLANNED),
-                        PLANNED[0],
-                        Some(plan.state.clone()),
-                    )
+                Some(plan) => plan.clone(),
+                // A delete, or a plan that the engine adjusted. It must not name the recorded object.
+                None => {
+                    let sources = [
+                        (field(recorded, "config"), field(&request, "config")),
+                        (&state, &live.state),
+                    ];
+                    let state = planned.map_children(|index, value| {
+                        let source = sources.iter().find(|source| source.0.child(index) == value);
+                        source.map_or(value, |source| source.1.child(index)).clone()
+                    });
+                    Live { state, ..live.clone() }
                 }
-                None => {}
-            }
+            };
+            request = with_field(&plan.put(&request, PLANNED), PLANNED[0], Some(plan.state));
         }
         Ok(Move::Send(request, live))
     }
