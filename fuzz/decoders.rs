@@ -11,4 +11,6 @@ static CHECK: LazyLock<Check> = LazyLock::new(|| {
     DECODERS.iter().find(|decoder| decoder.0 == name).expect("DECODER names no decoder").1
 });
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = CHECK(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    CHECK(input);
+});

@@ -9,8 +9,13 @@ use crate::{
 pub type Check = fn(&[u8]) -> bool;
 
 /// Each decoder, by the name of its folder in `fuzz/seeds`.
-pub const DECODERS: &[(&str, Check)] =
-    &[("msgpack", check_msgpack), ("json", check_json), ("types", check_type)];
+pub const DECODERS: &[(&str, Check)] = &[
+    ("msgpack", check_msgpack),
+    ("json", check_json),
+    ("types", check_type),
+    #[cfg(feature = "harness")]
+    ("recording", check_recording),
+];
 
 /// A dynamic value brings its own type, so the input chooses both.
 fn check_msgpack(input: &[u8]) -> bool {
@@ -38,6 +43,20 @@ fn check_type(input: &[u8]) -> bool {
     let Ok(ty) = Type::from_json(input).map_err(|fault| fault.to_string()) else { return false };
     assert!(!ty.to_string().is_empty());
     assert_eq!(Type::from_json(&ty.to_json()), Ok(ty));
+    true
+}
+
+#[cfg(feature = "harness")]
+fn check_recording(input: &[u8]) -> bool {
+    use crate::harness::recording::Recording;
+    let write = |recording: Recording| -> String {
+        let outlines = recording.outlines.iter().map(|(_, outline)| outline.to_line());
+        let calls = recording.calls.iter().map(|(_, call)| call.to_line());
+        std::iter::once(recording.header.to_line()).chain(outlines).chain(calls).collect()
+    };
+    let Ok(written) = Recording::read(input).map(write) else { return false };
+    let again = Recording::read(written.as_bytes()).expect("terrashim wrote it");
+    assert_eq!(write(again), written);
     true
 }
 

@@ -14,7 +14,7 @@ mod plugin;
 mod propose;
 mod published;
 mod record;
-mod recording;
+pub(crate) mod recording;
 mod redact;
 mod replacer;
 mod replay;
