@@ -10,8 +10,9 @@ use std::{
 };
 
 use bytes::{Buf, BufMut, Bytes};
-use futures_util::{StreamExt, TryStreamExt, future::BoxFuture, stream::BoxStream};
-use hyper::{body::Incoming, client, server, service::service_fn};
+use futures_util::{FutureExt, StreamExt, TryStreamExt, future::BoxFuture, stream::BoxStream};
+use http_body_util::{BodyExt, Full};
+use hyper::{body::Incoming, client, server};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio_util::sync::CancellationToken;
 pub use tonic::{Code, Status};
@@ -26,6 +27,8 @@ use crate::value::MAX_MESSAGE_BYTES;
 /// HTTP/2's own window of 64 KiB would stall a large message on every round trip.
 const WINDOW_BYTES: u32 = 16 << 20;
 const FRAME_BYTES: u32 = 1 << 20;
+/// A flag for compression, and a length.
+const PREFIX_BYTES: usize = 5;
 
 /// The encoded replies to one call.
 pub type Replies = BoxStream<'static, Result<Bytes, Status>>;
@@ -44,21 +47,13 @@ pub async fn serve(
     service: Arc<dyn Service>,
     drain: &CancellationToken,
 ) -> hyper::Result<()> {
-    let route = service_fn(move |request: http::Request<Incoming>| {
-        let call = Route(service.clone(), request.uri().clone());
-        async move {
-            let mut grpc = tonic::server::Grpc::new(Raw)
-                .apply_max_message_size_config(Some(MAX_MESSAGE_BYTES), Some(MAX_MESSAGE_BYTES));
-            Ok::<_, Infallible>(grpc.server_streaming(call, request).await)
-        }
-    });
     let connection = server::conn::http2::Builder::new(TokioExecutor::new())
         .initial_stream_window_size(WINDOW_BYTES)
         .initial_connection_window_size(4 * WINDOW_BYTES)
         .max_frame_size(FRAME_BYTES)
         .max_concurrent_streams(None)
         .auto_date_header(false)
-        .serve_connection(TokioIo::new(stream), route);
+        .serve_connection(TokioIo::new(stream), Route(service));
     let mut connection = std::pin::pin!(connection);
     match drain.run_until_cancelled(connection.as_mut()).await {
         Some(closed) => closed,
@@ -69,15 +64,65 @@ pub async fn serve(
     }
 }
 
-struct Route(Arc<dyn Service>, http::Uri);
+struct Route(Arc<dyn Service>);
 
-impl tonic::server::ServerStreamingService<Bytes> for Route {
+impl hyper::service::Service<http::Request<Incoming>> for Route {
+    type Response = http::Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
+
+    fn call(&self, request: http::Request<Incoming>) -> Self::Future {
+        respond(self.0.clone(), request).map(Ok).boxed()
+    }
+}
+
+async fn respond(
+    service: Arc<dyn Service>,
+    request: http::Request<Incoming>,
+) -> http::Response<Body> {
+    let (head, body) = request.into_parts();
+    let replies = match first_message(body).await {
+        Ok(message) => service.call(head.uri.path(), message),
+        Err(refusal) => futures_util::stream::iter([Err(refusal)]).boxed(),
+    };
+    // tonic only writes the replies, so it is given an empty message to read.
+    let empty = Body::new(Full::new(Bytes::from_static(&[0; PREFIX_BYTES])));
+    let mut grpc = tonic::server::Grpc::new(Raw).max_encoding_message_size(MAX_MESSAGE_BYTES);
+    grpc.server_streaming(Answered(Some(replies)), http::Request::from_parts(head, empty)).await
+}
+
+/// Reads a request. tonic would make room for it on the word of its length prefix, which can lie.
+async fn first_message(mut body: Incoming) -> Result<Bytes, Status> {
+    let (mut bytes, mut end) = (Vec::new(), usize::MAX);
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|error| Status::cancelled(error.to_string()))?;
+        let data = frame.data_ref().map_or(&[][..], |data| data);
+        bytes.extend_from_slice(&data[..data.len().min(end.saturating_sub(bytes.len()))]);
+        if let Some(&[is_compressed, ref length @ ..]) = bytes.first_chunk::<PREFIX_BYTES>() {
+            let length = u32::from_be_bytes(*length) as usize;
+            if length > MAX_MESSAGE_BYTES {
+                return Err(Status::resource_exhausted("the message is past the limit of 256 MiB"));
+            } else if is_compressed != 0 {
+                return Err(Status::unimplemented("compressed messages are not supported"));
+            }
+            end = PREFIX_BYTES + length;
+        }
+    }
+    if bytes.len() < end {
+        return Err(Status::invalid_argument("the message is shorter than its length prefix says"));
+    }
+    Ok(Bytes::from(bytes).slice(PREFIX_BYTES..end))
+}
+
+struct Answered(Option<Replies>);
+
+impl tonic::server::ServerStreamingService<Bytes> for Answered {
     type Response = Bytes;
     type ResponseStream = Replies;
     type Future = Ready<Result<tonic::Response<Replies>, Status>>;
 
-    fn call(&mut self, request: tonic::Request<Bytes>) -> Self::Future {
-        ready(Ok(self.0.clone().call(self.1.path(), request.into_inner()).into()))
+    fn call(&mut self, _: tonic::Request<Bytes>) -> Self::Future {
+        ready(self.0.take().map(Into::into).ok_or_else(|| Status::internal("answered twice")))
     }
 }
 
