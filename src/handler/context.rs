@@ -80,6 +80,11 @@ impl CallContext {
         self.shared().report.clone()
     }
 
+    /// Counts every string in `value` among the call's sensitive values.
+    pub fn hide(&self, value: &Value) {
+        self.shared().secrets.add_all(value);
+    }
+
     /// `text` with the call's sensitive values masked.
     pub fn scrub(&self, text: &str) -> String {
         self.shared().secrets.scrub(text).into_owned()

@@ -2,6 +2,8 @@
 
 mod call;
 mod context;
+#[cfg(feature = "http")]
+pub mod http;
 mod process;
 pub mod rpc;
 pub mod typed;

@@ -16,6 +16,22 @@ use crate::value::{
 };
 
 const METHOD_NOT_FOUND: i64 = -32601;
+/// What some editors and shells put in front of UTF-8.
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// The failure for an answer that is past its limit.
+pub fn too_long() -> Failure {
+    let detail = "Keep large content outside the answer.";
+    Failure::new(Cause::NoAnswer, "the handler's answer is past the limit of 256 MiB", detail)
+}
+
+/// The failure for an answer that can't be read. It is not shown: it may hold unknown secrets.
+pub fn not_json(error: &serde_json::Error) -> Failure {
+    // Any other kind of error quotes what it found.
+    let fault = if error.is_data() { "It is not an object".into() } else { error.to_string() };
+    let detail = format!("{fault}. Write each answer with a JSON library, on one line.");
+    Failure::new(Cause::NoAnswer, "the handler's answer is not valid JSON", detail)
+}
 
 /// The request for `call`, as one line.
 pub fn request(call: &Call, id: u64) -> Vec<u8> {

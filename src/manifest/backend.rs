@@ -17,6 +17,7 @@ const DEFAULT_PROCESSES: usize = 10;
 
 const FOR_COMMAND: &[&str] = &["command", "processes", "reuse"];
 const FOR_URL: &[&str] = &["url", "headers", "headers_from_env"];
+const OWN_HEADERS: &[&str] = &["Content-Length", "Transfer-Encoding", "Idempotency-Key"];
 const HANDLER: Grammar = Grammar {
     is_named: false,
     keys: &[FOR_COMMAND, FOR_URL, &["int64_as_string", "ignore_unknown_keys"]],
@@ -33,7 +34,7 @@ pub struct Backend {
 #[derive(Clone, Debug)]
 pub enum Transport {
     Process { command: Vec<String>, processes: usize, reuse: bool },
-    Http { url: String, headers: Vec<(String, String)>, headers_from_env: Vec<(String, String)> },
+    Http { url: Uri, headers: Vec<(String, String)>, headers_from_env: Vec<(String, String)> },
 }
 
 impl Backend {
@@ -43,7 +44,13 @@ impl Backend {
             Transport::Process { command, processes, reuse } => {
                 Ok(Box::new(Process::new(ProcessOptions { command, processes, reuse, dialect })))
             }
-            Transport::Http { .. } => Err("this build has no HTTP handlers; use command".into()),
+            #[cfg(feature = "http")]
+            Transport::Http { url, headers, headers_from_env } => {
+                use crate::handler::http::{Http, HttpOptions};
+                Ok(Box::new(Http::new(HttpOptions { url, headers, headers_from_env, dialect })))
+            }
+            #[cfg(not(feature = "http"))]
+            Transport::Http { .. } => Err("a url needs terrashim's feature \"http\"".into()),
         }
     }
 }
@@ -93,11 +100,15 @@ fn processes(expr: &Expr) -> Result<usize, Problem> {
     count.map(usize::from).ok_or_else(|| expr.problem("this must be from 1 to 65535"))
 }
 
-fn url(expr: &Expr) -> Result<String, Problem> {
-    let is_http = |uri: Uri| matches!(uri.scheme_str(), Some("http" | "https"));
-    Some(expr.string()?)
-        .filter(|url| url.parse().is_ok_and(is_http))
-        .ok_or_else(|| expr.problem("this must be a URL that starts with http:// or https://"))
+fn url(expr: &Expr) -> Result<Uri, Problem> {
+    let is_http = |url: &Uri| matches!(url.scheme_str(), Some("http" | "https"));
+    let url = expr.string()?.parse().ok().filter(is_http);
+    let url =
+        url.ok_or_else(|| expr.problem("this must be a URL that starts with http:// or https://"))?;
+    if url.authority().is_some_and(|authority| authority.as_str().contains('@')) {
+        return Err(expr.problem("a login in the URL is never sent; use headers_from_env"));
+    }
+    Ok(url)
 }
 
 fn headers(expr: &Expr) -> Result<Vec<(String, String)>, Problem> {
@@ -106,6 +117,9 @@ fn headers(expr: &Expr) -> Result<Vec<(String, String)>, Problem> {
         if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {
             let remedy = "use letters, digits and dashes in its name, and one line as its value";
             return Err(expr.problem(format!("{name:?} can't be sent as a header; {remedy}")));
+        }
+        if OWN_HEADERS.iter().any(|own| own.eq_ignore_ascii_case(name)) {
+            return Err(expr.problem(format!("terrashim sets the header {name} itself; remove it")));
         }
     }
     Ok(headers)

@@ -6,23 +6,19 @@ use serde_json::value::RawValue;
 use tokio::io::AsyncWriteExt;
 use tracing::Level;
 
-use super::worker::{End, Worker};
+use super::{
+    stderr::loggable,
+    worker::{End, Worker},
+};
 use crate::handler::{
     Answer, Call, Cause, Failure,
-    rpc::{self, Message},
+    rpc::{self, BYTE_ORDER_MARK, Message, not_json, too_long},
 };
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-fn too_long() -> Failure {
-    let detail = "Keep large content outside the answer.";
-    Failure::new(Cause::NoAnswer, "the handler's answer is past the limit of 256 MiB", detail)
-}
-
 fn log_stray(call: &Call, line: &[u8]) {
-    let line = String::from_utf8_lossy(&line[..line.len().min(8 << 10)]);
-    if !line.trim().is_empty() {
-        call.context.log(Level::DEBUG, line.trim_end());
+    let line = loggable(line);
+    if !line.is_empty() {
+        call.context.log(Level::DEBUG, &line);
     }
 }
 
@@ -138,12 +134,6 @@ impl Worker {
         message.inspect(|result| result.report(&call.context));
         Err(self.abandon(failure).await)
     }
-}
-
-/// The answer itself is not shown: it may hold secrets that nobody can recognise.
-fn not_json(error: &serde_json::Error) -> Failure {
-    let detail = format!("{error}. Write each answer with a JSON library, on one line.");
-    Failure::new(Cause::NoAnswer, "the handler's answer is not valid JSON", detail)
 }
 
 /// Acts on one line of stdout. It gives the call's outcome, or nothing while the call goes on.

@@ -16,12 +16,19 @@ use tracing::Level;
 use super::lock;
 use crate::handler::CallContext;
 
-/// Engines parse no log line past 64 KiB, and escaping makes a line longer.
-const MAX_LINE_BYTES: u64 = 8 << 10;
+const MAX_LINE_BYTES: usize = 16 << 10;
 const TAIL_LINES: usize = 20;
 const TAIL_BYTES: usize = 4 << 10;
 /// How long the pipe of a dead process may stay open, held by a child that left its group.
 const LAST_WORDS: Duration = Duration::from_millis(200);
+
+/// A line as text. A long one is left out whole, since a secret that was cut could not be masked.
+pub(super) fn loggable(line: &[u8]) -> String {
+    match line.len() {
+        ..=MAX_LINE_BYTES => String::from_utf8_lossy(line).trim_end().into(),
+        _ => "(a line of more than 16 KiB was left out)".into(),
+    }
+}
 
 pub(super) struct Stderr {
     shared: Arc<Mutex<Shared>>,
@@ -41,9 +48,14 @@ impl Stderr {
         let sink = shared.clone();
         let reader = tokio::spawn(async move {
             let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
-            while let Ok(1..) = (&mut pipe).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await
+            let mut is_inside_long_line = false;
+            while let Ok(1..) =
+                (&mut pipe).take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line).await
             {
-                lock(&sink).add(String::from_utf8_lossy(&line).trim_end());
+                if !is_inside_long_line {
+                    lock(&sink).add(&loggable(&line));
+                }
+                is_inside_long_line = !line.ends_with(b"\n");
                 line.clear();
             }
         });
