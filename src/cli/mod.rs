@@ -4,6 +4,7 @@ mod coerce;
 mod harness;
 mod plugin;
 mod project;
+mod sidecar;
 
 use std::{
     io::{self, Write},
@@ -34,6 +35,8 @@ enum Command {
     Project(project::Command),
     #[command(flatten)]
     Harness(harness::Command),
+    #[command(flatten)]
+    Sidecar(sidecar::Command),
     Coerce(coerce::Coerce),
     /// Print the completion script for a shell
     #[command(after_help = "Example:\n  source <(terrashim completions bash)")]
@@ -51,6 +54,7 @@ pub fn main() -> ExitCode {
     match Arguments::parse().command {
         Command::Project(command) => command.run(),
         Command::Harness(command) => command.run(),
+        Command::Sidecar(command) => command.run(),
         Command::Coerce(command) => finish(command.run()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -44,6 +44,11 @@ pub(super) struct Finished<'a> {
 }
 
 impl Session {
+    /// The sensitive values among the provider's settings.
+    pub fn secrets(&self) -> Secrets {
+        lock(&self.settings).secrets.clone()
+    }
+
     /// Starts a call about `object`, whose `timeouts` block may set its deadline.
     pub(super) fn dispatch<'a>(
         &'a self,

@@ -35,6 +35,10 @@ macro_rules! replies_with_diagnostics {
             fn failed(diagnostic: $crate::schema::Diagnostic) -> Self {
                 Self { diagnostics: vec![diagnostic.into()], ..Self::default() }
             }
+
+            fn diagnostics(&self) -> &[$crate::protocol::wire::Diagnostic] {
+                &self.diagnostics
+            }
         }
     )*};
 }
@@ -61,6 +65,10 @@ replies_with_diagnostics!(
 impl Reply for call_function::Response {
     fn failed(diagnostic: Diagnostic) -> Self {
         FunctionError::new(None, diagnostic).into()
+    }
+
+    fn has_errors(&self) -> bool {
+        self.error.is_some()
     }
 }
 

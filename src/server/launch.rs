@@ -9,29 +9,20 @@ use std::{
 };
 
 use tokio_rustls::TlsAcceptor;
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tracing::Level;
 
-use super::{Connection, Server, logs};
+use super::{Server, logs};
 use crate::protocol::{
-    grpc,
     handshake::{CLIENT_CERT, Handshake, Listener, Stream, VERSIONS},
     tls::Credentials,
 };
 
-const PROTOCOL: u32 = 6;
-/// How long the reply to Shutdown may take to leave.
-const TIME_TO_HANG_UP: Duration = Duration::from_millis(100);
+pub(super) const PROTOCOL: u32 = 6;
 
 /// Serves until the engine is done or gone.
 pub(super) fn serve(server: Arc<Server>) -> ExitCode {
     logs::start(Level::WARN);
-    let served = super::runtime().and_then(|runtime| {
-        let served = runtime.block_on(run(server));
-        runtime.shutdown_background();
-        served
-    });
-    served.map_or_else(
+    super::run_to_end(run(server)).map_or_else(
         |error| {
             tracing::error!("the provider can't be served: {error}");
             ExitCode::FAILURE
@@ -59,11 +50,10 @@ async fn run(server: Arc<Server>) -> io::Result<()> {
     let (listener, address) = Listener::private().await?;
     writeln!(io::stdout(), "{}", Handshake { protocol: PROTOCOL, address, certificate })?;
 
-    let (connections, closing) = (TaskTracker::new(), CancellationToken::new());
     let accept = async {
         loop {
             let stream = listener.accept().await?;
-            connections.spawn(attend(stream, acceptor.clone(), server.clone(), closing.clone()));
+            server.connections.spawn(attend(stream, acceptor.clone(), server.clone()));
         }
     };
     let ended = tokio::select! {
@@ -73,18 +63,10 @@ async fn run(server: Arc<Server>) -> io::Result<()> {
     };
     drop(listener);
     server.finish().await;
-    closing.cancel();
-    connections.close();
-    _ = tokio::time::timeout(TIME_TO_HANG_UP, connections.wait()).await;
     ended
 }
 
-async fn attend(
-    stream: Box<dyn Stream>,
-    tls: Option<TlsAcceptor>,
-    server: Arc<Server>,
-    closing: CancellationToken,
-) {
+async fn attend(stream: Box<dyn Stream>, tls: Option<TlsAcceptor>, server: Arc<Server>) {
     let stream: Box<dyn Stream> = match tls {
         None => stream,
         Some(tls) => match tls.accept(stream).await {
@@ -92,18 +74,17 @@ async fn attend(
             Err(error) => return tracing::error!("the TLS handshake failed: {error}"),
         },
     };
-    if let Err(error) = grpc::serve(stream, Connection::new(server), &closing).await {
-        tracing::debug!("the connection ended: {error}");
-    }
+    server.attend(stream).await;
 }
 
-/// Ends when the engine has died, or on SIGTERM. Ctrl-C is ignored from here on: the engine handles it.
+/// Ends when the engine has died, or on SIGTERM. Ctrl-C and a closed terminal are ignored from here
+/// on: they reach the engine too, and a mutation must outlive it.
 #[cfg(unix)]
 fn abandoned() -> io::Result<impl Future<Output = ()>> {
     use std::os::unix::process::parent_id;
 
     use tokio::signal::unix::{SignalKind, signal};
-    _ = signal(SignalKind::interrupt())?;
+    _ = (signal(SignalKind::interrupt())?, signal(SignalKind::hangup())?);
     let (mut terminate, engine) = (signal(SignalKind::terminate())?, parent_id());
     Ok(async move {
         let pause = Duration::from_millis(250);

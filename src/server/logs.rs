@@ -56,7 +56,7 @@ impl<S: Subscriber> Layer<S> for EngineLog {
 }
 
 /// Engines read exactly six fractional digits.
-fn timestamp() -> String {
+pub(super) fn timestamp() -> String {
     let now = OffsetDateTime::now_utc();
     let (hour, minute, second, micro) = now.to_hms_micro();
     format!("{}T{hour:02}:{minute:02}:{second:02}.{micro:06}Z", now.date())

@@ -15,7 +15,7 @@ use crate::{
     },
     provider::{ImportBy, MoveSource, Request, Session, Target},
     schema::{Block, Diagnostic, Facts, Kind, Shape},
-    value::{Value, json},
+    value::Value,
 };
 
 replies_with_diagnostics!(
@@ -175,28 +175,6 @@ pub(super) async fn apply(session: &Session, request: apply::Request) -> Answere
         diagnostics: to_wire(outcome.diagnostics),
         legacy_type_system: false,
     })
-}
-
-/// Logs what it takes to import an object whose result the engine did not wait for.
-pub(super) fn log_unclaimed(session: &Session, type_name: &str, reply: &apply::Response) {
-    let Ok(target) = resource(session, type_name) else { return };
-    let state = decode(target, &reply.new_state).unwrap_or_default();
-    if state.is_null() {
-        return tracing::warn!(
-            "the engine left before it heard that there is no such {type_name} now"
-        );
-    }
-    let attributes = target.block().attributes().iter().zip(state.children());
-    let naming = attributes.filter(|(attribute, value)| {
-        let is_plain = value.children().is_empty() && !value.is_null() && !attribute.is_secret();
-        attribute.identity
-            || (is_plain && (attribute.name == "id" || attribute.stable || attribute.is_required()))
-    });
-    let naming =
-        json::to_string(&Value::object(naming.map(|(a, value)| (a.name.clone(), value.clone()))));
-    tracing::error!(
-        "the engine left before it stored this {type_name}; if it is new, import it: {naming}"
-    );
 }
 
 pub(super) async fn import(

@@ -10,13 +10,14 @@ use tokio::sync::mpsc;
 use super::{
     Connection,
     calls::{decode, encode, to_wire},
-    connection::{Reply, guarded, malformed},
+    connection::{Reply, malformed},
     resource_calls::identity,
 };
 use crate::{
     protocol::{
         grpc::Replies,
         wire::{
+            self,
             invoke_action::{self, event},
             list_resource,
         },
@@ -32,11 +33,19 @@ impl Reply for list_resource::Event {
     fn failed(diagnostic: Diagnostic) -> Self {
         Self { diagnostic: vec![diagnostic.into()], ..Self::default() }
     }
+
+    fn diagnostics(&self) -> &[wire::Diagnostic] {
+        &self.diagnostic
+    }
 }
 
 impl Reply for event::Completed {
     fn failed(diagnostic: Diagnostic) -> Self {
         Self { diagnostics: vec![diagnostic.into()] }
+    }
+
+    fn diagnostics(&self) -> &[wire::Diagnostic] {
+        &self.diagnostics
     }
 }
 
@@ -53,7 +62,7 @@ pub(super) fn list(connection: Arc<Connection>, request: Bytes) -> Replies {
     };
     let (events, stream) = mpsc::channel(BACKLOG);
     tokio::spawn(async move {
-        let last = guarded(async {
+        let last = connection.answer("ListResource", async {
             let session = connection.session()?;
             let target = session.pipeline().target(Kind::List, &request.type_name)?;
             let resource = session.pipeline().target(Kind::Resource, &request.type_name)?;
@@ -101,10 +110,10 @@ pub(super) fn invoke(connection: Arc<Connection>, request: Bytes) -> Replies {
         Err(error) => return stream::iter([Err(malformed(error))]).boxed(),
     };
     let (events, stream) = mpsc::channel(BACKLOG);
-    connection.server.mutations.clone().spawn(async move {
+    connection.clone().outlive(async move {
         let send = async |event| _ = events.send(invoke_action::Event { r#type: Some(event) }).await;
         let (sender, mut progress) = mpsc::channel(BACKLOG);
-        let mut running = std::pin::pin!(guarded(async {
+        let mut running = std::pin::pin!(connection.answer("InvokeAction", async {
             let session = connection.session()?;
             let target = session.pipeline().target(Kind::Action, &request.action_type)?;
             let config = decode(target, &request.config)?;

@@ -1,0 +1,95 @@
+//! The sidecar's commands. The server reads their flags, since Rust providers have them too.
+
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+    process::{self, ExitCode},
+};
+
+use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Subcommand, value_parser};
+
+use crate::{
+    project::Provider,
+    server::sidecar::{self, FLAGS},
+};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run as a sidecar, and print the value for TF_REATTACH_PROVIDERS
+    #[command(after_help = "Examples:\n  terrashim serve --listen 127.0.0.1:7000\n  \
+        terrashim serve --listen unix:/run/terrashim/provider.sock --pid 1 --socket-group 2000")]
+    Serve {
+        /// The manifest's folder, or a provider executable built with terrashim
+        #[arg(long, value_name = "PATH", default_value = ".")]
+        provider: PathBuf,
+        #[command(flatten)]
+        flags: Flags,
+    },
+    /// Succeed if a sidecar is serving
+    #[command(after_help = "Example:\n  terrashim probe unix:/run/terrashim/provider.sock")]
+    Probe {
+        /// Where it listens: unix:PATH or HOST:PORT
+        address: OsString,
+    },
+}
+
+impl Command {
+    pub fn run(self) -> ExitCode {
+        match self {
+            Command::Probe { address } => sidecar::probe(&[address]),
+            Command::Serve { provider, flags: Flags(flags) } => {
+                sidecar::serve(&flags, || match Provider::load(&provider)? {
+                    Provider::Folder(manifest) => manifest.into_pipeline(),
+                    Provider::Executable(path, _) => Err(become_sidecar(&path, &flags)),
+                })
+            }
+        }
+    }
+}
+
+/// Lets `executable` take this process over, so that it gets the signals. It returns only an error.
+fn become_sidecar(executable: &Path, flags: &[OsString]) -> String {
+    let mut command = process::Command::new(executable);
+    command.arg("serve").args(flags);
+    #[cfg(unix)]
+    let error = std::os::unix::process::CommandExt::exec(&mut command);
+    #[cfg(not(unix))]
+    let error = match command.status() {
+        Ok(status) => process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
+    };
+    format!("can't run {}: {error}", executable.display())
+}
+
+/// The server's flags, known to clap for its help and completions, and handed on as words.
+pub struct Flags(Vec<OsString>);
+
+impl Args for Flags {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        command.args(FLAGS.iter().map(|flag| {
+            let argument = Arg::new(flag.name).long(flag.name).help(flag.help);
+            match flag.value {
+                Some(name) => argument.value_name(name).value_parser(value_parser!(String)),
+                None => argument.action(ArgAction::SetTrue),
+            }
+        }))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Flags::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Flags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Flags, clap::Error> {
+        let words = FLAGS.iter().filter_map(|flag| match flag.value {
+            Some(_) => Some(format!("--{}={}", flag.name, matches.get_one::<String>(flag.name)?)),
+            None => matches.get_flag(flag.name).then(|| format!("--{}", flag.name)),
+        });
+        Ok(Flags(words.map(Into::into).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Flags::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}

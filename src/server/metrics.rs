@@ -1,0 +1,96 @@
+//! What the server counts, and its text for Prometheus.
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use super::Server;
+
+/// The histogram's bounds in seconds, from a plan that needs no handler to the default deadline.
+const BUCKETS: [f64; 10] = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0, 300.0, 1200.0];
+
+#[derive(Default)]
+pub(super) struct Metrics {
+    /// Only methods of the protocol are keys, so no caller can make this grow.
+    methods: Mutex<BTreeMap<&'static str, Calls>>,
+    pub unclaimed: AtomicU64,
+}
+
+#[derive(Clone, Default)]
+struct Calls {
+    count: u64,
+    errors: u64,
+    seconds: f64,
+    within: [u64; BUCKETS.len()],
+}
+
+impl Metrics {
+    pub fn count_call(&self, method: &'static str, took: Duration, has_errors: bool) {
+        let mut methods = self.methods.lock().unwrap_or_else(PoisonError::into_inner);
+        let (calls, seconds) = (methods.entry(method).or_default(), took.as_secs_f64());
+        calls.count += 1;
+        calls.errors += u64::from(has_errors);
+        calls.seconds += seconds;
+        for (within, bound) in calls.within.iter_mut().zip(BUCKETS) {
+            *within += u64::from(seconds <= bound);
+        }
+    }
+}
+
+/// A server's metrics, in Prometheus's text format.
+pub(super) struct Exposition<'a>(pub &'a Server);
+
+impl fmt::Display for Exposition<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Server { metrics, pipeline, connections, mutations, .. } = self.0;
+        let methods = metrics.methods.lock().unwrap_or_else(PoisonError::into_inner).clone();
+
+        let name = family(f, "calls_total", "counter", "Calls answered.")?;
+        for (method, calls) in &methods {
+            writeln!(f, "{name}{{method=\"{method}\"}} {}", calls.count)?;
+        }
+        let name = family(f, "call_errors_total", "counter", "Calls answered with an error.")?;
+        for (method, calls) in &methods {
+            writeln!(f, "{name}{{method=\"{method}\"}} {}", calls.errors)?;
+        }
+        let name = family(f, "call_duration_seconds", "histogram", "Time to answer a call.")?;
+        for (method, calls) in &methods {
+            for (within, bound) in calls.within.iter().zip(BUCKETS) {
+                writeln!(f, "{name}_bucket{{method=\"{method}\",le=\"{bound}\"}} {within}")?;
+            }
+            writeln!(f, "{name}_bucket{{method=\"{method}\",le=\"+Inf\"}} {}", calls.count)?;
+            writeln!(f, "{name}_sum{{method=\"{method}\"}} {}", calls.seconds)?;
+            writeln!(f, "{name}_count{{method=\"{method}\"}} {}", calls.count)?;
+        }
+
+        let restarts = pipeline.as_ref().map_or(0, |pipeline| pipeline.handler().restarts());
+        let unclaimed = metrics.unclaimed.load(Relaxed);
+        for (name, kind, help, value) in [
+            ("handler_restarts_total", "counter", "Handler processes lost.", restarts),
+            ("unclaimed_total", "counter", "Changes that no engine heard of.", unclaimed),
+            ("connections", "gauge", "Open connections.", connections.len() as u64),
+            ("mutations_in_flight", "gauge", "Mutations under way.", mutations.len() as u64),
+        ] {
+            let name = family(f, name, kind, help)?;
+            writeln!(f, "{name} {value}")?;
+        }
+        Ok(())
+    }
+}
+
+/// Introduces a metric, and gives its full name.
+fn family(
+    f: &mut fmt::Formatter,
+    name: &str,
+    kind: &str,
+    help: &str,
+) -> Result<String, fmt::Error> {
+    let name = format!("terrashim_{name}");
+    writeln!(f, "# HELP {name} {help}\n# TYPE {name} {kind}").map(|()| name)
+}
