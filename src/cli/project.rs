@@ -118,8 +118,10 @@ impl Command {
             Command::New { folder, lang, from_schema } => {
                 new(&folder, lang, from_schema.as_deref())
             }
-            Command::Check(location) => location.load().map(|provider| summary(provider.schema())),
-            Command::Types { location, lang, check } => types(&location, lang, check),
+            Command::Check(location) => location.load().map(|provider| check(provider.schema())),
+            Command::Types { location, lang, check: only_check } => {
+                types(&location, lang, only_check)
+            }
             Command::Run { location, command } => {
                 let run = |provider| project::run(&provider, command[0].as_ref(), &command[1..]);
                 return location
@@ -160,7 +162,8 @@ fn new(folder: &Path, language: Language, schema_file: Option<&Path>) -> Result<
     Ok(format!("Wrote {files}.\nTry it:\n  cd {folder}\n  {first_run}"))
 }
 
-fn summary(schema: &ProviderSchema) -> String {
+fn check(schema: &ProviderSchema) -> String {
+    project::doubts(schema).for_each(|doubt| warn(&doubt));
     const NOUNS: [&str; 6] =
         ["resource", "data source", "ephemeral resource", "list", "action", "function"];
     let counts = Kind::ALL.iter().map(|kind| schema.types(*kind).len());

@@ -7,6 +7,18 @@ use super::{
 };
 use crate::value::Text;
 
+/// Keys that authors bring from the Go SDKs and JSON Schema, with the manifest's own.
+const SYNONYMS: [(&str, &str); 8] = [
+    ("force_new", "replace"),
+    ("requires_replace", "replace"),
+    ("use_state_for_unknown", "stable"),
+    ("schema_version", "version"),
+    ("enum", "one_of"),
+    ("regex", "pattern"),
+    ("minimum", "min"),
+    ("maximum", "max"),
+];
+
 /// What a kind of block may hold.
 pub struct Grammar {
     pub is_named: bool,
@@ -50,7 +62,10 @@ impl Reader {
                 "required" | "optional" if is_key("min_items") => {
                     "a block is optional unless it has min_items".into()
                 }
-                key => suggest(key, keys.clone()),
+                key => match SYNONYMS.iter().find(|pair| pair.0 == key && is_key(pair.1)) {
+                    Some((_, ours)) => format!("did you mean {ours}?"),
+                    None => suggest(key, keys.clone()),
+                },
             };
             self.refuse(entry.at, format!("{} takes no key {}; {hint}", place(), entry.key));
         }

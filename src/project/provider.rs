@@ -6,7 +6,7 @@ use super::cannot;
 use crate::{
     harness::{Target, block_on},
     manifest::{FILE_NAME, Manifest},
-    schema::ProviderSchema,
+    schema::{Kind, ProviderSchema},
 };
 
 /// A provider whose full schema is known.
@@ -71,4 +71,16 @@ impl Provider {
             Provider::Executable(path, _) => Ok(path.clone()),
         }
     }
+}
+
+/// What an engine takes, but the author is unlikely to have meant.
+pub fn doubts(schema: &ProviderSchema) -> impl Iterator<Item = String> {
+    let names = Kind::ALL
+        .into_iter()
+        .flat_map(|kind| schema.types(kind).keys().map(move |name| (kind, name)));
+    // An engine tells a type's provider by the first word of its name.
+    names.filter(|(_, name)| name.split('_').next() != Some(&schema.name)).map(|(kind, name)| {
+        let (keyword, provider) = (kind.keyword(), &schema.name);
+        format!("{keyword} {name}: users must add provider = {provider} to it; name it {provider}_{name}")
+    })
 }

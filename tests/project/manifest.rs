@@ -80,6 +80,7 @@ fn each_fault_has_its_line_and_remedy() {
         ("type\u{a0}= bool", 8, "U+00A0"),
         ("type = bool\roptional = true", 8, "carriage return"),
         ("type = bool optional", 8, "start a new line"),
+        ("type = bool\nforce_new = true", 9, "did you mean replace?"),
         ("optional = true", 7, "has no type"),
         ("attribute \"b\" { type = bool }", 7, "add nesting = \"single\""),
         ("nesting = \"lsit\"", 8, "did you mean list?"),
@@ -133,6 +134,17 @@ fn faults_of_every_file_are_reported_at_once() {
     user.write("provider.hcl", "format = 2\n");
     user.sh("terrashim check").fails_with(&["reads format 1", "no provider block"]);
     user.sh("terrashim check --provider home").fails_with(&["there is no home/provider.hcl"]);
+}
+
+#[test]
+fn a_name_that_hides_its_provider_gets_a_warning() {
+    let user = User::new();
+    user.write(
+        "provider.hcl",
+        &format!("{PROVIDER}resource \"pool\" {{}}\ndata \"t_pool\" {{}}\n"),
+    );
+    let warnings = user.does("terrashim check").says(&["is valid", "name it t_pool"]).stderr;
+    assert_eq!(warnings.lines().count(), 1);
 }
 
 #[test]
