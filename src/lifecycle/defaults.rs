@@ -1,5 +1,7 @@
 //! What a schema alone says about an object's values: defaults, absent blocks, write-only values.
 
+use std::cell::RefCell;
+
 use super::{
     likeness::{Likeness, is_absent},
     site::Site,
@@ -54,6 +56,17 @@ pub fn settle(block: &Block, object: &Value) -> Value {
         (attribute.write_only || (attribute.is_block() && value.is_null()))
             .then(|| attribute.absent())
     })
+}
+
+/// The values that `config` gives write-only attributes.
+pub fn write_only_values(block: &Block, config: &Value) -> Vec<Value> {
+    let found = RefCell::new(Vec::new());
+    rewrite_object(block, config, Facts::WRITE_ONLY, &|attribute, value| {
+        let is_given = attribute.write_only && !value.is_null();
+        found.borrow_mut().extend(is_given.then(|| value.clone()));
+        is_given.then_some(Value::Null)
+    });
+    found.into_inner()
 }
 
 /// The shortest valid configuration that plans no change to `state`.

@@ -5,6 +5,8 @@ mod dynamic;
 mod likeness;
 mod pairing;
 mod plan;
+#[cfg(all(test, feature = "manifest"))]
+mod properties;
 mod reconcile;
 mod replace;
 mod rounding;
@@ -12,7 +14,7 @@ pub mod rules;
 mod site;
 mod validate;
 
-pub use defaults::{config_for, fill_defaults, settle};
+pub use defaults::{config_for, fill_defaults, settle, write_only_values};
 pub use plan::{amend_plan, changed, plan};
 pub use reconcile::{Occasion, Reconciled, reconcile};
 pub use replace::{Leniency, holds_replaceable_zero, replacements};

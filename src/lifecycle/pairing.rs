@@ -14,6 +14,12 @@ use super::{
 };
 use crate::value::Value;
 
+#[cfg(test)]
+thread_local! {
+    /// Lets a test hold pairing to its cost without a clock.
+    pub(super) static COMPARISONS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
 /// For each of `lefts`, the index of its partner among `rights`.
 ///
 /// Only the attributes in `key` are compared, if it has any. Each likeness is tried in turn on the
@@ -115,6 +121,8 @@ impl<'a> Comparer<'a> {
     }
 
     fn matches(&self, left: usize, right: usize) -> bool {
+        #[cfg(test)]
+        COMPARISONS.set(COMPARISONS.get() + 1);
         let mut parts = self.parts(&self.lefts[left]).zip(self.parts(&self.rights[right]));
         parts.all(|((site, left), (_, right))| self.likeness.matches(site, left, right))
     }

@@ -128,9 +128,10 @@ fn plan_attribute(attribute: &Attribute, config: &Value, past: Past) -> Value {
             let seat = find(past.seat).map_or(&Value::Null, |index| past.seat.child(index));
             plan_object(block, element, Past { partner, seat })
         }),
-        // The engine takes another order than the configured one only as the whole prior value.
+        // The engine takes another order than the configured one only as the whole prior value,
+        // which must not bring another element's computed values.
         _ if site.is_multiset()
-            && past.partner == Some(past.seat)
+            && (past.partner == Some(past.seat) || !attribute.shape.facts().has(Facts::CHOSEN))
             && !Likeness::UNCHANGED.matches_in_order(
                 site,
                 config.children(),

@@ -66,6 +66,16 @@ struct Overlay {
 }
 
 impl Overlay {
+    /// For a part of the answer that has nothing beneath it, and so is taken as it is.
+    const NEW: Overlay = Overlay { occasion: Occasion::Read, is_frozen: false };
+
+    fn element(self, site: Site, answer: &Value, beneath: Option<&Value>) -> Value {
+        match beneath {
+            Some(beneath) => self.value(site, answer, beneath),
+            None => Overlay::NEW.value(site, answer, &Value::UNKNOWN),
+        }
+    }
+
     fn unanswered(self, beneath: &Value) -> Value {
         if self.occasion == Occasion::Plan { beneath.clone() } else { beneath.without_unknowns() }
     }
@@ -77,6 +87,7 @@ impl Overlay {
             left_out if is_new && left_out.is_unknown() => {
                 attribute.default().cloned().unwrap_or_else(|| attribute.absent())
             }
+            answer if is_new => Overlay::NEW.attribute(attribute, answer, &Value::UNKNOWN),
             answer => self.attribute(attribute, answer, beneath.child(index)),
         })
     }
@@ -85,7 +96,7 @@ impl Overlay {
         let site = Site::of(attribute);
         let may_vary = attribute.is_handler_computed() && !attribute.stable;
         if attribute.internal || (self.is_frozen && may_vary) {
-            return beneath.clone();
+            return self.unanswered(beneath);
         }
         let is_frozen = self.is_frozen
             || (self.occasion == Occasion::Apply
@@ -123,7 +134,7 @@ impl Overlay {
             Shape::Map(_) => answer.map_children(|index, element| {
                 let key = answer.fields().map_or("", |fields| &fields.names()[index]);
                 let same_key = beneath.fields().and_then(|fields| fields.get_near(key, index));
-                self.value(site.child(index), element, same_key.unwrap_or(&Value::Null))
+                self.element(site.child(index), element, same_key)
             }),
             Shape::List(_) | Shape::Set(_) | Shape::Tuple(_) => {
                 self.elements(site, answer, beneath)
@@ -154,8 +165,8 @@ impl Overlay {
             order.sort_by_key(|&index| partners[index].unwrap_or(usize::MAX));
         }
         answer.with_children(order.into_iter().map(|index| {
-            let partner = partners[index].map_or(&Value::Null, |partner| &olds[partner]);
-            self.value(site.child(index), &answers[index], partner)
+            let partner = partners[index].map(|partner| &olds[partner]);
+            self.element(site.child(index), &answers[index], partner)
         }))
     }
 }

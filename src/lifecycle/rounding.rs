@@ -53,7 +53,7 @@ pub(super) fn restore(
         // A wrong ID would lose the object, or destroy it.
         let is_vital = attribute.identity
             || name == "id"
-            || attribute.facts().has(Facts::COMPUTED | Facts::REPLACE);
+            || attribute.facts().has(Facts::CHOSEN | Facts::REPLACE);
         let is_unusable = || convert(value, &attribute.shape.constraint(), Rules::Answer).is_err();
         if always || is_vital || is_unusable() { restored } else { value.clone() }
     });

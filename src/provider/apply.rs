@@ -85,13 +85,13 @@ impl Session {
                 }
                 private.has_real_zeros |= method == Method::Create
                     && lifecycle::holds_replaceable_zero(block, &outcome.state);
-                outcome.private = private.encode();
+                outcome.keep_private(private, block, config);
                 return Ok(());
             }
         }
         private.unfilled.retain(|name| !changed.contains(name));
         private.has_real_zeros = lifecycle::holds_replaceable_zero(block, &outcome.state);
-        outcome.private = private.encode();
+        outcome.keep_private(private, block, config);
         Ok(())
     }
 }

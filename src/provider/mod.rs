@@ -25,10 +25,10 @@ use time::OffsetDateTime;
 use tokio_util::sync::CancellationToken;
 pub use upgrade::MoveSource;
 
-use self::settings::Settings;
+use self::{private::Private, settings::Settings};
 use crate::{
     handler::Handler,
-    schema::{Diagnostic, Fault, Kind, ProviderSchema, has_errors},
+    schema::{Block, Diagnostic, Fault, Kind, ProviderSchema, has_errors},
     value::{Path, Value},
 };
 
@@ -140,6 +140,12 @@ impl Outcome {
             private: request.private.clone(),
             ..Outcome::default()
         }
+    }
+
+    /// Takes the private data of a call that was given `config`.
+    fn keep_private(&mut self, mut private: Private, block: &Block, config: &Value) {
+        self.diagnostics.extend(private.drop_write_only(block, config));
+        self.private = private.encode();
     }
 
     /// Adds the error, if the call's steps ended in one.

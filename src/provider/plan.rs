@@ -86,7 +86,7 @@ impl Session {
             }
         }
         private.keep(answer.private.clone());
-        outcome.private = private.encode();
+        outcome.keep_private(private, block, config);
         Ok(())
     }
 }

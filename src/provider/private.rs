@@ -7,7 +7,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 
 use crate::{
-    schema::Diagnostic,
+    lifecycle::write_only_values,
+    schema::{Block, Diagnostic, Secrets},
     value::{Text, Value, json},
 };
 
@@ -65,6 +66,22 @@ impl Private {
             ("real_zeros", Value::Bool(self.has_real_zeros)),
         ]);
         format!("{{\"{KEY}\":\"{}\"}}", BASE64_STANDARD.encode(json::to_string(&stored))).into()
+    }
+
+    /// Masks the write-only values of `config` in the handler's data, and warns if there were any.
+    pub fn drop_write_only(&mut self, block: &Block, config: &Value) -> Option<Diagnostic> {
+        if self.handler.is_null() {
+            return None;
+        }
+        let mut secrets = Secrets::default();
+        write_only_values(block, config).iter().for_each(|value| secrets.add_all(value));
+        let masked = secrets.scrub_value(&self.handler);
+        (std::mem::replace(&mut self.handler, masked) != self.handler).then(|| {
+            let detail =
+                "It was masked, since private data is stored in state. Keep a hash instead.";
+            Diagnostic::error("The handler put a write-only value in its private data", detail)
+                .into_warning()
+        })
     }
 
     /// What the handler is given.

@@ -108,6 +108,8 @@ impl Facts {
     pub const BLOCK: Facts = Facts(1 << 9);
     /// A `not_null` attribute.
     pub const NOT_NULL: Facts = Facts(1 << 10);
+    /// An attribute whose value the handler may choose.
+    pub const CHOSEN: Facts = Facts(1 << 11);
 
     /// Both sets of facts.
     pub const fn with(self, other: Facts) -> Facts {
@@ -285,6 +287,7 @@ impl Attribute {
             (self.default().is_some(), Facts::DEFAULT),
             (self.is_block(), Facts::BLOCK),
             (self.not_null, Facts::NOT_NULL),
+            (self.is_handler_computed(), Facts::CHOSEN),
         ];
         let own = own.into_iter().filter(|fact| fact.0);
         self.facts = own.fold(self.shape.facts(), |all, fact| all | fact.1);

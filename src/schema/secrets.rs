@@ -54,9 +54,12 @@ impl Secrets {
         }
     }
 
-    /// Whether `value` is a string that is one of the secrets.
-    pub fn includes(&self, value: &Value) -> bool {
-        value.as_str().is_some_and(|text| !text.is_empty() && self.texts.contains(text))
+    /// `value` with every secret in its strings masked.
+    pub fn scrub_value(&self, value: &Value) -> Value {
+        match value {
+            Value::String(text) => Value::String(self.scrub(text).into()),
+            other => other.map_children(|_, child| self.scrub_value(child)),
+        }
     }
 
     /// `text` with every secret masked, also where it is escaped as in JSON or spans lines.

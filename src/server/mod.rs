@@ -8,6 +8,8 @@ mod metrics;
 mod resource_calls;
 pub mod sidecar;
 mod streams;
+#[cfg(all(test, feature = "manifest"))]
+mod tests;
 mod unclaimed;
 
 use std::{

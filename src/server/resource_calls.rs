@@ -2,7 +2,7 @@
 
 use super::calls::{decode, decode_meta, encode, replies_with_diagnostics, to_wire};
 use crate::{
-    lifecycle::config_for,
+    lifecycle::{config_for, write_only_values},
     protocol::{
         convert::{decode_object, parse_stored},
         wire::{
@@ -14,7 +14,7 @@ use crate::{
         },
     },
     provider::{ImportBy, MoveSource, Request, Session, Target},
-    schema::{Block, Diagnostic, Facts, Kind, Shape},
+    schema::{Diagnostic, Kind},
     value::Value,
 };
 
@@ -59,19 +59,6 @@ fn version(stored: i64) -> u64 {
     stored.try_into().unwrap_or_default()
 }
 
-/// Whether the configuration gives any write-only attribute a value.
-fn sets_write_only(block: &Block, object: &Value) -> bool {
-    let mut attributes = block.attributes().iter().zip(object.children());
-    attributes.any(|(attribute, value)| match (&attribute.shape, attribute.shape.block()) {
-        _ if !attribute.facts().has(Facts::WRITE_ONLY) => false,
-        _ if attribute.write_only => !value.is_null(),
-        (Shape::Object(inner), _) => sets_write_only(inner, value),
-        (_, inner) => {
-            inner.is_some_and(|inner| value.children().iter().any(|e| sets_write_only(inner, e)))
-        }
-    })
-}
-
 pub(super) async fn validate(
     session: &Session,
     request: validate::Request,
@@ -80,7 +67,7 @@ pub(super) async fn validate(
     let config = decode(target, &request.config)?;
     let is_able =
         request.client_capabilities.is_some_and(|client| client.write_only_attributes_allowed);
-    if !is_able && sets_write_only(target.block(), &config) {
+    if !is_able && !write_only_values(target.block(), &config).is_empty() {
         let detail = "Use Terraform or OpenTofu 1.11 or later, which keep such values out of plans and state.";
         return Err(Diagnostic::error("This engine has no write-only attributes", detail));
     }

@@ -7,6 +7,8 @@ pub mod json;
 pub mod msgpack;
 mod number;
 mod path;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use std::{fmt, sync::Arc};

@@ -18,6 +18,11 @@ pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
+/// A number from the environment, by which a random test is made fresh or longer.
+pub fn setting(name: &str, default: u64) -> u64 {
+    env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
 /// A program that `scripts/tools` installs.
 pub fn tool(name: &str) -> PathBuf {
     let path = repository().join(".tools/bin").join(name);

@@ -24,7 +24,7 @@ def notify(method, **params):
 
 
 def echo(params):
-    return {"state": params.get("planned") or params.get("prior") or params.get("config")}
+    return {"state": params.get("planned", params.get("prior", params.get("config")))}
 
 
 behaviour = {"Failure": Failure, "notify": notify, "send": send, "echo": echo, "json": json}

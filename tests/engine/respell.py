@@ -1,0 +1,92 @@
+"""A remote that stores what it is given, and answers in other forms that mean the same."""
+
+import json
+import os
+import random
+import unicodedata
+
+with open("schemas.json", encoding="utf-8") as source:
+    SCHEMAS = json.load(source)
+os.makedirs("remote", exist_ok=True)
+
+
+def invent(rng, field, level=0):
+    nesting = field["nesting"][level] if level < len(field["nesting"]) else None
+    if nesting == "map":
+        return {"k": invent(rng, field, level + 1)}
+    if nesting in ("list", "set", "multiset"):
+        return [invent(rng, field, level + 1) for _ in range(rng.randint(0, 1))]
+    if field["fields"]:
+        return {inner["name"]: invent(rng, inner) for inner in field["fields"]}
+    return rng.choice(field["values"])[0]
+
+
+def fill(rng, fields, value, path):
+    """Gives the unknown at `path` a value."""
+    field = next(field for field in fields if field["name"] == path[0])
+    if len(path) == 1:
+        value[path[0]] = None if rng.random() < 0.1 else invent(rng, field)
+        return
+    is_single = field["nesting"][0] in ("single", "group")
+    inner = value[path[0]] if is_single else value[path[0]][path[1]]
+    fill(rng, field["fields"], inner, path[1 if is_single else 2 :])
+
+
+def respell(rng, field, value, may_omit, level=0):
+    nesting = field["nesting"][level] if level < len(field["nesting"]) else None
+    is_collection = nesting in ("list", "set", "multiset", "map")
+    if is_collection and not value and may_omit:
+        return rng.choice([None, {} if nesting == "map" else []])
+    if value is None:
+        return [] if field["fields"] and not is_collection and rng.random() < 0.3 else None
+    if nesting == "map":
+        return {k: respell(rng, field, v, may_omit, level + 1) for k, v in value.items()}
+    if is_collection:
+        items = [respell(rng, field, item, may_omit, level + 1) for item in value]
+        return items if nesting == "list" else rng.sample(items, len(items))
+    if field["fields"]:
+        answer = respell_object(rng, field["fields"], value, may_omit)
+        return [answer] if rng.random() < 0.2 else answer
+    if field["leaf"] == "any":
+        return value
+    value = rng.choice(next((same for same in field["values"] if value in same), [value]))
+    if rng.random() < 0.5:
+        return value
+    return unicodedata.normalize("NFD", value) if isinstance(value, str) else json.dumps(value)
+
+
+def respell_object(rng, fields, value, may_omit):
+    answer = {}
+    for field in fields:
+        # What the remote chose must be told, and told as it is, or it would not be stored.
+        is_given = may_omit and field["mode"] not in ("computed", "both")
+        if not (is_given and field["name"] != "name" and not field["fields"] and rng.random() < 0.2):
+            answer[field["name"]] = respell(rng, field, value[field["name"]], is_given)
+    return answer
+
+
+def answer(params, state):
+    rng = random.Random(json.dumps([params, state]))
+    return {"state": respell_object(rng, SCHEMAS[params["type"]], state, True)}
+
+
+def create(params):
+    rng, state = random.Random(json.dumps(params)), params["planned"]
+    for path in params["unknown"]:
+        fill(rng, SCHEMAS[params["type"]], state, path)
+    state["id"] = params["type"]
+    with open("remote/" + params["type"], "w", encoding="utf-8") as stored:
+        json.dump(state, stored)
+    return answer(params, state)
+
+
+update = create
+
+
+def read(params):
+    with open("remote/" + params["type"], encoding="utf-8") as stored:
+        return answer(params, json.load(stored))
+
+
+def delete(params):
+    os.remove("remote/" + params["type"])
