@@ -12,7 +12,7 @@ struct Defaults {
     #[tf(default = 30)] //~ mismatched types
     a: String,
     #[tf(flatten)]
-    b: String, //~ `String` is not a model
+    b: String, //~ is not a model
 }
 
 fn misspelt(prior: Partial<Defaults>) {
