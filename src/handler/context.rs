@@ -35,6 +35,8 @@ pub struct Report {
 pub struct CallContext {
     /// Set on Stop and at the deadline.
     pub cancelled: CancellationToken,
+    /// Set when no engine can hear the result any more.
+    pub unheard: CancellationToken,
     /// Shared by the calls of one provider configuration.
     pub connection: Arc<ConnectionData>,
     /// Where an action's progress goes. Other calls log theirs.
@@ -63,6 +65,11 @@ impl CallContext {
 
     fn shared(&self) -> MutexGuard<'_, Shared> {
         self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits for what must come before an attempt, unless the attempt is no longer wanted.
+    pub async fn while_wanted<T>(&self, wait: impl Future<Output = T>) -> Option<T> {
+        self.cancelled.run_until_cancelled(self.unheard.run_until_cancelled(wait)).await.flatten()
     }
 
     /// Notes what exists now. Attributes that a later report leaves out keep their earlier values.

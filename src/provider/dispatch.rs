@@ -23,6 +23,9 @@ const GRACE_AFTER_STOP: Duration = Duration::from_secs(1);
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 
+/// How the error of a create ends when its fate is unknown.
+pub const MAY_EXIST: &str = "The object may exist all the same. If it does, import it.";
+
 /// A call that is being put together.
 pub(super) struct Dispatch<'a> {
     session: &'a Session,
@@ -129,6 +132,7 @@ impl<'a> Dispatch<'a> {
             target.kind == Some(Kind::Ephemeral) || target.block().facts().has(Facts::SECRET);
         let mut context = CallContext::new(target.name.clone(), self.secrets, answers_secrets);
         context.cancelled = lock(&session.stop).child_token();
+        context.unheard = session.left.clone();
         context.connection = lock(&session.settings).connection.clone();
         context.progress = self.progress;
         let call = Call { method, kind: target.kind, params, context: Arc::new(context) };
@@ -215,7 +219,7 @@ async fn call_until(
         }
         call.context
             .log(tracing::Level::INFO, &format!("trying again in {wait:?}: {}", failure.message));
-        if cancelled.run_until_cancelled(tokio::time::sleep(wait)).await.is_none() {
+        if call.context.while_wanted(tokio::time::sleep(wait)).await.is_none() {
             return Err(adding(failure, "The run was stopped before it could be tried again."));
         }
         backoff = (backoff * 2).min(LONGEST_BACKOFF);
@@ -276,9 +280,7 @@ impl Finished<'_> {
                 format!("At {}.", failure.path)
             };
             let doubt = match (failure.cause, self.call.method) {
-                (Cause::NoAnswer, Method::Create) if self.reported().state.is_none() => {
-                    "The object may exist all the same. If it does, import it."
-                }
+                (Cause::NoAnswer, Method::Create) if self.reported().state.is_none() => MAY_EXIST,
                 _ => "",
             };
             let parts = [more, &self.scrub(&failure.detail), &self.scrub(&place), doubt];

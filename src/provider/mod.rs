@@ -17,6 +17,7 @@ mod validate;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
+pub use dispatch::MAY_EXIST;
 pub use function::FunctionError;
 pub use import::ImportBy;
 pub use list::Listed;
@@ -79,6 +80,7 @@ pub struct Session {
     pipeline: Arc<Pipeline>,
     settings: Mutex<Arc<Settings>>,
     stop: Mutex<CancellationToken>,
+    left: CancellationToken,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -88,12 +90,22 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Session {
     /// A session that is not configured yet.
     pub fn new(pipeline: Arc<Pipeline>) -> Session {
-        Session { pipeline, settings: Mutex::default(), stop: Mutex::default() }
+        Session {
+            pipeline,
+            settings: Mutex::default(),
+            stop: Mutex::default(),
+            left: CancellationToken::new(),
+        }
     }
 
     /// What it serves.
     pub fn pipeline(&self) -> &Pipeline {
         &self.pipeline
+    }
+
+    /// Says that the engine is gone: what a handler has begun goes on, and nothing else starts.
+    pub fn leave(&self) {
+        self.left.cancel();
     }
 
     /// Asks the calls in flight to end. Later calls are served as usual.

@@ -221,7 +221,7 @@ impl Connection {
                 // The engine keeps the prior state, but stores whatever private data it is given.
                 reply.private = request.planned_private.clone();
             }
-            // An engine that has said Shutdown may still take a reply, but stores nothing more.
+            // An engine that has said Shutdown may still take a reply, but can exit before it stores it.
             let is_unclaimed = self.server.dismissed.is_cancelled()
                 | sender.send(Ok(reply.encode_to_vec().into())).is_err();
             if let (true, false, Ok(session)) = (is_unclaimed, was_refused, self.session()) {

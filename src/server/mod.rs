@@ -93,8 +93,11 @@ impl Server {
     /// Serves one connection until it closes.
     async fn attend(self: Arc<Self>, stream: Box<dyn Stream>) {
         let connection = Connection::new(self.clone());
-        if let Err(error) = grpc::serve(stream, connection, &self.hanging_up).await {
+        if let Err(error) = grpc::serve(stream, connection.clone(), &self.hanging_up).await {
             tracing::debug!("the connection ended: {error}");
+        }
+        if let Ok(session) = connection.session() {
+            session.leave();
         }
     }
 

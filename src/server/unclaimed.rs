@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use super::{Mode, Server, calls::decode, logs};
 use crate::{
     protocol::wire::apply_resource_change as apply,
-    provider::{Session, Target},
+    provider::{MAY_EXIST, Session, Target},
     schema::{Diagnostic, Kind, Secrets},
     value::{Value, json},
 };
@@ -35,7 +35,7 @@ struct Note {
     provider: String,
     #[serde(rename = "type")]
     type_name: String,
-    /// False if the create failed and reported nothing.
+    /// False if the create gave no answer and reported nothing.
     confirmed: bool,
     object: Box<RawValue>,
 }
@@ -55,12 +55,16 @@ pub(super) fn report(
     reply: &apply::Response,
 ) {
     let Ok(target) = session.pipeline().target(Kind::Resource, &request.type_name) else { return };
-    server.metrics.unclaimed.fetch_add(1, Relaxed);
     let given = [&request.prior_state, &request.config, &request.planned_state, &reply.new_state];
     let objects = given.map(|object| decode(target, object).unwrap_or_default());
     let mut secrets = session.secrets();
     objects.iter().for_each(|object| secrets.add(target.block(), object));
     let [prior, _, planned, state] = &objects;
+    let is_in_doubt = reply.diagnostics.iter().any(|error| error.detail.ends_with(MAY_EXIST));
+    if prior.is_null() && state.is_null() && !is_in_doubt {
+        return;
+    }
+    server.metrics.unclaimed.fetch_add(1, Relaxed);
     if !prior.is_null() {
         let change = if planned.is_null() { "delete" } else { "update" };
         return tracing::warn!(
@@ -78,7 +82,7 @@ pub(super) fn report(
         confirmed: !state.is_null(),
         object: RawValue::from_string(object).unwrap_or_default(),
     };
-    tracing::error!("{}, and the engine left before it stored it; import it", note.sentence());
+    tracing::error!("{} as the engine left; import it if it is not in state", note.sentence());
     if server.mode == Mode::Launched
         && let Err(error) = append(&note)
     {
@@ -120,9 +124,10 @@ pub(super) fn reminder(source: &str) -> Option<Diagnostic> {
     let sentences: Vec<String> =
         notes.filter(|note| note.provider == source).map(|note| note.sentence()).collect();
     let detail = format!(
-        "{}\n\nImport each, or delete it by hand. Then remove the file {FILE_NAME}.",
+        "{}\n\nImport any that is not in state, or delete it by hand. Then remove the file {FILE_NAME}.",
         sentences.join("\n")
     );
-    let warning = Diagnostic::error("An interrupted run left objects out of state", detail);
+    let warning =
+        Diagnostic::error("An interrupted run may have left objects out of state", detail);
     (!sentences.is_empty()).then(|| warning.into_warning())
 }

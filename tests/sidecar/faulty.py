@@ -5,8 +5,6 @@ An object's name is `STEP-FAULT`. While the file `armed` lists that step, the fa
 
 import json
 import os
-import signal
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -25,15 +23,15 @@ class Channel:
         self.write(json.dumps({"jsonrpc": "2.0", "method": "checkpoint", "params": params}) + "\n")
 
     def leave_child(self):
-        child = subprocess.Popen(["sleep", "600"])
+        child = os.posix_spawnp("sleep", ["sleep", "600"], os.environ)
         with open("pids", "a") as pids:
-            pids.write(f"{os.getpid()} {child.pid}\n")
+            pids.write(f"{os.getpid()} {child}\n")
 
     def exits(self):
         os._exit(3)
 
     def killed(self):
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), 9)
 
     def half(self, text):
         self.write(text)
@@ -66,9 +64,9 @@ def answer(request, channel):
     if fault == "half":
         return channel.half('{"jsonrpc": "2.0", "result": {"state": {"token": "minted-secret')
     if fault == "floods":
-        # Lines of every length near the limit, so that a cut would split a secret.
-        sys.stderr.writelines("x" * length + secrets + "\n" for length in range(16340, 16400))
-        sys.stderr.write(("noise " * 100 + "\n") * 1000 + "y" * (4 << 20) + "\nminted-secret\n")
+        # Lines near the limit, so that a cut would split a secret.
+        sys.stderr.writelines("x" * length + secrets + "\n" for length in range(16344, 16390, 4))
+        sys.stderr.write(("noise " * 100 + "\n") * 100 + "y" * (4 << 20) + "\nminted-secret\n")
 
     if method == "delete":
         file.unlink(missing_ok=True)

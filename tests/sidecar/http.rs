@@ -125,6 +125,20 @@ fn a_missing_variable_fails_the_call_and_not_the_plan() {
 }
 
 #[test]
+fn a_refused_connection_is_told_long_before_the_deadline() {
+    // A port that is bound, and never listens.
+    let port = tokio::net::TcpSocket::new_v4().unwrap();
+    port.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let workspace = workspace(engines().remove(0));
+    workspace
+        .declare(&format!("handler: url = \"http://{}/\"\n{THING}", port.local_addr().unwrap()));
+    let apply = workspace.config(&things(&["a"])).try_apply();
+    apply
+        .fails_with(&["can't be reached", "refused", "Nothing was sent"])
+        .never_says(&["may exist"]);
+}
+
+#[test]
 fn a_manifest_is_refused_for_what_would_not_be_sent() {
     let workspace = workspace(engines().remove(0));
     workspace.declare(

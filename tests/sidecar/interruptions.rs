@@ -17,7 +17,7 @@ use crate::{
         wait_until, with_engines,
     },
     serve::probe,
-    support::{Engine, Workspace},
+    support::{Engine, Workspace, engines},
 };
 
 const UNCLAIMED: &str = "terrashim-unclaimed.jsonl";
@@ -43,8 +43,12 @@ fn recover_from_the_file(workspace: &Workspace) {
     assert_no_process_is_left(workspace);
     let note: Value = serde_json::from_str(&workspace.read(UNCLAIMED)).unwrap();
     assert_eq!(note["object"], json!({"id": "nobody/held", "name": "held"}));
-    let import = workspace.run(&["import", "t_thing.held", "nobody/held"]);
-    import.succeeds().says(&["An interrupted run left objects out of state", HELD]);
+    let warning = ["An interrupted run may have left objects out of state", HELD];
+    workspace.run(&["plan"]).succeeds().says(&warning);
+    // An engine that waits for Shutdown may yet store the result.
+    if workspace.state("t_thing.held").is_null() {
+        workspace.run(&["import", "t_thing.held", "nobody/held"]).succeeds();
+    }
     std::fs::remove_file(workspace.path(UNCLAIMED)).unwrap();
     workspace.apply().never_says(&["interrupted run"]);
     assert_eq!(workspace.calls("create").len(), 2);
@@ -144,6 +148,18 @@ fn a_sidecar_finishes_its_mutations_on_sigterm() {
         let _restarted = Sidecar::start(&workspace);
         workspace.apply().says(&["1 added"]);
     });
+}
+
+#[test]
+fn no_retry_starts_once_the_engine_is_gone() {
+    let workspace = Workspace::scripted(engines().remove(0), THING);
+    workspace.behave("def create(params): raise Failure('busy', retryable=True)");
+    let sidecar = Sidecar::start(&workspace);
+    let apply = Running::apply(workspace.config(&things(&["a"])));
+    wait_until("it was tried again", || workspace.read("calls.jsonl").lines().count() > 1);
+    drop(apply);
+    wait_until("the create was given up", || sidecar.metric("mutations_in_flight") == 0.0);
+    assert_eq!(sidecar.metric("unclaimed_total"), 0.0);
 }
 
 /// Relays from the socket `relay` to `sock`, and gives what cuts the connections made so far.

@@ -8,8 +8,8 @@ use std::{collections::BTreeMap, thread};
 use serde_json::{Value, json};
 
 use crate::{
-    running::{Running, assert_no_process_is_left, with_engines},
-    support::{Engine, Run, Workspace, python, repository},
+    running::{Running, THING, assert_no_process_is_left, things, with_engines},
+    support::{Engine, Run, Workspace, engines, python, repository},
 };
 
 const FAULTS: [&str; 8] =
@@ -22,7 +22,7 @@ const SCHEMA: &str = r#"
     provider:   env       = "T_KEY"
     provider: }
     resource "t_thing" {
-      timeouts = { create = "1s", read = "1s", update = "1s", delete = "1s" }
+      timeouts = { create = "2m", read = "2m", update = "2m", delete = "2m" }
       attribute "name" { type = string }
       attribute "size" { type = uint8 }
       attribute "password" {
@@ -62,6 +62,35 @@ fn every_fault_is_told_loses_nothing_and_is_recovered_from() {
             }
         });
     });
+}
+
+#[test]
+fn processes_are_retried_and_a_failed_update_stores_only_what_it_reported() {
+    for reuse in [true, false] {
+        let workspace =
+            Workspace::scripted(engines().remove(0), &format!("handler: reuse = {reuse}\n{THING}"));
+        workspace.behave(
+            r#"
+            def create(params):
+                if open("calls.jsonl").read().count('"create"') < 3:
+                    raise Failure("busy", retryable=True)
+                return {"state": {"id": "1"}}
+            def update(params):
+                notify("checkpoint", state={"name": params["planned"]["name"]})
+                raise Failure("half done")
+            "#,
+        );
+        workspace.config(&things(&["a"])).apply();
+        assert_eq!(workspace.calls("create").len(), 3);
+        workspace
+            .config("resource \"t_thing\" \"a\" { name = \"b\" }")
+            .try_apply()
+            .fails_with(&["half done"]);
+        assert_eq!(
+            workspace.state("t_thing.a"),
+            json!({"id": "1", "name": "b", "password": "hunter2-secret"})
+        );
+    }
 }
 
 fn run_matrix(engine: Engine, back_end: BackEnd) {
@@ -128,9 +157,11 @@ fn run_matrix(engine: Engine, back_end: BackEnd) {
 /// Declares a resource of the given size for each step and fault.
 fn configure<'a>(workspace: &'a Workspace, steps: &[(&str, u64)]) -> &'a Workspace {
     let resource = |(step, size): &(&str, u64)| {
+        let method = step.replace("checkpoint", "create");
+        let timeouts = format!("timeouts {{ {method} = each.key == \"hangs\" ? \"1s\" : null }}\n");
         format!(
             "resource \"t_thing\" \"{step}\" {{\nfor_each = toset({})\nname = \"{step}-${{each.key}}\"\n\
-             size = {size}\npassword = var.password\n}}\n",
+             size = {size}\npassword = var.password\n{timeouts}}}\n",
             json!(FAULTS)
         )
     };

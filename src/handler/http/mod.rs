@@ -120,8 +120,7 @@ impl Http {
             let Some(pause) = pauses.next().filter(|_| is_worth_repeating) else {
                 return Err(failure);
             };
-            let waited = call.context.cancelled.run_until_cancelled(tokio::time::sleep(pause));
-            waited.await.ok_or(failure)?;
+            call.context.while_wanted(tokio::time::sleep(pause)).await.ok_or(failure)?;
         }
     }
 }

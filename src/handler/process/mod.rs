@@ -67,9 +67,7 @@ impl Process {
     }
 
     async fn run(&self, call: &Call) -> Result<Answer, Failure> {
-        let Some(Ok(_slot)) =
-            call.context.cancelled.run_until_cancelled(self.slots.acquire()).await
-        else {
+        let Some(Ok(_slot)) = call.context.while_wanted(self.slots.acquire()).await else {
             return Err(Failure::new(
                 Cause::NotSent,
                 "the call was cancelled before a handler was free",
