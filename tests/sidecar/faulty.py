@@ -56,7 +56,9 @@ def answer(request, channel):
             file.write_text(json.dumps(state))
             channel.checkpoint(reported := state)
     if fault == "errors":
-        return {"error": {"code": 1, "message": f"no luck with {secrets}", "data": {"state": reported}}}
+        return {
+            "error": {"code": 1, "message": f"no luck with {secrets}", "data": {"state": reported}}
+        }
     if fault == "hangs":
         time.sleep(600)
     if fault in ("exits", "killed"):
