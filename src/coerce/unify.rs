@@ -14,7 +14,19 @@ pub fn agree_on_types(value: &Value, ty: &Type, at: &Trail) -> Result<Value, Val
     let children =
         children.map(|(i, child)| agree_on_types(child, ty.child(i), &at.child(value, i)));
     let value = value.with_children(children.collect::<Result<Vec<_>, _>>()?);
-    if ty.is_collection() { unify_elements(&value, ty, true, at) } else { Ok(value) }
+    if !ty.is_collection() {
+        return Ok(value);
+    }
+    // On the wire only a dynamic value names its type, so a container with none inside has another.
+    let value = unify_elements(&value, ty, true, at)?;
+    let types = value.children().iter().map(|element| split_dynamic(ty.child(0), element).0);
+    let mut types = types.filter(|ty| *ty != Type::Dynamic);
+    if types.next().is_some_and(|first| types.any(|ty| ty != first)) {
+        let problem = "has a value of the type any in one element, and around it a null, unknown or \
+            empty value in another, which engines can't read; fill it in all, or declare a type";
+        return Err(ValueError::about(at, &value, problem));
+    }
+    Ok(value)
 }
 
 /// Converts the elements of `collection`, whose type is `ty`, to the type that they all can have.
@@ -32,9 +44,10 @@ pub(super) fn unify_elements(
     let refuse =
         || ValueError::about(at, collection, "has elements of different types; give them one");
 
-    // The engine unifies once for a bare `any`, and once more after converting, but not in a set.
-    let is_set = matches!(ty, Type::Set(_));
-    let rounds = usize::from(*declared == Type::Dynamic) + usize::from(nulls_adapt || !is_set);
+    // The engine unifies once for a bare `any`, and once more after converting, but not in a set,
+    // nor in a map of tuples.
+    let is_spared = matches!((ty, declared), (Type::Set(_), _) | (Type::Map(_), Type::Tuple(_)));
+    let rounds = usize::from(*declared == Type::Dynamic) + usize::from(nulls_adapt || !is_spared);
     for _ in 0..rounds {
         if elements.iter().all(|element| element.0 == elements[0].0) {
             break;
@@ -95,7 +108,10 @@ fn unify(types: &[&Type], nulls_adapt: bool) -> Option<Type> {
     } else if has_null {
         let mixes =
             any(|ty| matches!(ty, Type::Object(..))) && any(|ty| matches!(ty, Type::Tuple(_)));
-        (!mixes).then_some(Type::Dynamic)
+        // Among tuples or objects, a collection still wins over the null, and the others must fit it.
+        let collection =
+            known.iter().find(|ty| ty.is_collection()).filter(|_| !all(Type::is_collection));
+        (!mixes).then(|| collection.map_or(Type::Dynamic, |ty| (*ty).clone()))
     } else if same_members {
         member_by_member()
     } else if all(|ty| matches!(ty, Type::Object(..) | Type::Map(_))) {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::{Session, Target};
 use crate::{
-    coerce::{Rules, convert},
+    coerce::{Rules, agree_on_types, convert},
     handler::Method,
     lifecycle::validate_argument,
     schema::{Function, Schema, Severity},
@@ -92,13 +92,14 @@ impl Session {
         })?;
         let no_value =
             || FunctionError::new(None, "the call handler gave no value; answer {\"value\": …}");
-        convert(
-            answer.value.as_ref().ok_or_else(no_value)?,
-            &function.returns.constraint(),
-            Rules::Answer,
-        )
-        .map_err(|fault| {
-            FunctionError::new(None, format!("the call handler gave an unusable answer: {fault}"))
-        })
+        let returns = function.returns.constraint();
+        convert(answer.value.as_ref().ok_or_else(no_value)?, &returns, Rules::Answer)
+            .and_then(|value| agree_on_types(&value, &returns.implied_type(), &Trail::Root))
+            .map_err(|fault| {
+                FunctionError::new(
+                    None,
+                    format!("the call handler gave an unusable answer: {fault}"),
+                )
+            })
     }
 }

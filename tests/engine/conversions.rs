@@ -71,6 +71,13 @@ fn every_vector_passes() {
 }
 
 #[test]
+fn unification_has_the_engines_corners() {
+    let ragged = r#"{"j":[["a","b"]],"k":[["c"],[]],"l":[]}"#;
+    assert_eq!(disagreement("map(list(any))", ragged, Some(ragged)), None);
+    assert_eq!(disagreement("map(tuple([any]))", r#"{"j":[true],"k":["a"]}"#, None), None);
+}
+
+#[test]
 fn an_answer_is_forgiven_more_than_a_configuration() {
     const TYPE: &str = "object({ x = optional(uint8, 7) })";
     assert_eq!(coerce(&["--type", TYPE], r#"[{"x": 1}]"#), None);

@@ -359,3 +359,36 @@ fn validating_and_planning_start_no_handler() {
         },
     );
 }
+
+#[test]
+fn a_keyed_multiset_behaves_like_a_set() {
+    let schema = resource(
+        r#"attribute "rules" {
+        nesting = "list"
+        key = ["name"]
+        custom_type = multiset
+        name: type = string
+        port: type = uint16
+        id: type = uint32; computed; stable
+        }"#,
+    );
+    let rules = |step: u32, port: u16| {
+        instance(&format!(
+            "rules = [for i in range(50) : {{ name = i * {step} % 50, port = i == 0 ? {port} : 1 }}]"
+        ))
+    };
+    on_each_engine(&schema, |w| {
+        w.behave(
+            r#"
+            create = lambda p: {"state": {"rules": [{**r, "id": 100 + int(r["name"])} for r in reversed(p["planned"]["rules"])]}}
+            update = lambda p: {"state": {"rules": sorted(p["planned"]["rules"], key=str)}}
+            "#,
+        );
+        w.config(&rules(1, 1)).apply();
+        w.config(&rules(7, 1)).assert_empty_plan();
+        w.config(&rules(7, 2)).apply();
+        assert_eq!(w.calls("update")[0]["unknown"], json!([]));
+        let rule = |i: u32| json!({"name": (i * 7 % 50).to_string(), "id": 100 + i * 7 % 50, "port": if i == 0 { 2 } else { 1 }});
+        assert_eq!(w.state("t_x.x")["rules"], json!((0..50).map(rule).collect::<Vec<_>>()));
+    });
+}

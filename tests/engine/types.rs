@@ -136,3 +136,18 @@ fn values_over_four_mebibytes() {
         w.destroy();
     });
 }
+
+#[test]
+fn a_dynamic_value_beside_a_missing_one_never_crashes_the_engine() {
+    let schema = resource(
+        "id: type = string; computed\nitems: type = list(object({ inner = optional(object({ v = any })) })); optional; computed",
+    );
+    on_each_engine(&schema, |w| {
+        w.config(&instance("items = [{ inner = { v = 1 } }, {}]"))
+            .run(&["plan"])
+            .fails_with(&["items: ", "which engines can't read"]);
+        w.behave("create = lambda p: {'state': {'id': '1', 'items': [{'inner': {'v': 1}}, {}]}}");
+        w.config(&instance("")).try_apply().fails_with(&["which engines can't read"]);
+        assert_eq!(w.state("t_x.x"), json!({"id": "1", "items": null}));
+    });
+}

@@ -56,6 +56,8 @@ struct Within {
     attribute: bool,
     set: bool,
     uniform: bool,
+    /// Engines can't read `any` in a container that only some elements of a collection fill.
+    patchy: bool,
     computed: bool,
 }
 
@@ -95,7 +97,8 @@ fn fields(rng: &mut Rng, within: Within) -> Vec<Field> {
 }
 
 fn field(rng: &mut Rng, name: &str, within: Within) -> Field {
-    let mut field = leaf(name, rng.usize(..LEAVES.len() - usize::from(within.set)));
+    let mut field =
+        leaf(name, rng.usize(..LEAVES.len() - usize::from(within.set || within.patchy)));
     field.mode = pick(rng, &["required", "optional", "optional", "default", "computed", "both"]);
     if within.depth < 3 && rng.u32(..5) < 2 {
         let is_block = !within.attribute && rng.bool();
@@ -111,9 +114,14 @@ fn field(rng: &mut Rng, name: &str, within: Within) -> Field {
             attribute: !is_block,
             set: within.set || nesting == "set",
             uniform: within.uniform || (!is_block && nesting != "single"),
+            patchy: within.uniform,
             computed: within.computed || field.mode == "computed",
         };
         field.fields = fields(rng, inner);
+        // Engines crash by themselves when such an inner block is in one element and not in another.
+        let is_fatal = |f: &Field| f.syntax == "block" && holds_nested_attribute(&f.fields);
+        let is_fatal = field.fields.iter().any(is_fatal);
+        let nesting = if nesting == "map" && is_fatal { "single" } else { nesting };
         if matches!(nesting, "list" | "set" | "multiset") {
             field.fields.push(leaf("name", 0));
             field.keyed = rng.bool();
@@ -143,6 +151,10 @@ fn field(rng: &mut Rng, name: &str, within: Within) -> Field {
         && !within.computed
         && rng.u8(..12) == 0;
     field
+}
+
+fn holds_nested_attribute(fields: &[Field]) -> bool {
+    fields.iter().any(|field| field.syntax == "attribute" || holds_nested_attribute(&field.fields))
 }
 
 fn literal(value: &Value) -> String {
