@@ -34,9 +34,17 @@ fn the_tutorial_works_as_written() {
 }
 
 #[test]
+fn the_readme_works_as_written() {
+    for engine in engines() {
+        assert_eq!(follow(&User::on(engine), "README.md"), 2);
+    }
+}
+
+#[test]
 fn the_examples_of_the_reference_pages_work() {
     let user = User::new();
     assert_eq!(follow(&user, "docs/cli.md"), 2);
+    assert_eq!(follow(&user, "docs/types.md"), 2);
     user.write("provider.hcl", &code_blocks("docs/manifest.md")[0].1);
     user.does("terrashim check").says(&["1 resource, 1 function"]);
     let dump = code_blocks("docs/moving-from-go.md").into_iter().find(|block| block.0 == "json");
