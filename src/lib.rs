@@ -155,3 +155,14 @@ pub use schema::CustomType;
 /// | a struct | `version = 1`, `identity_version = 1`, `timeouts(create = "1h")`, `deprecated = "…"` |
 /// | | `exactly_one_of = ["a", "b"]`, `at_least_one_of = ["a", "b"]`, each once for every group |
 pub use terrashim_derive::Model;
+
+/// What the benchmarks' driver needs to speak the protocol. It is no part of the API.
+#[doc(hidden)]
+pub mod __bench {
+    pub use crate::coerce::{Rules, convert};
+    #[allow(missing_docs, reason = "hidden")]
+    pub mod value {
+        pub use crate::value::{Type, Value, json, msgpack};
+    }
+    pub use crate::protocol::{grpc, handshake, tls, wire};
+}

@@ -16,6 +16,6 @@ mod validate;
 
 pub use defaults::{config_for, fill_defaults, settle, write_only_values};
 pub use plan::{amend_plan, changed, plan};
-pub use reconcile::{Occasion, Reconciled, reconcile};
+pub use reconcile::{Occasion, reconcile};
 pub use replace::{Leniency, holds_replaceable_zero, replacements};
-pub use validate::{Findings, validate, validate_argument};
+pub use validate::{validate, validate_argument};

@@ -4,7 +4,7 @@
 //! always leaves one candidate each. Where an attribute that matches anything leaves several, the
 //! choice is a maximum matching: a greedy one could strand an element, and so plan a change for ever.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque, hash_map::Entry};
 
 use foldhash::{HashMap, HashMapExt};
 
@@ -256,11 +256,11 @@ impl Candidates {
             while let (Some(left), None) = (queue.pop_front(), end) {
                 for &bucket in wants[&left] {
                     self.buckets[bucket].retain(|&right| {
-                        if !reached_from.contains_key(&right) {
+                        if let Entry::Vacant(unreached) = reached_from.entry(right) {
                             if !comparer.matches(left, right) {
                                 return true;
                             }
-                            reached_from.insert(right, left);
+                            unreached.insert(left);
                             match owners[right] {
                                 Some(owner) => queue.push_back(owner),
                                 None => end = end.or(Some(right)),

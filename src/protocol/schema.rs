@@ -167,10 +167,10 @@ fn attribute(declared: &Attribute) -> part::Attribute {
     let options = declared.options();
     let required = declared.is_required() && options.env.is_none();
     part::Attribute {
-        name: declared.name.to_string(),
+        name: declared.name.as_str().into(),
         r#type: if nested_type.is_some() { Bytes::new() } else { type_json(&declared.shape) },
         nested_type,
-        description: declared.description.to_string(),
+        description: declared.description.as_str().into(),
         description_kind: kind_of(&declared.description, declared.plain_description),
         required,
         optional: declared.is_settable() && !required,
@@ -183,11 +183,19 @@ fn attribute(declared: &Attribute) -> part::Attribute {
 }
 
 fn type_json(shape: &Shape) -> Bytes {
-    match shape {
-        Shape::Bool => Bytes::from_static(b"\"bool\""),
-        Shape::Number(_) => Bytes::from_static(b"\"number\""),
-        Shape::String => Bytes::from_static(b"\"string\""),
-        other => json::to_string(&other.constraint().to_json()).into(),
+    let primitive = |shape: &Shape| match shape {
+        Shape::Bool => Some("\"bool\""),
+        Shape::Number(_) => Some("\"number\""),
+        Shape::String => Some("\"string\""),
+        _ => None,
+    };
+    // Nearly every attribute of a large schema is a primitive, or a collection of them.
+    match (shape, primitive(shape.element().unwrap_or(shape))) {
+        (Shape::List(_), Some(element)) => ["[\"list\",", element, "]"].concat().into(),
+        (Shape::Set(_), Some(element)) => ["[\"set\",", element, "]"].concat().into(),
+        (Shape::Map(_), Some(element)) => ["[\"map\",", element, "]"].concat().into(),
+        (_, Some(primitive)) => primitive.into(),
+        (_, None) => json::to_string(&shape.constraint().to_json()).into(),
     }
 }
 

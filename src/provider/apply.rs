@@ -129,7 +129,7 @@ fn update_in_state_only(target: Target, request: &Request) -> Result<Value, Diag
     let needs_handler = |name: &&Text| {
         let is_first_value = prior.get(name).is_some_and(|value| value.children().is_empty());
         block.attribute(name).is_some_and(|attribute| {
-            !attribute.replace && !(is_first_value && attribute.facts().has(Facts::REPLACE))
+            !(attribute.replace || (is_first_value && attribute.facts().has(Facts::REPLACE)))
         })
     };
     let stuck: Vec<&str> = really_changed.iter().filter(needs_handler).map(Text::as_str).collect();

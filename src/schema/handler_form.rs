@@ -83,6 +83,9 @@ impl Attribute {
             (Shape::Number(_), Value::Number(number), Some(Constraint::String)) => {
                 Value::String(number.to_smolstr())
             }
+            (Shape::Number(width), Value::Number(number), _) if !width.is_float() => {
+                at_width(number.clone(), *width)
+            }
             // Stored state may be out of range. It goes on as it is, so that it can be repaired.
             (Shape::Number(width), Value::Number(number), _) => {
                 at_width(width.narrow(number).unwrap_or_else(|| number.clone()), *width)

@@ -14,7 +14,7 @@ mod shape;
 mod validators;
 mod wire_form;
 
-pub use attribute::{Attribute, Facts, Options, Syntax};
+pub use attribute::{Attribute, Facts, Syntax};
 pub use block::Block;
 pub use check::{Fault, Place};
 pub use custom_type::CustomType;

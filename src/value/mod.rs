@@ -98,7 +98,7 @@ impl Value {
     /// A set: sorted, and without repeats but for elements that hold an unknown.
     pub fn set(items: impl IntoIterator<Item = Value>) -> Value {
         let mut items: Vec<Value> = items.into_iter().collect();
-        items.sort();
+        items.sort_unstable();
         items.dedup_by(|a, b| a == b && a.is_wholly_known());
         Value::Set(items.into())
     }
@@ -110,7 +110,12 @@ impl Value {
 
     /// `value` with its concrete type, for a place where the schema says `any`.
     pub fn dynamic(ty: Type, value: Value) -> Value {
-        if ty == Type::Dynamic { value } else { Value::Dynamic(Arc::new((ty, value))) }
+        match value {
+            // A wrapper never holds another, so that looking inside one takes no loop.
+            Value::Dynamic(typed) if ty != Type::Dynamic => Value::dynamic(ty, typed.1.clone()),
+            _ if ty == Type::Dynamic => value,
+            _ => Value::Dynamic(Arc::new((ty, value))),
+        }
     }
 
     /// An unknown that will not be null.
@@ -121,7 +126,7 @@ impl Value {
     /// The value without its `Dynamic` wrapper, if it has one.
     pub fn bare(&self) -> &Value {
         match self {
-            Value::Dynamic(typed) => typed.1.bare(),
+            Value::Dynamic(typed) => &typed.1,
             other => other,
         }
     }

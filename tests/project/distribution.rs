@@ -41,7 +41,7 @@ fn full_installs_from_a_git_url() {
     _ = fs::remove_dir_all(&clone);
     fs::create_dir_all(&clone).unwrap();
     user.does(&format!(
-        "cd '{}'; tar -cf - Cargo.* README.md build.rs proto src derive examples/local | tar -xf - -C '{1}'
+        "cd '{}'; tar -cf - Cargo.* README.md build.rs proto src benches derive examples/local | tar -xf - -C '{1}'
          cd '{1}'; git init --quiet; git add .
          git -c user.name=test -c user.email=test@example.com commit --quiet --message Snapshot",
         repository().display(),

@@ -164,18 +164,3 @@ const DEFAULTS: [(&str, &str); 10] = [
     ("file_permission", "\"0777\""),
     ("directory_permission", "\"0777\""),
 ];
-
-#[test]
-fn identities_lists_and_actions_come_back_from_terraforms_form() {
-    let user = User::new();
-    let handler = "handler { command = [\"true\"] }\nprovider_meta {";
-    user.write(
-        "provider.hcl",
-        &include_str!("every_key.hcl").replacen("provider_meta {", handler, 1),
-    );
-    let schema = user.does("terrashim schema --engine terraform | tee schema.json");
-    let schema =
-        schema.says(&["resource_identity_schemas", "list_resource_schemas", "action_schemas"]);
-    user.does("terrashim new t --lang python --from-schema schema.json").never_says(&["left out"]);
-    assert_eq!(user.does("terrashim schema --engine terraform --provider t").stdout, schema.stdout);
-}

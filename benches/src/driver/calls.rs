@@ -1,0 +1,251 @@
+//! The measurements over gRPC, with no engine.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::Command,
+    time::Instant,
+};
+
+use bytes::Bytes;
+use prost::Message;
+use tempfile::TempDir;
+use terrashim::__bench::wire::{self, configure_provider, get_provider_schema};
+
+use crate::{
+    Programs,
+    plugin::Plugin,
+    report::{Report, Unit, median},
+    workloads::{APPLY, Meaning, PLAN, Update, VALIDATE, block_type},
+};
+
+const WIDE: [(&str, &str); 1] = [("BENCH_WIDE", "1")];
+const LAUNCHES: usize = 21;
+
+impl Programs {
+    /// The twin, and then the Go peer.
+    fn both(&self) -> [PathBuf; 2] {
+        ["terraform-provider-bench", "peer"].map(|name| self.built.join(name))
+    }
+
+    /// The twin's schema as a manifest provider, whose handler is `handler.py`.
+    fn as_manifest(&self, variables: &[(&str, &str)]) -> (TempDir, PathBuf) {
+        let stdout =
+            |command: &mut Command| String::from_utf8(command.output().unwrap().stdout).unwrap();
+        let described =
+            stdout(Command::new(&self.both()[0]).arg("describe").envs(variables.iter().copied()));
+        let python =
+            stdout(Command::new("python3").args(["-c", "import sys; print(sys.executable)"]));
+        let command =
+            serde_json::json!([python.trim(), concat!(env!("CARGO_MANIFEST_DIR"), "/handler.py")]);
+        let opening = "provider \"bench\" {";
+        let manifest = described.replacen(
+            opening,
+            &format!("{opening}\nhandler {{ command = {command} }}"),
+            1,
+        );
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("provider.hcl"), manifest).unwrap();
+        let plugin = folder.path().join("terraform-provider-bench");
+        std::os::unix::fs::symlink(self.built.join("terrashim"), &plugin).unwrap();
+        (folder, plugin)
+    }
+}
+
+async fn configured(program: &Path) -> Plugin {
+    let plugin = Plugin::launch(program, &[], true).await;
+    let empty_object = Some(wire::DynamicValue::from(vec![0x80]));
+    let request = configure_provider::Request { config: empty_object, ..Default::default() };
+    plugin.call("/tfplugin6.Provider/ConfigureProvider", &request.encode_to_vec().into()).await;
+    plugin
+}
+
+/// The provider's CPU seconds and the wall seconds for one round of `calls`, over `rounds`.
+async fn cost(plugin: &Plugin, calls: &[(&str, &Bytes)], rounds: u32) -> (f64, f64) {
+    let (before, started) = (plugin.cpu(), Instant::now());
+    for _ in 0..rounds {
+        for (path, request) in calls {
+            plugin.call(path, request).await;
+        }
+    }
+    let wall = started.elapsed().as_secs_f64();
+    ((plugin.cpu() - before) / f64::from(rounds), wall / f64::from(rounds))
+}
+
+fn assert_same(meanings: &[Meaning]) {
+    assert!(
+        meanings.iter().all(|meaning| *meaning == meanings[0]),
+        "the replies differ: {meanings:?}"
+    );
+}
+
+pub async fn small(programs: &Programs, report: &mut Report) {
+    let (mut meanings, mut rows) = (Vec::new(), Vec::new());
+    let (_folder, python) = programs.as_manifest(&[]);
+    for program in programs.both().iter().chain([&python]) {
+        let plugin = configured(program).await;
+        let at_rest = plugin.peak_memory();
+        let requests = Update::small().encode(&plugin);
+        let (apply, meaning) = requests.run(&plugin).await;
+        let both = cost(&plugin, &[(PLAN, &requests.plan), (APPLY, &apply)], 5000).await.0 / 2.0;
+        let after = plugin.peak_memory();
+        let plan = cost(&plugin, &[(PLAN, &requests.plan)], 3000).await.0;
+        let applied = cost(&plugin, &[(APPLY, &apply)], 3000).await.0;
+        let empty =
+            cost(&plugin, &[("/tfplugin6.Provider/GetFunctions", &Bytes::new())], 3000).await.0;
+        meanings.push(meaning);
+        rows.push([both, at_rest, after, plan, applied, empty]);
+        plugin.shut_down().await;
+    }
+    assert_same(&meanings);
+    let (ours, go, python) = (rows[0], rows[1], rows[2]);
+    report.against_go(
+        "plan and apply, 20 attributes: CPU a call",
+        Unit::Seconds,
+        ours[0],
+        go[0],
+        20.0,
+    );
+    report.against_go("memory at rest", Unit::Bytes, ours[1], go[1], 3.0);
+    report.against_go("memory after 10,000 calls", Unit::Bytes, ours[2], go[2], 3.0);
+    report.against_go(
+        "apply through Python: CPU, handler included",
+        Unit::Seconds,
+        python[4],
+        go[4],
+        1.0,
+    );
+    report.at_most("a small plan against an empty call: CPU", Unit::Seconds, ours[3], ours[5], 2.0);
+}
+
+/// The seconds that `paths` take in the twin and in the peer, each over its number of `rounds`.
+async fn compare(
+    programs: &Programs,
+    update: &Update,
+    paths: &[&str],
+    rounds: [u32; 2],
+) -> [f64; 2] {
+    let (mut meanings, mut times) = (Vec::new(), [0.0; 2]);
+    for (side, program) in programs.both().iter().enumerate() {
+        let plugin = configured(program).await;
+        let requests = update.encode(&plugin);
+        let (apply, meaning) = requests.run(&plugin).await;
+        let calls = [(VALIDATE, &requests.validate), (PLAN, &requests.plan), (APPLY, &apply)];
+        let calls: Vec<_> = calls.into_iter().filter(|call| paths.contains(&call.0)).collect();
+        let (cpu, wall) = cost(&plugin, &calls, rounds[side]).await;
+        // The peer's collector runs on a second core. The smaller figure doesn't hold that against it.
+        times[side] = if side == 0 { cpu.max(wall) } else { cpu.min(wall) };
+        meanings.push(meaning);
+        plugin.shut_down().await;
+    }
+    assert_same(&meanings);
+    times
+}
+
+pub async fn set(programs: &Programs, report: &mut Report) {
+    let [ours, go] =
+        compare(programs, &Update::rules("bench_set", 1000), &[VALIDATE, PLAN], [100, 1]).await;
+    report.against_go("validate and plan, a set of 1,000 blocks", Unit::Seconds, ours, go, 1000.0);
+}
+
+pub async fn map(programs: &Programs, report: &mut Report) {
+    let [ours, go] =
+        compare(programs, &Update::map(10_000), &[VALIDATE, PLAN, APPLY], [50, 5]).await;
+    report.against_go("validate, plan and apply, a map of 10,000", Unit::Seconds, ours, go, 20.0);
+}
+
+/// The median seconds from exec to the schema, the median peak memory, and the schema.
+async fn starts(
+    program: &Path,
+    variables: &[(&str, &str)],
+    tls: bool,
+    count: usize,
+) -> (f64, f64, Bytes) {
+    let (mut times, mut peaks, mut schema) = (Vec::new(), Vec::new(), Bytes::new());
+    for _ in 0..count {
+        let plugin = Plugin::launch(program, variables, tls).await;
+        times.push(plugin.start_time.as_secs_f64());
+        peaks.push(plugin.peak_memory());
+        schema = plugin.schema.clone();
+        plugin.shut_down().await;
+    }
+    (median(times), median(peaks), schema)
+}
+
+pub async fn start(programs: &Programs, report: &mut Report) {
+    let [twin, peer] = programs.both();
+    for (tls, work) in [(true, "exec to schema, with TLS"), (false, "exec to schema, without TLS")]
+    {
+        let (ours, go) =
+            (starts(&twin, &[], tls, LAUNCHES).await, starts(&peer, &[], tls, LAUNCHES).await);
+        report.against_go(work, Unit::Seconds, ours.0, go.0, 3.0);
+    }
+}
+
+pub async fn wide(programs: &Programs, report: &mut Report) {
+    let ([twin, peer], (_folder, manifest)) = (programs.both(), programs.as_manifest(&WIDE));
+    let ours = starts(&twin, &WIDE, true, 7).await;
+    let go = starts(&peer, &WIDE, true, 7).await;
+    let parsed = starts(&manifest, &[], true, 7).await;
+    let types = |schema: &Bytes| {
+        let schemas =
+            get_provider_schema::Response::decode(schema.clone()).unwrap().resource_schemas;
+        schemas
+            .into_iter()
+            .map(|(name, schema)| (name, block_type(&schema.block.unwrap())))
+            .collect::<Vec<_>>()
+    };
+    assert!(types(&ours.2) == types(&go.2) && ours.2 == parsed.2, "the schemas differ");
+    report.against_go("1,500 types: exec to schema, from Rust", Unit::Seconds, ours.0, go.0, 5.0);
+    report.against_go("1,500 types: memory, from Rust", Unit::Bytes, ours.1, go.1, 4.0);
+    report.against_go(
+        "1,500 types: exec to schema, from a manifest",
+        Unit::Seconds,
+        parsed.0,
+        go.0,
+        1.0,
+    );
+}
+
+pub async fn growth(programs: &Programs, report: &mut Report) {
+    type Make = fn(usize) -> Update;
+    let counts = [1000, 10_000, 100_000];
+    let kinds: [(&str, Make, &[usize]); 4] = [
+        ("a set", |count| Update::rules("bench_set", count), &counts),
+        ("a keyed list", |count| Update::rules("bench_keyed", count), &counts),
+        ("a map", Update::map, &counts),
+        ("a string", Update::text, &[5_000_000, 50_000_000]),
+    ];
+    for (kind, make, sizes) in kinds {
+        let mut smaller: Option<(usize, f64, f64)> = None;
+        for &size in sizes {
+            let plugin = configured(&programs.both()[0]).await;
+            let requests = make(size).encode(&plugin);
+            let apply = requests.run(&plugin).await.0;
+            let memory = plugin.peak_memory();
+            let calls = [(VALIDATE, &requests.validate), (PLAN, &requests.plan), (APPLY, &apply)];
+            let mut times = Vec::new();
+            for _ in 0..5 {
+                times.push(cost(&plugin, &calls, 1).await.0);
+            }
+            let cpu = median(times);
+            if let Some((from, cpu_before, memory_before)) = smaller.replace((size, cpu, memory)) {
+                report.at_most(
+                    &format!("{kind} of {size} against {from}: CPU"),
+                    Unit::Seconds,
+                    cpu,
+                    cpu_before,
+                    15.0,
+                );
+                report.at_most(
+                    &format!("{kind} of {size} against {from}: memory"),
+                    Unit::Bytes,
+                    memory,
+                    memory_before,
+                    15.0,
+                );
+            }
+            plugin.shut_down().await;
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Drives terrashim and the Go peer with the same requests, and prints the table. See `scripts/bench`.
+
+mod calls;
+mod engines;
+mod plugin;
+mod report;
+mod workloads;
+
+use std::{env, path::PathBuf};
+
+use report::Report;
+
+/// Where the programs under measurement are.
+pub struct Programs {
+    /// The folder of the release binaries, and of the Go peer as `peer`.
+    built: PathBuf,
+    /// The folder of the engines and of hashicorp/local.
+    tools: PathBuf,
+}
+
+const PARTS: [&str; 8] = ["small", "set", "map", "start", "wide", "growth", "local", "keyed"];
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let mut arguments = env::args().skip(1);
+    let mut folder = || PathBuf::from(arguments.next().expect("run this through scripts/bench"));
+    let programs = Programs { built: folder(), tools: folder() };
+    let (chart, chosen): (Vec<String>, Vec<String>) = arguments.partition(|a| a.ends_with(".svg"));
+    if let Some(unknown) = chosen.iter().find(|part| !PARTS.contains(&part.as_str())) {
+        eprintln!("there is no part {unknown}; use {}, or a chart's FILE.svg", PARTS.join(", "));
+        std::process::exit(2);
+    }
+
+    let mut report = Report::start();
+    for part in
+        PARTS.into_iter().filter(|part| chosen.is_empty() || chosen.iter().any(|c| c == part))
+    {
+        match part {
+            "small" => calls::small(&programs, &mut report).await,
+            "set" => calls::set(&programs, &mut report).await,
+            "map" => calls::map(&programs, &mut report).await,
+            "start" => calls::start(&programs, &mut report).await,
+            "wide" => calls::wide(&programs, &mut report).await,
+            "growth" => calls::growth(&programs, &mut report).await,
+            "local" => engines::local_files(&programs, &mut report),
+            _ => engines::keyed_list(&programs, &mut report),
+        }
+    }
+    for path in chart {
+        std::fs::write(path, report.chart()).unwrap();
+    }
+}

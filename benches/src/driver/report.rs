@@ -1,0 +1,105 @@
+//! The table, printed row by row as Markdown, and the chart.
+
+use std::fmt::Write;
+
+#[derive(Clone, Copy)]
+pub enum Unit {
+    Seconds,
+    Bytes,
+}
+
+impl Unit {
+    fn show(self, amount: f64) -> String {
+        let (scaled, unit) = match self {
+            Unit::Bytes => (amount / 1e6, "MB"),
+            Unit::Seconds if amount < 1e-3 => (amount * 1e6, "µs"),
+            Unit::Seconds if amount < 1.0 => (amount * 1e3, "ms"),
+            Unit::Seconds => (amount, "s"),
+        };
+        format!("{} {unit}", figure(scaled))
+    }
+}
+
+fn figure(number: f64) -> String {
+    format!("{number:.*}", usize::from(number < 100.0))
+}
+
+pub fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples[samples.len() / 2]
+}
+
+pub struct Report {
+    /// Each comparison with the Go peer: the work, the ratio and its target.
+    ratios: Vec<(String, f64, f64)>,
+}
+
+impl Report {
+    pub fn start() -> Report {
+        println!(
+            "| work | terrashim | compared with | ratio | target |\n| --- | --- | --- | --- | --- |"
+        );
+        Report { ratios: Vec::new() }
+    }
+
+    /// A cost that should be `target` times less than Go's.
+    pub fn against_go(&mut self, work: &str, unit: Unit, ours: f64, go: f64, target: f64) {
+        let (ratio, missed) = (go / ours, if go / ours < target { ", **missed**" } else { "" });
+        println!(
+            "| {work} | {} | Go: {} | {}× less | {target}×{missed} |",
+            unit.show(ours),
+            unit.show(go),
+            figure(ratio)
+        );
+        self.ratios.push((work.into(), ratio, target));
+    }
+
+    /// A cost that should be at most `limit` times another of terrashim's own.
+    pub fn at_most(&self, work: &str, unit: Unit, cost: f64, base: f64, limit: f64) {
+        let (ratio, missed) = (cost / base, if cost / base > limit { ", **missed**" } else { "" });
+        println!(
+            "| {work} | {} | {} | {}× more | at most {limit}×{missed} |",
+            unit.show(cost),
+            unit.show(base),
+            figure(ratio)
+        );
+    }
+
+    /// Two times with no target.
+    pub fn note(&self, work: &str, ours: f64, go: f64) {
+        println!("| {work} | {} | Go: {} | | |", Unit::Seconds.show(ours), Unit::Seconds.show(go));
+    }
+
+    /// The ratios against Go as bars on a logarithmic scale, with a tick at each target.
+    pub fn chart(&self) -> String {
+        let x = |ratio: f64| 350.0 + 105.0 * ratio.max(1.0).log10();
+        let bottom = 44 + 24 * self.ratios.len();
+        let mut svg = format!(
+            "<svg xmlns='http://www.w3.org/2000/svg' width='840' height='{}' font-family='sans-serif' font-size='13'>\n\
+             <rect width='100%' height='100%' fill='white'/>\n\
+             <text x='12' y='22' font-weight='bold'>Times less than the Go framework. A black tick is the target.</text>\n",
+            bottom + 28
+        );
+        for power in [1.0, 10.0, 100.0, 1000.0, 10_000.0] {
+            let (x, y) = (x(power), bottom + 18);
+            _ = writeln!(
+                svg,
+                "<path d='M{x:.0} 38V{bottom}' stroke='#ddd'/><text x='{x:.0}' y='{y}' text-anchor='middle'>{power}×</text>"
+            );
+        }
+        for (row, (work, ratio, target)) in self.ratios.iter().enumerate() {
+            let (top, base, label) = (44 + 24 * row, 57 + 24 * row, x(ratio.max(*target)) + 6.0);
+            _ = writeln!(
+                svg,
+                "<text x='342' y='{base}' text-anchor='end'>{work}</text>\
+                 <rect x='350' y='{top}' width='{:.0}' height='17' fill='#5b8fd9'/>\
+                 <path d='M{:.0} {top}v17' stroke='black' stroke-width='2'/>\
+                 <text x='{label:.0}' y='{base}'>{}×</text>",
+                x(*ratio) - 350.0,
+                x(*target),
+                figure(*ratio)
+            );
+        }
+        svg + "</svg>\n"
+    }
+}
