@@ -46,7 +46,7 @@ pub struct Plugin {
 }
 
 enum Host {
-    Child(Process),
+    Child(Box<Process>),
     Here(Arc<Server>),
 }
 
@@ -75,7 +75,7 @@ impl Plugin {
 
         let problem = match timeout(patience, connect(stdout, &credentials)).await {
             Ok(Ok((client, protocol))) => {
-                return Ok(Plugin { client, protocol, host: Host::Child(process) });
+                return Ok(Plugin { client, protocol, host: Host::Child(process.into()) });
             }
             Ok(Err(error)) => error.to_string(),
             Err(_) => format!(

@@ -262,7 +262,7 @@ impl Generator {
         let pattern =
             validators.pattern.as_ref().and_then(|pattern| regex_syntax::parse(pattern).ok());
         Some(match (custom, pattern) {
-            (Some(text), pattern) if pattern.is_none() || attempt % 2 == 0 => text,
+            (Some(text), pattern) if pattern.is_none() || attempt.is_multiple_of(2) => text,
             _ if self.is_plain && attempt == 0 => text::word(&mut self.rng),
             // Any text may match too, and is harder than what the pattern suggests.
             (_, Some(pattern)) if attempt > 0 || self.rng.bool() => {

@@ -185,9 +185,8 @@ impl<'a, 'b> Suite<'a, 'b> {
         let set = config.children().iter().enumerate().filter(|(_, value)| !value.is_null());
         let is_known = self.generator.is_plain || self.options.skipped.contains(&Check::Unknown);
         let has_unknowns = !is_known && rng.u8(..3) == 0;
-        let unknown = set.filter_map(|(index, _)| {
-            (has_unknowns && rng.u8(..3) == 0).then(|| (index, rng.u64(..)))
-        });
+        let seeded = set.filter(|_| has_unknowns).map(|(index, _)| (index, rng.u64(..)));
+        let unknown = seeded.filter(|(_, seed)| seed.is_multiple_of(3));
         Ok(Step { unknown: unknown.collect(), config })
     }
 

@@ -51,9 +51,9 @@ def resource(method: str, kind: str, params: Json) -> Json:
         if fault != "no_delete":
             file.unlink(missing_ok=True)
         return {}
-    if state.get("parent_id") and fault == "check_parent":
-        if not (store / f"lab_item-{state['parent_id']}").exists():
-            raise ValueError("there is no such parent")
+    parent = state.get("parent_id")
+    if fault == "check_parent" and parent and not (store / f"lab_item-{parent}").exists():
+        raise ValueError("there is no such parent")
     if fault == "check_token" and params["provider"]["token"] != "the-real-token":
         raise ValueError("the token is wrong")
     state = computed(kind, state)
