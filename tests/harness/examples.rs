@@ -1,8 +1,9 @@
 //! The examples, against the recordings in `tests/recordings` and under `terrashim test`.
 
 use std::{
+    io::{BufRead, BufReader},
     path::{Path, PathBuf},
-    process::Command,
+    process::{Child, Command, Stdio},
     sync::LazyLock,
 };
 
@@ -65,6 +66,36 @@ fn ipam_and_local_pass_their_conformance_runs() {
     let run = Bench::new(LOCAL.clone())
         .run("test", &["--seed", "2", "--cases", "10", "--pins", pins.to_str().unwrap()]);
     run.succeeds().says(&["local_file: 10 cases passed", "local_sensitive_file: 10 cases passed"]);
+}
+
+/// A process that ends with the test, however the test ends.
+struct Service(Child);
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+#[test]
+fn full_tickets_replays_as_both_engines_ran_it_and_passes_its_conformance_run() {
+    let (example, bench) = (repository().join("examples/tickets"), Bench::new(".".into()));
+    bench.workspace.env("TICKETS_AUTHORIZATION", "Bearer made-up").env("PORT", "0");
+    let mut node = bench.workspace.program(tool("node"));
+    let mut service =
+        Service(node.arg(example.join("handler.mjs")).stdout(Stdio::piped()).spawn().unwrap());
+    let url = BufReader::new(service.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let manifest = std::fs::read_to_string(example.join("provider.hcl")).unwrap();
+    assert!(manifest.contains("http://127.0.0.1:8080/"));
+    bench.workspace.write("provider.hcl", &manifest.replace("http://127.0.0.1:8080/", &url));
+
+    // The service counts on from one replay to the next, as it did between the recordings.
+    for name in ["tickets-tofu", "tickets-terraform"] {
+        bench.run("replay", &[&recording(name)]).succeeds().never_says(&["did not delete"]);
+    }
+    let run = bench.run("test", &["--seed", "2", "--cases", "10"]).succeeds();
+    assert_eq!(run.stdout, "tickets_ticket: 10 cases passed, 0 discarded\n");
 }
 
 #[test]

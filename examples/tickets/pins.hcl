@@ -1,0 +1,4 @@
+# For `terrashim test`: a parent must be a real ticket.
+resource "tickets_ticket" {
+  parent_id = null
+}
