@@ -89,6 +89,7 @@ fn full_tickets_replays_as_both_engines_ran_it_and_passes_its_conformance_run() 
     let manifest = std::fs::read_to_string(example.join("provider.hcl")).unwrap();
     assert!(manifest.contains("http://127.0.0.1:8080/"));
     bench.workspace.write("provider.hcl", &manifest.replace("http://127.0.0.1:8080/", &url));
+    std::fs::copy(example.join("pins.hcl"), bench.workspace.path("pins.hcl")).unwrap();
 
     // The service counts on from one replay to the next, as it did between the recordings.
     for name in ["tickets-tofu", "tickets-terraform"] {
