@@ -7,8 +7,8 @@ use crate::{
     coerce::{Rules, agree_on_types, convert},
     handler::Method,
     lifecycle::validate_argument,
-    schema::{Function, Schema, Severity},
-    value::{Step, Text, Trail, Value},
+    schema::{Attribute, Function, Schema, Severity},
+    value::{Step, Text, Trail, Value, ValueError},
 };
 
 /// Why a function gave no result.
@@ -21,6 +21,14 @@ pub struct FunctionError {
 }
 
 impl FunctionError {
+    /// An error for a fault in the argument at `index`. It shows no sensitive value.
+    pub fn about(index: usize, parameter: &Attribute, fault: &ValueError) -> FunctionError {
+        match parameter.sensitive {
+            true => FunctionError::new(Some(index), fault.render(|_| "(sensitive value)".into())),
+            false => FunctionError::new(Some(index), fault),
+        }
+    }
+
     /// An error about the argument at `argument`, or else about the whole call.
     pub fn new(argument: Option<usize>, text: impl ToString) -> FunctionError {
         FunctionError { text: text.to_string(), argument }
@@ -59,7 +67,7 @@ impl Session {
             let fault = validate_argument(parameter, argument).errors.into_iter().next();
             fault
                 .map_or_else(|| parameter.to_handler(argument, dialect.numbers, &Trail::Root), Err)
-                .map_err(|fault| FunctionError::new(Some(index), fault))
+                .map_err(|fault| FunctionError::about(index, parameter, &fault))
         });
         let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
         let count = arguments.len();
@@ -69,6 +77,11 @@ impl Session {
             Method::Call,
             &Value::Null,
         );
+        for (index, argument) in arguments.iter().enumerate() {
+            if function.parameter(index).is_some_and(|parameter| parameter.sensitive) {
+                call.secrets.add_all(argument);
+            }
+        }
         (call.params.provider, call.params.arguments) = (Value::Null, Some(arguments));
         let mut diagnostics = Vec::new();
         let finished = call.send(&mut diagnostics).await;
@@ -96,10 +109,8 @@ impl Session {
         convert(answer.value.as_ref().ok_or_else(no_value)?, &returns, Rules::Answer)
             .and_then(|value| agree_on_types(&value, &returns.implied_type(), &Trail::Root))
             .map_err(|fault| {
-                FunctionError::new(
-                    None,
-                    format!("the call handler gave an unusable answer: {fault}"),
-                )
+                let text = format!("the call handler gave an unusable answer: {fault}");
+                FunctionError::new(None, finished.scrub(&text))
             })
     }
 }

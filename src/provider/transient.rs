@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use tokio::sync::mpsc;
 
-use super::{Outcome, Request, Session, Target, private::Private};
+use super::{Outcome, Request, Session, Target, dispatch::Finished, private::Private};
 use crate::{
     handler::Method,
     lifecycle::{self, Occasion, fill_defaults, rules},
@@ -15,52 +15,59 @@ impl Session {
     /// Reads a data source.
     pub async fn read_data(&self, target: Target<'_>, request: &Request) -> Outcome {
         let mut outcome = Outcome::default();
-        let steps = self.produce(&mut outcome, target, Method::Data, request).await;
+        let steps = self.produce(&mut outcome, target, Method::Data, request).await.map(drop);
         outcome.ending(steps)
     }
 
     /// Opens an ephemeral resource.
     pub async fn open(&self, target: Target<'_>, request: &Request) -> Outcome {
         let mut outcome = Outcome::default();
-        let steps = self.produce(&mut outcome, target, Method::Open, request).await;
-        outcome.ending(steps)
+        let finished = match self.produce(&mut outcome, target, Method::Open, request).await {
+            Ok(finished) => finished,
+            Err(failure) => return outcome.ending(Err(failure)),
+        };
+        let Ok(answer) = finished.answer() else { return outcome };
+        let handler = answer.private.clone().unwrap_or_default();
+        outcome.private = Private { handler, ..Private::default() }.encode();
+        outcome.renew_at = answer.renew_at;
+        if !outcome.has_errors() {
+            // The engine holds an ephemeral resource to its configuration, but not a data source.
+            let faults =
+                rules::check_plan(target.block(), &Value::Null, &request.config, &outcome.state);
+            outcome.diagnostics.extend(faults.iter().map(|fault| finished.unusable(fault)));
+        }
+        if outcome.has_errors() {
+            // It is open, and an engine closes nothing that came with an error.
+            let closed = self.follow_up(target, Method::Close, outcome.private.clone()).await;
+            outcome.diagnostics.extend(closed.diagnostics);
+        }
+        outcome
     }
 
-    async fn produce(
-        &self,
+    /// Has the handler complete the configuration. It fails only if the handler was not asked.
+    async fn produce<'a>(
+        &'a self,
         outcome: &mut Outcome,
-        target: Target<'_>,
+        target: Target<'a>,
         method: Method,
         request: &Request,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<Finished<'a>, Diagnostic> {
         self.require_settings(&format!("{} can't be read yet", target.name))?;
-        let block = target.block();
+        let (block, diagnostics) = (target.block(), &mut outcome.diagnostics);
         let config = fill_defaults(block, &request.config);
         let call =
             self.dispatch(target, method, &config).extras(None, &request.meta).config(&config)?;
-        let finished = call.send(&mut outcome.diagnostics).await;
-        let planned = lifecycle::plan(block, &Value::Null, &config);
-        outcome.state = finished.lay_over(
-            &planned,
-            finished.object()?,
-            Occasion::Apply,
-            &mut outcome.diagnostics,
-        );
-
-        let mut faults = rules::check_not_null(block, &outcome.state);
-        if method == Method::Open {
-            // The engine holds an ephemeral resource to its configuration, but not a data source.
-            faults.extend(rules::check_plan(block, &Value::Null, &request.config, &outcome.state));
-            let answer = finished.answer()?;
-            outcome.renew_at = answer.renew_at;
-            outcome.private = Private {
-                handler: answer.private.clone().unwrap_or_default(),
-                ..Private::default()
+        let finished = call.send(diagnostics).await;
+        match finished.object() {
+            Ok(answer) => {
+                let planned = lifecycle::plan(block, &Value::Null, &config);
+                outcome.state = finished.lay_over(&planned, answer, Occasion::Apply, diagnostics);
+                let faults = rules::check_not_null(block, &outcome.state);
+                diagnostics.extend(faults.iter().map(|fault| finished.unusable(fault)));
             }
-            .encode();
+            Err(failure) => diagnostics.push(failure),
         }
-        outcome.diagnostics.extend(faults.iter().map(|fault| finished.unusable(fault)));
-        Ok(())
+        Ok(finished)
     }
 
     /// Renews or closes an ephemeral resource, which is known only by its private data.

@@ -274,8 +274,9 @@ pub(super) async fn call_function(
         let (_, function) = session.function(&request.name)?;
         let arguments = request.arguments.iter().enumerate().map(|(index, argument)| {
             let extra = || FunctionError::new(Some(index), "the function takes no such argument");
-            let ty = function.parameter(index).ok_or_else(extra)?.implied_type();
-            decode_value(argument, &ty).map_err(|fault| FunctionError::new(Some(index), fault))
+            let parameter = function.parameter(index).ok_or_else(extra)?;
+            decode_value(argument, &parameter.implied_type())
+                .map_err(|fault| FunctionError::about(index, parameter, &fault))
         });
         let value = session
             .call_function(&request.name, &arguments.collect::<Result<Vec<_>, _>>()?)

@@ -82,6 +82,7 @@ fn an_ephemeral_value_is_opened_renewed_closed_and_kept_nowhere() {
             .try_apply()
             .fails_with(&["ttl: (ephemeral value)"])
             .never_says(&["hunter2"]);
+        assert_eq!(w.calls("close").len(), 1, "what was opened with an unusable answer is closed");
     });
 }
 
@@ -312,4 +313,19 @@ fn full_an_action_shows_its_progress_and_its_failure() {
     );
     w.try_apply().fails_with(&["count: 300 does not fit"]);
     assert!(w.calls("invoke").is_empty());
+}
+
+#[test]
+fn a_sensitive_argument_is_in_no_error() {
+    let function = "function \"f\" {\nreturns = bool\nparameter \"key\" {\ntype = string\nsensitive = true\nmax_length = 7\n}\n}";
+    on_each_engine(function, |w| {
+        w.behave("def call(p): raise Failure('no such key ' + p['arguments'][0])");
+        for (key, message) in [
+            ("hunter22", "(sensitive value) has the wrong length"),
+            ("hunter2", "no such key (sensitive)"),
+        ] {
+            w.write("key", key).config("output \"o\" { value = provider::t::f(file(\"key\")) }");
+            w.try_apply().fails_with(&[message]).never_says(&["hunter"]);
+        }
+    });
 }

@@ -60,7 +60,9 @@ def respell_object(rng, fields, value, may_omit):
     for field in fields:
         # What the remote chose must be told, and told as it is, or it would not be stored.
         is_given = may_omit and field["mode"] not in ("computed", "both")
-        if not (is_given and field["name"] != "name" and not field["fields"] and rng.random() < 0.2):
+        if not (
+            is_given and field["name"] != "name" and not field["fields"] and rng.random() < 0.2
+        ):
             answer[field["name"]] = respell(rng, field, value[field["name"]], is_given)
     return answer
 

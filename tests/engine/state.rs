@@ -218,3 +218,27 @@ fn an_unknown_setting_reaches_no_handler() {
         assert!(w.calls("read").is_empty() && w.calls("data").is_empty());
     });
 }
+
+#[test]
+fn a_handler_with_no_update_stores_only_what_needs_none() {
+    let schema = resource(
+        "tags: type = list(string); optional; replace\nsize: type = uint8\netag: type = string; computed",
+    );
+    on_each_engine(&schema, |w| {
+        w.behave(
+            r#"
+            create = lambda p: {"state": {"etag": "e"}}
+            def update(p):
+                send(id=request["id"], error={"code": -32601, "message": "no such method"})
+                raise SystemExit
+            "#,
+        );
+        w.config(&instance("size = 1")).apply();
+        w.config(&instance("size = 1\ntags = []")).apply().says(&["0 added, 1 changed"]);
+        assert_eq!(w.state("t_x.x"), json!({"tags": [], "size": 1, "etag": "e"}));
+        w.config(&instance("size = 2\ntags = []"))
+            .try_apply()
+            .fails_with(&["changes size, and the handler has no update"]);
+        assert_eq!(w.state("t_x.x")["size"], 1);
+    });
+}

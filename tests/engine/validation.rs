@@ -143,3 +143,11 @@ fn the_validate_hook_sees_unknowns_and_points_at_the_line() {
         assert!(w.calls("validate").is_empty());
     });
 }
+
+#[test]
+fn null_elements_lets_nulls_through() {
+    on_each_engine(&resource("items: type = list(string); null_elements"), |w| {
+        w.config(&instance("items = [null, \"a\"]")).apply();
+        assert_eq!(w.state("t_x.x")["items"], json!([null, "a"]));
+    });
+}

@@ -1,7 +1,7 @@
 """A handler that a test steers.
 
 It runs `behaviour.py` from the engine's folder, and calls the function named after the method.
-A function returns the result, or raises `Failure`. Without one, the handler echoes what it is given.
+A function returns the result, or raises `Failure`. Without one, the handler echoes.
 Every request is added to `calls.jsonl`.
 """
 
