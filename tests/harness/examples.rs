@@ -2,8 +2,8 @@
 
 use std::{
     io::{BufRead, BufReader},
-    path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    path::PathBuf,
+    process::{Child, Stdio},
     sync::LazyLock,
 };
 
@@ -11,18 +11,10 @@ use terrashim::harness::Replay;
 
 use crate::{
     Bench, calls,
-    support::{Engine, Run, TERRASHIM, repository, tool},
+    support::{Engine, executable, repository, tool},
 };
 
-/// Cargo builds another package's binary for no test.
-static LOCAL: LazyLock<PathBuf> = LazyLock::new(|| {
-    // With an example among the targets, the features are those that `cargo test` built with.
-    let targets = "build --locked --workspace --bin terraform-provider-local --examples";
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(repository()).args(targets.split(' '));
-    Run::of(cargo.args((!cfg!(debug_assertions)).then_some("--release"))).succeeds();
-    Path::new(TERRASHIM).with_file_name("terraform-provider-local")
-});
+static LOCAL: LazyLock<PathBuf> = LazyLock::new(|| executable("terraform-provider-local"));
 
 fn recording(name: &str) -> String {
     repository().join(format!("tests/recordings/{name}.jsonl")).display().to_string()

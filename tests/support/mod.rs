@@ -6,7 +6,7 @@ use std::{
     env, fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    sync::LazyLock,
+    sync::{LazyLock, Once},
 };
 
 use serde_json::{Value, json};
@@ -28,6 +28,19 @@ pub fn tool(name: &str) -> PathBuf {
     let path = repository().join(".tools/bin").join(name);
     assert!(path.exists(), "{name} is missing; run scripts/test --full");
     path
+}
+
+/// An executable of the workspace. Cargo tells a test only of its own package's binaries.
+pub fn executable(name: &str) -> PathBuf {
+    static BUILD: Once = Once::new();
+    BUILD.call_once(|| {
+        // With the same packages and an example, the features are those that `cargo test` built with.
+        let mut build = Command::new(env!("CARGO"));
+        build.current_dir(repository()).args(["build", "--locked", "--workspace"]);
+        build.args(["--bin", "terraform-provider-local", "--example", "terraform-provider-demo"]);
+        Run::of(build.args((!cfg!(debug_assertions)).then_some("--release"))).succeeds();
+    });
+    Path::new(TERRASHIM).with_file_name(name)
 }
 
 /// The interpreter itself, since a version manager's shim is slow to start.

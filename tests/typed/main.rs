@@ -9,26 +9,9 @@ mod lifecycle;
 mod local;
 mod outside;
 
-use std::{
-    path::{Path, PathBuf},
-    process::Command,
-    sync::Once,
-};
+use std::path::PathBuf;
 
-use support::{Engine, Run, TERRASHIM, Workspace};
-
-/// An executable of the workspace. Cargo tells a test only of its own package's binaries.
-fn executable(name: &str) -> PathBuf {
-    static BUILD: Once = Once::new();
-    BUILD.call_once(|| {
-        // With the same packages and an example, the features are those that `cargo test` built with.
-        let mut build = Command::new(env!("CARGO"));
-        build.current_dir(support::repository()).args(["build", "--locked", "--workspace"]);
-        build.args(["--bin", "terraform-provider-local", "--example", "terraform-provider-demo"]);
-        Run::of(build.args((!cfg!(debug_assertions)).then_some("--release"))).succeeds();
-    });
-    Path::new(TERRASHIM).with_file_name(name)
-}
+use support::{Engine, Workspace, executable};
 
 fn demo_executable() -> PathBuf {
     executable("examples/terraform-provider-demo")
