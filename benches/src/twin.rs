@@ -1,6 +1,6 @@
 //! The Go peer's twin: the same schemas and do-nothing handlers, as a terrashim user would write them.
 
-use std::{collections::BTreeMap, marker::PhantomData, process::ExitCode};
+use std::{collections::BTreeMap, marker::PhantomData, process::ExitCode, sync::LazyLock};
 
 use terrashim::{
     Attribute, Computed, Context, CreateRequest, DeleteRequest, Dynamic, Model, Provider,
@@ -119,6 +119,10 @@ impl<M: Model> Resource for Filled<M> {
 
 struct Wide(String);
 
+/// Formatted once for all types, as in the peer: a real provider has its names as literals.
+static WIDE_NAMES: LazyLock<Vec<String>> =
+    LazyLock::new(|| (0..59).map(|number| format!("attr_{number:02}")).collect());
+
 impl Resource for Wide {
     type Model = Dynamic;
 
@@ -131,7 +135,7 @@ impl Resource for Wide {
                 4 => Type::of::<Vec<String>>(),
                 _ => Type::of::<BTreeMap<String, String>>(),
             };
-            Attribute::new(format!("attr_{number:02}"), ty).optional()
+            Attribute::new(&WIDE_NAMES[number], ty).optional()
         };
         let id = Attribute::new("id", Type::of::<String>()).computed().stable();
         Schema::new().attributes((0..59).map(attribute).chain([id]))

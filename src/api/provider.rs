@@ -86,12 +86,11 @@ impl Provider {
     /// The pipeline, or every fault in the declarations, one a line.
     pub(super) fn into_pipeline(self) -> Result<Pipeline, String> {
         let Registry { schema, handler, mut faults } = self.0;
-        match Pipeline::new(schema, Box::new(handler)) {
-            Ok(pipeline) if faults.is_empty() => return Ok(pipeline),
-            Ok(_) => {}
-            Err(more) => faults.extend(more.iter().map(ToString::to_string)),
+        faults.extend(schema.check().iter().map(ToString::to_string));
+        match faults.is_empty() {
+            true => Ok(Pipeline::new(schema, Box::new(handler))),
+            false => Err(faults.join("\n")),
         }
-        Err(faults.join("\n"))
     }
 }
 

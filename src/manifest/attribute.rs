@@ -197,7 +197,7 @@ impl Reader {
 
 fn set(attribute: &mut Attribute, key: &str, expr: &Expr) -> Result<(), Problem> {
     match key {
-        "description" => attribute.description = expr.text()?,
+        "description" => attribute.description = expr.text()?.into(),
         "description_kind" => attribute.plain_description = expr.is_plain()?,
         "optional" => attribute.optional = expr.flag()?,
         "null_elements" => attribute.null_elements = expr.flag()?,

@@ -1,12 +1,18 @@
 //! The top-level blocks.
 
+use std::collections::BTreeMap;
+
 use super::{
     Manifest,
     attribute::{GROUPS, MEMBERS, PROSE},
     reader::{Grammar, Reader},
+    source::Problem,
     syntax::{Expr, Node},
 };
-use crate::schema::{Function, Hook, Kind, MANIFEST_FORMAT, Schema, Shape};
+use crate::{
+    schema::{Function, Hook, Kind, MANIFEST_FORMAT, Schema, Shape},
+    value::Text,
+};
 
 const FILE: Grammar = Grammar {
     is_named: false,
@@ -39,45 +45,80 @@ pub struct Draft {
     pub needs_handler: bool,
 }
 
-impl Reader {
-    /// Adds some of a file's top level to `draft`.
-    pub fn declare(&mut self, top: &Node, draft: &mut Draft) {
-        self.open(top, &FILE);
-        self.get(top, "format", |expr| match expr.count()? {
+/// What a stretch of a file declares, each at its offset. It is read apart from all others.
+pub struct Declarations {
+    declared: Vec<(usize, Declaration)>,
+    problems: Vec<Problem>,
+}
+
+enum Declaration {
+    Provider(Node),
+    Type(Kind, Text, Schema),
+    Function(Text, Function),
+}
+
+impl Declarations {
+    pub fn read(top: Node) -> Declarations {
+        let mut reader = Reader::default();
+        reader.open(&top, &FILE);
+        reader.get(&top, "format", |expr| match expr.count()? {
             MANIFEST_FORMAT => Ok(()),
             _ => {
                 Err(expr
                     .problem(format!("this terrashim reads format {MANIFEST_FORMAT}; update it")))
             }
         });
-        for node in &top.blocks {
+        let blocks = top.blocks.into_iter();
+        let declared =
+            blocks.filter_map(|node| Some((node.at, reader.declaration(node)?))).collect();
+        Declarations { declared, problems: reader.problems }
+    }
+}
+
+/// Adds `value` unless its name is taken, and says whether it was.
+fn is_taken<T>(declared: &mut BTreeMap<Text, T>, name: Text, value: T) -> bool {
+    let is_taken = declared.contains_key(&name);
+    declared.entry(name).or_insert(value);
+    is_taken
+}
+
+impl Reader {
+    fn declaration(&mut self, node: Node) -> Option<Declaration> {
+        Some(match node.keyword.as_str() {
+            "provider" => Declaration::Provider(node),
+            "function" => Declaration::Function(self.open(&node, &FUNCTION), self.function(&node)),
+            keyword => {
+                let kind = Kind::ALL.into_iter().find(|kind| kind.keyword() == keyword)?;
+                let grammar = if kind == Kind::Resource { &RESOURCE } else { &OTHER_TYPE };
+                Declaration::Type(kind, self.open(&node, grammar), self.type_of(kind, &node))
+            }
+        })
+    }
+
+    /// Adds some of a file's top level to `draft`.
+    pub fn declare(
+        &mut self,
+        Declarations { declared, problems }: Declarations,
+        draft: &mut Draft,
+    ) {
+        self.problems.extend(problems);
+        for (at, declaration) in declared {
             let schema = &mut draft.manifest.schema;
-            let kind = Kind::ALL.into_iter().find(|kind| kind.keyword() == node.keyword);
-            let is_repeat = match (kind, node.keyword.as_str()) {
-                (Some(kind), _) => {
-                    let grammar = if kind == Kind::Resource { &RESOURCE } else { &OTHER_TYPE };
-                    let name = self.open(node, grammar);
-                    let types = schema.types_mut(kind);
-                    let (declared, is_repeat) =
-                        (self.type_of(kind, node), types.contains_key(&name));
-                    types.entry(name).or_insert(declared);
-                    is_repeat
+            let (keyword, is_repeat) = match declaration {
+                Declaration::Type(kind, name, declared) => {
+                    (kind.keyword(), is_taken(schema.types_mut(kind), name, declared))
                 }
-                (_, "function") => {
-                    let name = self.open(node, &FUNCTION);
-                    let is_repeat = schema.functions.contains_key(&name);
-                    schema.functions.entry(name).or_insert(self.function(node));
-                    is_repeat
+                Declaration::Function(name, declared) => {
+                    ("function", is_taken(&mut schema.functions, name, declared))
                 }
-                (_, "provider") if draft.has_provider => true,
-                (_, "provider") => {
-                    self.provider(node, draft);
-                    false
+                Declaration::Provider(_) if draft.has_provider => ("provider", true),
+                Declaration::Provider(node) => {
+                    self.provider(&node, draft);
+                    continue;
                 }
-                _ => false,
             };
             if is_repeat {
-                self.refuse(node.at, format!("this {} is declared twice; keep one", node.keyword));
+                self.refuse(at, format!("this {keyword} is declared twice; keep one"));
             }
         }
     }

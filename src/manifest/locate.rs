@@ -1,6 +1,6 @@
 //! Finds the lines of a schema's faults. The text is parsed again, so that loading keeps no spans.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, convert::identity};
 
 use super::{
     source::{Problem, Source},
@@ -22,7 +22,7 @@ pub fn locate(faults: &[Fault], sources: &[Source]) -> Vec<Vec<Problem>> {
     let in_source = |source: &Source| {
         let mut problems = Vec::new();
         // A fault of syntax was reported when the text was first parsed.
-        _ = parse_file(&source.text, ".", |top| {
+        _ = parse_file(&source.text, ".", identity, |top| {
             for node in &top.blocks {
                 let name = node.labels.first().filter(|_| node.keyword != "provider");
                 let key =

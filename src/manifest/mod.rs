@@ -13,7 +13,7 @@ pub mod syntax;
 use std::path::{Path, PathBuf};
 
 pub use backend::{Backend, Transport};
-use declaration::Draft;
+use declaration::{Declarations, Draft};
 pub use expression::suggest;
 pub use mask::tokens;
 use reader::Reader;
@@ -61,8 +61,7 @@ impl Manifest {
     /// The provider, ready to serve. Its handler starts with the first call that needs it.
     pub fn into_pipeline(self) -> Result<Pipeline, String> {
         let handler = self.backend.ok_or("the manifest has no handler block")?.into_handler()?;
-        Pipeline::new(self.schema, handler)
-            .map_err(|faults| faults.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n"))
+        Ok(Pipeline::new(self.schema, handler))
     }
 }
 
@@ -83,8 +82,9 @@ fn read(sources: &[Source], mut draft: Draft) -> Result<Manifest, String> {
     let mut is_whole = true;
     let mut read_one = |source: &Source| {
         let mut reader = Reader::default();
-        let parsed =
-            syntax::parse_file(&source.text, &module, |top| reader.declare(&top, &mut draft));
+        let parsed = syntax::parse_file(&source.text, &module, Declarations::read, |declared| {
+            reader.declare(declared, &mut draft);
+        });
         is_whole &= parsed.is_ok();
         reader.problems.extend(parsed.err());
         reader.problems

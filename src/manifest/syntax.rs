@@ -58,10 +58,15 @@ impl Node {
     }
 }
 
-/// Hands the top level of `text` to `take` in parts, so that few are in memory at a time.
+/// Has several threads `read` the top level of `text` in parts, and hands those to `take` in order.
 ///
 /// `module` is the value of `${path.module}`.
-pub fn parse_file(text: &str, module: &str, mut take: impl FnMut(Node)) -> Result<(), Problem> {
+pub fn parse_file<T: Send>(
+    text: &str,
+    module: &str,
+    read: fn(Node) -> T,
+    mut take: impl FnMut(T),
+) -> Result<(), Problem> {
     let mut end = 0;
     let parts = text.split_inclusive("\n}\n").map(|text| {
         end += text.len();
@@ -73,20 +78,22 @@ pub fn parse_file(text: &str, module: &str, mut take: impl FnMut(Node)) -> Resul
     // Each worker takes every n-th part, and keeps a little ahead of `take`.
     let failed = thread::scope(|scope| {
         let start = |first: usize| {
-            let (sender, queue) = mpsc::sync_channel(8);
+            let (sender, queue) = mpsc::sync_channel(64);
             let mut own = parts.iter().skip(first).step_by(workers);
-            let work = move || own.all(|part| sender.send(part.body()).is_ok());
+            let work = move || own.all(|part| sender.send(part.body().map(read)).is_ok());
             thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).map(|_| queue)
         };
         let queues: Vec<_> = (0..workers).map(start).collect();
         let mut turns = queues.iter().cycle();
         parts.iter().find(|part| {
             let parsed = turns.next().and_then(|queue| queue.as_ref().ok()?.recv().ok());
-            parsed.unwrap_or_else(|| part.body()).map(&mut take).is_err()
+            parsed.unwrap_or_else(|| part.body().map(read)).map(&mut take).is_err()
         })
     });
     // The brace that ended it may be in a heredoc or a comment, or close an inner block.
-    failed.map_or(Ok(()), |part| Part { text: &text[part.start..], ..*part }.body().map(take))
+    failed.map_or(Ok(()), |part| {
+        Part { text: &text[part.start..], ..*part }.body().map(read).map(take)
+    })
 }
 
 pub fn parse_expression(text: &str) -> Result<Expr, Problem> {

@@ -4,21 +4,27 @@
 
 use std::{
     convert::Infallible,
-    future::{Ready, ready},
+    io::Cursor,
+    pin::Pin,
     sync::Arc,
-    task::{Context, Poll},
+    task::{Context, Poll, ready},
 };
 
-use bytes::{Buf, BufMut, Bytes};
-use futures_util::{FutureExt, StreamExt, TryStreamExt, future::BoxFuture, stream::BoxStream};
-use http_body_util::{BodyExt, Full};
-use hyper::{body::Incoming, client, server};
+use bytes::{Buf, BufMut, Bytes, buf::Chain};
+use futures_util::{StreamExt, TryStreamExt, future::BoxFuture, stream::BoxStream};
+use http::header::CONTENT_TYPE;
+use http_body_util::BodyExt;
+use hyper::{
+    body::{Frame, Incoming},
+    client, server,
+};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio_util::sync::CancellationToken;
 pub use tonic::{Code, Status};
 use tonic::{
     body::Body,
-    codec::{BufferSettings, Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
+    codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
+    metadata::GRPC_CONTENT_TYPE,
 };
 
 use super::handshake::Stream;
@@ -67,28 +73,26 @@ pub async fn serve(
 struct Route(Arc<dyn Service>);
 
 impl hyper::service::Service<http::Request<Incoming>> for Route {
-    type Response = http::Response<Body>;
+    type Response = http::Response<Framed>;
     type Error = Infallible;
     type Future = BoxFuture<'static, Result<Self::Response, Infallible>>;
 
     fn call(&self, request: http::Request<Incoming>) -> Self::Future {
-        respond(self.0.clone(), request).map(Ok).boxed()
+        let (service, (head, body)) = (self.0.clone(), request.into_parts());
+        Box::pin(async move {
+            let replies = match first_message(body).await {
+                Ok(message) => service.call(head.uri.path(), message),
+                Err(refusal) => futures_util::stream::iter([Err(refusal)]).boxed(),
+            };
+            let mut response = http::Response::new(Framed(Some(replies)));
+            response.headers_mut().insert(CONTENT_TYPE, GRPC_CONTENT_TYPE);
+            Ok(response)
+        })
     }
 }
 
-async fn respond(
-    service: Arc<dyn Service>,
-    request: http::Request<Incoming>,
-) -> http::Response<Body> {
-    let (head, body) = request.into_parts();
-    let replies = match first_message(body).await {
-        Ok(message) => service.call(head.uri.path(), message),
-        Err(refusal) => futures_util::stream::iter([Err(refusal)]).boxed(),
-    };
-    // tonic only writes the replies, so it is given an empty message to read.
-    let empty = Body::new(Full::new(Bytes::from_static(&[0; PREFIX_BYTES])));
-    let mut grpc = tonic::server::Grpc::new(Raw).max_encoding_message_size(MAX_MESSAGE_BYTES);
-    grpc.server_streaming(Answered(Some(replies)), http::Request::from_parts(head, empty)).await
+fn too_large() -> Status {
+    Status::resource_exhausted("the message is past the limit of 256 MiB")
 }
 
 /// Reads a request. tonic would make room for it on the word of its length prefix, which can lie.
@@ -101,7 +105,7 @@ async fn first_message(mut body: Incoming) -> Result<Bytes, Status> {
         if let Some(&[is_compressed, ref length @ ..]) = bytes.first_chunk::<PREFIX_BYTES>() {
             let length = u32::from_be_bytes(*length) as usize;
             if length > MAX_MESSAGE_BYTES {
-                return Err(Status::resource_exhausted("the message is past the limit of 256 MiB"));
+                return Err(too_large());
             } else if is_compressed != 0 {
                 return Err(Status::unimplemented("compressed messages are not supported"));
             }
@@ -114,15 +118,32 @@ async fn first_message(mut body: Incoming) -> Result<Bytes, Status> {
     Ok(Bytes::from(bytes).slice(PREFIX_BYTES..end))
 }
 
-struct Answered(Option<Replies>);
+/// A response's body: each reply behind its prefix, and then the status. tonic would copy the replies.
+struct Framed(Option<Replies>);
 
-impl tonic::server::ServerStreamingService<Bytes> for Answered {
-    type Response = Bytes;
-    type ResponseStream = Replies;
-    type Future = Ready<Result<tonic::Response<Replies>, Status>>;
+impl hyper::body::Body for Framed {
+    type Data = Chain<Cursor<[u8; PREFIX_BYTES]>, Bytes>;
+    type Error = Status;
 
-    fn call(&mut self, _: tonic::Request<Bytes>) -> Self::Future {
-        ready(self.0.take().map(Into::into).ok_or_else(|| Status::internal("answered twice")))
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+    ) -> Poll<Option<Result<Frame<Self::Data>, Status>>> {
+        let Some(replies) = &mut self.0 else { return Poll::Ready(None) };
+        let status = match ready!(replies.poll_next_unpin(context)) {
+            Some(Ok(reply)) if reply.len() <= MAX_MESSAGE_BYTES => {
+                let [a, b, c, d] = (reply.len() as u32).to_be_bytes();
+                return Poll::Ready(Some(Ok(Frame::data(
+                    Cursor::new([0, a, b, c, d]).chain(reply),
+                ))));
+            }
+            Some(Ok(_)) => too_large(),
+            Some(Err(status)) => status,
+            None => Status::ok(""),
+        };
+        self.0 = None;
+        let mut trailers = http::HeaderMap::new();
+        Poll::Ready(Some(status.add_header(&mut trailers).map(|()| Frame::trailers(trailers))))
     }
 }
 
@@ -181,11 +202,6 @@ impl tower_service::Service<http::Request<Body>> for Client {
 #[derive(Clone, Copy)]
 struct Raw;
 
-/// Most messages are small, and each call gets buffers of its own.
-fn small_buffers() -> BufferSettings {
-    BufferSettings::new(1000, 32 << 10)
-}
-
 impl Codec for Raw {
     type Encode = Bytes;
     type Decode = Bytes;
@@ -209,10 +225,6 @@ impl Encoder for Raw {
         out.put(message);
         Ok(())
     }
-
-    fn buffer_settings(&self) -> BufferSettings {
-        small_buffers()
-    }
 }
 
 impl Decoder for Raw {
@@ -221,9 +233,5 @@ impl Decoder for Raw {
 
     fn decode(&mut self, input: &mut DecodeBuf) -> Result<Option<Bytes>, Status> {
         Ok(Some(input.copy_to_bytes(input.remaining())))
-    }
-
-    fn buffer_settings(&self) -> BufferSettings {
-        small_buffers()
     }
 }

@@ -41,7 +41,7 @@ pub fn encode_provider(provider: &ProviderSchema) -> Bytes {
                     _ = one.action_schemas.insert(name, wire::ActionSchema { schema: Some(schema) })
                 }
             }
-            _ = one.encode(&mut out);
+            one.encode_raw(&mut out);
         }
     }
     out.into()
@@ -115,11 +115,13 @@ fn block(
     (description, is_plain): (&str, bool),
     deprecated: &Option<String>,
 ) -> part::Block {
-    let attributes = block.attributes().iter();
+    let members = block.attributes().iter();
+    let mut attributes = Vec::with_capacity(members.len());
+    attributes.extend(members.clone().filter(|member| !member.is_block()).map(attribute));
     part::Block {
         version: 0,
-        attributes: attributes.clone().filter(|a| !a.is_block()).map(attribute).collect(),
-        block_types: attributes.filter_map(nested_block).collect(),
+        attributes,
+        block_types: members.filter_map(nested_block).collect(),
         description: description.into(),
         description_kind: kind_of(description, is_plain),
         deprecated: deprecated.is_some(),
@@ -170,7 +172,7 @@ fn attribute(declared: &Attribute) -> part::Attribute {
         name: declared.name.as_str().into(),
         r#type: if nested_type.is_some() { Bytes::new() } else { type_json(&declared.shape) },
         nested_type,
-        description: declared.description.as_str().into(),
+        description: String::from(&*declared.description),
         description_kind: kind_of(&declared.description, declared.plain_description),
         required,
         optional: declared.is_settable() && !required,
@@ -183,19 +185,22 @@ fn attribute(declared: &Attribute) -> part::Attribute {
 }
 
 fn type_json(shape: &Shape) -> Bytes {
-    let primitive = |shape: &Shape| match shape {
-        Shape::Bool => Some("\"bool\""),
-        Shape::Number(_) => Some("\"number\""),
-        Shape::String => Some("\"string\""),
-        _ => None,
-    };
     // Nearly every attribute of a large schema is a primitive, or a collection of them.
-    match (shape, primitive(shape.element().unwrap_or(shape))) {
-        (Shape::List(_), Some(element)) => ["[\"list\",", element, "]"].concat().into(),
-        (Shape::Set(_), Some(element)) => ["[\"set\",", element, "]"].concat().into(),
-        (Shape::Map(_), Some(element)) => ["[\"map\",", element, "]"].concat().into(),
-        (_, Some(primitive)) => primitive.into(),
-        (_, None) => json::to_string(&shape.constraint().to_json()).into(),
+    macro_rules! around {
+        ($primitive:literal) => {
+            Bytes::from(match shape {
+                Shape::List(_) => concat!("[\"list\",\"", $primitive, "\"]"),
+                Shape::Set(_) => concat!("[\"set\",\"", $primitive, "\"]"),
+                Shape::Map(_) => concat!("[\"map\",\"", $primitive, "\"]"),
+                _ => concat!("\"", $primitive, "\""),
+            })
+        };
+    }
+    match shape.element().unwrap_or(shape) {
+        Shape::Bool => around!("bool"),
+        Shape::Number(_) => around!("number"),
+        Shape::String => around!("string"),
+        _ => json::to_string(&shape.constraint().to_json()).into(),
     }
 }
 

@@ -3,6 +3,7 @@
 use std::{io, sync::Arc};
 
 use p521::ecdsa::{DerSignature, VerifyingKey, signature::Verifier};
+use rcgen::{CertificateParams, CertifiedKey, KeyPair, PKCS_ECDSA_P256_SHA256};
 use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, Error, ServerConfig,
     SignatureScheme,
@@ -28,14 +29,16 @@ fn cryptography() -> CryptoProvider {
 }
 
 /// A self-signed certificate and its key, good for one launch.
-pub struct Credentials(rcgen::CertifiedKey<rcgen::KeyPair>);
+pub struct Credentials(CertifiedKey<KeyPair>);
 
 impl Credentials {
-    /// Makes a P-256 key, which takes microseconds.
+    /// Makes a P-256 key. rcgen's own choice, P-384, would take longer than the rest of a launch.
     pub fn generate() -> io::Result<Credentials> {
-        rcgen::generate_simple_self_signed([HOST.to_owned()])
-            .map(Credentials)
-            .map_err(io::Error::other)
+        let certify = |signing_key| {
+            let cert = CertificateParams::new([HOST.to_owned()])?.self_signed(&signing_key)?;
+            Ok(Credentials(CertifiedKey { cert, signing_key }))
+        };
+        KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).and_then(certify).map_err(io::Error::other)
     }
 
     /// The certificate, as a handshake line carries it.

@@ -29,7 +29,7 @@ pub use upgrade::MoveSource;
 use self::{private::Private, settings::Settings};
 use crate::{
     handler::Handler,
-    schema::{Block, Diagnostic, Fault, Kind, ProviderSchema, has_errors},
+    schema::{Block, Diagnostic, Kind, ProviderSchema, has_errors},
     value::{Path, Value},
 };
 
@@ -40,10 +40,9 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    /// Joins the two, or gives every fault of the schema.
-    pub fn new(schema: ProviderSchema, handler: Box<dyn Handler>) -> Result<Pipeline, Vec<Fault>> {
-        let faults = schema.check();
-        if faults.is_empty() { Ok(Pipeline { schema, handler }) } else { Err(faults) }
+    /// Joins the two. The schema must have passed [`ProviderSchema::check`].
+    pub fn new(schema: ProviderSchema, handler: Box<dyn Handler>) -> Pipeline {
+        Pipeline { schema, handler }
     }
 
     /// What the provider declares.

@@ -1,6 +1,9 @@
 //! One named part of an object: an attribute, a nested attribute or a nested block.
 
-use std::{ops::BitOr, sync::LazyLock};
+use std::{
+    ops::{BitOr, Deref},
+    sync::LazyLock,
+};
 
 use super::{Block, CustomType, Nesting, Shape, Validators};
 use crate::{
@@ -29,7 +32,7 @@ pub struct Attribute {
     /// How it is published.
     pub syntax: Syntax,
     /// Markdown.
-    pub description: Text,
+    pub description: Description,
     /// The description is plain text, and not Markdown.
     pub plain_description: bool,
     /// Users may leave it out.
@@ -54,6 +57,24 @@ pub struct Attribute {
     pub internal: bool,
     facts: Facts,
     options: Option<Box<Options>>,
+}
+
+/// Text in the room of one pointer, since large schemas have tens of thousands of attributes with none.
+#[derive(Clone, Debug, Default)]
+pub struct Description(Option<Box<Text>>);
+
+impl<T: Into<Text>> From<T> for Description {
+    fn from(text: T) -> Description {
+        Description(Some(text.into()).filter(|text| !text.is_empty()).map(Box::new))
+    }
+}
+
+impl Deref for Description {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.0.as_deref().map_or("", Text::as_str)
+    }
 }
 
 /// What few attributes have. It is kept apart so that a large schema stays small.
@@ -137,7 +158,7 @@ impl Attribute {
             name: name.into(),
             shape,
             syntax,
-            description: Text::default(),
+            description: Description::default(),
             plain_description: false,
             optional: false,
             computed: false,

@@ -25,8 +25,8 @@ pub enum Shape {
     Set(Box<Shape>),
     /// A map.
     Map(Box<Shape>),
-    /// A tuple.
-    Tuple(Box<[Shape]>),
+    /// A tuple. A slice's wider pointer would make every attribute larger.
+    Tuple(Arc<Vec<Shape>>),
     /// An object.
     Object(Arc<Block>),
 }
@@ -152,7 +152,9 @@ impl From<&Constraint> for Shape {
             Constraint::List(element) => Shape::List(inner(element)),
             Constraint::Set(element) => Shape::Set(inner(element)),
             Constraint::Map(element) => Shape::Map(inner(element)),
-            Constraint::Tuple(members) => Shape::Tuple(members.iter().map(Shape::from).collect()),
+            Constraint::Tuple(members) => {
+                Shape::Tuple(Arc::new(members.iter().map(Shape::from).collect()))
+            }
             Constraint::Object(names, members) => {
                 let attributes = names.iter().zip(members.iter()).map(|(name, member)| {
                     let mut attribute = Attribute::typed(name.clone(), &member.constraint);

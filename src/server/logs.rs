@@ -4,8 +4,7 @@ use std::{env, fmt, io::Write};
 
 use serde_json::{Map, Value};
 use time::OffsetDateTime;
-use tracing::{Event, Level, Metadata, Subscriber, field::Field, level_filters::LevelFilter};
-use tracing_subscriber::{Layer, layer::Context, prelude::*};
+use tracing::{Event, Level, Metadata, Subscriber, field::Field, level_filters::LevelFilter, span};
 
 /// Engines don't parse a line past 64 KiB, and escaping makes a message up to six times as long.
 const MAX_MESSAGE_CHARACTERS: usize = 10_000;
@@ -19,9 +18,7 @@ pub fn start(default: Level) {
             Ok(known) if level.starts_with(char::is_alphabetic) => known,
             _ => LevelFilter::TRACE,
         });
-    let subscriber =
-        tracing_subscriber::registry().with(EngineLog(level.unwrap_or(default.into())));
-    _ = tracing::subscriber::set_global_default(subscriber);
+    _ = tracing::subscriber::set_global_default(EngineLog(level.unwrap_or(default.into())));
     // A panic's own message may hold a secret. The user gets it, scrubbed, as a diagnostic.
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!(
@@ -33,8 +30,8 @@ pub fn start(default: Level) {
 
 struct EngineLog(LevelFilter);
 
-impl<S: Subscriber> Layer<S> for EngineLog {
-    fn enabled(&self, metadata: &Metadata, _: Context<S>) -> bool {
+impl Subscriber for EngineLog {
+    fn enabled(&self, metadata: &Metadata) -> bool {
         let library = metadata.target().split("::").next().unwrap_or_default();
         let is_transport = ["h2", "hyper", "hyper_util", "tonic"].contains(&library);
         metadata.is_event() && !is_transport && self.0 >= *metadata.level()
@@ -44,7 +41,7 @@ impl<S: Subscriber> Layer<S> for EngineLog {
         Some(self.0)
     }
 
-    fn on_event(&self, event: &Event, _: Context<S>) {
+    fn event(&self, event: &Event) {
         let mut line = Line(Map::from_iter([
             ("@level".into(), event.metadata().level().as_str().to_lowercase().into()),
             ("@message".into(), "".into()),
@@ -53,6 +50,15 @@ impl<S: Subscriber> Layer<S> for EngineLog {
         event.record(&mut line);
         _ = std::io::stderr().write_all(format!("{}\n", Value::Object(line.0)).as_bytes());
     }
+
+    // No span is ever enabled.
+    fn new_span(&self, _: &span::Attributes) -> span::Id {
+        span::Id::from_u64(1)
+    }
+    fn record(&self, _: &span::Id, _: &span::Record) {}
+    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
+    fn enter(&self, _: &span::Id) {}
+    fn exit(&self, _: &span::Id) {}
 }
 
 /// Engines read exactly six fractional digits.

@@ -33,8 +33,7 @@ async fn call<R: Message + Default>(path: &str, request: impl Message) -> Result
         reuse: true,
         dialect: Default::default(),
     };
-    let pipeline =
-        Pipeline::new(parse_schema(MANIFEST).unwrap(), Box::new(Process::new(options))).unwrap();
+    let pipeline = Pipeline::new(parse_schema(MANIFEST).unwrap(), Box::new(Process::new(options)));
     let path =
         if path.starts_with('/') { path.into() } else { format!("/tfplugin6.Provider/{path}") };
     let mut replies =

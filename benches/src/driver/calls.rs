@@ -154,6 +154,31 @@ pub async fn map(programs: &Programs, report: &mut Report) {
     report.against_go("validate, plan and apply, a map of 10,000", Unit::Seconds, ours, go, 20.0);
 }
 
+/// How long small plans take on a connection that is also planning a set of 100,000.
+pub async fn beside(programs: &Programs, report: &mut Report) {
+    let plugin = configured(&programs.both()[0]).await;
+    let small = Update::small().encode(&plugin).plan;
+    let large = Update::rules("bench_set", 100_000).encode(&plugin).plan;
+    let mut waits = Vec::new();
+    let small_plans = async {
+        loop {
+            let started = Instant::now();
+            plugin.call(PLAN, &small).await;
+            waits.push(started.elapsed().as_secs_f64());
+        }
+    };
+    let large_plan = [(PLAN, &large)];
+    let (_, large_wall) = tokio::select! {
+        cost = cost(&plugin, &large_plan, 5) => cost,
+        never = small_plans => never,
+    };
+    let longest = waits.iter().copied().fold(0.0, f64::max);
+    let work = "a small plan beside one of 100,000 blocks";
+    report.note(&format!("{work}: median wait"), median(waits), "the large one", large_wall);
+    report.note(&format!("{work}: longest wait"), longest, "the large one", large_wall);
+    plugin.shut_down().await;
+}
+
 /// The median seconds from exec to the schema, the median peak memory, and the schema.
 async fn starts(
     program: &Path,
@@ -207,45 +232,39 @@ pub async fn wide(programs: &Programs, report: &mut Report) {
     );
 }
 
+/// What a validate, a plan and an apply cost: CPU the first time, CPU once warm, and peak memory.
+async fn life_cost(programs: &Programs, update: &Update) -> [f64; 3] {
+    let mut samples = [const { Vec::new() }; 3];
+    let mut requests = None;
+    for _ in 0..5 {
+        let plugin = configured(&programs.both()[0]).await;
+        let requests = requests.get_or_insert_with(|| update.encode(&plugin));
+        let before = plugin.cpu();
+        let apply = requests.run(&plugin).await.0;
+        samples[0].push(plugin.cpu() - before);
+        samples[2].push(plugin.peak_memory());
+        let calls = [(VALIDATE, &requests.validate), (PLAN, &requests.plan), (APPLY, &apply)];
+        samples[1].push(cost(&plugin, &calls, 2).await.0);
+        plugin.shut_down().await;
+    }
+    samples.map(median)
+}
+
 pub async fn growth(programs: &Programs, report: &mut Report) {
     type Make = fn(usize) -> Update;
-    let counts = [1000, 10_000, 100_000];
-    let kinds: [(&str, Make, &[usize]); 4] = [
+    let counts = [("1,000", 1000), ("10,000", 10_000), ("100,000", 100_000)];
+    let kinds: [(&str, Make, &[(&str, usize)]); 4] = [
         ("a set", |count| Update::rules("bench_set", count), &counts),
         ("a keyed list", |count| Update::rules("bench_keyed", count), &counts),
         ("a map", Update::map, &counts),
-        ("a string", Update::text, &[5_000_000, 50_000_000]),
+        ("a string", Update::text, &[("5 MB", 5_000_000), ("50 MB", 50_000_000)]),
     ];
+    report.start_growth();
     for (kind, make, sizes) in kinds {
-        let mut smaller: Option<(usize, f64, f64)> = None;
-        for &size in sizes {
-            let plugin = configured(&programs.both()[0]).await;
-            let requests = make(size).encode(&plugin);
-            let apply = requests.run(&plugin).await.0;
-            let memory = plugin.peak_memory();
-            let calls = [(VALIDATE, &requests.validate), (PLAN, &requests.plan), (APPLY, &apply)];
-            let mut times = Vec::new();
-            for _ in 0..5 {
-                times.push(cost(&plugin, &calls, 1).await.0);
-            }
-            let cpu = median(times);
-            if let Some((from, cpu_before, memory_before)) = smaller.replace((size, cpu, memory)) {
-                report.at_most(
-                    &format!("{kind} of {size} against {from}: CPU"),
-                    Unit::Seconds,
-                    cpu,
-                    cpu_before,
-                    15.0,
-                );
-                report.at_most(
-                    &format!("{kind} of {size} against {from}: memory"),
-                    Unit::Bytes,
-                    memory,
-                    memory_before,
-                    15.0,
-                );
-            }
-            plugin.shut_down().await;
+        let mut smaller = None;
+        for &(name, size) in sizes {
+            let costs = life_cost(programs, &make(size)).await;
+            report.growth(&format!("{kind} of {name}"), costs, smaller.replace(costs));
         }
     }
 }

@@ -125,6 +125,7 @@ pub fn local_files(programs: &Programs, report: &mut Report) {
         report.note(
             &format!("of which the engine's own CPU, in {command}"),
             ours.engine,
+            "Go",
             go.engine,
         );
     }

@@ -18,7 +18,8 @@ pub struct Programs {
     tools: PathBuf,
 }
 
-const PARTS: [&str; 8] = ["small", "set", "map", "start", "wide", "growth", "local", "keyed"];
+const PARTS: [&str; 9] =
+    ["small", "set", "map", "start", "wide", "local", "keyed", "beside", "growth"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -41,6 +42,7 @@ async fn main() {
             "map" => calls::map(&programs, &mut report).await,
             "start" => calls::start(&programs, &mut report).await,
             "wide" => calls::wide(&programs, &mut report).await,
+            "beside" => calls::beside(&programs, &mut report).await,
             "growth" => calls::growth(&programs, &mut report).await,
             "local" => engines::local_files(&programs, &mut report),
             _ => engines::keyed_list(&programs, &mut report),

@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 
+/// The most that ten times the size may multiply a cost by.
+const MOST_GROWTH: f64 = 15.0;
+
 #[derive(Clone, Copy)]
 pub enum Unit {
     Seconds,
@@ -24,6 +27,10 @@ fn figure(number: f64) -> String {
     format!("{number:.*}", usize::from(number < 100.0))
 }
 
+fn missed(is_missed: bool) -> &'static str {
+    if is_missed { ", **missed**" } else { "" }
+}
+
 pub fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples[samples.len() / 2]
@@ -44,7 +51,7 @@ impl Report {
 
     /// A cost that should be `target` times less than Go's.
     pub fn against_go(&mut self, work: &str, unit: Unit, ours: f64, go: f64, target: f64) {
-        let (ratio, missed) = (go / ours, if go / ours < target { ", **missed**" } else { "" });
+        let (ratio, missed) = (go / ours, missed(go / ours < target));
         println!(
             "| {work} | {} | Go: {} | {}× less | {target}×{missed} |",
             unit.show(ours),
@@ -56,7 +63,7 @@ impl Report {
 
     /// A cost that should be at most `limit` times another of terrashim's own.
     pub fn at_most(&self, work: &str, unit: Unit, cost: f64, base: f64, limit: f64) {
-        let (ratio, missed) = (cost / base, if cost / base > limit { ", **missed**" } else { "" });
+        let (ratio, missed) = (cost / base, missed(cost / base > limit));
         println!(
             "| {work} | {} | {} | {}× more | at most {limit}×{missed} |",
             unit.show(cost),
@@ -66,8 +73,29 @@ impl Report {
     }
 
     /// Two times with no target.
-    pub fn note(&self, work: &str, ours: f64, go: f64) {
-        println!("| {work} | {} | Go: {} | | |", Unit::Seconds.show(ours), Unit::Seconds.show(go));
+    pub fn note(&self, work: &str, ours: f64, other: &str, others: f64) {
+        let [ours, others] = [ours, others].map(|seconds| Unit::Seconds.show(seconds));
+        println!("| {work} | {ours} | {other}: {others} | | |");
+    }
+
+    /// Starts the second table.
+    pub fn start_growth(&self) {
+        println!(
+            "\n| size | CPU, first time | CPU, repeated | memory |\n| --- | --- | --- | --- |"
+        );
+    }
+
+    /// The costs of one size, each against that of a tenth of the size.
+    pub fn growth(&self, work: &str, costs: [f64; 3], smaller: Option<[f64; 3]>) {
+        let units = [Unit::Seconds, Unit::Seconds, Unit::Bytes];
+        let cell = |index: usize| {
+            let cost = units[index].show(costs[index]);
+            let Some(ratio) = smaller.map(|smaller| costs[index] / smaller[index]) else {
+                return cost;
+            };
+            format!("{cost} ({}×{})", figure(ratio), missed(ratio > MOST_GROWTH))
+        };
+        println!("| {work} | {} |", [0, 1, 2].map(cell).join(" | "));
     }
 
     /// The ratios against Go as bars on a logarithmic scale, with a tick at each target.

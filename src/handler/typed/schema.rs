@@ -254,13 +254,14 @@ impl Type {
     pub fn tuple(members: impl IntoIterator<Item = Type>) -> Type {
         let parts = members.into_iter().map(|member| (member.attribute.shape, member.faults));
         let (shapes, faults): (Vec<_>, Vec<_>) = parts.unzip();
-        Type { faults: faults.concat(), ..Type::new(Shape::Tuple(shapes.into())) }
+        Type { faults: faults.concat(), ..Type::new(Shape::Tuple(Arc::new(shapes))) }
     }
 
     /// An object with the attributes of `schema`.
     pub fn object(mut schema: Schema) -> Type {
         let object = Type::new(Shape::Object(Arc::new(schema.take_block())));
-        Type { faults: schema.faults, ..object }.with(|own| own.description = schema.description)
+        Type { faults: schema.faults, ..object }
+            .with(|own| own.description = schema.description.into())
     }
 
     fn inside(self, collection: fn(Box<Shape>) -> Shape) -> Type {

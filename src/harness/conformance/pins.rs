@@ -1,6 +1,6 @@
 //! Attributes that must have real values, from `pins.hcl` and `--pin`.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, convert::identity, path::Path};
 
 use crate::{
     harness::{
@@ -59,7 +59,7 @@ impl Pins {
         let module = std::path::absolute(path).map_err(Error::new)?.with_file_name("");
         let module = module.components().as_path().to_string_lossy();
         let mut problems = Vec::new();
-        let parsed = parse_file(&source.text, &module, |top| {
+        let parsed = parse_file(&source.text, &module, identity, |top| {
             for entry in top
                 .entries
                 .iter()

@@ -84,7 +84,7 @@ impl Node {
     }
 
     fn lend_prose(&self, mut attribute: Attribute) -> Attribute {
-        attribute.description = self.description.clone();
+        attribute.description = self.description.clone().into();
         attribute.plain_description = self.description_kind != "markdown";
         if self.deprecated {
             attribute.options_mut().deprecated = self.deprecation();
