@@ -157,6 +157,7 @@ pub use schema::CustomType;
 pub use terrashim_derive::Model;
 
 /// What the benchmarks' driver needs to speak the protocol. It is no part of the API.
+#[cfg(feature = "__bench")]
 #[doc(hidden)]
 pub mod __bench {
     pub use crate::coerce::{Rules, convert};

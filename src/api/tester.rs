@@ -1,10 +1,8 @@
 //! Runs a provider in process, in the engine's place.
 
-use std::{
-    fmt,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{fmt, sync::Arc};
 
+use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
 use super::{Provider, TestResource};
@@ -73,7 +71,7 @@ impl Tester {
 
     /// The warnings since this was last asked.
     pub fn take_warnings(&self) -> Vec<String> {
-        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.warnings.lock())
     }
 
     pub(super) fn target(&self, kind: Kind, name: &str) -> Result<Target<'_>> {
@@ -92,8 +90,7 @@ impl Tester {
 
     /// Keeps the warnings, and joins the errors into one.
     pub(super) fn judge(&self, diagnostics: Vec<Diagnostic>) -> Result<()> {
-        let (mut errors, mut warnings) =
-            (Vec::new(), self.warnings.lock().unwrap_or_else(PoisonError::into_inner));
+        let (mut errors, mut warnings) = (Vec::new(), self.warnings.lock());
         for diagnostic in diagnostics {
             match diagnostic.severity {
                 Severity::Error => errors.push(diagnostic.to_string()),

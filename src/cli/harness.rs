@@ -13,10 +13,11 @@ use clap::{Args, Subcommand, ValueEnum, ValueHint};
 use super::finish;
 use crate::{
     harness::{
-        Check, Conformance, Error, Flavor, Interrupts, Record, Replay, START_TIMEOUT_SECONDS,
-        Settings, Target, block_on,
+        Check, Conformance, Error, Flavor, Record, Replay, START_TIMEOUT_SECONDS, Settings, Target,
+        block_on,
     },
     project,
+    server::Interrupts,
 };
 
 const CLEAR_LINE: &str = "\r\x1b[K";

@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use super::Width;
-use crate::value::{Names, Text, Type, Value, json};
+use crate::value::{Names, Text, Type, Value, ValueError, hcl, json};
 
 /// A type expression. Values never carry one: they have its [`implied_type`](Self::implied_type).
 #[derive(Clone, Debug, PartialEq)]
@@ -135,11 +135,17 @@ impl Constraint {
         }
     }
 
-    /// Reads what [`to_json`](Self::to_json) writes, given the type that the same JSON names.
-    pub fn from_json(ty: &Type, json: &Value) -> Constraint {
-        let element = |ty: &Type| Arc::new(Constraint::from_json(ty, json.child(1)));
+    /// Reads the text of what [`to_json`](Self::to_json) writes.
+    pub fn from_json(text: &[u8]) -> Result<Constraint, ValueError> {
+        let json = json::parse_stored(text)?;
+        Ok(Constraint::with_optional(&Type::from_value(&json)?, &json))
+    }
+
+    /// `ty`, with the optional attributes that its JSON lists.
+    fn with_optional(ty: &Type, json: &Value) -> Constraint {
+        let element = |ty: &Type| Arc::new(Constraint::with_optional(ty, json.child(1)));
         let member =
-            |index: usize| Constraint::from_json(ty.child(index), json.child(1).child(index));
+            |index: usize| Constraint::with_optional(ty.child(index), json.child(1).child(index));
         match ty {
             Type::Bool => Constraint::Bool,
             Type::Number => Constraint::Number(Width::Exact),
@@ -162,13 +168,18 @@ impl Constraint {
 
 impl From<&Type> for Constraint {
     fn from(ty: &Type) -> Constraint {
-        Constraint::from_json(ty, &Value::Null)
+        Constraint::with_optional(ty, &Value::Null)
     }
 }
 
-/// The constraint as a type expression, for messages.
+/// The constraint as a manifest's `type`.
 impl fmt::Display for Constraint {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let member = |Member { constraint, optional, default, .. }: &Member| match default {
+            _ if !optional => constraint.to_string(),
+            Value::Null => format!("optional({constraint})"),
+            _ => format!("optional({constraint}, {})", hcl::literal(default)),
+        };
         match self {
             Constraint::Bool => f.write_str("bool"),
             Constraint::Number(width) => width.fmt(f),
@@ -178,22 +189,10 @@ impl fmt::Display for Constraint {
             Constraint::Set(element) => write!(f, "set({element})"),
             Constraint::Map(element) => write!(f, "map({element})"),
             Constraint::Tuple(members) => {
-                let members: Vec<_> = members.iter().map(Constraint::to_string).collect();
-                write!(f, "tuple([{}])", members.join(", "))
+                write!(f, "tuple({})", hcl::list(members.iter().map(Constraint::to_string)))
             }
             Constraint::Object(names, members) => {
-                let member = |(name, member): (&Text, &Member)| {
-                    let Member { constraint, optional, default, .. } = member;
-                    match default {
-                        _ if !optional => format!("{name} = {constraint}"),
-                        Value::Null => format!("{name} = optional({constraint})"),
-                        _ => {
-                            format!("{name} = optional({constraint}, {})", json::to_string(default))
-                        }
-                    }
-                };
-                let members: Vec<_> = names.iter().zip(members.iter()).map(member).collect();
-                write!(f, "object({{{}}})", members.join(", "))
+                write!(f, "object({})", hcl::object(names.iter().zip(members.iter().map(member))))
             }
         }
     }

@@ -4,11 +4,8 @@ use super::{
     Constraint, Member, Width, convert_primitive, primitive::judge_digits, unify::unify_elements,
 };
 use crate::value::{
-    Fields, Names, Trail, Type, Value, ValueError, json, split_dynamic, wrap_dynamic,
+    Fields, MAX_FAULTS, Names, Trail, Type, Value, ValueError, json, split_dynamic, wrap_dynamic,
 };
-
-/// A damaged collection could have a fault in each of millions of elements.
-const MAX_FAULTS: usize = 20;
 
 /// Where a value comes from, which decides what is forgiven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

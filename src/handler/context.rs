@@ -3,9 +3,10 @@
 use std::{
     any::Any,
     collections::VecDeque,
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, OnceLock},
 };
 
+use parking_lot::Mutex;
 use tokio::sync::{OnceCell, mpsc};
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
@@ -63,10 +64,6 @@ impl CallContext {
         CallContext { type_name, shared: Mutex::new(shared), ..CallContext::default() }
     }
 
-    fn shared(&self) -> MutexGuard<'_, Shared> {
-        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Waits for what must come before an attempt, unless the attempt is no longer wanted.
     pub async fn while_wanted<T>(&self, wait: impl Future<Output = T>) -> Option<T> {
         self.cancelled.run_until_cancelled(self.unheard.run_until_cancelled(wait)).await.flatten()
@@ -74,7 +71,7 @@ impl CallContext {
 
     /// Notes what exists now. Attributes that a later report leaves out keep their earlier values.
     pub fn report(&self, report: Report) {
-        let kept = &mut self.shared().report;
+        let kept = &mut self.shared.lock().report;
         kept.private = report.private.or(kept.private.take());
         kept.state = match (kept.state.take(), report.state.filter(|state| !state.is_null())) {
             (Some(earlier), Some(later)) => Some(lay_over(&earlier, later)),
@@ -84,17 +81,17 @@ impl CallContext {
 
     /// Everything reported so far.
     pub fn reported(&self) -> Report {
-        self.shared().report.clone()
+        self.shared.lock().report.clone()
     }
 
     /// Counts every string in `value` among the call's sensitive values.
     pub fn hide(&self, value: &Value) {
-        self.shared().secrets.add_all(value);
+        self.shared.lock().secrets.add_all(value);
     }
 
     /// `text` with the call's sensitive values masked.
     pub fn scrub(&self, text: &str) -> String {
-        self.shared().secrets.scrub(text).into_owned()
+        self.shared.lock().secrets.scrub(text).into_owned()
     }
 
     /// Logs a line of the handler's.
@@ -102,7 +99,7 @@ impl CallContext {
         if level > tracing::level_filters::LevelFilter::current() {
             return;
         }
-        if let Some(held) = &mut self.shared().held {
+        if let Some(held) = &mut self.shared.lock().held {
             if held.len() == MAX_HELD_LINES {
                 held.pop_front();
             }
@@ -128,8 +125,8 @@ impl CallContext {
 
     /// Lets `learn` add the secrets of the answer, then writes the logs that were held back.
     pub fn finish(&self, learn: impl FnOnce(&mut Secrets)) {
-        learn(&mut self.shared().secrets);
-        let held = self.shared().held.take();
+        learn(&mut self.shared.lock().secrets);
+        let held = self.shared.lock().held.take();
         held.into_iter().flatten().for_each(|(level, message)| self.log(level, &message));
     }
 }

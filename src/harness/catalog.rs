@@ -1,16 +1,15 @@
 //! The schemas of a provider's types, as fully as they are known.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{collections::BTreeMap, sync::Arc};
+
+use parking_lot::Mutex;
 
 use super::{
     error::{Error, Result},
     published::{self, Published},
 };
 use crate::{
-    schema::{Block, Kind, Nesting, ProviderSchema, Syntax},
+    schema::{Block, Kind, ProviderSchema, Syntax},
     value::{Text, Value},
 };
 
@@ -51,7 +50,7 @@ impl Catalog {
         if let Some(schema) = full {
             return Ok(schema.block.clone());
         }
-        let mut converted = self.converted.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut converted = self.converted.lock();
         if let Some(block) = converted.get(type_name) {
             return Ok(block.clone());
         }
@@ -80,12 +79,11 @@ impl Catalog {
 }
 
 fn outline(block: &Block, prefix: &str, entries: &mut Vec<(String, Value)>) {
-    let named = |nesting| Nesting::NAMES.iter().find(|n| n.0 == nesting).map_or("", |n| n.1);
     for attribute in block.attributes() {
         let mut words = match attribute.syntax {
             Syntax::Typed => attribute.implied_type().to_string(),
-            Syntax::Nested(nesting) => format!("nested {}", named(nesting)),
-            Syntax::Block(nesting) => format!("block {}", named(nesting)),
+            Syntax::Nested(nesting) => format!("nested {}", nesting.name()),
+            Syntax::Block(nesting) => format!("block {}", nesting.name()),
         };
         let flags = [
             (attribute.is_required(), ", required"),
@@ -96,7 +94,7 @@ fn outline(block: &Block, prefix: &str, entries: &mut Vec<(String, Value)>) {
         ];
         words.extend(flags.iter().filter(|flag| flag.0).map(|flag| flag.1));
         let path = format!("{prefix}{}", attribute.name);
-        if let Some(inner) = attribute.shape.block().filter(|_| attribute.syntax != Syntax::Typed) {
+        if let Some(inner) = attribute.members() {
             outline(inner, &format!("{path}."), entries);
         }
         entries.push((path, Value::string(&words)));

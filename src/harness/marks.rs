@@ -9,9 +9,8 @@ use smol_str::format_smolstr;
 
 use crate::{
     coerce::Constraint,
-    protocol::convert::parse_stored,
     schema::Shape,
-    value::{Number, Refinements, Text, Trail, Type, Value, ValueError},
+    value::{Number, Refinements, Text, Trail, Type, Value, ValueError, json::parse_stored},
 };
 
 /// `value` with no unknown or dynamic part left.

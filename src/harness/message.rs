@@ -21,7 +21,7 @@ use super::{
 use crate::{
     coerce::Width,
     protocol::{
-        convert::{decode_object, decode_value, parse_stored},
+        convert::{decode_object, decode_value},
         wire::{self, attribute_path::step::Selector},
     },
     schema::{Kind, Shape},
@@ -355,7 +355,7 @@ fn decode_stored(stored: &wire::RawState) -> Option<Value> {
     let flat = stored.flatmap.iter().map(|(key, text)| (key, Value::string(text)));
     Some(Value::object([match stored.json.is_empty() {
         true => ("flatmap", Value::object(flat)),
-        false => ("json", parse_stored(&stored.json).ok()?),
+        false => ("json", json::parse_stored(&stored.json).ok()?),
     }]))
 }
 

@@ -5,7 +5,6 @@
 mod catalog;
 mod conformance;
 mod error;
-mod interrupt;
 mod marks;
 mod message;
 mod method;
@@ -24,7 +23,6 @@ mod target;
 
 pub(crate) use conformance::{Check, Conformance};
 pub use error::Error;
-pub(crate) use interrupt::Interrupts;
 pub(crate) use record::Record;
 pub use replay::{Replay, Report};
 pub(crate) use schema_json::Flavor;

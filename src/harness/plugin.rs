@@ -1,14 +1,10 @@
 //! One running provider, started and called as an engine does it.
 
-use std::{
-    collections::VecDeque,
-    process::Stdio,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{collections::VecDeque, process::Stdio, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::StreamExt;
+use parking_lot::Mutex;
 use prost::Message;
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader},
@@ -167,12 +163,13 @@ impl Plugin {
 
 impl Process {
     async fn last_words(&self) -> String {
-        if let Some(listening) = self.listening.lock().ok().and_then(|mut task| task.take()) {
+        let listening = self.listening.lock().take();
+        if let Some(listening) = listening {
             // A child of the provider may hold the pipe open.
             _ = timeout(Duration::from_millis(200), listening).await;
         }
-        let Ok(lines) = self.last_words.lock() else { return String::new() };
-        let quoted: String = lines.iter().map(|line| format!("\n  {line}")).collect();
+        let quoted: String =
+            self.last_words.lock().iter().map(|line| format!("\n  {line}")).collect();
         if quoted.is_empty() { quoted } else { format!("\nIt wrote on stderr:{quoted}") }
     }
 }
@@ -218,7 +215,7 @@ async fn keep_last_lines(stderr: tokio::process::ChildStderr, kept: Arc<Mutex<Ve
         if is_logging {
             eprintln!("{line}");
         }
-        let Ok(mut kept) = kept.lock() else { return };
+        let mut kept = kept.lock();
         if !has_panicked && line.starts_with("panic: ") {
             has_panicked = true;
             kept.clear();

@@ -1,7 +1,7 @@
 //! The proposed new state, which an engine makes of the configuration and the prior state.
 
 use crate::{
-    schema::{Attribute, Block, Shape, Syntax},
+    schema::{Attribute, Block, Shape},
     value::Value,
 };
 
@@ -15,7 +15,7 @@ pub fn propose(block: &Block, prior: &Value, config: &Value) -> Value {
 }
 
 fn attribute_of(attribute: &Attribute, prior: &Value, config: &Value) -> Value {
-    let nested = attribute.shape.block().filter(|_| attribute.syntax != Syntax::Typed);
+    let nested = attribute.members();
     if attribute.computed && config.is_null() {
         // A value that only a user could have set shows that the attribute was removed.
         let was_set = attribute.optional && nested.is_some() && holds_uncomputed(attribute, prior);
@@ -42,7 +42,7 @@ fn attribute_of(attribute: &Attribute, prior: &Value, config: &Value) -> Value {
 }
 
 fn holds_uncomputed(attribute: &Attribute, value: &Value) -> bool {
-    let Some(block) = attribute.shape.block().filter(|_| attribute.syntax != Syntax::Typed) else {
+    let Some(block) = attribute.members() else {
         return false;
     };
     let is_single = matches!(attribute.shape, Shape::Object(_));

@@ -17,7 +17,7 @@ use crate::{
         wire::{self, get_provider_schema, get_resource_identity_schemas, schema as part},
     },
     schema::{Attribute, Block, Facts, Kind, Nesting, ProviderSchema, Shape, Syntax},
-    value::{MAX_DEPTH, Type, Value, json},
+    value::Value,
 };
 
 /// The replies to the two schema calls.
@@ -111,9 +111,7 @@ pub fn name_object(type_name: &str, block: &Block, state: &Value) -> String {
 
 /// The shape that a type's JSON names.
 pub fn shape(type_json: &[u8]) -> Result<Shape> {
-    let invalid = "the schema has an invalid type";
-    let json = json::parse_nested(type_json, 2 * MAX_DEPTH + 1).context(invalid)?;
-    Ok(Shape::from(&Constraint::from_json(&Type::from_value(&json).context(invalid)?, &json)))
+    Ok(Shape::from(&Constraint::from_json(type_json).context("the schema has an invalid type")?))
 }
 
 /// Nested attributes number their modes as blocks do.

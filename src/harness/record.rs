@@ -8,13 +8,14 @@ use std::{
     path::{Path, PathBuf},
     process::ExitStatus,
     sync::{
-        Arc, Mutex, PoisonError,
+        Arc,
         atomic::{AtomicI64, Ordering},
     },
 };
 
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
+use parking_lot::Mutex;
 use tokio::{process::Command, sync::OnceCell};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -30,10 +31,8 @@ use super::{
 };
 use crate::protocol::{
     grpc::{self, Replies, Service, Status},
-    handshake::{Listener, Stream},
+    handshake::{Listener, REATTACH, Stream},
 };
-
-const REATTACH: &str = "TF_REATTACH_PROVIDERS";
 
 /// What `terrashim record` is asked to do.
 pub struct Record {
@@ -69,15 +68,9 @@ impl Record {
 
         let (listener, address) =
             Listener::private().await.context("can't listen for the engine")?;
-        let mut attached: serde_json::Map<String, serde_json::Value> = match std::env::var(REATTACH)
-        {
-            Ok(given) if !given.is_empty() => serde_json::from_str(&given).context(REATTACH)?,
-            _ => serde_json::Map::new(),
-        };
-        attached
-            .insert(source.clone(), address.reattach_entry(catalog.protocol, std::process::id()));
+        let attached = address.attach_too(&source, catalog.protocol).map_err(Error::new)?;
         let mut engine = Command::new(program);
-        engine.args(arguments).env(REATTACH, serde_json::Value::from(attached).to_string());
+        engine.args(arguments).env(REATTACH, attached);
 
         let header =
             Header { source, protocol: catalog.protocol, has_placeholders: !self.keeps_secrets };
@@ -106,7 +99,7 @@ impl Record {
         done.cancel();
         tasks.close();
         tasks.wait().await;
-        let calls = recorder.log().finish(&self.out, &header).context(cant_write)?;
+        let calls = recorder.log.lock().finish(&self.out, &header).context(cant_write)?;
         Ok((status?, calls))
     }
 }
@@ -119,10 +112,6 @@ struct Recorder {
 }
 
 impl Recorder {
-    fn log(&self) -> std::sync::MutexGuard<'_, Log> {
-        self.log.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     async fn relay(self: Arc<Self>, stream: Box<dyn Stream>, done: CancellationToken) {
         let relay = Arc::new(Relay { recorder: self, upstream: OnceCell::new() });
         done.run_until_cancelled(grpc::serve(stream, relay.clone(), &CancellationToken::new()))
@@ -219,7 +208,7 @@ impl Entry {
 
     fn write(&mut self, is_cancelled: bool) {
         if let Some(call) = self.call.take() {
-            self.recorder.log().add(self.subject.clone(), Call { is_cancelled, ..call });
+            self.recorder.log.lock().add(self.subject.clone(), Call { is_cancelled, ..call });
         }
     }
 }

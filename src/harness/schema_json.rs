@@ -7,8 +7,7 @@ use serde::{Serialize, Serializer};
 use super::published::{Published, nesting};
 use crate::{
     protocol::wire::{self, StringKind, schema as part},
-    schema::Nesting,
-    value::Value,
+    value::{Value, json},
 };
 
 /// Whose output to match. Terraform's adds identities, lists, actions and deprecation messages.
@@ -68,7 +67,7 @@ fn number(number: i64) -> Option<Json> {
 }
 
 fn type_of(type_json: &[u8]) -> Option<Json> {
-    crate::protocol::convert::parse_stored(type_json).ok().map(Json::Leaf)
+    json::parse_stored(type_json).ok().map(Json::Leaf)
 }
 
 fn kind(kind: StringKind) -> Option<Json> {
@@ -76,7 +75,7 @@ fn kind(kind: StringKind) -> Option<Json> {
 }
 
 fn mode(mode: i32) -> Option<Json> {
-    always(Nesting::NAMES.iter().find(|entry| entry.0 == nesting(mode))?.1)
+    always(nesting(mode).name())
 }
 
 impl Flavor {

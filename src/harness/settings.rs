@@ -4,7 +4,7 @@ use super::error::{Context, Error, Result};
 use crate::{
     coerce::{Rules, convert},
     manifest::syntax::parse_expression,
-    schema::{Attribute, Block, Diagnostic, Shape},
+    schema::{Attribute, Block, Diagnostic, Shape, suggest},
     value::{Step, Value},
 };
 
@@ -31,7 +31,7 @@ impl Settings {
 pub fn settable<'a>(block: &'a Block, owner: &str, name: &str) -> Result<&'a Attribute> {
     block.attribute(name).filter(|attribute| attribute.is_settable()).ok_or_else(|| {
         let known = block.attributes().iter().filter(|attribute| attribute.is_settable());
-        let hint = crate::manifest::suggest(name, known.map(|attribute| attribute.name.as_str()));
+        let hint = suggest(name, known.map(|attribute| attribute.name.as_str()));
         Error::new(format!("{owner} has no {name:?} to set; {hint}"))
     })
 }

@@ -2,10 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{
-    likeness::{Likeness, is_absent},
-    site::Site,
-};
+use super::{likeness::Likeness, site::Site};
 use crate::{
     schema::{Attribute, Block, Facts, Shape},
     value::Value,
@@ -101,8 +98,8 @@ pub fn config_for(block: &Block, state: &Value) -> Value {
     });
     for (a, b) in conflicts.chain(alternatives) {
         if let (Some(a), Some(b)) = (block.position(a), block.position(b))
-            && !is_absent(&values[a])
-            && !is_absent(&values[b])
+            && !values[a].is_absent()
+            && !values[b].is_absent()
         {
             let loser = if block.attributes()[a].computed { a } else { b };
             values[loser] = block.attributes()[loser].absent();

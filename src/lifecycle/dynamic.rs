@@ -4,7 +4,6 @@ use std::hash::BuildHasher;
 
 use foldhash::quality::FixedState;
 
-use super::likeness::is_absent;
 use crate::{
     coerce::{Constraint, convert_primitive},
     value::{Fields, Type, Value},
@@ -23,7 +22,7 @@ pub(super) fn retype(answer: &Value, beneath: &Value) -> Value {
 pub(super) fn means_the_same(answer: &Value, beneath: &Value) -> bool {
     let Value::Dynamic(typed) = beneath else { return answer.is_null() && beneath.is_null() };
     let is_collection = typed.0.is_collection() || answer.is_null();
-    (is_collection && is_absent(answer) && is_absent(beneath))
+    (is_collection && answer.is_absent() && beneath.is_absent())
         || fit(answer.bare(), &typed.0, true).is_some_and(|fitted| fitted == typed.1)
 }
 

@@ -42,10 +42,6 @@ fn hash(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
-pub(super) fn is_absent(value: &Value) -> bool {
-    value.is_null() || value.is_empty_collection()
-}
-
 pub(super) fn is_zero(value: &Value) -> bool {
     match value {
         Value::Bool(flag) => !flag,
@@ -89,7 +85,7 @@ impl Likeness {
         if on_left {
             self.unset_is_open && value.is_null() && attribute.is_handler_computed()
         } else {
-            self.unfilled_is_open && is_absent(value)
+            self.unfilled_is_open && value.is_absent()
         }
     }
 
@@ -106,7 +102,7 @@ impl Likeness {
         }
         if left.is_null() || right.is_null() {
             return left == right
-                || (self.null_is_empty && is_absent(left) && is_absent(right))
+                || (self.null_is_empty && left.is_absent() && right.is_absent())
                 || (self.zero_is_unset && is_zero(right));
         }
         let (lefts, rights) = (left.children(), right.children());
@@ -185,7 +181,7 @@ impl Likeness {
     pub fn fingerprint(self, site: Site, value: &Value, mask: &Mask) -> u64 {
         let is_left_out = mask.binary_search(&address(site.attribute)).is_ok()
             || (site.is_whole() && self.passes_over(site.attribute));
-        if is_left_out || is_absent(value) {
+        if is_left_out || value.is_absent() {
             return 0;
         }
         let children = value.children().iter().enumerate();

@@ -6,7 +6,7 @@
 
 use super::{likeness::Likeness, pairing, site::Site};
 use crate::{
-    schema::{Attribute, Block, Facts, Shape, Syntax},
+    schema::{Attribute, Block, Facts, Shape},
     value::{Path, Step, Text, Trail, Value, ValueError},
 };
 
@@ -116,7 +116,7 @@ fn plan_attribute(attribute: &Attribute, config: &Value, past: Past) -> Value {
         return config.clone();
     }
     let is_as_seated = || Likeness::UNCHANGED.matches(site, config, past.seat);
-    let Some(block) = attribute.shape.block().filter(|_| attribute.syntax != Syntax::Typed) else {
+    let Some(block) = attribute.members() else {
         return if facts.has(Facts::LOOSE) && is_as_seated() { past.seat } else { config }.clone();
     };
     match &attribute.shape {

@@ -77,7 +77,7 @@ fn both_codecs_round_trip() {
     each_step(|rng, block, _, config, state| {
         let blurred = blur(rng, config);
         assert_eq!(sent(block, &blurred), blurred);
-        let stored = json::to_stored(&block.pack(state, &Trail::Root).unwrap());
+        let stored = block.to_stored(state).unwrap();
         let read =
             convert(&json::parse(stored.as_bytes()).unwrap(), block.constraint(), Rules::Stored);
         assert_eq!(read.unwrap(), *state);
@@ -134,8 +134,7 @@ fn tamper(value: &Value, countdown: &mut usize) -> Value {
 #[test]
 fn a_real_remote_change_always_shows_as_drift() {
     each_step(|rng, block, _, _, state| {
-        let leaves =
-            state.paths_where(&|value| value.children().is_empty() && !likeness::is_absent(value));
+        let leaves = state.paths_where(&|value| value.children().is_empty() && !value.is_absent());
         for _ in 0..leaves.len().min(4) {
             let remote = tamper(state, &mut rng.usize(1..=leaves.len()));
             let read = reconcile(block, state, &as_answer(&remote), Occasion::Read, false);

@@ -1,11 +1,6 @@
 //! Lays a handler's answer over the plan or the prior state.
 
-use super::{
-    dynamic,
-    likeness::{Likeness, is_absent},
-    pairing, rounding,
-    site::Site,
-};
+use super::{dynamic, likeness::Likeness, pairing, rounding, site::Site};
 use crate::{
     coerce::{Rules, convert_leniently},
     schema::{Attribute, Block, Shape},
@@ -123,8 +118,8 @@ impl Overlay {
                 beneath.clone()
             }
             Shape::Any => dynamic::retype(answer, beneath),
-            _ if is_absent(answer) && is_absent(beneath) => beneath.clone(),
-            _ if is_absent(answer) => answer.clone(),
+            _ if answer.is_absent() && beneath.is_absent() => beneath.clone(),
+            _ if answer.is_absent() => answer.clone(),
             Shape::Bool | Shape::Number(_) | Shape::String => {
                 let is_same =
                     !beneath.is_unknown() && Likeness::ANSWER.matches(site, answer, beneath);

@@ -1,7 +1,7 @@
 //! Decides whether a change replaces the object.
 
 use super::{
-    likeness::{Likeness, is_absent, is_zero},
+    likeness::{Likeness, is_zero},
     pairing,
     site::Site,
 };
@@ -85,7 +85,7 @@ fn sets_any(site: Site, value: &Value, zero_is_unset: bool) -> bool {
         return false;
     }
     if site.attribute.replace || value.is_unknown() {
-        return !(is_absent(value) || (zero_is_unset && is_zero(value)));
+        return !(value.is_absent() || (zero_is_unset && is_zero(value)));
     }
     let mut children = value.children().iter().enumerate();
     children.any(|(index, child)| sets_any(site.child(index), child, zero_is_unset))

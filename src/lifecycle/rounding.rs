@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::{
     coerce::{Rules, convert},
     schema::{Block, Facts, Shape},
-    value::{Number, Trail, Value, ValueError},
+    value::{MAX_FAULTS, Number, Trail, Value, ValueError},
 };
 
 pub(super) const REMEDY: &str = "it was rounded through a float, as JavaScript and jq do with large \
@@ -57,7 +57,7 @@ pub(super) fn restore(
         let is_unusable = || convert(value, &attribute.shape.constraint(), Rules::Answer).is_err();
         if always || is_vital || is_unusable() { restored } else { value.clone() }
     });
-    faults.truncate(20);
+    faults.truncate(MAX_FAULTS);
     (restored, faults)
 }
 

@@ -2,11 +2,9 @@
 
 use super::{likeness::Likeness, pairing, site::Site};
 use crate::{
-    schema::{Attribute, Block, Facts, Shape, Syntax},
-    value::{Refinements, Trail, Value, ValueError},
+    schema::{Attribute, Block, Facts, Shape},
+    value::{MAX_FAULTS, Refinements, Trail, Value, ValueError},
 };
-
-const MAX_FAULTS: usize = 20;
 
 /// What the engine would call an invalid plan. `config` is as the engine gave it.
 pub fn check_plan(
@@ -112,8 +110,7 @@ impl Faults {
         {
             return;
         }
-        let Some(block) = attribute.shape.block().filter(|_| attribute.syntax != Syntax::Typed)
-        else {
+        let Some(block) = attribute.members() else {
             return self.invalid(config, planned, at);
         };
         let is_missing = |value: &Value| value.is_null() || value.is_unknown();

@@ -14,7 +14,6 @@ use std::path::{Path, PathBuf};
 
 pub use backend::{Backend, Transport};
 use declaration::{Declarations, Draft};
-pub use expression::suggest;
 pub use mask::tokens;
 use reader::Reader;
 pub use source::is_part;

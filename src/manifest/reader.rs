@@ -1,11 +1,10 @@
 //! Reads a block's keys, and goes on after a fault so that all are reported at once.
 
 use super::{
-    expression::suggest,
     source::Problem,
     syntax::{Expr, Node},
 };
-use crate::value::Text;
+use crate::{schema::suggest, value::Text};
 
 /// Keys that authors bring from the Go SDKs and JSON Schema, with the manifest's own.
 const SYNONYMS: [(&str, &str); 8] = [

@@ -10,11 +10,11 @@ use std::{
 use super::{Provider, cannot, example, write_file};
 use crate::{
     coerce::Width,
-    schema::{
-        Attribute, Block, CustomType, Function, Hook, Kind, Schema, Shape, Syntax, literal, quote,
-        type_expression,
+    schema::{Attribute, Block, CustomType, Function, Hook, Kind, Schema, Shape, Syntax},
+    value::{
+        Text, Value,
+        hcl::{literal, quote},
     },
-    value::{Text, Value},
 };
 
 /// For each kind: its folder, its title, and its example's file.
@@ -129,8 +129,7 @@ fn schema_page(title: &str, schema: &Schema, usage: &str) -> String {
                     _ = write!(page, "\n{level} {group}\n\n");
                 }
                 page += &item(member);
-                if let Some(inner) = member.shape.block().filter(|_| member.syntax != Syntax::Typed)
-                {
+                if let Some(inner) = member.members() {
                     _ = write!(page, " See [below](#{path}{}).", member.name);
                     pending.push_back((format!("{path}{}.", member.name), inner));
                 }
@@ -142,8 +141,7 @@ fn schema_page(title: &str, schema: &Schema, usage: &str) -> String {
 }
 
 fn group_of(attribute: &Attribute) -> &'static str {
-    let options = attribute.options();
-    if (attribute.is_required() && options.env.is_none()) || options.min_items > 0 {
+    if attribute.must_be_written() {
         "Required"
     } else if attribute.is_settable() {
         "Optional"
@@ -165,7 +163,7 @@ fn group_rules(block: &Block) -> String {
 fn item(attribute: &Attribute) -> String {
     let noun = if attribute.is_block() { "block" } else { "object" };
     let ty = match (attribute.syntax, &attribute.shape) {
-        (Syntax::Typed, shape) => code(&type_expression(&shape.constraint())),
+        (Syntax::Typed, shape) => code(&shape.constraint().to_string()),
         (_, Shape::List(_)) => format!("list of {noun}s"),
         (_, Shape::Set(_)) => format!("set of {noun}s"),
         (_, Shape::Map(_)) => format!("map of {noun}s"),
@@ -274,5 +272,5 @@ fn function_page(name: &str, function: &Function, usage: &str) -> String {
             if parameter.variadic { " It may be given any number of times." } else { "" };
         _ = writeln!(page, "{}{nullable}{variadic}", item(&parameter.attribute));
     }
-    page + "\n## Result\n\n" + &code(&type_expression(&function.returns.constraint())) + "\n"
+    page + "\n## Result\n\n" + &code(&function.returns.constraint().to_string()) + "\n"
 }

@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use crate::{
-    schema::{
-        Attribute, Block, CustomType, Kind, Nesting, ProviderSchema, Shape, Syntax, literal, quote,
+    schema::{Attribute, Block, CustomType, Kind, Nesting, ProviderSchema, Shape, Syntax},
+    value::{
+        Number, Value,
+        hcl::{literal, quote},
     },
-    value::{Number, Value},
 };
 
 /// More elements or characters than this make no example.
@@ -36,9 +37,7 @@ pub fn of_type(provider: &ProviderSchema, kind: Kind, name: &str, block: &Block)
 
 fn is_needed(attribute: &Attribute, block: &Block) -> bool {
     let mut groups = block.exactly_one_of.iter().chain(&block.at_least_one_of);
-    (attribute.is_required() && attribute.options().env.is_none())
-        || attribute.options().min_items > 0
-        || groups.any(|group| group.first() == Some(&attribute.name))
+    attribute.must_be_written() || groups.any(|group| group.first() == Some(&attribute.name))
 }
 
 fn section(header: &str, block: &Block, indent: usize) -> String {

@@ -11,10 +11,13 @@ use std::{
 use tokio::process::{Child, Command};
 
 use super::{PLUGIN_PREFIX, Provider, cannot};
-use crate::{manifest, protocol::handshake::Address, schema::quote};
+use crate::{
+    manifest,
+    protocol::handshake::{Address, REATTACH},
+    value::hcl::quote,
+};
 
 const CONFIG_VARIABLE: &str = "TF_CLI_CONFIG_FILE";
-const REATTACH_VARIABLE: &str = "TF_REATTACH_PROVIDERS";
 
 /// Runs `program`, and gives its exit status.
 pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Result<u8, String> {
@@ -27,7 +30,7 @@ pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Resul
     let subcommand = arguments.iter().find(|word| !word.as_encoded_bytes().starts_with(b"-"));
     if subcommand.is_some_and(|word| word == "init") {
         // OpenTofu's init looks for an overridden provider, but leaves an attached one alone.
-        engine.env(REATTACH_VARIABLE, attached(source, scratch.path()));
+        engine.env(REATTACH, Address::Unix(scratch.path().join("unused")).attach_too(source, 6)?);
     } else {
         place_plugin(provider, scratch.path())?;
         let config = with_override(&users_config(program)?, source, scratch.path());
@@ -57,15 +60,6 @@ fn place_plugin(provider: &Provider, folder: &Path) -> Result<(), String> {
     let pointer = folder.join(manifest::POINTER_NAME);
     fs::write(&pointer, manifest.folder.to_string_lossy().as_bytes())
         .map_err(cannot("write", &pointer))
-}
-
-/// The providers that are attached already, and `source` at an address that init never calls.
-fn attached(source: &str, scratch: &Path) -> String {
-    let given = env::var(REATTACH_VARIABLE).unwrap_or_default();
-    let mut providers: serde_json::Map<_, _> = serde_json::from_str(&given).unwrap_or_default();
-    let address = Address::Unix(scratch.join("unused"));
-    providers.insert(source.into(), address.reattach_entry(6, std::process::id()));
-    serde_json::Value::Object(providers).to_string()
 }
 
 /// The CLI configuration that `program` would read by itself.

@@ -13,7 +13,8 @@ use super::{
 };
 use crate::{
     manifest,
-    schema::{Kind, Numbers, ProviderSchema, quote},
+    schema::{Kind, Numbers, ProviderSchema},
+    value::hcl::quote,
 };
 
 macro_rules! template {

@@ -4,7 +4,7 @@ use super::wire::{self, attribute_path::step::Selector};
 use crate::{
     coerce::{Rules, convert},
     schema::{Block, Diagnostic, Severity},
-    value::{MAX_DEPTH, Path, Step, Type, Value, ValueError, json, msgpack},
+    value::{Path, Step, Type, Value, ValueError, json::parse_stored, msgpack},
 };
 
 /// Reads an object of `block`. An omitted one is null.
@@ -28,11 +28,6 @@ pub fn decode_value(given: &wire::DynamicValue, ty: &Type) -> Result<Value, Valu
     } else {
         msgpack::decode(&given.msgpack, ty)
     }
-}
-
-/// Reads JSON as an engine stores it, where a dynamic value's type takes two levels for each of its own.
-pub fn parse_stored(text: &[u8]) -> Result<Value, ValueError> {
-    json::parse_nested(text, 2 * MAX_DEPTH + 2)
 }
 
 impl From<Vec<u8>> for wire::DynamicValue {

@@ -16,6 +16,9 @@ pub const VERSIONS: &str = "PLUGIN_PROTOCOL_VERSIONS";
 /// The variable with the engine's certificate. Without it there is no TLS.
 pub const CLIENT_CERT: &str = "PLUGIN_CLIENT_CERT";
 
+/// The variable with the providers that run already, which an engine attaches to.
+pub const REATTACH: &str = "TF_REATTACH_PROVIDERS";
+
 /// A connection of any kind.
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin + 'static {}
 
@@ -39,7 +42,7 @@ impl Address {
         }
     }
 
-    /// The entry that attaches an engine to this address, in `TF_REATTACH_PROVIDERS`.
+    /// The entry that attaches an engine to this address, in [`REATTACH`].
     ///
     /// The engine gives up on its calls once `pid` is not a live process.
     pub fn reattach_entry(&self, protocol: u32, pid: u32) -> serde_json::Value {
@@ -48,6 +51,17 @@ impl Address {
             "Protocol": "grpc", "ProtocolVersion": protocol, "Pid": pid, "Test": true,
             "Addr": { "Network": network, "String": address },
         })
+    }
+
+    /// The value of [`REATTACH`] for an engine that this process runs, with `source` at this address.
+    pub fn attach_too(&self, source: &str, protocol: u32) -> Result<String, String> {
+        let given = std::env::var(REATTACH).ok().filter(|given| !given.is_empty());
+        let mut attached: serde_json::Map<_, _> =
+            serde_json::from_str(given.as_deref().unwrap_or("{}")).map_err(|error| {
+                format!("{REATTACH} is not a JSON object ({error}); mend or unset it")
+            })?;
+        attached.insert(source.into(), self.reattach_entry(protocol, std::process::id()));
+        Ok(serde_json::Value::from(attached).to_string())
     }
 
     /// Opens a connection.
@@ -71,7 +85,7 @@ fn without_delay(stream: TcpStream) -> io::Result<Box<dyn Stream>> {
 pub enum Listener {
     /// A unix socket, with the folder to remove when it closes, if it has one of its own.
     #[cfg(unix)]
-    Unix(tokio::net::UnixListener, Option<tempfile::TempDir>),
+    Unix { listener: tokio::net::UnixListener, _folder: Option<tempfile::TempDir> },
     /// A TCP port.
     Tcp(TcpListener),
 }
@@ -93,10 +107,8 @@ impl Listener {
                 .permissions(std::fs::Permissions::from_mode(0o700))
                 .tempdir_in(root.unwrap_or_else(|| "/tmp".into()))?;
             let path = folder.path().join("sock");
-            Ok((
-                Listener::Unix(tokio::net::UnixListener::bind(&path)?, Some(folder)),
-                Address::Unix(path),
-            ))
+            let listener = tokio::net::UnixListener::bind(&path)?;
+            Ok((Listener::Unix { listener, _folder: Some(folder) }, Address::Unix(path)))
         }
         #[cfg(not(unix))]
         {
@@ -110,7 +122,7 @@ impl Listener {
     pub async fn accept(&self) -> io::Result<Box<dyn Stream>> {
         match self {
             #[cfg(unix)]
-            Listener::Unix(listener, _) => Ok(Box::new(listener.accept().await?.0)),
+            Listener::Unix { listener, .. } => Ok(Box::new(listener.accept().await?.0)),
             Listener::Tcp(listener) => without_delay(listener.accept().await?.0),
         }
     }

@@ -167,7 +167,7 @@ fn attribute(declared: &Attribute) -> part::Attribute {
         _ => None,
     };
     let options = declared.options();
-    let required = declared.is_required() && options.env.is_none();
+    let required = declared.must_be_written();
     part::Attribute {
         name: declared.name.as_str().into(),
         r#type: if nested_type.is_some() { Bytes::new() } else { type_json(&declared.shape) },

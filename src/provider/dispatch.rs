@@ -8,7 +8,7 @@ use tokio::{
     time::{Instant, sleep_until, timeout},
 };
 
-use super::{Session, Target, lock};
+use super::{Session, Target};
 use crate::{
     handler::{Answer, Call, CallContext, Cause, Failure, Handler, Method, Params, Report},
     lifecycle::{Occasion, fill_defaults, reconcile},
@@ -49,7 +49,7 @@ pub(super) struct Finished<'a> {
 impl Session {
     /// The sensitive values among the provider's settings.
     pub fn secrets(&self) -> Secrets {
-        lock(&self.settings).secrets.clone()
+        self.settings.lock().secrets.clone()
     }
 
     /// Starts a call about `object`, whose `timeouts` block may set its deadline.
@@ -63,7 +63,7 @@ impl Session {
             Method::Data | Method::Import => "read",
             other => other.name(),
         };
-        let settings = lock(&self.settings).clone();
+        let settings = self.settings.lock().clone();
         Dispatch {
             session: self,
             target,
@@ -131,9 +131,9 @@ impl<'a> Dispatch<'a> {
         let answers_secrets =
             target.kind == Some(Kind::Ephemeral) || target.block().facts().has(Facts::SECRET);
         let mut context = CallContext::new(target.name.clone(), self.secrets, answers_secrets);
-        context.cancelled = lock(&session.stop).child_token();
+        context.cancelled = session.stop.lock().child_token();
         context.unheard = session.left.clone();
-        context.connection = lock(&session.settings).connection.clone();
+        context.connection = session.settings.lock().connection.clone();
         context.progress = self.progress;
         let call = Call { method, kind: target.kind, params, context: Arc::new(context) };
 

@@ -14,13 +14,14 @@ mod transient;
 mod upgrade;
 mod validate;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use bytes::Bytes;
 pub use dispatch::MAY_EXIST;
 pub use function::FunctionError;
 pub use import::ImportBy;
 pub use list::Listed;
+use parking_lot::Mutex;
 pub use target::Target;
 use time::OffsetDateTime;
 use tokio_util::sync::CancellationToken;
@@ -82,10 +83,6 @@ pub struct Session {
     left: CancellationToken,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Session {
     /// A session that is not configured yet.
     pub fn new(pipeline: Arc<Pipeline>) -> Session {
@@ -109,7 +106,7 @@ impl Session {
 
     /// Asks the calls in flight to end. Later calls are served as usual.
     pub fn stop(&self) {
-        std::mem::take(&mut *lock(&self.stop)).cancel();
+        std::mem::take(&mut *self.stop.lock()).cancel();
     }
 }
 

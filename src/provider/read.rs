@@ -49,10 +49,9 @@ impl Session {
             return Ok(());
         }
         private.keep(finished.answer()?.private.clone());
-        let has_gap = |value: &Value| value.is_null() || value.is_empty_collection();
         private
             .unfilled
-            .retain(|name| state.get(name).is_some_and(|value| value.contains(&has_gap)));
+            .retain(|name| state.get(name).is_some_and(|value| value.contains(&Value::is_absent)));
         (outcome.state, outcome.private) = (state, private.encode());
         Ok(())
     }

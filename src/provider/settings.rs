@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Session, lock};
+use super::Session;
 use crate::{
     coerce::{Rules, convert},
     handler::ConnectionData,
@@ -46,13 +46,13 @@ impl Session {
                 Err(fault) => faults.push(fault),
             }
         }
-        *lock(&self.settings) = Arc::new(settings);
+        *self.settings.lock() = Arc::new(settings);
         faults.iter().map(|fault| target.invalid("Invalid provider setting", fault)).collect()
     }
 
     /// Fails while a setting is unknown, since the handler could then reach the wrong service.
     pub(super) fn require_settings(&self, consequence: &str) -> Result<(), Diagnostic> {
-        let Some(path) = lock(&self.settings).unknown.clone() else { return Ok(()) };
+        let Some(path) = self.settings.lock().unknown.clone() else { return Ok(()) };
         let setting: Path = path.steps().iter().take(1).cloned().collect();
         let detail = format!(
             "The setting {setting} of the provider {} is known only after apply, so {consequence}. \

@@ -5,14 +5,17 @@ use crate::{
     handler::Method,
     lifecycle,
     schema::{Diagnostic, Hook, has_errors},
-    value::{Trail, Value},
+    value::{Trail, Value, ValueError},
 };
+
+fn explain(target: Target, errors: &[ValueError]) -> impl Iterator<Item = Diagnostic> {
+    errors.iter().map(move |fault| target.invalid("Invalid value", fault))
+}
 
 impl Session {
     /// The errors in a configuration, with no warnings and no hook.
     pub fn judge(&self, target: Target<'_>, config: &Value) -> Vec<Diagnostic> {
-        let errors = lifecycle::validate(target.block(), config).errors;
-        errors.iter().map(|fault| target.invalid("Invalid value", fault)).collect()
+        explain(target, &lifecycle::validate(target.block(), config).errors).collect()
     }
 
     /// Judges a configuration, and then asks the handler if it has the hook.
@@ -23,7 +26,7 @@ impl Session {
             Some(_) => config.clone(),
         };
         let findings = lifecycle::validate(target.block(), &config);
-        let errors = findings.errors.iter().map(|fault| target.invalid("Invalid value", fault));
+        let errors = explain(target, &findings.errors);
         let deprecations =
             findings.deprecations.iter().map(|fault| target.invalid("Deprecated attribute", fault));
         let deprecated = target.schema.deprecated.iter();

@@ -178,13 +178,8 @@ impl Attribute {
     /// An attribute with a type. One with `optional(…)` is nested, where nesting can express it.
     pub fn typed(name: impl Into<Text>, constraint: &Constraint) -> Attribute {
         let shape = Shape::from(constraint);
-        let syntax = match &shape {
-            _ if shape.block().is_none() || !constraint.has_optional() => Syntax::Typed,
-            Shape::List(_) => Syntax::Nested(Nesting::List),
-            Shape::Set(_) => Syntax::Nested(Nesting::Set),
-            Shape::Map(_) => Syntax::Nested(Nesting::Map),
-            _ => Syntax::Nested(Nesting::Single),
-        };
+        let nesting = shape.nesting().filter(|_| constraint.has_optional());
+        let syntax = nesting.map_or(Syntax::Typed, Syntax::Nested);
         Attribute::new(name, shape, syntax)
     }
 
@@ -228,6 +223,16 @@ impl Attribute {
     /// Whether users must set it, in the configuration or through its `env`.
     pub fn is_required(&self) -> bool {
         !self.optional && !self.computed
+    }
+
+    /// Whether every configuration has it, since no `env` can stand in.
+    pub fn must_be_written(&self) -> bool {
+        (self.is_required() && self.options().env.is_none()) || self.options().min_items > 0
+    }
+
+    /// The attributes inside a nested attribute or a block. The engine sees none inside a type.
+    pub fn members(&self) -> Option<&Block> {
+        self.shape.block().filter(|_| self.syntax != Syntax::Typed).map(|block| &**block)
     }
 
     /// Whether users may set it.

@@ -2,47 +2,14 @@
 
 use std::fmt::{self, Display, Write};
 
-use super::{
-    Attribute, Block, CustomType, Function, Hook, Kind, Nesting, ProviderSchema, Schema, Syntax,
-};
-use crate::{
-    coerce::{Constraint, Member},
-    value::{Text, Value},
+use super::{Attribute, Block, CustomType, Function, Hook, Kind, ProviderSchema, Schema, Syntax};
+use crate::value::{
+    Text,
+    hcl::{list, literal, object, quote},
 };
 
 /// The version of the manifest's format.
 pub const MANIFEST_FORMAT: u64 = 1;
-
-/// `text` as an HCL string in which nothing is filled in.
-pub fn quote(text: &str) -> String {
-    let mut quoted = String::from('"');
-    for c in text.replace("${", "$${").replace("%{", "%%{").chars() {
-        match c {
-            '"' | '\\' => quoted.extend(['\\', c]),
-            '\n' => quoted += "\\n",
-            '\t' => quoted += "\\t",
-            _ if c.is_control() => _ = write!(quoted, "\\u{:04x}", u32::from(c)),
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "\""
-}
-
-fn key(name: &str) -> String {
-    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !["for", "null", "true", "false"].contains(&name);
-    if is_plain { name.into() } else { quote(name) }
-}
-
-fn list(items: impl Iterator<Item = String>) -> String {
-    format!("[{}]", items.collect::<Vec<_>>().join(", "))
-}
-
-fn object<'a>(entries: impl Iterator<Item = (&'a Text, String)>) -> String {
-    let entries: Vec<_> = entries.map(|(name, value)| format!("{} = {value}", key(name))).collect();
-    if entries.is_empty() { "{}".into() } else { format!("{{ {} }}", entries.join(", ")) }
-}
 
 fn names(names: &[Text]) -> String {
     list(names.iter().map(|name| quote(name)))
@@ -50,45 +17,6 @@ fn names(names: &[Text]) -> String {
 
 fn name_of<T: PartialEq>(choice: T, choices: &[(T, &'static str)]) -> &'static str {
     choices.iter().find(|entry| entry.0 == choice).map_or("", |entry| entry.1)
-}
-
-/// A known value as HCL.
-pub fn literal(value: &Value) -> String {
-    match value {
-        Value::Null | Value::Unknown(_) => "null".into(),
-        Value::Bool(flag) => flag.to_string(),
-        Value::Number(number) => number.to_string(),
-        Value::String(text) => quote(text),
-        Value::List(items) | Value::Set(items) => list(items.iter().map(literal)),
-        Value::Map(fields) | Value::Object(fields) => {
-            object(fields.iter().map(|(name, value)| (name, literal(value))))
-        }
-        Value::Dynamic(typed) => literal(&typed.1),
-    }
-}
-
-/// A constraint as a manifest's `type`.
-pub fn type_expression(constraint: &Constraint) -> String {
-    let member = |member: &Member| {
-        let ty = type_expression(&member.constraint);
-        match &member.default {
-            _ if !member.optional => ty,
-            Value::Null => format!("optional({ty})"),
-            default => format!("optional({ty}, {})", literal(default)),
-        }
-    };
-    match constraint {
-        Constraint::List(element) => format!("list({})", type_expression(element)),
-        Constraint::Set(element) => format!("set({})", type_expression(element)),
-        Constraint::Map(element) => format!("map({})", type_expression(element)),
-        Constraint::Tuple(members) => {
-            format!("tuple({})", list(members.iter().map(type_expression)))
-        }
-        Constraint::Object(names, members) => {
-            format!("object({})", object(names.iter().zip(members.iter().map(member))))
-        }
-        primitive => primitive.to_string(),
-    }
 }
 
 /// A block of the manifest, before it is laid out.
@@ -194,11 +122,11 @@ fn attribute(attribute: &Attribute) -> Section {
     section.set_description(&attribute.description, attribute.plain_description);
     let members = match (attribute.syntax, attribute.shape.block()) {
         (Syntax::Nested(nesting) | Syntax::Block(nesting), Some(block)) => {
-            section.set_text("nesting", name_of(nesting, &Nesting::NAMES));
+            section.set_text("nesting", nesting.name());
             Some(block)
         }
         _ => {
-            section.set("type", Some(type_expression(&attribute.shape.constraint())));
+            section.set("type", Some(attribute.shape.constraint().to_string()));
             None
         }
     };
@@ -230,12 +158,12 @@ fn function(name: &str, function: &Function) -> Section {
     section.set_text("summary", &function.summary);
     section.set_text("description", &function.description);
     section.set("deprecated", function.deprecated.as_deref().map(quote));
-    section.set("returns", Some(type_expression(&function.returns.constraint())));
+    section.set("returns", Some(function.returns.constraint().to_string()));
     for parameter in &function.parameters {
         let attribute = &parameter.attribute;
         let mut inner = Section::new("parameter", &attribute.name);
         inner.set_text("description", &attribute.description);
-        inner.set("type", Some(type_expression(&attribute.shape.constraint())));
+        inner.set("type", Some(attribute.shape.constraint().to_string()));
         inner.set("nullable", attribute.optional.then_some(true));
         inner.set("variadic", parameter.variadic.then_some(true));
         section.inner.push(inner.with_traits(attribute));

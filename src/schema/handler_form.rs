@@ -67,8 +67,7 @@ impl Attribute {
         at: &Trail,
     ) -> Result<Value, ValueError> {
         let at_width = |number: Number, width: Width| {
-            let is_wide = matches!(width, Width::Int64 | Width::Uint64 | Width::Exact);
-            if is_wide && numbers == Numbers::WideAsStrings {
+            if numbers.are_strings_at(width) {
                 Value::String(number.to_smolstr())
             } else {
                 Value::Number(number)
@@ -112,6 +111,12 @@ impl Attribute {
 }
 
 impl Numbers {
+    /// Whether a number of `width` travels as a string.
+    pub fn are_strings_at(self, width: Width) -> bool {
+        self == Numbers::WideAsStrings
+            && matches!(width, Width::Int64 | Width::Uint64 | Width::Exact)
+    }
+
     /// A value that no schema explains. A number in it stays one, unless a float would change it.
     pub fn untyped(self, value: &Value) -> Value {
         match value.bare() {

@@ -55,6 +55,11 @@ impl Nesting {
         (Nesting::Set, "set"),
         (Nesting::Map, "map"),
     ];
+
+    /// Its name in a manifest.
+    pub fn name(self) -> &'static str {
+        Nesting::NAMES[self as usize].1
+    }
 }
 
 impl Shape {
@@ -88,6 +93,16 @@ impl Shape {
             Shape::Object(block) => Some(block),
             _ => None,
         }
+    }
+
+    /// How it holds its objects, if it has a [`block`](Self::block).
+    pub fn nesting(&self) -> Option<Nesting> {
+        self.block().map(|_| match self {
+            Shape::List(_) => Nesting::List,
+            Shape::Set(_) => Nesting::Set,
+            Shape::Map(_) => Nesting::Map,
+            _ => Nesting::Single,
+        })
     }
 
     /// The shape of a value's child at `index`. Inside `any`, everything is `any`.

@@ -6,7 +6,9 @@
 use super::{Attribute, Block, Facts, Shape};
 use crate::{
     coerce::{Rules, agree_on_types, convert},
-    value::{Fields, Step, Trail, Type, Value, ValueError, msgpack, split_dynamic, wrap_dynamic},
+    value::{
+        Fields, Step, Trail, Type, Value, ValueError, json, msgpack, split_dynamic, wrap_dynamic,
+    },
 };
 
 impl Attribute {
@@ -80,8 +82,13 @@ impl Block {
         msgpack::encode(&self.pack(value, &Trail::Root)?, self.implied_type())
     }
 
+    /// Writes an object as the JSON that an engine stores.
+    pub fn to_stored(&self, value: &Value) -> Result<String, ValueError> {
+        self.pack(value, &Trail::Root).map(|packed| json::to_stored(&packed))
+    }
+
     /// The object with exactly the [`implied_type`](Self::implied_type).
-    pub fn pack(&self, value: &Value, at: &Trail) -> Result<Value, ValueError> {
+    fn pack(&self, value: &Value, at: &Trail) -> Result<Value, ValueError> {
         if !self.facts().has(Facts::DYNAMIC) || !matches!(value, Value::Object(_)) {
             return Ok(value.clone());
         }

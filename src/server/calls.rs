@@ -25,7 +25,7 @@ use crate::{
     value::{Value, msgpack},
 };
 
-type Answered<T> = Result<T, Diagnostic>;
+pub(super) type Answered<T> = Result<T, Diagnostic>;
 
 /// Makes a [`Reply`] of each module's `Response`.
 macro_rules! replies_with_diagnostics {

@@ -3,12 +3,11 @@
 use std::{
     collections::BTreeMap,
     fmt,
-    sync::{
-        Mutex, PoisonError,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
     time::Duration,
 };
+
+use parking_lot::Mutex;
 
 use super::Server;
 
@@ -32,7 +31,7 @@ struct Calls {
 
 impl Metrics {
     pub fn count_call(&self, method: &'static str, took: Duration, has_errors: bool) {
-        let mut methods = self.methods.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut methods = self.methods.lock();
         let (calls, seconds) = (methods.entry(method).or_default(), took.as_secs_f64());
         calls.count += 1;
         calls.errors += u64::from(has_errors);
@@ -49,7 +48,7 @@ pub(super) struct Exposition<'a>(pub &'a Server);
 impl fmt::Display for Exposition<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Server { metrics, pipeline, connections, mutations, .. } = self.0;
-        let methods = metrics.methods.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let methods = metrics.methods.lock().clone();
 
         let name = family(f, "calls_total", "counter", "Calls answered.")?;
         for (method, calls) in &methods {

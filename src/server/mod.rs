@@ -2,6 +2,7 @@
 
 mod calls;
 mod connection;
+mod interrupt;
 mod launch;
 pub mod logs;
 mod metrics;
@@ -22,6 +23,7 @@ use std::{
 
 use bytes::Bytes;
 pub use connection::Connection;
+pub use interrupt::Interrupts;
 use tokio::time::timeout;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 

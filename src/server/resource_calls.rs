@@ -1,10 +1,10 @@
 //! The calls about managed resources, from their wire types and back.
 
-use super::calls::{decode, decode_meta, encode, replies_with_diagnostics, to_wire};
+use super::calls::{Answered, decode, decode_meta, encode, replies_with_diagnostics, to_wire};
 use crate::{
     lifecycle::{config_for, write_only_values},
     protocol::{
-        convert::{decode_object, parse_stored},
+        convert::decode_object,
         wire::{
             self, apply_resource_change as apply, generate_resource_config as generate,
             import_resource_state as import, move_resource_state as moving,
@@ -15,7 +15,7 @@ use crate::{
     },
     provider::{ImportBy, MoveSource, Request, Session, Target},
     schema::{Diagnostic, Kind},
-    value::Value,
+    value::{Value, json::parse_stored},
 };
 
 replies_with_diagnostics!(
@@ -29,8 +29,6 @@ replies_with_diagnostics!(
     upgrade_identity,
     validate
 );
-
-type Answered<T> = Result<T, Diagnostic>;
 
 fn resource<'a>(session: &'a Session, name: &str) -> Answered<Target<'a>> {
     session.pipeline().target(Kind::Resource, name)

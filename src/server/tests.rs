@@ -2,6 +2,7 @@
 
 use futures_util::StreamExt;
 use prost::Message;
+use tonic::Code;
 
 use super::*;
 use crate::{
@@ -9,7 +10,7 @@ use crate::{
     manifest::parse_schema,
     protocol::{
         HEALTH_CHECK,
-        grpc::{Code, Service, Status},
+        grpc::{Service, Status},
         health::{HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus},
         wire,
     },

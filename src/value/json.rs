@@ -17,6 +17,11 @@ pub fn parse_nested(text: &[u8], max_depth: usize) -> Result<Value, ValueError> 
     parse_with(text, max_depth, normalize)
 }
 
+/// Reads JSON as an engine stores it, where a type takes two levels for each of its own.
+pub fn parse_stored(text: &[u8]) -> Result<Value, ValueError> {
+    parse_nested(text, 2 * MAX_DEPTH + 2)
+}
+
 /// Reads JSON that the engine never looks into, such as private data, and normalises no string.
 pub fn parse_verbatim(text: &[u8]) -> Result<Value, ValueError> {
     parse_with(text, MAX_DEPTH + 1, |text| text.into())
@@ -149,7 +154,7 @@ pub fn to_stored(value: &Value) -> String {
     fn stored(value: &Value) -> Value {
         match value {
             Value::Dynamic(typed) => {
-                let ty = parse_nested(&typed.0.to_json(), usize::MAX).unwrap_or_default();
+                let ty = parse_stored(&typed.0.to_json()).unwrap_or_default();
                 Value::object([("value", stored(&typed.1)), ("type", ty)])
             }
             other => other.map_children(|_, child| stored(child)),

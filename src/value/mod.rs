@@ -1,8 +1,9 @@
-//! The engine's types and values, and their msgpack and JSON forms.
+//! The engine's types and values, and their msgpack, JSON and HCL forms.
 
 mod dynamic;
 mod error;
 mod fields;
+pub mod hcl;
 pub mod json;
 pub mod msgpack;
 mod number;
@@ -30,6 +31,9 @@ pub const MAX_DEPTH: usize = 128;
 pub const MAX_MESSAGE_BYTES: usize = 256 << 20;
 /// The largest encoded object. A plan carries three copies in one message.
 pub const MAX_OBJECT_BYTES: usize = 64 << 20;
+
+/// The most faults that are told of one value. A damaged collection has one in each element.
+pub const MAX_FAULTS: usize = 20;
 
 /// A value of the engine. Its type comes from the schema, except under `Dynamic`.
 ///
@@ -150,6 +154,11 @@ impl Value {
     pub fn is_empty_collection(&self) -> bool {
         let bare = self.bare();
         matches!(bare, Value::List(_) | Value::Set(_) | Value::Map(_)) && bare.children().is_empty()
+    }
+
+    /// Whether the value is null, or a collection with no elements.
+    pub fn is_absent(&self) -> bool {
+        self.is_null() || self.is_empty_collection()
     }
 
     /// Whether `test` holds for the value or any part of it.

@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use super::{MAX_DEPTH, Names, Text, Trail, Value, ValueError, json};
+use super::{MAX_DEPTH, Names, Text, Trail, Value, ValueError, hcl, json};
 
 /// A type of the engine. It has no optional attributes, defaults or widths: a constraint has those.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -79,7 +79,7 @@ impl Type {
 
     /// Reads a type's JSON text. Optional attributes become ordinary ones.
     pub fn from_json(text: &[u8]) -> Result<Type, ValueError> {
-        Type::from_value(&json::parse_nested(text, 2 * MAX_DEPTH + 1)?)
+        Type::from_value(&json::parse_stored(text)?)
     }
 
     /// Reads a type's JSON, already parsed.
@@ -153,7 +153,7 @@ impl Serialize for Type {
     }
 }
 
-/// The type as a configuration writes it.
+/// The type as a configuration writes it. Recordings hold this text, so it can't change.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -164,8 +164,7 @@ impl fmt::Display for Type {
                 write!(f, "object({{{}}})", members.join(", "))
             }
             Type::Tuple(members) => {
-                let members: Vec<_> = members.iter().map(Type::to_string).collect();
-                write!(f, "tuple([{}])", members.join(", "))
+                write!(f, "tuple({})", hcl::list(members.iter().map(Type::to_string)))
             }
             _ if self.is_collection() => write!(f, "{}({})", self.keyword(), self.child(0)),
             _ => f.write_str(self.keyword()),

@@ -3,14 +3,9 @@
 //! One small shell is told the live groups whenever they change. When its input closes, which no
 //! way of dying prevents, it kills the groups that it last heard of.
 
-use std::{
-    collections::BTreeSet,
-    io::Write,
-    process::Child,
-    sync::{Arc, Mutex},
-};
+use std::{collections::BTreeSet, io::Write, process::Child, sync::Arc};
 
-use super::lock;
+use parking_lot::Mutex;
 
 /// The process groups of one pool.
 #[derive(Default)]
@@ -30,7 +25,7 @@ pub(super) struct Group {
 
 impl Groups {
     pub fn add(self: &Arc<Self>, leader: u32) -> Group {
-        let mut state = lock(&self.0);
+        let mut state = self.0.lock();
         if state.watchdog.is_none() {
             state.watchdog = start_watchdog();
         }
@@ -41,7 +36,7 @@ impl Groups {
 
     /// Has the watchdog kill what is left, and waits for it.
     pub fn close(&self) {
-        if let Some(mut watchdog) = lock(&self.0).watchdog.take() {
+        if let Some(mut watchdog) = self.0.lock().watchdog.take() {
             _ = watchdog.wait();
         }
     }
@@ -76,7 +71,7 @@ impl Group {
 impl Drop for Group {
     fn drop(&mut self) {
         self.kill();
-        let mut state = lock(&self.groups.0);
+        let mut state = self.groups.0.lock();
         state.live.remove(&self.leader);
         state.announce();
     }

@@ -6,11 +6,12 @@ mod stderr;
 mod worker;
 
 use std::sync::{
-    Arc, Mutex, MutexGuard, PoisonError,
+    Arc,
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use futures_util::future::{BoxFuture, join_all};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use self::{groups::Groups, worker::Worker};
@@ -39,10 +40,6 @@ pub struct Process {
     restarts: AtomicU64,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Process {
     /// A pool that has started nothing yet.
     pub fn new(options: ProcessOptions) -> Process {
@@ -58,7 +55,7 @@ impl Process {
 
     fn take_idle(&self) -> Option<Worker> {
         loop {
-            let mut worker = lock(&self.idle).pop()?;
+            let mut worker = self.idle.lock().pop()?;
             if worker.is_alive() {
                 return Some(worker);
             }
@@ -87,7 +84,7 @@ impl Process {
         let outcome = worker.exchange(call, id).await;
         if !outcome.as_ref().is_err_and(|failure| failure.cause == Cause::NoAnswer) {
             std::mem::forget(lost);
-            lock(&self.idle).push(worker);
+            self.idle.lock().push(worker);
         }
         outcome
     }
@@ -115,7 +112,7 @@ impl Handler for Process {
     }
 
     fn shut_down(&self) -> BoxFuture<'_, ()> {
-        let workers = std::mem::take(&mut *lock(&self.idle));
+        let workers = std::mem::take(&mut *self.idle.lock());
         Box::pin(async {
             join_all(workers.into_iter().map(Worker::retire)).await;
             self.groups.close();

@@ -1,11 +1,8 @@
 //! A handler's stderr: logged as it comes, and its end kept for error messages.
 
-use std::{
-    collections::VecDeque,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
+use parking_lot::Mutex;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, BufReader},
     process::ChildStderr,
@@ -13,7 +10,6 @@ use tokio::{
 };
 use tracing::Level;
 
-use super::lock;
 use crate::handler::CallContext;
 
 const MAX_LINE_BYTES: usize = 16 << 10;
@@ -53,7 +49,7 @@ impl Stderr {
                 (&mut pipe).take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut line).await
             {
                 if !is_inside_long_line {
-                    lock(&sink).add(&loggable(&line));
+                    sink.lock().add(&loggable(&line));
                 }
                 is_inside_long_line = !line.ends_with(b"\n");
                 line.clear();
@@ -64,7 +60,7 @@ impl Stderr {
 
     /// Gives later lines to `call`.
     pub fn attend(&self, call: &Arc<CallContext>) {
-        let mut shared = lock(&self.shared);
+        let mut shared = self.shared.lock();
         shared.previous = Some(std::mem::replace(&mut shared.call, call.clone()));
         shared.tail.clear();
     }
@@ -74,7 +70,7 @@ impl Stderr {
         if !self.reader.is_finished() {
             _ = tokio::time::timeout(LAST_WORDS, &mut self.reader).await;
         }
-        lock(&self.shared).tail.make_contiguous().join("\n")
+        self.shared.lock().tail.make_contiguous().join("\n")
     }
 }
 

@@ -3,10 +3,11 @@
 use std::{
     any::{TypeId, type_name},
     fmt,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::SystemTime,
 };
 
+use parking_lot::Mutex;
 use time::OffsetDateTime;
 use tracing::Level;
 
@@ -74,10 +75,6 @@ impl Context {
         Context { call: call.into(), client_type: Some(TypeId::of::<C>()), ..Context::default() }
     }
 
-    fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub(super) fn block(&self) -> Option<&Block> {
         self.block.as_deref()
     }
@@ -143,7 +140,7 @@ impl Context {
     ) {
         let warning =
             Warning { message: message.into(), detail: detail.into(), path: path.into().0 };
-        self.notes().warnings.push(warning);
+        self.notes.lock().warnings.push(warning);
     }
 
     /// Writes a line that `TF_LOG=info` shows, with the call's sensitive values masked.
@@ -158,7 +155,7 @@ impl Context {
 
     /// What was last given to [`set_private`](Self::set_private) for this object.
     pub fn private<T: Field>(&self) -> Result<Option<T>> {
-        Field::from_value(&self.notes().private)
+        Field::from_value(&self.notes.lock().private)
     }
 
     /// Keeps `data` with the object, out of users' sight but unencrypted in state. Null erases it.
@@ -167,7 +164,7 @@ impl Context {
     pub fn set_private(&self, data: impl ToDynamic) {
         let private = data.to_value().without_unknowns();
         self.call.report(Report { state: None, private: Some(private.clone()) });
-        let mut notes = self.notes();
+        let mut notes = self.notes.lock();
         (notes.private, notes.has_new_private) = (private, true);
     }
 
@@ -190,13 +187,13 @@ impl Context {
         let since_epoch = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
         // A time past the calendar's end means never.
         let nanoseconds = i128::try_from(since_epoch.as_nanos()).unwrap_or(i128::MAX);
-        self.notes().renew_at = OffsetDateTime::from_unix_timestamp_nanos(nanoseconds).ok();
+        self.notes.lock().renew_at = OffsetDateTime::from_unix_timestamp_nanos(nanoseconds).ok();
     }
 
     /// Joins the handler's result with what it said along the way.
     pub(super) fn finish(&self, result: Result<Answer>) -> Result<Answer, Failure> {
         let Notes { private, has_new_private, renew_at, warnings } =
-            std::mem::take(&mut *self.notes());
+            std::mem::take(&mut *self.notes.lock());
         match result {
             Ok(answer) => Ok(Answer {
                 private: has_new_private.then_some(private),

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::{Attribute, Field};
 use crate::{
-    schema::{self, Block, Kind, Nesting, Shape, Syntax},
+    schema::{self, Block, Kind, Shape, Syntax},
     value::Text,
 };
 
@@ -214,13 +214,7 @@ pub struct Type {
 
 impl Type {
     pub(super) fn new(shape: Shape) -> Type {
-        let syntax = match &shape {
-            _ if shape.block().is_none() => Syntax::Typed,
-            Shape::List(_) => Syntax::Nested(Nesting::List),
-            Shape::Set(_) => Syntax::Nested(Nesting::Set),
-            Shape::Map(_) => Syntax::Nested(Nesting::Map),
-            _ => Syntax::Nested(Nesting::Single),
-        };
+        let syntax = shape.nesting().map_or(Syntax::Typed, Syntax::Nested);
         let attribute = schema::Attribute::new(Text::default(), shape, syntax);
         Type { attribute, faults: Vec::new() }
     }

@@ -3,8 +3,11 @@
 use fastrand::Rng;
 
 use crate::{
-    schema::{Attribute, Block, Facts, Shape, Syntax, literal, quote},
-    value::{Type, Value},
+    schema::{Attribute, Block, Facts, Shape, Syntax},
+    value::{
+        Type, Value,
+        hcl::{literal, quote},
+    },
 };
 
 /// One apply.

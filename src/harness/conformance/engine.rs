@@ -21,7 +21,7 @@ use crate::{
         wire::{self, *},
     },
     schema::{Block, Diagnostic},
-    value::{Text, Trail, Value, ValueError, json},
+    value::{Text, Trail, Value, ValueError},
 };
 
 const CLIENT: Option<ClientCapabilities> =
@@ -335,16 +335,13 @@ impl Engine {
 
     /// Takes `object` through a state file, as each run of an engine does.
     pub async fn reload(&mut self, resource: &Resource, object: &Object) -> Result<Object, Broken> {
-        let packed = resource.block.pack(&object.state, &Trail::Root);
-        let packed =
-            packed.map_err(|fault| resource.broke("the state can't be stored", &[fault]))?;
+        let stored = resource.block.to_stored(&object.state);
+        let stored =
+            stored.map_err(|fault| resource.broke("the state can't be stored", &[fault]))?;
         let request = upgrade_resource_state::Request {
             type_name: resource.name.to_string(),
             version: resource.version,
-            raw_state: Some(RawState {
-                json: json::to_stored(&packed).into(),
-                ..RawState::default()
-            }),
+            raw_state: Some(RawState { json: stored.into(), ..RawState::default() }),
         };
         let reply: upgrade_resource_state::Response =
             self.call("UpgradeResourceState", request).await?;

@@ -258,9 +258,8 @@ fn changes(before: &Value, after: &Value, problem: &str) -> Vec<(usize, ValueErr
 
 /// Whether two values disagree where both say something. An import need not fill in everything.
 fn contradict(a: &Value, b: &Value) -> bool {
-    let is_silent = |value: &Value| value.is_null() || value.is_empty_collection();
     match (a, b) {
-        _ if a == b || is_silent(a) || is_silent(b) => false,
+        _ if a == b || a.is_absent() || b.is_absent() => false,
         _ if a.children().is_empty() || a.children().len() != b.children().len() => true,
         (Value::Set(a), Value::Set(b)) => a.iter().any(|a| b.iter().all(|b| contradict(a, b))),
         _ => a.children().iter().zip(b.children()).any(|(a, b)| contradict(a, b)),

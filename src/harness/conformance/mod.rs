@@ -20,13 +20,13 @@ use suite::Suite;
 use super::{
     catalog::{Catalog, SETTINGS},
     error::{Context, Error, Result},
-    interrupt::Interrupts,
     published::name_object,
     settings::Settings,
     target::Target,
 };
 use crate::{
     schema::{Kind, Secrets},
+    server::Interrupts,
     value::{Text, Value},
 };
 

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Two values that should have been the same.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Difference {
     /// Where they are.
     pub path: Path,

@@ -16,11 +16,11 @@ use std::{
 
 use super::{
     error::{Context, Error, Result},
-    interrupt::Interrupts,
     recording::{MAX_BYTES, Recording},
     settings::Settings,
     target::Target,
 };
+use crate::server::Interrupts;
 
 /// A replay of one recording, as `terrashim replay` does it.
 ///

@@ -11,9 +11,8 @@ use crate::{
         message::{Subject, field, with_field},
         propose::propose,
     },
-    protocol::convert::parse_stored,
     schema::{Block, Kind},
-    value::{Text, Trail, Value, json},
+    value::{Text, Value, json},
 };
 
 /// The fields of a state, its private data and its identity.
@@ -269,7 +268,7 @@ impl Objects {
 }
 
 fn as_stored(block: &Block, state: &Value) -> Result<Value> {
-    let packed = block.pack(state, &Trail::Root).map_err(Error::new)?;
-    let json = parse_stored(json::to_stored(&packed).as_bytes()).map_err(Error::new)?;
+    let stored = block.to_stored(state).map_err(Error::new)?;
+    let json = json::parse_stored(stored.as_bytes()).map_err(Error::new)?;
     Ok(Value::object([("json", json)]))
 }

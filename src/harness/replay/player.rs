@@ -20,7 +20,6 @@ use crate::{
     harness::{
         catalog::{Catalog, SETTINGS},
         error::{Context, Error, Result},
-        interrupt::Interrupts,
         marks::with_shape,
         message::{Part, Subject, field, with_field},
         place::Place,
@@ -31,6 +30,7 @@ use crate::{
         target::Target,
     },
     schema::{Attribute, Facts, Kind, Secrets, Shape},
+    server::Interrupts,
     value::{Path, Text, Trail, Value},
 };
 

@@ -58,15 +58,13 @@ struct Verdict<'a> {
 impl Verdict<'_> {
     fn differ(&mut self, what: &str, recorded: Value, live: Value) {
         if recorded != live && !self.comparer.ignores(&Trail::Attribute(&Trail::Root, what)) {
-            let path = Path::attribute(what);
-            self.found.differences.push(Difference {
-                path,
-                recorded,
-                live,
-                is_secret: false,
-                is_computed: false,
-            });
+            self.note(what, recorded, live);
         }
+    }
+
+    fn note(&mut self, what: &str, recorded: Value, live: Value) {
+        let path = Path::attribute(what);
+        self.found.differences.push(Difference { path, recorded, live, ..Difference::default() });
     }
 
     /// Each side is a request and a reply to it.
@@ -149,14 +147,7 @@ impl Verdict<'_> {
         };
         let (a, b) = (summaries(recorded), summaries(live));
         if a.is_empty_collection() != b.is_empty_collection() {
-            let (path, recorded, live) = (Path::attribute("errors"), words(recorded), words(live));
-            self.found.differences.push(Difference {
-                path,
-                recorded,
-                live,
-                is_secret: false,
-                is_computed: false,
-            });
+            self.note("errors", words(recorded), words(live));
             return false;
         }
         let mut trial = Findings::default();

@@ -9,7 +9,7 @@ use super::Imported;
 use crate::{
     coerce::Constraint,
     schema::{Attribute, Block, Function, Kind, Nesting, Parameter, Schema, Shape, Syntax},
-    value::{MAX_DEPTH, Text, Type, json},
+    value::Text,
 };
 
 type Named<T> = BTreeMap<Text, T>;
@@ -102,8 +102,7 @@ impl Node {
 
 fn constraint(ty: &Option<Box<RawValue>>, place: &str) -> Result<Constraint, String> {
     let text = ty.as_deref().map_or("null", RawValue::get);
-    json::parse_nested(text.as_bytes(), 2 * MAX_DEPTH + 1)
-        .and_then(|json| Ok(Constraint::from_json(&Type::from_value(&json)?, &json)))
+    Constraint::from_json(text.as_bytes())
         .map_err(|fault| format!("{place}: {fault}; dump the schema again"))
 }
 

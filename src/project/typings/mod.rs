@@ -17,7 +17,7 @@ pub use rust::Models;
 
 use super::{cannot, write_file};
 use crate::{
-    coerce::{Constraint, Width},
+    coerce::Constraint,
     manifest::{Manifest, Transport},
     schema::{Attribute, Block, Kind, Numbers, ProviderSchema, Shape},
 };
@@ -188,9 +188,8 @@ impl Collector {
         match (shape, &attribute.options().handler_type) {
             (Shape::Number(_), Some(Constraint::String)) => Json::String,
             (Shape::String, Some(Constraint::Number(width))) | (Shape::Number(width), _) => {
-                let is_wide = matches!(width, Width::Int64 | Width::Uint64 | Width::Exact);
                 match width.range() {
-                    _ if is_wide && self.numbers == Numbers::WideAsStrings => Json::String,
+                    _ if self.numbers.are_strings_at(*width) => Json::String,
                     Some(_) => Json::Integer,
                     None => Json::Number,
                 }

@@ -3,7 +3,7 @@
 use super::{Checker, Place};
 use crate::{
     coerce::{Constraint, Rules, convert},
-    schema::{Attribute, Block, CustomType, Facts, Kind, Nesting, Shape, Syntax},
+    schema::{Attribute, Block, CustomType, Facts, Kind, Nesting, Shape, Syntax, suggest},
     value::{MAX_DEPTH, Text, Trail, Value},
 };
 
@@ -80,10 +80,7 @@ impl Checker {
                     self.refuse(key, format!("users can't set {name}; name one that they can"))
                 }
                 None => {
-                    let known = block.names().iter();
-                    let hint = known
-                        .min_by_key(|known| strsim::damerau_levenshtein(known, name))
-                        .map_or("declare it".into(), |nearest| format!("did you mean {nearest}?"));
+                    let hint = suggest(name, block.names().iter().map(Text::as_str));
                     self.refuse(key, format!("there is no attribute {name}; {hint}"));
                 }
             }

@@ -22,7 +22,7 @@ use tokio::net::TcpListener;
 use tracing::Level;
 
 use self::options::Options;
-use super::{Mode, Server, launch::PROTOCOL, logs};
+use super::{Interrupts, Mode, Server, launch::PROTOCOL, logs};
 use crate::{
     protocol::handshake::{Address, Listener, Stream},
     provider::Pipeline,
@@ -60,7 +60,7 @@ fn fail(status: u8, error: impl Display) -> ExitCode {
 }
 
 async fn run(server: Arc<Server>, source: String, options: Options) -> io::Result<()> {
-    let mut signals = Signals::listen()?;
+    let interrupts = Interrupts::catch()?;
     let cannot_listen = |address: &Address| {
         let place = address.parts().1;
         move |error| io::Error::other(format!("can't listen on {place}: {error}"))
@@ -83,9 +83,9 @@ async fn run(server: Arc<Server>, source: String, options: Options) -> io::Resul
         }
     };
     let ending = async {
-        signals.next().await;
+        interrupts.stop.cancelled().await;
         let hurrying = async {
-            signals.next().await;
+            interrupts.abort.cancelled().await;
             server.hurried.cancel();
             std::future::pending().await
         };
@@ -136,44 +136,11 @@ impl Endpoint {
             #[cfg(unix)]
             Address::Unix(path) => {
                 let (listener, file) = socket::listen(path, group).await?;
-                let listener = Listener::Unix(listener, None);
+                let listener = Listener::Unix { listener, _folder: None };
                 Ok(Endpoint { _file: Some(file), listener, address: address.clone() })
             }
             #[cfg(not(unix))]
             Address::Unix(_) => Err(io::Error::other("this system needs 127.0.0.1:PORT")),
         }
-    }
-}
-
-/// SIGTERM and Ctrl-C.
-#[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 2]);
-#[cfg(windows)]
-struct Signals(tokio::signal::windows::CtrlC);
-
-#[cfg(unix)]
-impl Signals {
-    fn listen() -> io::Result<Signals> {
-        use tokio::signal::unix::{SignalKind, signal};
-        Ok(Signals([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
-    }
-
-    async fn next(&mut self) {
-        let [terminate, interrupt] = &mut self.0;
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    }
-}
-
-#[cfg(windows)]
-impl Signals {
-    fn listen() -> io::Result<Signals> {
-        tokio::signal::windows::ctrl_c().map(Signals)
-    }
-
-    async fn next(&mut self) {
-        self.0.recv().await;
     }
 }

@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM, which must not end a command while it holds real objects.
+//! Ctrl-C and SIGTERM, which must not end a process while it holds real objects.
 
 use std::io;
 
