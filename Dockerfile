@@ -9,8 +9,8 @@ COPY . .
 # Naming the target keeps the flag away from proc macros, which can't be static.
 RUN target=$(rustc --print host-tuple) \
  && RUSTFLAGS="-C target-feature=+crt-static" \
-    cargo build --release --locked --bin terrashim --target "$target" \
- && install -D "target/$target/release/terrashim" /out/usr/local/bin/terrashim \
+    cargo build --profile dist --locked --bin terrashim --target "$target" \
+ && install -D "target/$target/dist/terrashim" /out/usr/local/bin/terrashim \
  && install -D -m 644 /etc/ssl/certs/ca-certificates.crt /out/etc/ssl/certs/ca-certificates.crt \
  && install -d /out/provider /socket/terrashim
 

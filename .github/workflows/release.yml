@@ -38,12 +38,12 @@ jobs:
         run: |
           rustup update stable
           rustup target add "$TARGET"
-          cargo build --release --locked --bin terrashim --target "$TARGET"
+          cargo build --profile dist --locked --bin terrashim --target "$TARGET"
       - name: Try it
         if: matrix.platform != 'darwin_amd64' # built on another processor
-        run: '"target/$TARGET/release/$PROGRAM" check --provider examples/ipam'
+        run: '"target/$TARGET/dist/$PROGRAM" check --provider examples/ipam'
       - name: Pack
-        run: tar -czf "terrashim_${GITHUB_REF_NAME#v}_$PLATFORM.tar.gz" -C "target/$TARGET/release" "$PROGRAM"
+        run: tar -czf "terrashim_${GITHUB_REF_NAME#v}_$PLATFORM.tar.gz" -C "target/$TARGET/dist" "$PROGRAM"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}

@@ -7,7 +7,7 @@ use tokio::runtime::Runtime;
 
 use super::{Provider, TestResource};
 use crate::{
-    coerce::{Rules, convert},
+    coerce::{Rules, UNKNOWN_KEY, convert},
     handler::typed::{Error, Field, Model, Result},
     provider::{Request, Session, Target},
     schema::{Block, Diagnostic, Kind, Numbers, Severity, Shape},
@@ -81,8 +81,14 @@ impl Tester {
     /// The configuration that an engine would send for the JSON `text`, if it is valid.
     pub(super) fn validated(&self, target: Target, text: &str) -> Result<Value> {
         let (block, rules) = (target.block(), Rules::Overlay { ignore_unknown_keys: false });
-        let config = convert(&json::parse(text.as_bytes())?, block.constraint(), rules)
-            .map_err(|fault| Error::new(target.invalid("Invalid value", &fault)))?;
+        let config = convert(&json::parse(text.as_bytes())?, block.constraint(), rules).map_err(
+            |mut fault| {
+                if fault.problem == UNKNOWN_KEY {
+                    fault.problem = "the schema has no such attribute; remove it".into();
+                }
+                Error::new(target.invalid("Invalid value", &fault))
+            },
+        )?;
         let config = with_absent(block, &config);
         self.judge(self.runtime.block_on(self.session.validate(target, &config)))?;
         Ok(config)

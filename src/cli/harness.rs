@@ -130,7 +130,7 @@ pub struct Replaying {
     file: PathBuf,
     #[command(flatten)]
     provider: AnyProvider,
-    /// A value that differs from run to run, such as id, TYPE.id or rules.created
+    /// A value that differs from run to run, such as id, TYPE.id or id,rules.created
     #[arg(long, value_name = "PATH")]
     ignore: Vec<String>,
     #[command(flatten)]

@@ -12,7 +12,7 @@ use clap::{Args, Subcommand, ValueHint};
 use super::finish;
 use crate::{
     project::{self, Language, Platform, Provider, Scaffold, Shipment, Typings},
-    schema::{Kind, ProviderSchema},
+    schema::Kind,
 };
 
 #[derive(Args)]
@@ -118,7 +118,7 @@ impl Command {
             Command::New { folder, lang, from_schema } => {
                 new(&folder, lang, from_schema.as_deref())
             }
-            Command::Check(location) => location.load().map(|provider| check(provider.schema())),
+            Command::Check(location) => location.load().map(|provider| check(&provider)),
             Command::Types { location, lang, check: only_check } => {
                 types(&location, lang, only_check)
             }
@@ -162,8 +162,9 @@ fn new(folder: &Path, language: Language, schema_file: Option<&Path>) -> Result<
     Ok(format!("Wrote {files}.\nTry it:\n  cd {folder}\n  {first_run}"))
 }
 
-fn check(schema: &ProviderSchema) -> String {
-    project::doubts(schema).for_each(|doubt| warn(&doubt));
+fn check(provider: &Provider) -> String {
+    provider.doubts().iter().for_each(|doubt| warn(doubt));
+    let schema = provider.schema();
     const NOUNS: [&str; 6] =
         ["resource", "data source", "ephemeral resource", "list", "action", "function"];
     let counts = Kind::ALL.iter().map(|kind| schema.types(*kind).len());
@@ -178,17 +179,23 @@ fn types(location: &Location, language: Option<Typings>, check: bool) -> Result<
         return Err("a Rust provider's types are its schema; name a manifest's folder".into());
     };
     let typings = language.map_or_else(|| Typings::of(&manifest), Ok)?;
-    typings.renew(&manifest, check).map(|path| format!("{} is up to date", path.display()))
+    let file = typings.file_name();
+    match typings.is_current(&manifest)? {
+        true => Ok(format!("{file} is up to date")),
+        false if check => Err(typings.stale()),
+        false => typings.renew(&manifest).map(|()| format!("Wrote {file}")),
+    }
 }
 
 fn install(location: &Location, root: Option<PathBuf>) -> Result<String, String> {
     let (provider, root) = (location.load()?, root.map_or_else(project::default_mirror, Ok)?);
     let shipment = project::install(&provider, &root)?;
-    if shipment.replaced {
-        warn(
-            "this version was installed before; if its files have changed, raise the version and \
-             run `init -upgrade`, or remove its entry from .terraform.lock.hcl",
-        );
+    if !shipment.changed.is_empty() {
+        warn(&format!(
+            "this version was installed before, and differs in {}, so lock files will refuse it; \
+             raise the version and run `init -upgrade`, or remove its entry from .terraform.lock.hcl",
+            listing(&shipment.changed)
+        ));
     }
     Ok(report(&shipment))
 }
@@ -204,19 +211,21 @@ impl Package {
     }
 }
 
-fn report(shipment: &Shipment) -> String {
+fn listing<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
     const MOST_SHOWN: usize = 20;
-    let listing = |names: Vec<&str>| {
-        let more = if names.len() > MOST_SHOWN { ", …" } else { "" };
-        format!("{}{more}", names[..names.len().min(MOST_SHOWN)].join(", "))
-    };
+    let mut names = names.into_iter().map(String::as_str);
+    let shown: Vec<&str> = names.by_ref().take(MOST_SHOWN).collect();
+    shown.join(", ") + if names.next().is_some() { ", …" } else { "" }
+}
+
+fn report(shipment: &Shipment) -> String {
     let (files, withheld) = (&shipment.contents.files, &shipment.contents.withheld);
     let mut lines: Vec<String> =
         shipment.written.iter().map(|path| format!("Wrote {}", path.display())).collect();
-    let shipped = listing(files.keys().map(String::as_str).collect());
+    let shipped = listing(files.keys());
     lines.push(format!("With {}: {shipped}", counted(files.len(), "file")));
     if !withheld.is_empty() {
-        let withheld = listing(withheld.iter().map(String::as_str).collect());
+        let withheld = listing(withheld);
         lines.push(format!("Left out as hidden, state or secret: {withheld}"));
     }
     lines.join("\n")

@@ -7,6 +7,10 @@ use crate::value::{
     Fields, MAX_FAULTS, Names, Trail, Type, Value, ValueError, json, split_dynamic, wrap_dynamic,
 };
 
+/// The fault of an attribute in an answer that the constraint lacks.
+pub const UNKNOWN_KEY: &str = "the schema has no such attribute; declare it, leave it out of the \
+    answer, or set ignore_unknown_keys in the handler block";
+
 /// Where a value comes from, which decides what is forgiven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rules {
@@ -190,9 +194,7 @@ impl Converter {
             return;
         }
         for key in fields.names().iter().filter(|key| names.position(key).is_none()) {
-            let problem = "the schema has no such attribute; declare it, leave it out of the \
-                answer, or set ignore_unknown_keys in the handler block";
-            self.fault(|| ValueError::new(&Trail::Attribute(at, key), problem));
+            self.fault(|| ValueError::new(&Trail::Attribute(at, key), UNKNOWN_KEY));
         }
     }
 }

@@ -7,7 +7,7 @@ mod unify;
 mod width;
 
 pub use constraint::{Constraint, Member};
-pub use convert::{Rules, convert, convert_leniently};
+pub use convert::{Rules, UNKNOWN_KEY, convert, convert_leniently};
 pub use primitive::{canonical_number, convert_primitive};
 pub use unify::agree_on_types;
 pub use width::Width;

@@ -137,7 +137,7 @@ impl Likeness {
         pairs.all(|(index, (left, right))| self.matches(site.child(index), left, right))
     }
 
-    fn all_pair(self, site: Site, lefts: &[Value], rights: &[Value]) -> bool {
+    pub fn all_pair(self, site: Site, lefts: &[Value], rights: &[Value]) -> bool {
         if let ([left], [right]) = (lefts, rights) {
             return self.matches(site.child(0), left, right);
         }

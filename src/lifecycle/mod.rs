@@ -1,6 +1,7 @@
 //! Validating, planning and reconciling, and the engine's rules. All of it is pure.
 
 mod defaults;
+pub mod doubts;
 mod dynamic;
 mod likeness;
 mod pairing;
@@ -18,4 +19,5 @@ pub use defaults::{config_for, fill_defaults, settle, write_only_values};
 pub use plan::{amend_plan, changed, plan};
 pub use reconcile::{Occasion, reconcile};
 pub use replace::{Leniency, holds_replaceable_zero, replacements};
+pub use rounding::looks_rounded;
 pub use validate::{validate, validate_argument};

@@ -22,7 +22,7 @@ fn large_integer(value: &Value) -> Option<i128> {
 }
 
 /// Whether `value` is a large integer that a float holds exactly, or prints as.
-pub(super) fn looks_rounded(value: &Value) -> bool {
+pub fn looks_rounded(value: &Value) -> bool {
     large_integer(value).is_some_and(|whole| {
         let float = whole as f64;
         float as i128 == whole || Number::from_f64(float).and_then(|n| n.to_i128()) == Some(whole)
@@ -46,8 +46,7 @@ pub(super) fn restore(
         let name = &given.names()[index];
         let Some(position) = block.position(name) else { return value.clone() };
         let attribute = &block.attributes()[position];
-        let mut originals = Originals::new();
-        collect(&attribute.shape, beneath.child(position), &mut originals);
+        let originals = Originals::of(&attribute.shape, beneath.child(position));
         let restored =
             replace(value, &originals, &Trail::Attribute(&Trail::Root, name), &mut faults);
         // A wrong ID would lose the object, or destroy it.
@@ -62,15 +61,29 @@ pub(super) fn restore(
 }
 
 /// Large integers, by the bits of the float that each rounds to.
-type Originals = BTreeMap<u64, BTreeSet<i128>>;
+#[derive(Default)]
+pub(super) struct Originals(BTreeMap<u64, BTreeSet<i128>>);
 
-fn collect(shape: &Shape, value: &Value, originals: &mut Originals) {
-    let is_float = matches!(shape, Shape::Number(width) if width.is_float());
-    if let Some(whole) = large_integer(value).filter(|_| !is_float) {
-        originals.entry((whole as f64).to_bits()).or_default().insert(whole);
+impl Originals {
+    pub fn of(shape: &Shape, value: &Value) -> Originals {
+        let mut originals = Originals::default();
+        originals.collect(shape, value);
+        originals
     }
-    for (index, child) in value.children().iter().enumerate() {
-        collect(shape.child(index), child, originals);
+
+    fn collect(&mut self, shape: &Shape, value: &Value) {
+        let is_float = matches!(shape, Shape::Number(width) if width.is_float());
+        if let Some(whole) = large_integer(value).filter(|_| !is_float) {
+            self.0.entry((whole as f64).to_bits()).or_default().insert(whole);
+        }
+        for (index, child) in value.children().iter().enumerate() {
+            self.collect(shape.child(index), child);
+        }
+    }
+
+    /// Those that round to the same float as `value`.
+    pub fn near(&self, value: &Value) -> Option<&BTreeSet<i128>> {
+        self.0.get(&(large_integer(value)? as f64).to_bits())
     }
 }
 
@@ -81,7 +94,7 @@ fn replace(
     faults: &mut Vec<ValueError>,
 ) -> Value {
     let original = large_integer(value).filter(|_| looks_rounded(value)).and_then(|whole| {
-        let near = originals.get(&(whole as f64).to_bits())?;
+        let near = originals.near(value)?;
         near.first().filter(|_| !near.contains(&whole))
     });
     let Some(&original) = original else {

@@ -1,6 +1,10 @@
 //! The engine's rules for a plan and for a result, so that a fault is explained before it is sent.
 
-use super::{likeness::Likeness, pairing, site::Site};
+use super::{
+    likeness::{Likeness, is_zero},
+    pairing,
+    site::Site,
+};
 use crate::{
     schema::{Attribute, Block, Facts, Shape},
     value::{MAX_FAULTS, Refinements, Trail, Value, ValueError},
@@ -60,6 +64,17 @@ fn has_same_keys(a: &Value, b: &Value) -> bool {
         && a.fields().map(|f| f.names()) == b.fields().map(|f| f.names())
 }
 
+fn are_all_paired(site: Site, planned: &[Value], result: &[Value]) -> bool {
+    planned.len() == result.len() && Likeness::EXACT.all_pair(site, planned, result)
+}
+
+fn is_reordered(site: Site, planned: &[Value], result: &[Value]) -> bool {
+    matches!(site.shape, Shape::List(_))
+        && planned.len() > 1
+        && !Likeness::EXACT.matches_in_order(site, planned, result)
+        && are_all_paired(site, planned, result)
+}
+
 impl Faults {
     fn note(&mut self, fault: ValueError) {
         if self.0.len() < MAX_FAULTS {
@@ -74,9 +89,23 @@ impl Faults {
     }
 
     fn inconsistent(&mut self, planned: &Value, result: &Value, at: &Trail) {
-        let problem = "the plan has {} but the answer has {}; answer with the planned value, or \
-            leave the attribute out. If the remote only respells it, give it a custom_type; if \
-            the remote chooses it, make it computed and not stable";
+        let remedy = match planned.is_null() && is_zero(result) {
+            true => "If the remote stores that for no value, make it the default",
+            false => {
+                "If the remote only respells it, give it a custom_type; if the remote \
+                chooses it, make it computed and not stable"
+            }
+        };
+        self.differs(
+            planned,
+            result,
+            at,
+            &format!("answer with the planned value, or leave the attribute out. {remedy}"),
+        );
+    }
+
+    fn differs(&mut self, planned: &Value, result: &Value, at: &Trail, remedy: &str) {
+        let problem = format!("the plan has {{}} but the answer has {{}}; {remedy}");
         self.note(ValueError::new(at, problem).showing(planned).showing(result));
     }
 
@@ -149,17 +178,17 @@ impl Faults {
             }
             (Value::Set(planned), Value::Set(result)) if matches!(site.shape, Shape::Set(_)) => {
                 let (element, exact) = (site.child(0), Likeness::EXACT);
-                let are_paired = || {
-                    planned.len() == result.len()
-                        && pairing::pair(element, &[], planned, result, &[exact])
-                            .iter()
-                            .all(Option::is_some)
-                };
                 result.len() <= planned.len()
-                    && (are_paired() || pairing::cover_each_other(element, planned, result, exact))
+                    && (are_all_paired(site, planned, result)
+                        || pairing::cover_each_other(element, planned, result, exact))
             }
             (Value::Set(items), Value::Set(result)) => {
                 !planned.is_wholly_known() && result.len() <= items.len()
+            }
+            (Value::List(a), Value::List(b)) if is_reordered(site, a, b) => {
+                let remedy = "only the order differs. Answer in the planned order; if the remote \
+                    keeps none, make it a set, or an attribute with custom_type = multiset";
+                return self.differs(planned, result, at, remedy);
             }
             (Value::List(_), Value::List(_))
             | (Value::Map(_), Value::Map(_))

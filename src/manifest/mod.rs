@@ -12,7 +12,7 @@ pub mod syntax;
 
 use std::path::{Path, PathBuf};
 
-pub use backend::{Backend, Transport};
+use backend::{Backend, Transport};
 use declaration::{Declarations, Draft};
 pub use mask::tokens;
 use reader::Reader;
@@ -55,6 +55,19 @@ impl Manifest {
             &Source::read_all(folder)?,
             Draft { manifest, needs_handler: true, has_provider: false },
         )
+    }
+
+    /// The handler's program and its arguments. An HTTP handler has none.
+    pub fn command(&self) -> &[String] {
+        match self.backend.as_ref().map(|backend| &backend.transport) {
+            Some(Transport::Process { command, .. }) => command,
+            _ => &[],
+        }
+    }
+
+    /// The files in the manifest's folder that the handler's command names.
+    pub fn handler_files(&self) -> impl Iterator<Item = &Path> {
+        self.command().iter().map(Path::new).filter(|path| path.starts_with(&self.folder))
     }
 
     /// The provider, ready to serve. Its handler starts with the first call that needs it.

@@ -10,7 +10,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{PLUGIN_PREFIX, Platform, Provider, cannot};
-use crate::manifest::{self, Manifest, Transport};
+use crate::manifest::{self, Manifest};
 
 /// Names that are never shipped: what engines write, in which users' values stand.
 const STATE: &[&str] = &[
@@ -20,10 +20,11 @@ const STATE: &[&str] = &[
     "{tfplan,plan.out,crash.log}",
     "{.terraform,terraform.d,.git,__pycache__}",
 ];
-/// Names that are shipped only where `files` spells them out.
+/// Names that are shipped only where `files` spells them out. Recordings are among them.
 const PRIVATE: &[&str] = &[
     ".*",
     "*.{tfvars,tfvars.json,tfrc,env}",
+    "*.jsonl",
     "*.{pem,key,p12,pfx,jks,keystore,gpg}",
     "id_{rsa,dsa,ecdsa,ed25519}",
     "{secret,secrets,credentials,token}",
@@ -147,20 +148,18 @@ impl Contents {
 
     /// Refuses contents that lack a file which the handler's command names.
     fn require_handler(&self, manifest: &Manifest) -> Result<(), String> {
-        let transport = manifest.backend.as_ref().map(|backend| &backend.transport);
-        let Some(Transport::Process { command, .. }) = transport else { return Ok(()) };
         let is_adrift = |word: &&String| {
             word.contains('.') && self.files.contains_key(word.trim_start_matches("./"))
         };
-        if let Some(word) = command.iter().find(is_adrift) {
+        if let Some(word) = manifest.command().iter().find(is_adrift) {
             return Err(format!(
                 "the handler starts in the engine's working folder, where there will be no {word}; \
                  write \"${{path.module}}/{word}\" in its command"
             ));
         }
-        let named = command.iter().map(Path::new).filter(|path| path.starts_with(&manifest.folder));
-        let mut absent =
-            named.filter(|path| !self.files.values().any(|file| file.starts_with(path)));
+        let mut absent = manifest
+            .handler_files()
+            .filter(|path| !self.files.values().any(|file| file.starts_with(path)));
         absent.next().map_or(Ok(()), |path| {
             let remedy = "put it in the manifest's folder, and list it in files";
             Err(format!(

@@ -213,7 +213,10 @@ fn traits(attribute: &Attribute) -> impl Iterator<Item = String> {
     [
         options.deprecated.as_ref().map(|why| format!("**Deprecated.** {}", prose(why, true))),
         default,
-        options.env.as_ref().map(|name| format!("When unset, it is read from {}.", code(name))),
+        options.env.as_ref().map(|name| match attribute.is_required() {
+            true => format!("Required, here or in the variable {}.", code(name)),
+            false => format!("When unset, it is read from {}.", code(name)),
+        }),
         (!choices.is_empty()).then(|| format!("One of {}.", choices.join(", "))),
         between(least, most).filter(|_| choices.is_empty()).map(|range| format!("Range: {range}.")),
         between(validators.min_length, validators.max_length).map(|n| format!("Length: {n}.")),

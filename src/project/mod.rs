@@ -15,7 +15,7 @@ use std::{fs, io, path::Path};
 
 pub use docs::write_docs;
 pub use platform::Platform;
-pub use provider::{Provider, doubts};
+pub use provider::Provider;
 pub use run::{exit_code, run, wait_for};
 pub use scaffold::{Language, Scaffold, name_of};
 pub use ship::{Shipment, default_mirror, install, package, place_in_mirror};

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::cannot;
+use super::{Typings, cannot};
 use crate::{
     harness::{Target, block_on},
     manifest::{FILE_NAME, Manifest},
@@ -71,14 +71,29 @@ impl Provider {
             Provider::Executable(path, _) => Ok(path.clone()),
         }
     }
+
+    /// What an engine takes, but the author is unlikely to have meant.
+    pub fn doubts(&self) -> Vec<String> {
+        let mut doubts: Vec<String> = foreign_names(self.schema()).collect();
+        let Provider::Folder(manifest) = self else { return doubts };
+        let missing = manifest.handler_files().filter(|file| !file.exists());
+        doubts.extend(missing.map(|file| {
+            format!("the handler's command names {}, which is not there", file.display())
+        }));
+        let is_stale = |typings: &Typings| {
+            manifest.folder.join(typings.file_name()).exists()
+                && typings.is_current(manifest) == Ok(false)
+        };
+        doubts.extend(Typings::of(manifest).ok().filter(is_stale).map(Typings::stale));
+        doubts
+    }
 }
 
-/// What an engine takes, but the author is unlikely to have meant.
-pub fn doubts(schema: &ProviderSchema) -> impl Iterator<Item = String> {
+/// An engine tells a type's provider by the first word of its name.
+fn foreign_names(schema: &ProviderSchema) -> impl Iterator<Item = String> {
     let names = Kind::ALL
         .into_iter()
         .flat_map(|kind| schema.types(kind).keys().map(move |name| (kind, name)));
-    // An engine tells a type's provider by the first word of its name.
     names.filter(|(_, name)| name.split('_').next() != Some(&schema.name)).map(|(kind, name)| {
         let (keyword, provider) = (kind.keyword(), &schema.name);
         format!("{keyword} {name}: users must add provider = {provider} to it; name it {provider}_{name}")

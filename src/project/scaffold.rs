@@ -154,7 +154,10 @@ impl Scaffold {
     ) -> Result<(), String> {
         let Script { program, file, options, .. } = script;
         let command = format!("[\"{program}\", \"${{path.module}}/{file}\"]");
-        let handler = format!("\n  handler {{\n    command = {command}\n{options}  }}\n");
+        let ending = file.rsplit('.').next().unwrap_or_default();
+        let files =
+            format!("  files   = [\"**/*.{ending}\"] # what is shipped beside the manifest\n");
+        let handler = format!("{files}\n  handler {{\n    command = {command}\n{options}  }}\n");
         let (text, code, schema) = match imported {
             Some(schema) => (schema.describe_with(&handler), script.for_import, schema),
             None => {

@@ -1,6 +1,7 @@
 //! A provider in a local mirror, or as the files of a release.
 
 use std::{
+    collections::BTreeSet,
     env,
     fmt::Write as _,
     fs::{self, File},
@@ -9,6 +10,7 @@ use std::{
 };
 
 use ring::digest::{SHA256, digest};
+use walkdir::WalkDir;
 use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
 use super::{PLUGIN_PREFIX, Platform, Provider, cannot, contents::Contents, write_file};
@@ -19,8 +21,8 @@ const REGISTRY_MANIFEST: &str = "{\"version\":1,\"metadata\":{\"protocol_version
 pub struct Shipment {
     /// The installed folder, or the release's files.
     pub written: Vec<PathBuf>,
-    /// Whether it took the place of an earlier one of the same version.
-    pub replaced: bool,
+    /// The files in which it differs from an earlier installation of the same version.
+    pub changed: Vec<String>,
     /// What is in it.
     pub contents: Contents,
 }
@@ -57,9 +59,25 @@ pub fn install(provider: &Provider, root: &Path) -> Result<Shipment, String> {
             .map_err(cannot("copy", from))?;
     }
     let target = version.join(platform.to_string());
-    let replaced = fs::rename(&target, old).is_ok();
+    let changed = match fs::rename(&target, &old) {
+        Ok(()) => differing_files(&old, &new),
+        Err(_) => Vec::new(),
+    };
     fs::rename(new, &target).map_err(cannot("replace", &target))?;
-    Ok(Shipment { written: vec![target], replaced, contents })
+    Ok(Shipment { written: vec![target], changed, contents })
+}
+
+fn differing_files(old: &Path, new: &Path) -> Vec<String> {
+    let names = [old, new].into_iter().flat_map(|root| {
+        let files = WalkDir::new(root).into_iter().flatten().filter(|e| e.file_type().is_file());
+        files.filter_map(move |file| Some(file.path().strip_prefix(root).ok()?.to_owned()))
+    });
+    let differs = |name: &PathBuf| fs::read(old.join(name)).ok() != fs::read(new.join(name)).ok();
+    BTreeSet::from_iter(names)
+        .into_iter()
+        .filter(differs)
+        .map(|name| name.display().to_string())
+        .collect()
 }
 
 /// Writes the archive for `platform`, the registry's manifest, and the checksums of the release.
@@ -75,11 +93,10 @@ pub fn package(
     let named = |ending: &str| out.join(format!("{stem}{ending}"));
     let (archive, manifest, sums) =
         (named(&format!("{platform}.zip")), named("manifest.json"), named("SHA256SUMS"));
-    let replaced = archive.exists();
     write_file(&archive, &zip(&contents)?)?;
     write_file(&manifest, REGISTRY_MANIFEST.as_bytes())?;
     write_file(&sums, checksums(out, &stem).map_err(cannot("read", out))?.as_bytes())?;
-    Ok(Shipment { written: vec![archive, manifest, sums], replaced, contents })
+    Ok(Shipment { written: vec![archive, manifest, sums], changed: Vec::new(), contents })
 }
 
 /// The archive. It has no times, owners or order of the file system's, so it is always the same.

@@ -85,6 +85,7 @@ fn without_delay(stream: TcpStream) -> io::Result<Box<dyn Stream>> {
 pub enum Listener {
     /// A unix socket, with the folder to remove when it closes, if it has one of its own.
     #[cfg(unix)]
+    #[allow(missing_docs, reason = "the variant says it")]
     Unix { listener: tokio::net::UnixListener, _folder: Option<tempfile::TempDir> },
     /// A TCP port.
     Tcp(TcpListener),

@@ -1,7 +1,7 @@
 //! A provider's schema as the engine is told it.
 
 use bytes::Bytes;
-use prost::Message;
+use prost::{Message, encoding};
 
 use super::wire::{self, StringKind, get_provider_schema::Response, schema as part};
 use crate::{
@@ -17,31 +17,51 @@ pub const CAPABILITIES: wire::ServerCapabilities = wire::ServerCapabilities {
     generate_resource_config: true,
 };
 
-/// The encoded reply to `GetProviderSchema`.
+/// The numbers in `proto/tfplugin6.proto` of the fields that [`nest`] writes.
+mod field {
+    pub const PROVIDER: u32 = 1;
+    pub const PROVIDER_META: u32 = 5;
+    /// The map of each kind's schemas, in the order of `Kind::ALL`.
+    pub const SCHEMAS: [u32; 5] = [2, 3, 8, 9, 11];
+    pub const MAP_KEY: u32 = 1;
+    pub const MAP_VALUE: u32 = 2;
+    pub const SCHEMA_OF_ACTION: u32 = 1;
+    /// In a schema, and in a nested block.
+    pub const BLOCK: u32 = 2;
+    pub const ATTRIBUTES: u32 = 2;
+    pub const BLOCK_TYPES: u32 = 3;
+}
+
+/// Adds the field `number`, with what `write` writes.
 ///
-/// Encoded messages merge when they are joined, so only one type at a time is held as a message.
+/// prost would hold the whole schema as messages, and measure each again at every level around it.
+/// Encoded messages merge when they are joined, so it still writes all that holds no attributes.
+fn nest(number: u32, out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    let mut content = Vec::new();
+    write(&mut content);
+    encoding::bytes::encode(number, &content, out);
+}
+
+/// The encoded reply to `GetProviderSchema`.
 pub fn encode_provider(provider: &ProviderSchema) -> Bytes {
-    let mut out = Response {
-        provider: Some(schema(&provider.settings)),
-        provider_meta: provider.meta.as_ref().map(schema),
-        server_capabilities: Some(CAPABILITIES),
-        functions: functions(provider),
-        ..Response::default()
+    let (server_capabilities, functions) = (Some(CAPABILITIES), functions(provider));
+    let mut out =
+        Response { server_capabilities, functions, ..Response::default() }.encode_to_vec();
+    nest(field::PROVIDER, &mut out, |out| write_schema(&provider.settings, out));
+    if let Some(meta) = &provider.meta {
+        nest(field::PROVIDER_META, &mut out, |out| write_schema(meta, out));
     }
-    .encode_to_vec();
-    for kind in Kind::ALL {
-        for (name, declared) in provider.types(kind) {
-            let (mut one, name, schema) = (Response::default(), name.to_string(), schema(declared));
-            match kind {
-                Kind::Resource => _ = one.resource_schemas.insert(name, schema),
-                Kind::Data => _ = one.data_source_schemas.insert(name, schema),
-                Kind::Ephemeral => _ = one.ephemeral_resource_schemas.insert(name, schema),
-                Kind::List => _ = one.list_resource_schemas.insert(name, schema),
-                Kind::Action => {
-                    _ = one.action_schemas.insert(name, wire::ActionSchema { schema: Some(schema) })
-                }
-            }
-            one.encode_raw(&mut out);
+    for (kind, number) in Kind::ALL.into_iter().zip(field::SCHEMAS) {
+        for (name, schema) in provider.types(kind) {
+            nest(number, &mut out, |entry| {
+                nest(field::MAP_KEY, entry, |key| key.extend(name.as_bytes()));
+                nest(field::MAP_VALUE, entry, |value| match kind {
+                    Kind::Action => {
+                        nest(field::SCHEMA_OF_ACTION, value, |out| write_schema(schema, out))
+                    }
+                    _ => write_schema(schema, value),
+                });
+            });
         }
     }
     out.into()
@@ -104,29 +124,55 @@ fn function(function: &Function) -> wire::Function {
     }
 }
 
-fn schema(schema: &Schema) -> wire::Schema {
-    let block =
-        block(&schema.block, (&schema.description, schema.plain_description), &schema.deprecated);
-    wire::Schema { version: schema.version as i64, block: Some(block) }
+fn write_schema(schema: &Schema, out: &mut Vec<u8>) {
+    wire::Schema { version: schema.version as i64, block: None }.encode_raw(out);
+    write_block(
+        &schema.block,
+        (&schema.description, schema.plain_description),
+        &schema.deprecated,
+        out,
+    );
 }
 
-fn block(
+fn write_block(
     block: &Block,
     (description, is_plain): (&str, bool),
     deprecated: &Option<String>,
-) -> part::Block {
-    let members = block.attributes().iter();
-    let mut attributes = Vec::with_capacity(members.len());
-    attributes.extend(members.clone().filter(|member| !member.is_block()).map(attribute));
-    part::Block {
-        version: 0,
-        attributes,
-        block_types: members.filter_map(nested_block).collect(),
-        description: description.into(),
-        description_kind: kind_of(description, is_plain),
-        deprecated: deprecated.is_some(),
-        deprecation_message: deprecated.clone().unwrap_or_default(),
-    }
+    out: &mut Vec<u8>,
+) {
+    nest(field::BLOCK, out, |out| {
+        let prose = part::Block {
+            description: description.into(),
+            description_kind: kind_of(description, is_plain),
+            deprecated: deprecated.is_some(),
+            deprecation_message: deprecated.clone().unwrap_or_default(),
+            ..part::Block::default()
+        };
+        prose.encode_raw(out);
+        for member in block.attributes() {
+            match (member.syntax, member.shape.block()) {
+                (Syntax::Block(nesting), Some(inner)) => {
+                    nest(field::BLOCK_TYPES, out, |out| {
+                        write_nested_block(member, nesting, inner, out)
+                    });
+                }
+                _ => encoding::message::encode(field::ATTRIBUTES, &attribute(member), out),
+            }
+        }
+    });
+}
+
+fn write_nested_block(member: &Attribute, nesting: Nesting, inner: &Block, out: &mut Vec<u8>) {
+    let options = member.options();
+    let nested = part::NestedBlock {
+        type_name: member.name.to_string(),
+        block: None,
+        nesting: nesting_mode(nesting),
+        min_items: options.min_items.try_into().unwrap_or(i64::MAX),
+        max_items: options.max_items.try_into().unwrap_or(i64::MAX),
+    };
+    nested.encode_raw(out);
+    write_block(inner, (&member.description, member.plain_description), &options.deprecated, out);
 }
 
 /// Nested attributes number their modes as blocks do.
@@ -138,22 +184,6 @@ fn nesting_mode(nesting: Nesting) -> i32 {
         Nesting::List => NestingMode::List,
         Nesting::Set => NestingMode::Set,
         Nesting::Map => NestingMode::Map,
-    })
-}
-
-fn nested_block(attribute: &Attribute) -> Option<part::NestedBlock> {
-    let Syntax::Block(nesting) = attribute.syntax else { return None };
-    let options = attribute.options();
-    Some(part::NestedBlock {
-        type_name: attribute.name.to_string(),
-        block: Some(block(
-            attribute.shape.block()?,
-            (&attribute.description, attribute.plain_description),
-            &options.deprecated,
-        )),
-        nesting: nesting_mode(nesting),
-        min_items: options.min_items.try_into().unwrap_or(i64::MAX),
-        max_items: options.max_items.try_into().unwrap_or(i64::MAX),
     })
 }
 

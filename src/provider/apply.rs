@@ -67,10 +67,10 @@ impl Session {
                             && reported.state.is_none()
                             && !planned.is_wholly_known()
                     }
-                    Some(state) => state.is_null(),
+                    Some(_) => finished.object().is_err(),
                 };
                 diagnostics.extend(has_no_state.then(|| finished.no_state()));
-                let state = finished.with_checkpoints(answer.state.clone());
+                let state = finished.with_checkpoints(finished.object().ok().cloned());
                 outcome.state = complete(&finished, block, planned, &state, diagnostics);
                 private.keep(answer.private.clone());
             }

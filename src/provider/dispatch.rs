@@ -10,9 +10,11 @@ use tokio::{
 
 use super::{Session, Target};
 use crate::{
-    handler::{Answer, Call, CallContext, Cause, Failure, Handler, Method, Params, Report},
-    lifecycle::{Occasion, fill_defaults, reconcile},
-    schema::{Diagnostic, Facts, Kind, Secrets},
+    handler::{
+        Answer, Call, CallContext, Cause, Dialect, Failure, Handler, Method, Params, Report,
+    },
+    lifecycle::{Occasion, doubts, fill_defaults, reconcile},
+    schema::{Diagnostic, Facts, Kind, Numbers, Secrets},
     value::{Trail, Value, ValueError},
 };
 
@@ -42,7 +44,7 @@ pub(super) struct Dispatch<'a> {
 pub(super) struct Finished<'a> {
     target: Target<'a>,
     call: Call,
-    ignore_unknown_keys: bool,
+    dialect: Dialect,
     pub result: Result<Answer, Failure>,
 }
 
@@ -148,8 +150,7 @@ impl<'a> Dispatch<'a> {
             answered.chain(&reported.state).for_each(|state| learn_secrets(secrets, target, state));
         });
 
-        let ignore_unknown_keys = handler.dialect().ignore_unknown_keys;
-        let finished = Finished { target, call, ignore_unknown_keys, result };
+        let finished = Finished { target, call, dialect: handler.dialect(), result };
         if let Ok(answer) = &finished.result {
             diagnostics.extend(answer.warnings.iter().map(|warning| {
                 let message = Diagnostic::error(
@@ -295,7 +296,9 @@ impl Finished<'_> {
 
     /// The answer's `state`, which must be there, though it may be null.
     pub fn state(&self) -> Result<&Value, Diagnostic> {
-        self.answer()?.state.as_ref().ok_or_else(|| self.no_state())
+        // An empty list means null inside an object. Here it must not pass for gone, or unchanged.
+        let state = self.answer()?.state.as_ref().filter(|state| state.items() != Some(&[]));
+        state.ok_or_else(|| self.no_state())
     }
 
     /// The answer's `state`, which must be an object.
@@ -304,17 +307,18 @@ impl Finished<'_> {
     }
 
     pub fn no_state(&self) -> Diagnostic {
-        let gone = if self.call.method == Method::Read {
-            ", or {\"state\": null} if the object is gone"
-        } else {
-            ""
+        let ending = match self.call.method {
+            Method::Read => ", or {\"state\": null} if the object is gone.".into(),
+            Method::Data => ", or an error if nothing matches.".into(),
+            Method::Create => format!(". {MAY_EXIST}"),
+            _ => ".".into(),
         };
         let summary = format!(
             "The {} handler of {} gave no state",
             self.call.method.name(),
             self.target.name
         );
-        Diagnostic::error(summary, format!("It must answer {{\"state\": {{…}}}}{gone}."))
+        Diagnostic::error(summary, format!("It must answer {{\"state\": {{…}}}}{ending}"))
     }
 
     /// An error for a fault in the answer.
@@ -324,7 +328,11 @@ impl Finished<'_> {
             self.call.method.name(),
             self.target.name
         );
-        let mut diagnostic = self.target.invalid(&summary, fault);
+        self.explain(&summary, fault)
+    }
+
+    fn explain(&self, summary: &str, fault: &ValueError) -> Diagnostic {
+        let mut diagnostic = self.target.invalid(summary, fault);
         // The answer may have a secret in an attribute that isn't marked as one.
         diagnostic.detail = self.scrub(&diagnostic.detail);
         diagnostic
@@ -338,8 +346,17 @@ impl Finished<'_> {
         occasion: Occasion,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Value {
-        let reconciled =
-            reconcile(self.target.block(), beneath, answer, occasion, self.ignore_unknown_keys);
+        let (block, Dialect { numbers, ignore_unknown_keys }) = (self.target.block(), self.dialect);
+        let warn = |summary: &str, doubt| self.explain(summary, &doubt).into_warning();
+        if numbers == Numbers::WideAsStrings {
+            let doubts = doubts::passed_through_a_float(block, beneath, answer).into_iter();
+            diagnostics.extend(doubts.map(|d| warn("The handler may have rounded an integer", d)));
+        }
+        if ignore_unknown_keys {
+            let doubt = doubts::left_in_an_envelope(block, answer);
+            diagnostics.extend(doubt.map(|d| warn("Nothing of the handler's answer was used", d)));
+        }
+        let reconciled = reconcile(block, beneath, answer, occasion, ignore_unknown_keys);
         diagnostics.extend(reconciled.faults.iter().map(|fault| self.unusable(fault)));
         diagnostics.extend(reconciled.rounded.iter().map(|fault| {
             let error = self.target.invalid("The handler rounded an integer", fault);

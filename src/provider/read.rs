@@ -35,8 +35,6 @@ impl Session {
         let finished = call.prior(prior)?.send(&mut outcome.diagnostics).await;
         let state = match finished.state()? {
             Value::Null => Value::Null,
-            // An empty list means null inside an object. Here it must not pass for gone, or unchanged.
-            Value::List(items) if items.is_empty() => return Err(finished.no_state()),
             answer => finished.lay_over(prior, answer, Occasion::Read, &mut outcome.diagnostics),
         };
         // A stub or an older state may lack such a value, and must stay possible to repair.

@@ -200,6 +200,11 @@ impl Attribute {
         self.options.as_deref().unwrap_or_else(|| &NONE)
     }
 
+    /// Whether any of the rarer settings may be set.
+    pub(super) fn has_options(&self) -> bool {
+        self.options.is_some()
+    }
+
     /// The rarer settings, to change.
     pub fn options_mut(&mut self) -> &mut Options {
         self.options.get_or_insert_default()

@@ -171,6 +171,49 @@ fn an_answer_that_breaks_the_plan_is_explained_and_stored() {
 }
 
 #[test]
+fn another_order_and_a_zero_for_null_each_get_their_own_remedy() {
+    let rules = "block \"rule\" {\nnesting = \"list\"\nkey = [\"name\"]\nname: type = string\nid: type = string; computed\n}";
+    on_each_engine(&resource(&format!("note: type = string; optional\n{rules}")), |w| {
+        w.behave("create = lambda p: {'state': {'note': '', 'rule': [{'name': n, 'id': n} for n in 'ab']}}");
+        let run = w.config(&instance("rule { name = \"b\" }\nrule { name = \"a\" }")).try_apply();
+        run.fails_with(&["rule: the plan has [", "only the order differs", "make it the default"])
+            .never_says(&["rule[0]"]);
+    });
+}
+
+#[test]
+fn an_envelope_that_would_be_dropped_is_warned_of() {
+    let schema =
+        resource("id: type = string; computed; stable") + "handler:ignore_unknown_keys = true";
+    on_each_engine(&schema, |w| {
+        let warning =
+            ["Nothing of the handler's answer was used", "found: the attributes are inside"];
+        w.behave("create = lambda p: {'state': {'found': {'id': '1'}}}")
+            .config(&instance(""))
+            .apply()
+            .says(&warning);
+        w.behave("read = lambda p: {'state': {'found': [{'id': '1'}]}}")
+            .assert_empty_plan()
+            .says(&warning);
+        w.behave("read = lambda p: {'state': {'etag': 'a'}}")
+            .assert_empty_plan()
+            .never_says(&warning);
+    });
+}
+
+#[test]
+fn an_empty_search_is_no_state_for_any_method() {
+    let data = "data \"t_x\" {\nattribute \"id\" {\ntype = string\ncomputed = true\n}\n}";
+    on_each_engine(&(resource("id: type = string; computed") + data), |w| {
+        w.behave("create = data = lambda p: {'state': []}").config("data \"t_x\" \"x\" {}");
+        w.run(&["plan"]).fails_with(&["gave no state", "or an error if nothing matches"]);
+        w.config(&instance(""))
+            .try_apply()
+            .fails_with(&["gave no state", "may exist all the same"]);
+    });
+}
+
+#[test]
 fn the_usable_part_of_an_answer_is_stored() {
     let schema = resource("id: type = string; computed\nsize: type = uint8; computed");
     on_each_engine(&schema, |w| {

@@ -70,7 +70,9 @@ fn in_containers(suits: fn(&str) -> bool, attributes: &str, test: impl Fn(&Every
         });
         format!("resource \"t_{index}\" {{\n{body}\n}}\n")
     };
-    let manifest: String = containers.iter().enumerate().map(declare).collect();
+    // Starting ten interpreters in each phase would take longer than all else.
+    let pool = ["handler:processes = 2\n".to_owned()];
+    let manifest: String = containers.iter().enumerate().map(declare).chain(pool).collect();
     on_each_engine(&manifest, |workspace| test(&Everywhere { workspace, containers: &containers }));
 }
 

@@ -194,6 +194,24 @@ fn wide_numbers_can_travel_as_strings() {
 }
 
 #[test]
+fn a_new_id_that_looks_rounded_is_warned_of_where_ids_travel_as_strings() {
+    let members = "attribute \"members\" {\nnesting = \"list\"\ncomputed = true\nid: type = int64; computed\n}";
+    let schema = resource(&format!("id: type = uint64; computed\nquota: type = uint64\n{members}"));
+    on_each_engine(&(schema + "handler:int64_as_string = true"), |w| {
+        let warning = "may have rounded an integer";
+        w.behave("create = lambda p: {'state': {'id': 10220245649714467000, 'quota': 2**60, 'members': [{'id': 2**61}]}}");
+        w.config(&instance("quota = 1152921504606846976"))
+            .apply()
+            .says(&[warning, "id: 10220245649714467000 came as a JSON number"])
+            .never_says(&["quota: "]);
+        w.behave("read = lambda p: {'state': {'members': [{'id': 2**62}]}}");
+        w.assert_empty_plan().says(&["members[0].id: 4611686018427387904 came as"]);
+        w.behave("read = lambda p: {'state': {'id': 10220245649714467409, 'members': [{'id': str(2**62)}]}}");
+        w.assert_empty_plan().never_says(&[warning]);
+    });
+}
+
+#[test]
 fn settings_come_from_the_configuration_then_the_environment_then_the_default() {
     let settings = attributes(
         "provider: account: type = uint64; env = \"T_ACCOUNT\"

@@ -38,7 +38,11 @@ fn planted_faults_are_found_and_shrunk() {
         ("lose_characters", &[not_empty, "name: the read gives \"\", but the plan has"], false),
         ("sort_list", &[not_empty, "{ name = \"\" steps = [\"a\", \"\"] }"], false),
         ("no_update", &[not_empty, "# Then apply:"], false),
-        ("round_id", &["an object is gone right after its apply", "{ name = \"\" }"], true),
+        (
+            "round_id",
+            &["an object is gone right after its apply", "looks rounded", "{ name = \"\" }"],
+            true,
+        ),
         ("no_delete", &["a deleted object is still there", "{ name = \"\" }"], true),
     ];
     for (fault, phrases, leaves_objects) in cases {

@@ -72,6 +72,10 @@ fn a_path_to_ignore_may_name_a_type_an_index_or_a_key() {
         replay(&changed, &["--ignore", path])
             .fails_with(&["tags[\"$ref\"] recorded: \"y\" live: \"x\""]);
     }
+    replay(&changed, &["--ignore", "tags[\",\"],tags"]).succeeds();
+    replay(&changed, &["--ignore", "tgas"])
+        .fails_with(&["--ignore tgas matched nothing"])
+        .never_says(&["id matched"]);
     replay(abridged(), &["--ignore", "tags["]).fails_with(&["\"tags[\" is not a path to ignore"]);
     replay(abridged(), &["--setting", "stor=x"]).fails_with(&["did you mean store?"]);
 }
@@ -94,6 +98,7 @@ async fn the_function_serves_a_manifest_in_process_even_inside_a_runtime() {
         .ignore("id");
     let error = replay.run().unwrap_err().to_string();
     assert!(error.contains("ApplyResourceChange of lab_shapes: members"), "{error}");
+    assert!(error.contains("ignore them: --ignore 'lab_shapes.members.badge'"), "{error}");
 
     let report = replay.ignore("members.badge").run().unwrap();
     assert_eq!(

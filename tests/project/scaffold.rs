@@ -24,11 +24,25 @@ fn scaffold_works(language: &str) {
     user.does(&format!("terrashim new my-notes --lang {language}"));
     let provider = if language == "rust" { build(&user, "my-notes") } else { ".".into() };
     works_at_once(&user, "my-notes", &provider);
+    user.does(&format!("cd my-notes; terrashim install --provider {provider}"))
+        .never_says(&["main.tf"]);
 }
 
 #[test]
 fn python_works_at_once() {
     scaffold_works("python");
+}
+
+#[test]
+fn a_slip_in_the_python_handler_is_shown_at_its_line() {
+    let user = User::new();
+    user.does("terrashim new notes --lang python");
+    user.write(
+        "notes/handler.py",
+        &user.read("notes/handler.py").replace("uuid.uuid4().hex", "json.loads('')"),
+    );
+    user.sh("cd notes; terrashim run -- tofu apply -auto-approve")
+        .fails_with(&["JSONDecodeError", "in create_note"]);
 }
 
 #[test]
@@ -91,10 +105,15 @@ resource "t_quoted" {
 "#;
     user.write("t/more.provider.hcl", more);
     user.sh("terrashim types --provider t --check").fails_with(&["out of date"]);
+    user.does("rm t/handler.py; terrashim check --provider t")
+        .says(&["provider_types.py is out of date", "handler.py, which is not there"]);
     let show =
         "from provider_types import *; print(TOddData.__annotations__, TQuoted.__annotations__)";
-    user.does(&format!("cd t; terrashim types; python3 -c '{show}'"))
-        .says(&["'from': ForwardRef('dict[str, TOddDataFrom]'", "'size': ForwardRef('int'"]);
+    user.does(&format!("cd t; terrashim types; python3 -c '{show}'")).says(&[
+        "Wrote provider_types.py",
+        "'from': ForwardRef('dict[str, TOddDataFrom]'",
+        "'size': ForwardRef('int'",
+    ]);
     user.does("cd t; terrashim types --lang node; cat provider_types.d.mts")
         .says(&["n: number | null;", "*\\/ \" */ size: number;"]);
 

@@ -12,8 +12,9 @@ fn use_twice(user: &User, init: &str) {
 fn with_notes(user: &User) {
     user.does(
         "terrashim new notes --lang python; cp notes/main.tf .; cd notes
+         grep -v '^  files' provider.hcl > whole; mv whole provider.hcl
          mkdir -p lib .terraform; touch lib/run lib/old.tfstate.backup lib/secrets.py; chmod +x lib/run
-         touch .env .terraform/x terraform.tfstate prod.auto.tfvars server.KEY credentials.json",
+         touch .env .terraform/x terraform.tfstate prod.auto.tfvars server.KEY credentials.json life.jsonl",
     );
 }
 
@@ -28,7 +29,9 @@ fn a_plain_init_finds_an_installed_provider_and_its_checksum_holds() {
         use_twice(&user, "tofu init");
         assert_eq!(user.does(files).stdout, before);
 
-        user.does("rm gone/lib/run; terrashim install --provider gone").says(&["installed before"]);
+        user.does("terrashim install --provider gone").never_says(&["installed before"]);
+        user.does("rm gone/lib/run; echo >> gone/handler.py; terrashim install --provider gone")
+            .says(&["installed before, and differs in handler.py, lib/run, so"]);
         assert_eq!(user.does(files).stdout.lines().count() + 1, before.lines().count());
     }
 }
@@ -97,7 +100,7 @@ fn docs_show_what_users_need() {
         .write("examples/actions/t_restart/action.tf", "# ``` mine");
     user.does("terrashim docs --out docs").says(&["7 pages"]);
     user.does("cat docs/index.md")
-        .says(&["read from `T_TOKEN`", "Range: 0 to 255."])
+        .says(&["Required, here or in the variable `T_TOKEN`", "Range: 0 to 255."])
         .never_says(&["199"]);
     user.does("cat docs/resources/thing.md").says(&[
         "page_title: \"t_thing (Resource)\"",

@@ -252,8 +252,9 @@ async fn life_cost(programs: &Programs, update: &Update) -> [f64; 3] {
 
 pub async fn growth(programs: &Programs, report: &mut Report) {
     type Make = fn(usize) -> Update;
+    type Size = (&'static str, usize);
     let counts = [("1,000", 1000), ("10,000", 10_000), ("100,000", 100_000)];
-    let kinds: [(&str, Make, &[(&str, usize)]); 4] = [
+    let kinds: [(&str, Make, &[Size]); 4] = [
         ("a set", |count| Update::rules("bench_set", count), &counts),
         ("a keyed list", |count| Update::rules("bench_keyed", count), &counts),
         ("a map", Update::map, &counts),

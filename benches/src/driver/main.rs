@@ -12,7 +12,7 @@ use report::Report;
 
 /// Where the programs under measurement are.
 pub struct Programs {
-    /// The folder of the release binaries, and of the Go peer as `peer`.
+    /// The folder of the binaries, and of the Go peer as `peer`.
     built: PathBuf,
     /// The folder of the engines and of hashicorp/local.
     tools: PathBuf,

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     harness::{message::text_of, published::name_object},
-    lifecycle::rules::check_result,
+    lifecycle::{looks_rounded, rules::check_result},
     schema::Facts,
     value::{Trail, Value, ValueError},
 };
@@ -129,9 +129,11 @@ impl Life<'_> {
             self.engine
                 .abandoned
                 .push(format!("{object}: it was made, but the provider can't find it"));
+            let is_rounded = applied.state.get("id").is_some_and(looks_rounded);
+            let hint = if is_rounded { "; its id looks rounded through a float" } else { "" };
             return Err(Broken {
                 rule: "an object is gone right after its apply",
-                detail: format!("the read of {object} found nothing"),
+                detail: format!("the read of {object} found nothing{hint}"),
             });
         }
         let identifies = |index: usize| {

@@ -256,7 +256,7 @@ impl<'a, 'b> Suite<'a, 'b> {
         report += match broken.rule {
             STILL_THERE => "\nIf this resource has no remote that could tell, pass --skip gone.",
             CREATE_FAILED => {
-                "\nIf an attribute must name something real, pin it: --pin TYPE.ATTRIBUTE=VALUE."
+                "\nIf an attribute must name something real, pin it: --pin TYPE.ATTRIBUTE=VALUE.\nIf the provider needs other settings, give them: --setting NAME=VALUE."
             }
             _ => "",
         };

@@ -1,6 +1,9 @@
 //! Whether a live value means the same as a recorded one.
 
-use std::collections::{HashSet, VecDeque};
+use std::{
+    collections::{HashSet, VecDeque},
+    slice::from_ref,
+};
 
 use super::{
     bindings::{Binding, Bindings, Site},
@@ -8,7 +11,8 @@ use super::{
 };
 use crate::{
     harness::{message::text_of, place::Place},
-    value::{Fields, Path, Text, Trail, Value},
+    schema::Shape,
+    value::{Fields, Path, Step, Text, Trail, Value},
 };
 
 /// Two values that should have been the same.
@@ -22,8 +26,8 @@ pub struct Difference {
     pub live: Value,
     /// Whether they must not be shown.
     pub is_secret: bool,
-    /// Whether the provider chooses the value, so that it may differ from run to run.
-    pub is_computed: bool,
+    /// The paths, here or inside, of values that the provider chooses, which may differ in each run.
+    pub chosen: Vec<String>,
 }
 
 /// What comparisons found.
@@ -50,6 +54,48 @@ pub struct Comparer<'a> {
 /// A missing key is compared as null, so the keys that really hold null are compared apart.
 fn null_keys(map: &Fields) -> Vec<&Text> {
     map.iter().filter(|entry| entry.1.is_null()).map(|entry| entry.0).collect()
+}
+
+/// `path` with no indexes or keys, which then stands for all of them.
+fn attributes_of(path: &Path) -> Path {
+    path.steps().iter().filter(|step| matches!(step, Step::Attribute(_))).cloned().collect()
+}
+
+/// Adds the computed attributes in which two bags of values differ. Sets that differ can't be paired.
+fn find_chosen(
+    recorded: &[&Value],
+    live: &[&Value],
+    place: Place,
+    path: Path,
+    found: &mut Vec<String>,
+) {
+    fn inside<'a>(values: &[&'a Value], take: impl Fn(&'a Value) -> &'a [Value]) -> Vec<&'a Value> {
+        let mut parts: Vec<&Value> = values.iter().flat_map(|value| take(value)).collect();
+        parts.sort();
+        parts
+    }
+    match place.shape {
+        _ if recorded == live => {}
+        _ if place.is_computed => found.push(path.to_string()),
+        Shape::Object(block) => {
+            for (index, attribute) in block.attributes().iter().enumerate() {
+                let [a, b] =
+                    [recorded, live].map(|side| inside(side, |v| from_ref(v.child(index))));
+                let place =
+                    Place { shape: &attribute.shape, is_computed: attribute.computed, ..place };
+                let mut path = path.clone();
+                path.push(Step::Attribute(attribute.name.clone()));
+                find_chosen(&a, &b, place, path, found);
+            }
+        }
+        shape => {
+            let Some(shape) = shape.element() else { return };
+            let [a, b] = [recorded, live].map(|side| inside(side, Value::children));
+            if a.len() == b.len() {
+                find_chosen(&a, &b, Place { shape, ..place }, path, found);
+            }
+        }
+    }
 }
 
 impl Comparer<'_> {
@@ -140,7 +186,9 @@ impl Comparer<'_> {
                 {
                     self.bind(&recorded, &live, place, found);
                 }
-                found.differences.push(Difference { path, recorded, live, is_secret, is_computed });
+                let mut chosen = Vec::new();
+                find_chosen(&[&recorded], &[&live], place, attributes_of(&path), &mut chosen);
+                found.differences.push(Difference { path, recorded, live, is_secret, chosen });
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Makes the recorded calls, one at a time, in the order that they ended.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -133,19 +133,20 @@ impl Player<'_> {
         }
         parts.extend(self.mismatches.into_iter().take(MOST_SHOWN));
         parts.extend((count > MOST_SHOWN).then(|| format!("… and {} more.", count - MOST_SHOWN)));
-        if let Some((label, first)) = self
-            .reported
-            .iter()
-            .filter(|found| found.1.is_computed)
-            .min_by_key(|found| (&found.0, &found.1.path))
-        {
-            parts.push(format!(
-                "If a value differs from run to run, ignore it: --ignore '{label}.{}'",
-                first.path
-            ));
+        let chosen = self.reported.iter().flat_map(|(label, difference)| {
+            difference.chosen.iter().map(move |path| format!("--ignore '{label}.{path}'"))
+        });
+        let flags = Vec::from_iter(BTreeSet::from_iter(chosen)).join(" ");
+        if !flags.is_empty() {
+            parts.push(format!("If these differ from run to run, ignore them: {flags}"));
             if self.has_placeholders && self.has_secrets {
                 parts.push("If it is derived from a secret, record with --keep-secrets.".into());
             }
+        }
+        if count > 0 {
+            parts.extend(
+                self.ignored.unmatched().map(|path| format!("--ignore {path} matched nothing.")),
+            );
         }
         if parts.is_empty() {
             Ok(report)

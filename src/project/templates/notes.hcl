@@ -1,7 +1,14 @@
 provider "{{name}}" {
   source  = {{source}}
   version = "{{version}}"
-{{handler}}}
+{{handler}}
+  # Each call gets the settings as `provider`.
+  # attribute "token" {
+  #   type      = string
+  #   sensitive = true
+  #   env       = "API_TOKEN"
+  # }
+}
 
 resource "{{name}}_note" {
   description = "A note, kept in a file."
@@ -11,6 +18,7 @@ resource "{{name}}_note" {
     type        = string
     computed    = true
     stable      = true # an update keeps it
+    not_null    = true # a create that forgets it fails
   }
   attribute "title" {
     type       = string # required, since it is not optional, computed or given a default

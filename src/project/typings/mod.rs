@@ -5,11 +5,7 @@ mod python;
 mod rust;
 mod typescript;
 
-use std::{
-    collections::HashMap,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashMap, fs};
 
 pub use names::camel_case;
 use names::{Taken, of_type};
@@ -18,7 +14,7 @@ pub use rust::Models;
 use super::{cannot, write_file};
 use crate::{
     coerce::Constraint,
-    manifest::{Manifest, Transport},
+    manifest::Manifest,
     schema::{Attribute, Block, Kind, Numbers, ProviderSchema, Shape},
 };
 
@@ -83,30 +79,42 @@ impl Typings {
     /// The language of the types that `manifest` has already, or else of its handler.
     pub fn of(manifest: &Manifest) -> Result<Typings, String> {
         let all = [(Typings::Python, "python"), (Typings::Node, "node")];
-        let program = match manifest.backend.as_ref().map(|backend| &backend.transport) {
-            Some(Transport::Process { command, .. }) => command.first().map_or("", String::as_str),
-            _ => "",
-        };
+        let program = manifest.command().first().map_or("", String::as_str);
         let present = all.iter().find(|known| manifest.folder.join(known.0.file_name()).exists());
         let found = present.or_else(|| all.iter().find(|known| program.contains(known.1)));
         let refusal = "can't tell the handler's language; add --lang python or --lang node";
         found.map(|known| known.0).ok_or_else(|| refusal.into())
     }
 
-    /// Brings the generated file up to date, or with `only_check` fails if it is not.
-    pub fn renew(self, manifest: &Manifest, only_check: bool) -> Result<PathBuf, String> {
+    fn for_manifest(self, manifest: &Manifest) -> String {
         let numbers = manifest.backend.as_ref().map(|backend| backend.dialect.numbers);
-        let new = self.generate(&manifest.schema, numbers.unwrap_or_default());
+        self.generate(&manifest.schema, numbers.unwrap_or_default())
+    }
+
+    /// The text of the generated file, if there is one.
+    fn written(self, manifest: &Manifest) -> Result<Option<String>, String> {
         let path = manifest.folder.join(self.file_name());
-        let old = path.exists().then(|| fs::read_to_string(&path)).transpose();
-        let refuse = |why: &str| Err(format!("{} {why}", Path::display(&path)));
-        match old.map_err(cannot("read", &path))? {
-            Some(old) if old.lines().eq(new.lines()) => Ok(()),
-            _ if only_check => refuse("is out of date; run `terrashim types`"),
-            Some(old) if !old.contains(MARK) => refuse("was not generated; move it away first"),
-            _ => write_file(&path, new.as_bytes()),
-        }?;
-        Ok(path)
+        path.exists().then(|| fs::read_to_string(&path)).transpose().map_err(cannot("read", &path))
+    }
+
+    /// Whether the generated file is there, and up to date.
+    pub fn is_current(self, manifest: &Manifest) -> Result<bool, String> {
+        let written = self.written(manifest)?;
+        Ok(written.is_some_and(|old| old.lines().eq(self.for_manifest(manifest).lines())))
+    }
+
+    /// What to say of a file that is not current.
+    pub fn stale(self) -> String {
+        format!("{} is out of date; run `terrashim types`", self.file_name())
+    }
+
+    /// Writes the generated file, unless one that people wrote has its name.
+    pub fn renew(self, manifest: &Manifest) -> Result<(), String> {
+        let path = manifest.folder.join(self.file_name());
+        if self.written(manifest)?.is_some_and(|old| !old.contains(MARK)) {
+            return Err(format!("{} was not generated; move it away first", path.display()));
+        }
+        write_file(&path, self.for_manifest(manifest).as_bytes())
     }
 }
 

@@ -42,11 +42,9 @@ impl Checker {
             self.flags(attribute, within);
             self.placement(attribute, within);
             self.nesting(attribute, within);
-            self.types(attribute);
-            self.validators(attribute);
-            let validators = &attribute.options().validators;
-            self.settable_names("conflicts_with", &validators.conflicts_with, block);
-            self.settable_names("requires", &validators.requires, block);
+            if attribute.has_options() {
+                self.options(attribute, block);
+            }
             let is_typed = attribute.syntax == Syntax::Typed;
             let inner = Within {
                 set: within.set || (!is_typed && matches!(attribute.shape, Shape::Set(_))),
@@ -70,6 +68,14 @@ impl Checker {
             Shape::Tuple(members) => members.iter().for_each(|member| self.shape(member, inner)),
             other => other.element().into_iter().for_each(|element| self.shape(element, inner)),
         }
+    }
+
+    fn options(&mut self, attribute: &Attribute, siblings: &Block) {
+        self.types(attribute);
+        self.validators(attribute);
+        let validators = &attribute.options().validators;
+        self.settable_names("conflicts_with", &validators.conflicts_with, siblings);
+        self.settable_names("requires", &validators.requires, siblings);
     }
 
     fn settable_names(&mut self, key: &'static str, names: &[Text], block: &Block) {
@@ -203,8 +209,8 @@ impl Checker {
         let (shape, leaf) = (&attribute.shape, attribute.shape.innermost());
         match attribute.custom_type() {
             Some(CustomType::Multiset) if attribute.is_block() => {
-                let message =
-                    "engines check blocks in order; use an attribute with nesting = \"list\"";
+                let message = "engines check list blocks in order; use nesting = \"set\", or an \
+                    attribute with nesting = \"list\"";
                 self.refuse("custom_type", message);
             }
             Some(CustomType::Multiset) if matches!(shape, Shape::List(_)) => {}

@@ -1,0 +1,76 @@
+//! What is usable in an answer, but is most likely a slip that would go unnoticed.
+
+use super::rounding::{Originals, looks_rounded};
+use crate::{
+    coerce::Width,
+    schema::{Block, Shape},
+    value::{MAX_FAULTS, Trail, Value, ValueError},
+};
+
+/// The new integers that a handler which takes them as strings answered as a float would have them.
+pub fn passed_through_a_float(block: &Block, beneath: &Value, answer: &Value) -> Vec<ValueError> {
+    let mut found = Vec::new();
+    if answer.contains(&is_rounded_number) {
+        let given = Originals::of(&Shape::Any, beneath);
+        Floats { given, found: &mut found }.in_object(block, answer, &Trail::Root);
+    }
+    found
+}
+
+fn is_rounded_number(value: &Value) -> bool {
+    value.as_number().is_some() && looks_rounded(value)
+}
+
+struct Floats<'a> {
+    given: Originals,
+    found: &'a mut Vec<ValueError>,
+}
+
+impl Floats<'_> {
+    /// `answer` is not converted yet, so it may be the object, or a list of it.
+    fn in_object(&mut self, block: &Block, answer: &Value, at: &Trail) {
+        for (index, child) in answer.children().iter().enumerate() {
+            let at = at.child(answer, index);
+            match answer.fields().map(|fields| block.attribute(&fields.names()[index])) {
+                Some(Some(attribute)) => self.in_part(&attribute.shape, child, &at),
+                Some(None) => {}
+                None => self.in_object(block, child, &at),
+            }
+        }
+    }
+
+    fn in_part(&mut self, shape: &Shape, answer: &Value, at: &Trail) {
+        match shape {
+            Shape::Object(block) => self.in_object(block, answer, at),
+            Shape::Number(Width::Int64 | Width::Uint64) | Shape::String => {
+                let is_new = || self.given.near(answer).is_none();
+                if is_rounded_number(answer) && is_new() && self.found.len() < MAX_FAULTS {
+                    let problem = "came as a JSON number, and is what a float makes of many \
+                        others. JSON.parse, response.json() and jq round the service's own \
+                        integers; read them as text, and answer with strings";
+                    self.found.push(ValueError::about(at, answer, problem));
+                }
+            }
+            Shape::Any => {}
+            _ => {
+                for (index, child) in answer.children().iter().enumerate() {
+                    self.in_part(shape.child(index), child, &at.child(answer, index));
+                }
+            }
+        }
+    }
+}
+
+/// The key that all of an answer's attributes lie under, if `ignore_unknown_keys` would drop it.
+pub fn left_in_an_envelope(block: &Block, answer: &Value) -> Option<ValueError> {
+    let has_attributes = |value: &Value| {
+        let mut names = value.fields().into_iter().flat_map(|fields| fields.names().iter());
+        names.any(|name| block.position(name).is_some())
+    };
+    let mut entries = answer.fields().filter(|_| !has_attributes(answer))?.iter();
+    let (key, _) =
+        entries.find(|(_, inner)| has_attributes(inner) || has_attributes(inner.child(0)))?;
+    let problem = "the attributes are inside this key, which the schema lacks, so all were \
+        dropped; answer with what it holds";
+    Some(ValueError::new(&Trail::Attribute(&Trail::Root, key), problem))
+}
