@@ -33,8 +33,7 @@ pub(crate) use target::{START_TIMEOUT_SECONDS, Target};
 pub(crate) fn block_on<T: Send>(
     work: impl AsyncFnOnce() -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
-    // A value may nest 128 levels, and an unoptimised walk takes many frames for each.
-    let thread = std::thread::Builder::new().stack_size(32 << 20);
+    let thread = std::thread::Builder::new().stack_size(2 * crate::value::STACK_BYTES);
     let run = || crate::server::runtime().map_err(Error::new)?.block_on(work());
     std::thread::scope(|scope| {
         let outcome = thread.spawn_scoped(scope, run).map_err(Error::new)?.join();

@@ -10,12 +10,10 @@ use hcl_edit::{
 };
 
 use super::{mask::mask, source::Problem};
-use crate::value::{Text, Value};
+use crate::value::{STACK_BYTES, Text, Value};
 
 const BYTES_PER_WORKER: usize = 64 << 10;
 const MOST_WORKERS: usize = 8;
-/// Enough for the deepest nesting, in a build that is not optimised.
-const STACK_BYTES: usize = 16 << 20;
 
 /// A block, or the top level of a file. Each `at` is an offset in the file.
 #[derive(Default)]

@@ -44,25 +44,22 @@ fn nest(number: u32, out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
 
 /// The encoded reply to `GetProviderSchema`.
 pub fn encode_provider(provider: &ProviderSchema) -> Bytes {
+    let mut out = provider.gather(|kind, name, schema, out| {
+        nest(field::SCHEMAS[kind as usize], out, |entry| {
+            nest(field::MAP_KEY, entry, |key| key.extend(name.as_bytes()));
+            nest(field::MAP_VALUE, entry, |value| match kind {
+                Kind::Action => {
+                    nest(field::SCHEMA_OF_ACTION, value, |out| write_schema(schema, out))
+                }
+                _ => write_schema(schema, value),
+            });
+        });
+    });
     let (server_capabilities, functions) = (Some(CAPABILITIES), functions(provider));
-    let mut out =
-        Response { server_capabilities, functions, ..Response::default() }.encode_to_vec();
+    Response { server_capabilities, functions, ..Response::default() }.encode_raw(&mut out);
     nest(field::PROVIDER, &mut out, |out| write_schema(&provider.settings, out));
     if let Some(meta) = &provider.meta {
         nest(field::PROVIDER_META, &mut out, |out| write_schema(meta, out));
-    }
-    for (kind, number) in Kind::ALL.into_iter().zip(field::SCHEMAS) {
-        for (name, schema) in provider.types(kind) {
-            nest(number, &mut out, |entry| {
-                nest(field::MAP_KEY, entry, |key| key.extend(name.as_bytes()));
-                nest(field::MAP_VALUE, entry, |value| match kind {
-                    Kind::Action => {
-                        nest(field::SCHEMA_OF_ACTION, value, |out| write_schema(schema, out))
-                    }
-                    _ => write_schema(schema, value),
-                });
-            });
-        }
     }
     out.into()
 }

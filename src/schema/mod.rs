@@ -11,6 +11,7 @@ mod handler_form;
 mod provider;
 mod secrets;
 mod shape;
+mod shares;
 mod suggest;
 mod validators;
 mod wire_form;

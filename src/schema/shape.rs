@@ -1,6 +1,6 @@
 //! The structure of an attribute's value.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::{Attribute, Block, Facts};
 use crate::{
@@ -20,11 +20,11 @@ pub enum Shape {
     /// `any`
     Any,
     /// A list.
-    List(Box<Shape>),
+    List(Arc<Shape>),
     /// A set.
-    Set(Box<Shape>),
+    Set(Arc<Shape>),
     /// A map.
-    Map(Box<Shape>),
+    Map(Arc<Shape>),
     /// A tuple. A slice's wider pointer would make every attribute larger.
     Tuple(Arc<Vec<Shape>>),
     /// An object.
@@ -72,6 +72,12 @@ impl Shape {
             Nesting::Set => Shape::Set(object.into()),
             Nesting::Map => Shape::Map(object.into()),
         }
+    }
+
+    /// The shape as a collection holds it. Most hold strings, and those share one.
+    pub fn into_element(self) -> Arc<Shape> {
+        static STRING: LazyLock<Arc<Shape>> = LazyLock::new(|| Arc::new(Shape::String));
+        if matches!(self, Shape::String) { STRING.clone() } else { Arc::new(self) }
     }
 
     /// The element of a list, set or map.
@@ -158,7 +164,7 @@ impl Shape {
 
 impl From<&Constraint> for Shape {
     fn from(constraint: &Constraint) -> Shape {
-        let inner = |element: &Constraint| Box::new(Shape::from(element));
+        let inner = |element: &Constraint| Shape::from(element).into_element();
         match constraint {
             Constraint::Bool => Shape::Bool,
             Constraint::Number(width) => Shape::Number(*width),

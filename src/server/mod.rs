@@ -34,6 +34,7 @@ use crate::{
         handshake::{COOKIE, Stream},
     },
     provider::Pipeline,
+    value::STACK_BYTES,
 };
 
 /// How long engines get to end their runs, hearing why calls are refused, before they are cut off.
@@ -136,8 +137,7 @@ impl Server {
 
 /// The runtime that serves calls and runs handlers.
 pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
-    // A value may nest 128 levels, and an unoptimised walk takes many frames for each.
-    tokio::runtime::Builder::new_multi_thread().thread_stack_size(16 << 20).enable_all().build()
+    tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()
 }
 
 /// Runs `work`, and doesn't wait for what it leaves behind: a handler may be stuck for good.

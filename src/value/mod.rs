@@ -27,6 +27,8 @@ pub type Text = smol_str::SmolStr;
 
 /// How deeply a value or a type may nest.
 pub const MAX_DEPTH: usize = 128;
+/// A thread's stack that is enough to walk the deepest nesting, in a build that is not optimised.
+pub const STACK_BYTES: usize = 16 << 20;
 /// The largest gRPC message or handler's answer.
 pub const MAX_MESSAGE_BYTES: usize = 256 << 20;
 /// The largest encoded object. A plan carries three copies in one message.

@@ -195,3 +195,14 @@ fn an_engine_shows_the_faults() {
         ]);
     });
 }
+
+#[test]
+fn every_type_of_a_large_provider_is_checked() {
+    let user = User::new();
+    user.does("terrashim new t --lang python");
+    let faulty =
+        |n| format!("resource \"t_{n}\" {{\n  attribute \"count\" {{ type = bool }}\n}}\n");
+    user.write("t/many.provider.hcl", &(0..1001).map(faulty).collect::<String>());
+    let run = user.sh("terrashim check --provider t").fails_with(&["many.provider.hcl:3002:"]);
+    assert_eq!(run.stderr.matches("takes this name for itself").count(), 1001);
+}

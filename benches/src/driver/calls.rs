@@ -179,39 +179,39 @@ pub async fn beside(programs: &Programs, report: &mut Report) {
     plugin.shut_down().await;
 }
 
-/// The median seconds from exec to the schema, the median peak memory, and the schema.
-async fn starts(
-    program: &Path,
+/// For each program, the median seconds from exec to the schema, the median peak memory, and the schema.
+///
+/// They take turns, so that a busy moment of the machine falls on all alike.
+async fn starts<const N: usize>(
+    programs: [&Path; N],
     variables: &[(&str, &str)],
     tls: bool,
-    count: usize,
-) -> (f64, f64, Bytes) {
-    let (mut times, mut peaks, mut schema) = (Vec::new(), Vec::new(), Bytes::new());
-    for _ in 0..count {
-        let plugin = Plugin::launch(program, variables, tls).await;
-        times.push(plugin.start_time.as_secs_f64());
-        peaks.push(plugin.peak_memory());
-        schema = plugin.schema.clone();
-        plugin.shut_down().await;
+) -> [(f64, f64, Bytes); N] {
+    let mut samples = [const { (Vec::new(), Vec::new(), Bytes::new()) }; N];
+    for _ in 0..LAUNCHES {
+        for (program, (times, peaks, schema)) in programs.iter().zip(&mut samples) {
+            let plugin = Plugin::launch(program, variables, tls).await;
+            times.push(plugin.start_time.as_secs_f64());
+            peaks.push(plugin.peak_memory());
+            *schema = plugin.schema.clone();
+            plugin.shut_down().await;
+        }
     }
-    (median(times), median(peaks), schema)
+    samples.map(|(times, peaks, schema)| (median(times), median(peaks), schema))
 }
 
 pub async fn start(programs: &Programs, report: &mut Report) {
     let [twin, peer] = programs.both();
     for (tls, work) in [(true, "exec to schema, with TLS"), (false, "exec to schema, without TLS")]
     {
-        let (ours, go) =
-            (starts(&twin, &[], tls, LAUNCHES).await, starts(&peer, &[], tls, LAUNCHES).await);
+        let [ours, go] = starts([&twin, &peer], &[], tls).await;
         report.against_go(work, Unit::Seconds, ours.0, go.0, 3.0);
     }
 }
 
 pub async fn wide(programs: &Programs, report: &mut Report) {
     let ([twin, peer], (_folder, manifest)) = (programs.both(), programs.as_manifest(&WIDE));
-    let ours = starts(&twin, &WIDE, true, 7).await;
-    let go = starts(&peer, &WIDE, true, 7).await;
-    let parsed = starts(&manifest, &[], true, 7).await;
+    let [ours, go, parsed] = starts([&twin, &peer, &manifest], &WIDE, true).await;
     let types = |schema: &Bytes| {
         let schemas =
             get_provider_schema::Response::decode(schema.clone()).unwrap().resource_schemas;

@@ -1,5 +1,7 @@
 //! The builder of one attribute.
 
+use std::sync::Arc;
+
 use super::{ToDynamic, Type, schema::texts};
 use crate::{
     schema::{self, CustomType, Nesting, Shape, Syntax, Validators},
@@ -110,7 +112,9 @@ impl Attribute {
     pub fn published_as(self, ty: Type) -> Attribute {
         fn innermost(shape: &mut Shape) -> &mut Shape {
             match shape {
-                Shape::List(inner) | Shape::Set(inner) | Shape::Map(inner) => innermost(inner),
+                Shape::List(inner) | Shape::Set(inner) | Shape::Map(inner) => {
+                    innermost(Arc::make_mut(inner))
+                }
                 other => other,
             }
         }

@@ -258,10 +258,10 @@ impl Type {
             .with(|own| own.description = schema.description.into())
     }
 
-    fn inside(self, collection: fn(Box<Shape>) -> Shape) -> Type {
+    fn inside(self, collection: fn(Arc<Shape>) -> Shape) -> Type {
         let (element, faults) = (self.attribute, self.faults);
         let one_of = element.options().validators.one_of.clone();
-        let outer = Type::new(collection(element.shape.into()));
+        let outer = Type::new(collection(element.shape.into_element()));
         Type { faults, ..outer }.with(|outer| {
             outer.null_elements = element.optional || element.null_elements;
             outer.description = element.description;

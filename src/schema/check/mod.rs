@@ -49,18 +49,17 @@ impl fmt::Display for Fault {
 impl ProviderSchema {
     /// Every fault. A provider with one is not served.
     pub fn check(&self) -> Vec<Fault> {
-        let mut checker = Checker { place: Place::Provider, path: Vec::new(), faults: Vec::new() };
+        let mut checker = Checker::at(Place::Provider);
         checker.provider(self);
         if let Some(meta) = &self.meta {
             checker.place = Place::Meta;
             checker.block(&meta.block, attribute::Within::default());
         }
-        for kind in Kind::ALL {
-            for (name, schema) in self.types(kind) {
-                checker.place = Place::Type(kind, name.clone());
-                checker.schema(kind, name, schema, self);
-            }
-        }
+        checker.faults.extend(self.gather(|kind, name, schema, faults| {
+            let mut checker = Checker::at(Place::Type(kind, name.clone()));
+            checker.schema(kind, name, schema, self);
+            faults.extend(checker.faults);
+        }));
         for (name, function) in &self.functions {
             checker.place = Place::Function(name.clone());
             checker.function(name, function);
@@ -81,6 +80,10 @@ fn is_identifier(name: &str) -> bool {
 }
 
 impl Checker {
+    fn at(place: Place) -> Checker {
+        Checker { place, path: Vec::new(), faults: Vec::new() }
+    }
+
     fn refuse(&mut self, key: &'static str, message: impl Into<String>) {
         let (place, path) = (self.place.clone(), self.path.clone());
         self.faults.push(Fault { place, path, key, message: message.into() });
