@@ -9,24 +9,24 @@ use crate::{
 
 /// The new integers that a handler which takes them as strings answered as a float would have them.
 pub fn passed_through_a_float(block: &Block, beneath: &Value, answer: &Value) -> Vec<ValueError> {
-    let mut found = Vec::new();
-    if answer.contains(&is_rounded_number) {
-        let given = Originals::of(&Shape::Any, beneath);
-        Floats { given, found: &mut found }.in_object(block, answer, &Trail::Root);
+    if !answer.contains(&is_rounded_number) {
+        return Vec::new();
     }
-    found
+    let mut floats = Floats { given: Originals::of(&Shape::Any, beneath), found: Vec::new() };
+    floats.in_object(block, answer, &Trail::Root);
+    floats.found
 }
 
 fn is_rounded_number(value: &Value) -> bool {
     value.as_number().is_some() && looks_rounded(value)
 }
 
-struct Floats<'a> {
+struct Floats {
     given: Originals,
-    found: &'a mut Vec<ValueError>,
+    found: Vec<ValueError>,
 }
 
-impl Floats<'_> {
+impl Floats {
     /// `answer` is not converted yet, so it may be the object, or a list of it.
     fn in_object(&mut self, block: &Block, answer: &Value, at: &Trail) {
         for (index, child) in answer.children().iter().enumerate() {
@@ -45,8 +45,8 @@ impl Floats<'_> {
             Shape::Number(Width::Int64 | Width::Uint64) | Shape::String => {
                 let is_new = || self.given.near(answer).is_none();
                 if is_rounded_number(answer) && is_new() && self.found.len() < MAX_FAULTS {
-                    let problem = "came as a JSON number, and is what a float makes of many \
-                        others. JSON.parse, response.json() and jq round the service's own \
+                    let problem = "came as a JSON number, and looks rounded through a float. \
+                        JSON.parse, response.json() and jq round the service's own \
                         integers; read them as text, and answer with strings";
                     self.found.push(ValueError::about(at, answer, problem));
                 }

@@ -68,13 +68,6 @@ fn are_all_paired(site: Site, planned: &[Value], result: &[Value]) -> bool {
     planned.len() == result.len() && Likeness::EXACT.all_pair(site, planned, result)
 }
 
-fn is_reordered(site: Site, planned: &[Value], result: &[Value]) -> bool {
-    matches!(site.shape, Shape::List(_))
-        && planned.len() > 1
-        && !Likeness::EXACT.matches_in_order(site, planned, result)
-        && are_all_paired(site, planned, result)
-}
-
 impl Faults {
     fn note(&mut self, fault: ValueError) {
         if self.0.len() < MAX_FAULTS {
@@ -185,30 +178,36 @@ impl Faults {
             (Value::Set(items), Value::Set(result)) => {
                 !planned.is_wholly_known() && result.len() <= items.len()
             }
-            (Value::List(a), Value::List(b)) if is_reordered(site, a, b) => {
-                let remedy = "only the order differs. Answer in the planned order; if the remote \
-                    keeps none, make it a set, or an attribute with custom_type = multiset";
-                return self.differs(planned, result, at, remedy);
-            }
             (Value::List(_), Value::List(_))
             | (Value::Map(_), Value::Map(_))
             | (Value::Object(_), Value::Object(_))
                 if has_same_keys(planned, result) =>
             {
-                for (index, child) in planned.children().iter().enumerate() {
-                    self.result(
-                        site.child(index),
-                        child,
-                        result.child(index),
-                        &at.child(planned, index),
-                    );
-                }
-                true
+                return self.children(site, planned, result, at);
             }
             _ => false,
         };
         if !is_consistent {
             self.inconsistent(planned, result, at);
+        }
+    }
+
+    fn children(&mut self, site: Site, planned: &Value, result: &Value, at: &Trail) {
+        let (items, earlier) = (planned.children(), self.0.len());
+        for (index, item) in items.iter().enumerate() {
+            self.result(site.child(index), item, result.child(index), &at.child(planned, index));
+        }
+        let may_be_reordered = matches!(site.shape, Shape::List(_)) && items.len() > 1;
+        let is_reordered = || {
+            !Likeness::EXACT.matches_in_order(site, items, result.children())
+                && are_all_paired(site, items, result.children())
+        };
+        // Another order would be a fault in every attribute of every element.
+        if self.0.len() > earlier && may_be_reordered && is_reordered() {
+            self.0.truncate(earlier);
+            let remedy = "only the order differs. Answer in the planned order; if the remote \
+                keeps none, make it a set, or an attribute with custom_type = multiset";
+            self.differs(planned, result, at, remedy);
         }
     }
 

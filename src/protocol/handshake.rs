@@ -83,10 +83,14 @@ fn without_delay(stream: TcpStream) -> io::Result<Box<dyn Stream>> {
 
 /// A socket that accepts connections.
 pub enum Listener {
-    /// A unix socket, with the folder to remove when it closes, if it has one of its own.
+    /// A unix socket.
     #[cfg(unix)]
-    #[allow(missing_docs, reason = "the variant says it")]
-    Unix { listener: tokio::net::UnixListener, _folder: Option<tempfile::TempDir> },
+    Unix {
+        /// The socket itself.
+        listener: tokio::net::UnixListener,
+        /// The folder to remove when it closes, if it has one of its own.
+        _folder: Option<tempfile::TempDir>,
+    },
     /// A TCP port.
     Tcp(TcpListener),
 }
