@@ -2,7 +2,10 @@
 
 use std::{fs, path::Path};
 
-use crate::{User, cargo, outside, support::repository};
+use crate::{
+    User, cargo,
+    support::{outside, repository},
+};
 
 /// Installs from `source` in the place of the checkout's build, and runs the main job.
 fn install_and_use(user: &User, source: &[&str]) {

@@ -10,14 +10,9 @@ mod ship;
 mod support;
 mod tutorial;
 
-use std::{
-    env, fs,
-    os::unix::fs::symlink,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::{env, fs, os::unix::fs::symlink, path::Path, process::Command};
 
-use support::{Engine, Run, TERRASHIM, Workspace};
+use support::{Engine, Run, TERRASHIM, Workspace, outside};
 
 /// Keeps an engine that doesn't find a provider from asking the host in its address.
 const NO_REGISTRY: &str = "host \"example.com\" { services = {} }\n\
@@ -70,16 +65,8 @@ impl std::ops::Deref for User {
     }
 }
 
-/// The build folder of every crate that a test builds outside the checkout.
-fn outside() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside")
-}
-
 fn cargo(folder: &Path, arguments: &[&str]) -> Run {
-    let mut command = Command::new(env!("CARGO"));
-    command.current_dir(folder).args(arguments).env("CARGO_PROFILE_DEV_DEBUG", "false");
-    command.env("CARGO_TARGET_DIR", outside()).env("CARGO_BUILD_BUILD_DIR", outside());
-    Run::of(&mut command).succeeds()
+    Run::of(support::cargo_in(folder).args(arguments)).succeeds()
 }
 
 /// Builds the Rust provider in the user's folder `name`, and gives its executable.

@@ -30,6 +30,20 @@ pub fn tool(name: &str) -> PathBuf {
     path
 }
 
+/// The target folder of every crate that a test builds outside the checkout.
+pub fn outside() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside")
+}
+
+/// Cargo for such a crate in `folder`. It reuses the dependencies that the tests were built with.
+pub fn cargo_in(folder: &Path) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(folder).env("CARGO_PROFILE_DEV_DEBUG", "false");
+    let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    cargo.env("CARGO_TARGET_DIR", outside()).env("CARGO_BUILD_BUILD_DIR", shared);
+    cargo
+}
+
 /// An executable of the workspace. Cargo tells a test only of its own package's binaries.
 pub fn executable(name: &str) -> PathBuf {
     static BUILD: Once = Once::new();

@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::Value;
 
-use crate::support::{Run, Workspace, engines, repository};
+use crate::support::{Run, Workspace, cargo_in, engines, repository};
 
 const MINIMAL: &str = include_str!("minimal.rs");
 
@@ -38,16 +38,14 @@ fn misuses() -> Vec<PathBuf> {
 
 /// What cargo says as it builds the minimal provider, and each misuse as a binary beside it.
 static BUILD: LazyLock<Vec<Value>> = LazyLock::new(|| {
-    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let (root, target) = (scratch.join("git-dependent"), scratch.join("outside"));
+    let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("git-dependent");
     _ = fs::remove_dir_all(&root);
     fs::create_dir_all(root.join("src/bin")).unwrap();
     snapshot(&root.join("terrashim.git"));
     let url = format!("file://{}/terrashim.git", root.display());
     let manifest = format!(
         "[package]\nname = \"terraform-provider-disk\"\nedition = \"2024\"\n[workspace]\n\
-         [dependencies]\nterrashim = {{ git = {url:?}, default-features = false }}\n\
-         [profile.dev]\ndebug = false\n"
+         [dependencies]\nterrashim = {{ git = {url:?}, default-features = false }}\n"
     );
     fs::write(root.join("Cargo.toml"), manifest).unwrap();
     fs::copy(repository().join("Cargo.lock"), root.join("Cargo.lock")).unwrap();
@@ -55,9 +53,7 @@ static BUILD: LazyLock<Vec<Value>> = LazyLock::new(|| {
     for file in misuses() {
         fs::copy(&file, root.join("src/bin").join(file.file_name().unwrap())).unwrap();
     }
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(&root).env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target);
-    let run = Run::of(cargo.args(["build", "--keep-going", "--message-format=json"]));
+    let run = Run::of(cargo_in(&root).args(["build", "--keep-going", "--message-format=json"]));
     eprintln!("{}", run.stderr);
     run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 });
