@@ -30,6 +30,19 @@ pub fn tool(name: &str) -> PathBuf {
     path
 }
 
+/// Cargo, less what it told the test of its package: ring would take that for a change, and rebuild.
+fn cargo(folder: &Path) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    for (name, _) in env::vars_os() {
+        let told = ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"];
+        if told.iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            cargo.env_remove(name);
+        }
+    }
+    cargo.current_dir(folder);
+    cargo
+}
+
 /// The target folder of every crate that a test builds outside the checkout.
 pub fn outside() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("outside")
@@ -37,8 +50,8 @@ pub fn outside() -> PathBuf {
 
 /// Cargo for such a crate in `folder`. It reuses the dependencies that the tests were built with.
 pub fn cargo_in(folder: &Path) -> Command {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(folder).env("CARGO_PROFILE_DEV_DEBUG", "false");
+    let mut cargo = cargo(folder);
+    cargo.env("CARGO_PROFILE_DEV_DEBUG", "false");
     let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
     cargo.env("CARGO_TARGET_DIR", outside()).env("CARGO_BUILD_BUILD_DIR", shared);
     cargo
@@ -49,8 +62,8 @@ pub fn executable(name: &str) -> PathBuf {
     static BUILD: Once = Once::new();
     BUILD.call_once(|| {
         // With the same packages and an example, the features are those that `cargo test` built with.
-        let mut build = Command::new(env!("CARGO"));
-        build.current_dir(repository()).args(["build", "--locked", "--workspace"]);
+        let mut build = cargo(repository());
+        build.args(["build", "--locked", "--workspace"]);
         build.args(["--bin", "terraform-provider-local", "--example", "terraform-provider-demo"]);
         Run::of(build.args((!cfg!(debug_assertions)).then_some("--release"))).succeeds();
     });
