@@ -75,11 +75,11 @@ impl Declarations {
     }
 }
 
-/// Adds `value` unless its name is taken, and says whether it was.
-fn is_taken<T>(declared: &mut BTreeMap<Text, T>, name: Text, value: T) -> bool {
-    let is_taken = declared.contains_key(&name);
+/// Adds `value` unless its name is taken, and says whether it was added.
+fn insert_new<T>(declared: &mut BTreeMap<Text, T>, name: Text, value: T) -> bool {
+    let is_new = !declared.contains_key(&name);
     declared.entry(name).or_insert(value);
-    is_taken
+    is_new
 }
 
 impl Reader {
@@ -106,10 +106,10 @@ impl Reader {
             let schema = &mut draft.manifest.schema;
             let (keyword, is_repeat) = match declaration {
                 Declaration::Type(kind, name, declared) => {
-                    (kind.keyword(), is_taken(schema.types_mut(kind), name, declared))
+                    (kind.keyword(), !insert_new(schema.types_mut(kind), name, declared))
                 }
                 Declaration::Function(name, declared) => {
-                    ("function", is_taken(&mut schema.functions, name, declared))
+                    ("function", !insert_new(&mut schema.functions, name, declared))
                 }
                 Declaration::Provider(_) if draft.has_provider => ("provider", true),
                 Declaration::Provider(node) => {

@@ -6,7 +6,7 @@ use super::{Typings, cannot};
 use crate::{
     harness::{Target, block_on},
     manifest::{FILE_NAME, Manifest},
-    schema::{Kind, ProviderSchema},
+    schema::ProviderSchema,
 };
 
 /// A provider whose full schema is known.
@@ -91,10 +91,9 @@ impl Provider {
 
 /// An engine tells a type's provider by the first word of its name.
 fn foreign_names(schema: &ProviderSchema) -> impl Iterator<Item = String> {
-    let names = Kind::ALL
-        .into_iter()
-        .flat_map(|kind| schema.types(kind).keys().map(move |name| (kind, name)));
-    names.filter(|(_, name)| name.split('_').next() != Some(&schema.name)).map(|(kind, name)| {
+    let foreign =
+        schema.all_types().filter(|(_, name, _)| name.split('_').next() != Some(&schema.name));
+    foreign.map(|(kind, name, _)| {
         let (keyword, provider) = (kind.keyword(), &schema.name);
         format!("{keyword} {name}: users must add provider = {provider} to it; name it {provider}_{name}")
     })

@@ -59,11 +59,9 @@ pub fn install(provider: &Provider, root: &Path) -> Result<Shipment, String> {
             .map_err(cannot("copy", from))?;
     }
     let target = version.join(platform.to_string());
-    let changed = match fs::rename(&target, &old) {
-        Ok(()) => differing_files(&old, &new),
-        Err(_) => Vec::new(),
-    };
+    let was_installed = fs::rename(&target, &old).is_ok();
     fs::rename(new, &target).map_err(cannot("replace", &target))?;
+    let changed = if was_installed { differing_files(&old, &target) } else { Vec::new() };
     Ok(Shipment { written: vec![target], changed, contents })
 }
 

@@ -61,16 +61,17 @@ impl Session {
                 return Ok(());
             }
             Ok(answer) => {
+                let object = finished.object().ok();
                 let has_no_state = match &answer.state {
                     None => {
                         method == Method::Create
                             && reported.state.is_none()
                             && !planned.is_wholly_known()
                     }
-                    Some(_) => finished.object().is_err(),
+                    Some(_) => object.is_none(),
                 };
                 diagnostics.extend(has_no_state.then(|| finished.no_state()));
-                let state = finished.with_checkpoints(finished.object().ok().cloned());
+                let state = finished.with_checkpoints(object.cloned());
                 outcome.state = complete(&finished, block, planned, &state, diagnostics);
                 private.keep(answer.private.clone());
             }

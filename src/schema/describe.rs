@@ -187,9 +187,7 @@ impl ProviderSchema {
         provider.inner.extend(self.meta.iter().map(|meta| {
             Section { header: "provider_meta".into(), ..Section::default() }.with_schema(meta)
         }));
-        let types = Kind::ALL.into_iter().flat_map(|kind| {
-            self.types(kind).iter().map(move |(name, schema)| declared_type(kind, name, schema))
-        });
+        let types = self.all_types().map(|(kind, name, schema)| declared_type(kind, name, schema));
         let functions = self.functions.iter().map(|(name, declared)| function(name, declared));
         let mut text = format!("format = {MANIFEST_FORMAT}\n");
         for section in [provider].into_iter().chain(types).chain(functions) {

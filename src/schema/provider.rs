@@ -203,6 +203,13 @@ impl ProviderSchema {
         &self.types[kind as usize]
     }
 
+    /// Every type, kind by kind.
+    pub fn all_types(&self) -> impl Iterator<Item = (Kind, &Text, &Schema)> {
+        let of_kind =
+            |kind| self.types(kind).iter().map(move |(name, schema)| (kind, name, schema));
+        Kind::ALL.into_iter().flat_map(of_kind)
+    }
+
     /// The types of one kind, to change.
     pub fn types_mut(&mut self, kind: Kind) -> &mut BTreeMap<Text, Schema> {
         &mut self.types[kind as usize]

@@ -14,9 +14,7 @@ impl ProviderSchema {
         &self,
         visit: impl Fn(Kind, &Text, &Schema, &mut Vec<T>) + Sync,
     ) -> Vec<T> {
-        let of_kind =
-            |kind| self.types(kind).iter().map(move |(name, schema)| (kind, name, schema));
-        let types: Vec<_> = Kind::ALL.into_iter().flat_map(of_kind).collect();
+        let types: Vec<_> = self.all_types().collect();
         let work = |share: &[(Kind, &Text, &Schema)]| {
             let mut gathered = Vec::new();
             share.iter().for_each(|(kind, name, schema)| visit(*kind, name, schema, &mut gathered));

@@ -60,7 +60,12 @@ impl Ignored {
                 types.into_iter().filter_map(|prefix| pattern.steps.strip_prefix(prefix));
             rests.any(|rest| matches(rest, path.steps()))
         });
-        covering.map(|pattern| pattern.has_matched.store(true, Relaxed)).count() > 0
+        let mut is_covered = false;
+        for pattern in covering {
+            pattern.has_matched.store(true, Relaxed);
+            is_covered = true;
+        }
+        is_covered
     }
 }
 
