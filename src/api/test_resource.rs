@@ -150,7 +150,7 @@ impl<'a, M: Model> TestResource<'a, M> {
     fn store(&mut self, call: impl Future<Output = Outcome>) -> Result<()> {
         let Outcome { state, private, diagnostics, .. } = self.tester.runtime.block_on(call);
         self.stored = Request { prior: state, private, ..Request::default() };
-        self.tester.judge(diagnostics)
+        self.tester.check(diagnostics)
     }
 
     /// The change, and the request that applies it.
@@ -158,7 +158,7 @@ impl<'a, M: Model> TestResource<'a, M> {
         self.refresh()?;
         let request = Request { config: config.clone(), ..self.stored.clone() };
         let plan = self.tester.runtime.block_on(self.tester.session.plan(self.target()?, &request));
-        self.tester.judge(plan.diagnostics)?;
+        self.tester.check(plan.diagnostics)?;
         let change = match &request.prior {
             Value::Null => Change::Create,
             _ if self.is_tainted || !plan.replace.is_empty() => Change::Replace,

@@ -12,7 +12,7 @@ use crate::{
     provider::{Request, Session, Target},
     schema::{Block, Diagnostic, Kind, Numbers, Severity, Shape},
     server,
-    value::{Trail, Value, json},
+    value::{PathRef, Value, json},
 };
 
 /// Tests a provider with no engine. Calls go down the same pipeline as an engine's.
@@ -36,7 +36,7 @@ impl Tester {
         let session = Session::new(Arc::new(provider.into_pipeline().map_err(Error::new)?));
         let tester = Tester { runtime: server::runtime()?, session, warnings: Mutex::default() };
         let settings = tester.validated(tester.session.pipeline().settings(), settings)?;
-        tester.judge(tester.session.configure(&settings))?;
+        tester.check(tester.session.configure(&settings))?;
         Ok(tester)
     }
 
@@ -50,7 +50,7 @@ impl Tester {
         let target = self.target(Kind::Data, name)?;
         let request = Request { config: self.validated(target, config)?, ..Request::default() };
         let outcome = self.runtime.block_on(self.session.read_data(target, &request));
-        self.judge(outcome.diagnostics)?;
+        self.check(outcome.diagnostics)?;
         as_model(target, &outcome.state)
     }
 
@@ -90,12 +90,12 @@ impl Tester {
             },
         )?;
         let config = with_absent(block, &config);
-        self.judge(self.runtime.block_on(self.session.validate(target, &config)))?;
+        self.check(self.runtime.block_on(self.session.validate(target, &config)))?;
         Ok(config)
     }
 
     /// Keeps the warnings, and joins the errors into one.
-    pub(super) fn judge(&self, diagnostics: Vec<Diagnostic>) -> Result<()> {
+    pub(super) fn check(&self, diagnostics: Vec<Diagnostic>) -> Result<()> {
         let (mut errors, mut warnings) = (Vec::new(), self.warnings.lock());
         for diagnostic in diagnostics {
             match diagnostic.severity {
@@ -123,7 +123,7 @@ fn with_absent(block: &Block, object: &Value) -> Value {
 
 /// An object as its handler would have it.
 pub(super) fn as_model<M: Model>(target: Target, object: &Value) -> Result<M> {
-    M::from_value(&target.block().to_handler(object, Numbers::Exact, &Trail::Root)?)
+    M::from_value(&target.block().to_handler(object, Numbers::Exact, &PathRef::Root)?)
 }
 
 impl fmt::Debug for Tester {

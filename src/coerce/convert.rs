@@ -1,10 +1,10 @@
 //! Converts a value to a constraint.
 
 use super::{
-    Constraint, Member, Width, convert_primitive, primitive::judge_digits, unify::unify_elements,
+    Constraint, Member, Width, convert_primitive, primitive::check_digits, unify::unify_elements,
 };
 use crate::value::{
-    Fields, MAX_FAULTS, Names, Trail, Type, Value, ValueError, json, split_dynamic, wrap_dynamic,
+    Fields, MAX_FAULTS, Names, PathRef, Type, Value, ValueError, json, split_dynamic, wrap_dynamic,
 };
 
 /// The fault of an attribute in an answer that the constraint lacks.
@@ -37,7 +37,7 @@ pub fn convert(value: &Value, to: &Constraint, rules: Rules) -> Result<Value, Va
 /// Converts what it can. Each part with a fault becomes unknown.
 pub fn convert_leniently(value: &Value, to: &Constraint, rules: Rules) -> (Value, Vec<ValueError>) {
     let mut converter = Converter { rules, faults: Vec::new() };
-    (converter.convert(value, to, &Trail::Root), converter.faults)
+    (converter.convert(value, to, &PathRef::Root), converter.faults)
 }
 
 struct Converter {
@@ -53,12 +53,12 @@ impl Converter {
         Value::UNKNOWN
     }
 
-    fn mismatch(&mut self, value: &Value, due: &str, to: &Constraint, at: &Trail) -> Value {
+    fn mismatch(&mut self, value: &Value, due: &str, to: &Constraint, at: &PathRef) -> Value {
         let problem = || format!("is not {due}; use a value of the type {}", to.implied_type());
         self.fault(|| ValueError::about(at, value, problem()))
     }
 
-    fn convert(&mut self, value: &Value, to: &Constraint, at: &Trail) -> Value {
+    fn convert(&mut self, value: &Value, to: &Constraint, at: &PathRef) -> Value {
         let bare = value.bare();
         let converted = match (to, bare) {
             (Constraint::Any, _) => return self.any(value, at),
@@ -90,7 +90,7 @@ impl Converter {
             }
             (Constraint::Map(element), Value::Map(fields) | Value::Object(fields)) => {
                 let values =
-                    fields.iter().map(|(key, v)| self.convert(v, element, &Trail::Key(at, key)));
+                    fields.iter().map(|(key, v)| self.convert(v, element, &PathRef::Key(at, key)));
                 Value::Map(Fields::new(fields.names().clone(), values))
             }
             (Constraint::List(_) | Constraint::Set(_), _) => {
@@ -117,17 +117,17 @@ impl Converter {
         &mut self,
         items: &[Value],
         constraint: impl Fn(usize) -> &'c Constraint,
-        at: &Trail,
+        at: &PathRef,
     ) -> Vec<Value> {
         let items = items.iter().enumerate();
-        items.map(|(i, item)| self.convert(item, constraint(i), &Trail::Index(at, i))).collect()
+        items.map(|(i, item)| self.convert(item, constraint(i), &PathRef::Index(at, i))).collect()
     }
 
     fn is_stored_dynamic(&self, value: &Value) -> bool {
         self.rules == Rules::Stored && json::stored_dynamic(value).is_some()
     }
 
-    fn any(&mut self, value: &Value, at: &Trail) -> Value {
+    fn any(&mut self, value: &Value, at: &PathRef) -> Value {
         let (ty, content) =
             match json::stored_dynamic(value).filter(|_| self.rules == Rules::Stored) {
                 Some((ty, content)) => {
@@ -145,7 +145,7 @@ impl Converter {
         to: &Constraint,
         names: &Names,
         members: &[Member],
-        at: &Trail,
+        at: &PathRef,
     ) -> Value {
         let fields = match (value.fields(), value.items()) {
             (Some(fields), _) => fields,
@@ -159,11 +159,11 @@ impl Converter {
             self.refuse_unknown_keys(fields, names, at);
         }
         let values = names.iter().zip(members).enumerate().map(|(index, (name, member))| {
-            let at = Trail::Attribute(at, name);
+            let at = PathRef::Attribute(at, name);
             let given = fields.get_near(name, index);
             if let (Some(given), Some(width), Rules::Overlay { .. }) =
                 (given, member.digits, self.rules)
-                && let Err(fault) = judge_digits(given, width, &at)
+                && let Err(fault) = check_digits(given, width, &at)
             {
                 return self.fault(|| fault);
             }
@@ -189,12 +189,12 @@ impl Converter {
         Value::Object(Fields::new(names.clone(), values))
     }
 
-    fn refuse_unknown_keys(&mut self, fields: &Fields, names: &Names, at: &Trail) {
+    fn refuse_unknown_keys(&mut self, fields: &Fields, names: &Names, at: &PathRef) {
         if fields.names() == names {
             return;
         }
         for key in fields.names().iter().filter(|key| names.position(key).is_none()) {
-            self.fault(|| ValueError::new(&Trail::Attribute(at, key), UNKNOWN_KEY));
+            self.fault(|| ValueError::new(&PathRef::Attribute(at, key), UNKNOWN_KEY));
         }
     }
 }

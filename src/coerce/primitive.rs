@@ -3,7 +3,7 @@
 use smol_str::ToSmolStr;
 
 use super::{Constraint, Width};
-use crate::value::{Number, Trail, Value, ValueError};
+use crate::value::{Number, PathRef, Value, ValueError};
 
 /// Converts a known, non-null `value` to a primitive constraint, or says what is wrong with it.
 pub fn convert_primitive(value: &Value, to: &Constraint) -> Result<Value, String> {
@@ -27,7 +27,7 @@ pub fn convert_primitive(value: &Value, to: &Constraint) -> Result<Value, String
 }
 
 /// The number that a string spells in its one canonical way, so that it converts back unchanged.
-pub fn canonical_number(text: &Value, width: Width, at: &Trail) -> Result<Number, ValueError> {
+pub fn canonical_number(text: &Value, width: Width, at: &PathRef) -> Result<Number, ValueError> {
     let spelling = text.as_str().unwrap_or_default();
     match spelling.parse::<Number>() {
         Ok(number) if width.fits(&number) && number.to_smolstr() == spelling => Ok(number),
@@ -41,12 +41,12 @@ pub fn canonical_number(text: &Value, width: Width, at: &Trail) -> Result<Number
 }
 
 /// Judges the leaves of an answer for an attribute that is a string on one side and a number on the other.
-pub(super) fn judge_digits(value: &Value, width: Width, at: &Trail) -> Result<(), ValueError> {
+pub(super) fn check_digits(value: &Value, width: Width, at: &PathRef) -> Result<(), ValueError> {
     match value.bare() {
         text @ Value::String(_) => canonical_number(text, width, at).map(drop),
         Value::Number(number) if width.fits(number) => Ok(()),
         Value::Number(_) | Value::Bool(_) => Err(ValueError::about(at, value, width.refusal())),
         other => (other.children().iter().enumerate())
-            .try_for_each(|(index, child)| judge_digits(child, width, &at.child(other, index))),
+            .try_for_each(|(index, child)| check_digits(child, width, &at.child(other, index))),
     }
 }

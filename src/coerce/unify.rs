@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Rules, convert};
-use crate::value::{Trail, Type, Value, ValueError, split_dynamic, wrap_dynamic};
+use crate::value::{PathRef, Type, Value, ValueError, split_dynamic, wrap_dynamic};
 
 /// Makes the elements of every collection in `value` agree on a type. Mixed ones crash the engine.
-pub fn agree_on_types(value: &Value, ty: &Type, at: &Trail) -> Result<Value, ValueError> {
+pub fn agree_on_types(value: &Value, ty: &Type, at: &PathRef) -> Result<Value, ValueError> {
     if *ty == Type::Dynamic || !ty.has_dynamic() {
         return Ok(value.clone());
     }
@@ -36,7 +36,7 @@ pub(super) fn unify_elements(
     collection: &Value,
     ty: &Type,
     nulls_adapt: bool,
-    at: &Trail,
+    at: &PathRef,
 ) -> Result<Value, ValueError> {
     let declared = ty.child(0);
     let mut elements: Vec<_> =

@@ -187,7 +187,7 @@ pub enum Cause {
 
 /// A failed call. What exists now is told through [`CallContext::report`].
 #[derive(Clone, Debug, Default)]
-pub struct Failure {
+pub struct HandlerError {
     /// Why.
     pub cause: Cause,
     /// One line.
@@ -198,9 +198,18 @@ pub struct Failure {
     pub path: Path,
 }
 
-impl Failure {
+impl HandlerError {
     /// A failure about no attribute in particular.
-    pub fn new(cause: Cause, message: impl Into<String>, detail: impl Into<String>) -> Failure {
-        Failure { cause, message: message.into(), detail: detail.into(), path: Path::default() }
+    pub fn new(
+        cause: Cause,
+        message: impl Into<String>,
+        detail: impl Into<String>,
+    ) -> HandlerError {
+        HandlerError {
+            cause,
+            message: message.into(),
+            detail: detail.into(),
+            path: Path::default(),
+        }
     }
 }

@@ -24,7 +24,7 @@ pub type ConnectionData = OnceCell<Arc<dyn Any + Send + Sync>>;
 
 /// What a handler has said exists, before its call ended or as it failed.
 #[derive(Clone, Debug, Default)]
-pub struct Report {
+pub struct Checkpoint {
     /// Attributes of the object, as in an answer.
     pub state: Option<Value>,
     /// Private data, as in an answer.
@@ -37,7 +37,7 @@ pub struct CallContext {
     /// Set on Stop and at the deadline.
     pub cancelled: CancellationToken,
     /// Set when no engine can hear the result any more.
-    pub unheard: CancellationToken,
+    pub engine_gone: CancellationToken,
     /// Shared by the calls of one provider configuration.
     pub connection: Arc<ConnectionData>,
     /// Where an action's progress goes. Other calls log theirs.
@@ -50,7 +50,7 @@ pub struct CallContext {
 
 #[derive(Default)]
 struct Shared {
-    report: Report,
+    report: Checkpoint,
     secrets: Secrets,
     held: Option<VecDeque<(Level, String)>>,
 }
@@ -66,21 +66,24 @@ impl CallContext {
 
     /// Waits for what must come before an attempt, unless the attempt is no longer wanted.
     pub async fn while_wanted<T>(&self, wait: impl Future<Output = T>) -> Option<T> {
-        self.cancelled.run_until_cancelled(self.unheard.run_until_cancelled(wait)).await.flatten()
+        self.cancelled
+            .run_until_cancelled(self.engine_gone.run_until_cancelled(wait))
+            .await
+            .flatten()
     }
 
     /// Notes what exists now. Attributes that a later report leaves out keep their earlier values.
-    pub fn report(&self, report: Report) {
+    pub fn report(&self, report: Checkpoint) {
         let kept = &mut self.shared.lock().report;
         kept.private = report.private.or(kept.private.take());
         kept.state = match (kept.state.take(), report.state.filter(|state| !state.is_null())) {
-            (Some(earlier), Some(later)) => Some(lay_over(&earlier, later)),
+            (Some(earlier), Some(later)) => Some(merge_checkpoints(&earlier, later)),
             (earlier, later) => later.or(earlier),
         };
     }
 
     /// Everything reported so far.
-    pub fn reported(&self) -> Report {
+    pub fn reported(&self) -> Checkpoint {
         self.shared.lock().report.clone()
     }
 
@@ -132,7 +135,7 @@ impl CallContext {
 }
 
 /// The attributes of `later`, and those of `earlier` that it leaves out.
-fn lay_over(earlier: &Value, later: Value) -> Value {
+fn merge_checkpoints(earlier: &Value, later: Value) -> Value {
     match (earlier.fields(), later.fields()) {
         (Some(earlier), Some(later)) => {
             let given = earlier.iter().chain(later.iter().filter(|(_, value)| !value.is_unknown()));

@@ -8,8 +8,8 @@ mod process;
 pub mod rpc;
 pub mod typed;
 
-pub use call::{Answer, Call, Cause, Failure, Method, Params, Warning};
-pub use context::{CallContext, ConnectionData, Report};
+pub use call::{Answer, Call, Cause, HandlerError, Method, Params, Warning};
+pub use context::{CallContext, Checkpoint, ConnectionData};
 use futures_util::future::BoxFuture;
 pub use process::{Process, ProcessOptions};
 
@@ -21,7 +21,7 @@ use crate::schema::Numbers;
 /// the future when it gives up, so a back end must end the call's work on drop.
 pub trait Handler: Send + Sync + 'static {
     /// Makes one attempt at `call`.
-    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer, Failure>>;
+    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer, HandlerError>>;
 
     /// How values are to be exchanged with it.
     fn dialect(&self) -> Dialect {

@@ -8,9 +8,9 @@ use serde_json::value::RawValue;
 use time::{OffsetDateTime, format_description::well_known::Rfc3339};
 use tracing::Level;
 
-use super::{Answer, Call, CallContext, Cause, Failure, Method, Params, Report, Warning};
+use super::{Answer, Call, CallContext, Cause, Checkpoint, HandlerError, Method, Params, Warning};
 use crate::value::{
-    MAX_DEPTH, Path, Step, Trail, Value, ValueError,
+    MAX_DEPTH, Path, PathRef, Step, Value, ValueError,
     json::{self, Members},
     normalize,
 };
@@ -20,17 +20,17 @@ const METHOD_NOT_FOUND: i64 = -32601;
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The failure for an answer that is past its limit.
-pub fn too_long() -> Failure {
+pub fn too_long() -> HandlerError {
     let detail = "Keep large content outside the answer.";
-    Failure::new(Cause::NoAnswer, "the handler's answer is past the limit of 256 MiB", detail)
+    HandlerError::new(Cause::NoAnswer, "the handler's answer is past the limit of 256 MiB", detail)
 }
 
 /// The failure for an answer that can't be read. It is not shown: it may hold unknown secrets.
-pub fn not_json(error: &serde_json::Error) -> Failure {
+pub fn not_json(error: &serde_json::Error) -> HandlerError {
     // Any other kind of error quotes what it found.
     let fault = if error.is_data() { "It is not an object".into() } else { error.to_string() };
     let detail = format!("{fault}. Write each answer with a JSON library, on one line.");
-    Failure::new(Cause::NoAnswer, "the handler's answer is not valid JSON", detail)
+    HandlerError::new(Cause::NoAnswer, "the handler's answer is not valid JSON", detail)
 }
 
 /// The request for `call`, as one line.
@@ -148,14 +148,14 @@ impl<'a> Message<'a> {
     pub fn report(&self, context: &CallContext) {
         let private =
             self.raw("private").and_then(|raw| json::parse_verbatim(raw.get().as_bytes()).ok());
-        context.report(Report {
+        context.report(Checkpoint {
             state: self.raw("state").map(|raw| object(raw, &mut Vec::new())),
             private,
         });
     }
 
     /// The outcome of `call`, which was sent with `id`.
-    pub fn reply(&self, call: &Call, id: u64) -> Result<Answer, Failure> {
+    pub fn reply(&self, call: &Call, id: u64) -> Result<Answer, HandlerError> {
         if !self.answers(id) {
             // Whatever is wrong with the message, an object that it tells of exists.
             if self.raw("id").is_none() || self.text("id") == id.to_string() {
@@ -166,7 +166,7 @@ impl<'a> Message<'a> {
                 "A reply has \"jsonrpc\": \"2.0\", the request's \"id\" ({id}), and \"result\" or \
                  \"error\". Print anything else to stderr."
             );
-            return Err(Failure::new(
+            return Err(HandlerError::new(
                 Cause::NoAnswer,
                 "the handler sent a JSON object that is not the JSON-RPC reply",
                 detail,
@@ -189,7 +189,7 @@ impl<'a> Message<'a> {
             _ => Cause::Reported,
         };
         let detail = error.read("data").unwrap_or_else(|| data.text("detail"));
-        Err(Failure { cause, message, detail, path: data.path() })
+        Err(HandlerError { cause, message, detail, path: data.path() })
     }
 }
 
@@ -221,7 +221,7 @@ fn attributes<'a>(
 /// Reads the bare result of a call to `method`.
 pub fn result(text: &[u8], method: Method) -> Answer {
     let mut answer = Answer::default();
-    let malformed = |problem: &str| ValueError::new(&Trail::Root, problem);
+    let malformed = |problem: &str| ValueError::new(&PathRef::Root, problem);
     let result = match Message::parse(text) {
         Ok(result) => result,
         Err(_) => {

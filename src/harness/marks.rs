@@ -10,7 +10,7 @@ use smol_str::format_smolstr;
 use crate::{
     coerce::Constraint,
     schema::Shape,
-    value::{Number, Refinements, Text, Trail, Type, Value, ValueError, json::parse_stored},
+    value::{Number, PathRef, Refinements, Text, Type, Value, ValueError, json::parse_stored},
 };
 
 /// `value` with no unknown or dynamic part left.
@@ -55,7 +55,7 @@ fn refinements(refined: &Refinements) -> Value {
 }
 
 /// Undoes [`mark`], except that sets stay lists and maps objects, until [`with_shape`].
-pub fn unmark(json: &Value, at: &Trail) -> Result<Value, ValueError> {
+pub fn unmark(json: &Value, at: &PathRef) -> Result<Value, ValueError> {
     let keys: Vec<&str> =
         json.fields().map_or(Vec::new(), |f| f.names().iter().map(Text::as_str).collect());
     let children = json.children().iter().enumerate();
@@ -101,7 +101,7 @@ fn unknown(json: &Value) -> Value {
 /// An unmarked value with the sets, maps and attributes that `shape` calls for.
 ///
 /// Nothing is converted or filled in, so that a replay sends what the engine sent.
-pub fn with_shape(value: &Value, shape: &Shape, at: &Trail) -> Result<Value, ValueError> {
+pub fn with_shape(value: &Value, shape: &Shape, at: &PathRef) -> Result<Value, ValueError> {
     let children = || {
         let children = value.children().iter().enumerate();
         let shaped =
@@ -127,11 +127,11 @@ pub fn with_shape(value: &Value, shape: &Shape, at: &Trail) -> Result<Value, Val
                 |(name, v): &(&Text, &Value)| block.position(name).is_none() && !v.is_null();
             if let Some((name, _)) = fields.iter().find(is_lost) {
                 let problem = "the provider has no such attribute";
-                return Err(ValueError::new(&Trail::Attribute(at, name), problem));
+                return Err(ValueError::new(&PathRef::Attribute(at, name), problem));
             }
             let entries = block.attributes().iter().map(|attribute| {
                 let (name, shape) = (&attribute.name, &attribute.shape);
-                let shaped = |child| with_shape(child, shape, &Trail::Attribute(at, name));
+                let shaped = |child| with_shape(child, shape, &PathRef::Attribute(at, name));
                 Ok((name.clone(), fields.get(name).map_or(Ok(attribute.absent()), shaped)?))
             });
             Value::object(entries.collect::<Result<Vec<_>, ValueError>>()?)

@@ -16,7 +16,7 @@ use crate::{
         self,
         wire::{self, get_provider_schema, get_resource_identity_schemas, schema as part},
     },
-    schema::{Attribute, Block, Facts, Kind, Nesting, ProviderSchema, Shape, Syntax},
+    schema::{Attribute, Block, Contains, Kind, Nesting, ProviderSchema, Shape, Syntax},
     value::Value,
 };
 
@@ -98,7 +98,7 @@ pub fn errors_in(diagnostics: &[wire::Diagnostic]) -> Option<String> {
 /// An object in a few words, by which a person can find it. No secret is among them.
 pub fn name_object(type_name: &str, block: &Block, state: &Value) -> String {
     let members = block.attributes().iter().zip(state.children());
-    let shown = members.filter(|(a, value)| !a.facts().has(Facts::SECRET) && !value.is_null());
+    let shown = members.filter(|(a, value)| !a.contains(Contains::SECRET) && !value.is_null());
     let names = |(a, _): &(&Attribute, _)| {
         matches!(a.name.as_str(), "id" | "name") || a.identity || a.is_required()
     };

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     protocol::grpc::Status,
     schema::Kind,
-    value::{MAX_DEPTH, Text, Trail, Value, json},
+    value::{MAX_DEPTH, PathRef, Text, Value, json},
 };
 
 const FORMAT: &str = "terrashim_recording";
@@ -216,7 +216,7 @@ fn whole(json: &Value, member: &str) -> Result<i64> {
 }
 
 fn object(json: Option<&Value>, member: &str) -> Result<Value> {
-    match json.map(|json| unmark(json, &Trail::Root)).transpose().map_err(Error::new)? {
+    match json.map(|json| unmark(json, &PathRef::Root)).transpose().map_err(Error::new)? {
         Some(object @ Value::Object(_)) => Ok(object),
         _ => Err(missing(member, "an object")),
     }

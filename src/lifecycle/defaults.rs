@@ -2,39 +2,41 @@
 
 use std::cell::RefCell;
 
-use super::{likeness::Likeness, site::Site};
+use super::{comparison::Comparison, cursor::SchemaCursor};
 use crate::{
-    schema::{Attribute, Block, Facts, Shape},
+    schema::{Attribute, Block, Contains, Shape},
     value::Value,
 };
 
-/// Applies `change` to every attribute at any depth, outermost first, where `facts` are found.
+/// Applies `change` to every attribute at any depth, outermost first, where `contents` are found.
 pub(super) fn rewrite(
     shape: &Shape,
     value: &Value,
-    facts: Facts,
+    contents: Contains,
     change: &impl Fn(&Attribute, &Value) -> Option<Value>,
 ) -> Value {
     match shape {
-        Shape::Object(block) => rewrite_object(block, value, facts, change),
-        _ if !shape.facts().has(facts) => value.clone(),
-        _ => value.map_children(|index, child| rewrite(shape.child(index), child, facts, change)),
+        Shape::Object(block) => rewrite_object(block, value, contents, change),
+        _ if !shape.contains(contents) => value.clone(),
+        _ => {
+            value.map_children(|index, child| rewrite(shape.child(index), child, contents, change))
+        }
     }
 }
 
 fn rewrite_object(
     block: &Block,
     object: &Value,
-    facts: Facts,
+    contents: Contains,
     change: &impl Fn(&Attribute, &Value) -> Option<Value>,
 ) -> Value {
-    if !block.facts().has(facts) {
+    if !block.contains(contents) {
         return object.clone();
     }
     object.map_children(|index, value| {
         let attribute = &block.attributes()[index];
         let changed = change(attribute, value);
-        rewrite(&attribute.shape, changed.as_ref().unwrap_or(value), facts, change)
+        rewrite(&attribute.shape, changed.as_ref().unwrap_or(value), contents, change)
     })
 }
 
@@ -44,12 +46,12 @@ pub(super) fn default_if_null(attribute: &Attribute, value: &Value) -> Option<Va
 
 /// The configuration with its defaults, at every depth.
 pub fn fill_defaults(block: &Block, config: &Value) -> Value {
-    rewrite_object(block, config, Facts::DEFAULT, &default_if_null)
+    rewrite_object(block, config, Contains::DEFAULT, &default_if_null)
 }
 
 /// The object as state must have it: absent blocks are empty, and write-only values null.
-pub fn settle(block: &Block, object: &Value) -> Value {
-    rewrite_object(block, object, Facts::BLOCK | Facts::WRITE_ONLY, &|attribute, value| {
+pub fn normalize_state(block: &Block, object: &Value) -> Value {
+    rewrite_object(block, object, Contains::BLOCK | Contains::WRITE_ONLY, &|attribute, value| {
         (attribute.write_only || (attribute.is_block() && value.is_null()))
             .then(|| attribute.absent())
     })
@@ -58,7 +60,7 @@ pub fn settle(block: &Block, object: &Value) -> Value {
 /// The values that `config` gives write-only attributes.
 pub fn write_only_values(block: &Block, config: &Value) -> Vec<Value> {
     let found = RefCell::new(Vec::new());
-    rewrite_object(block, config, Facts::WRITE_ONLY, &|attribute, value| {
+    rewrite_object(block, config, Contains::WRITE_ONLY, &|attribute, value| {
         let is_given = attribute.write_only && !value.is_null();
         found.borrow_mut().extend(is_given.then(|| value.clone()));
         is_given.then_some(Value::Null)
@@ -72,7 +74,8 @@ pub fn config_for(block: &Block, state: &Value) -> Value {
         return state.clone();
     }
     let configured = |(attribute, value): (&Attribute, &Value)| {
-        let is_default = |default| Likeness::UNCHANGED.matches(Site::of(attribute), default, value);
+        let is_default =
+            |default| Comparison::UNCHANGED.matches(SchemaCursor::of(attribute), default, value);
         if !attribute.is_settable() || attribute.default().is_some_and(is_default) {
             return attribute.absent();
         }

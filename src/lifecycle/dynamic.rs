@@ -9,20 +9,20 @@ use crate::{
     value::{Fields, Type, Value},
 };
 
-/// `answer` with the type of `beneath` if it fits that, and else with the type that JSON gives it.
-pub(super) fn retype(answer: &Value, beneath: &Value) -> Value {
-    match beneath {
-        _ if means_the_same(answer, beneath) => beneath.clone(),
+/// `answer` with the type of `base` if it fits that, and else with the type that JSON gives it.
+pub(super) fn retype(answer: &Value, base: &Value) -> Value {
+    match base {
+        _ if means_the_same(answer, base) => base.clone(),
         Value::Dynamic(typed) => fit(answer.bare(), &typed.0, false)
             .map_or_else(|| answer.clone(), |fitted| Value::dynamic(typed.0.clone(), fitted)),
         _ => answer.clone(),
     }
 }
 
-pub(super) fn means_the_same(answer: &Value, beneath: &Value) -> bool {
-    let Value::Dynamic(typed) = beneath else { return answer.is_null() && beneath.is_null() };
+pub(super) fn means_the_same(answer: &Value, base: &Value) -> bool {
+    let Value::Dynamic(typed) = base else { return answer.is_null() && base.is_null() };
     let is_collection = typed.0.is_collection() || answer.is_null();
-    (is_collection && answer.is_absent() && beneath.is_absent())
+    (is_collection && answer.is_absent() && base.is_absent())
         || fit(answer.bare(), &typed.0, true).is_some_and(|fitted| fitted == typed.1)
 }
 

@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, VecDeque, hash_map::Entry};
 use foldhash::{HashMap, HashMapExt};
 
 use super::{
-    likeness::{Likeness, Mask},
-    site::Site,
+    comparison::{Comparison, Mask},
+    cursor::SchemaCursor,
 };
 use crate::value::Value;
 
@@ -25,44 +25,44 @@ thread_local! {
 /// Only the attributes in `key` are compared, if it has any. Each likeness is tried in turn on the
 /// elements that are still alone.
 pub(super) fn pair(
-    element: Site,
+    element: SchemaCursor,
     key: &[usize],
     lefts: &[Value],
     rights: &[Value],
-    likenesses: &[Likeness],
+    comparisons: &[Comparison],
 ) -> Vec<Option<usize>> {
-    let mut partners = vec![None; lefts.len()];
+    let mut matches = vec![None; lefts.len()];
     let mut owners = vec![None; rights.len()];
-    for &likeness in likenesses {
-        let comparer = Comparer { likeness, element, key, lefts, rights };
+    for &comparison in comparisons {
+        let comparer = Comparer { comparison, element, key, lefts, rights };
         let alone =
             |links: &[Option<usize>]| (0..links.len()).filter(|&i| links[i].is_none()).collect();
-        comparer.each_group(alone(&partners), alone(&owners), |lefts, rights| {
+        comparer.each_group(alone(&matches), alone(&owners), |lefts, rights| {
             match (lefts, rights) {
                 (&[left], &[right]) if comparer.matches(left, right) => {
-                    (partners[left], owners[right]) = (Some(right), Some(left));
+                    (matches[left], owners[right]) = (Some(right), Some(left));
                 }
                 ([_], [_]) => {}
                 _ => comparer.candidates(lefts, rights).match_up(
                     &comparer,
-                    &mut partners,
+                    &mut matches,
                     &mut owners,
                 ),
             }
         });
     }
-    partners
+    matches
 }
 
 /// Whether each element on either side matches one on the other, which others may match too.
 pub(super) fn cover_each_other(
-    element: Site,
+    element: SchemaCursor,
     lefts: &[Value],
     rights: &[Value],
-    likeness: Likeness,
+    comparison: Comparison,
 ) -> bool {
     [(lefts, rights), (rights, lefts)].into_iter().all(|(lefts, rights)| {
-        let comparer = Comparer { likeness, element, key: &[], lefts, rights };
+        let comparer = Comparer { comparison, element, key: &[], lefts, rights };
         let mut covered = 0;
         comparer.each_group(
             (0..lefts.len()).collect(),
@@ -83,16 +83,17 @@ pub(super) fn cover_each_other(
 }
 
 /// The index of an element that is the same as an earlier one.
-pub(super) fn find_repeat(element: Site, key: &[usize], items: &[Value]) -> Option<usize> {
-    let comparer = Comparer { likeness: Likeness::SAME, element, key, lefts: items, rights: items };
+pub(super) fn find_repeat(element: SchemaCursor, key: &[usize], items: &[Value]) -> Option<usize> {
+    let comparer =
+        Comparer { comparison: Comparison::SAME, element, key, lefts: items, rights: items };
     let mut seen: HashMap<u64, Vec<usize>> = HashMap::with_capacity(items.len());
     (0..items.len()).find(|&index| {
         // An unknown is like nothing else, and neither is a key that the handler will choose.
-        let is_open = |(site, value): (Site, &Value)| {
+        let matches_any = |(cursor, value): (SchemaCursor, &Value)| {
             !value.is_wholly_known()
-                || (!key.is_empty() && value.is_null() && site.attribute.computed)
+                || (!key.is_empty() && value.is_null() && cursor.attribute.computed)
         };
-        if comparer.parts(&items[index]).any(is_open) {
+        if comparer.parts(&items[index]).any(matches_any) {
             return false;
         }
         let earlier = seen.entry(comparer.fingerprint(&items[index], &Mask::new())).or_default();
@@ -103,8 +104,8 @@ pub(super) fn find_repeat(element: Site, key: &[usize], items: &[Value]) -> Opti
 }
 
 struct Comparer<'a> {
-    likeness: Likeness,
-    element: Site<'a>,
+    comparison: Comparison,
+    element: SchemaCursor<'a>,
     key: &'a [usize],
     lefts: &'a [Value],
     rights: &'a [Value],
@@ -112,7 +113,7 @@ struct Comparer<'a> {
 
 impl<'a> Comparer<'a> {
     /// What is compared of an element: its key attributes, or else the whole of it.
-    fn parts(&self, value: &'a Value) -> impl Iterator<Item = (Site<'a>, &'a Value)> {
+    fn parts(&self, value: &'a Value) -> impl Iterator<Item = (SchemaCursor<'a>, &'a Value)> {
         let (element, keyed) = (self.element, !self.key.is_empty());
         let key = self.key.iter().map(move |&index| {
             (element.child(index), if value.is_unknown() { value } else { value.child(index) })
@@ -124,12 +125,12 @@ impl<'a> Comparer<'a> {
         #[cfg(test)]
         COMPARISONS.set(COMPARISONS.get() + 1);
         let mut parts = self.parts(&self.lefts[left]).zip(self.parts(&self.rights[right]));
-        parts.all(|((site, left), (_, right))| self.likeness.matches(site, left, right))
+        parts.all(|((cursor, left), (_, right))| self.comparison.matches(cursor, left, right))
     }
 
     fn fingerprint(&self, value: &'a Value, mask: &Mask) -> u64 {
         let parts =
-            self.parts(value).map(|(site, part)| self.likeness.fingerprint(site, part, mask));
+            self.parts(value).map(|(cursor, part)| self.comparison.fingerprint(cursor, part, mask));
         parts.fold(0, |all, part| all.rotate_left(23) ^ part)
     }
 
@@ -137,9 +138,9 @@ impl<'a> Comparer<'a> {
         if on_left { self.lefts } else { self.rights }
     }
 
-    fn find_open(&self, index: usize, on_left: bool, mask: &mut Mask) {
-        for (site, part) in self.parts(&self.side(on_left)[index]) {
-            self.likeness.find_open(site, part, on_left, mask);
+    fn find_wildcards(&self, index: usize, on_left: bool, mask: &mut Mask) {
+        for (cursor, part) in self.parts(&self.side(on_left)[index]) {
+            self.comparison.find_wildcards(cursor, part, on_left, mask);
         }
     }
 
@@ -156,7 +157,7 @@ impl<'a> Comparer<'a> {
         let sides = [(true, &lefts), (false, &rights)];
         let mut mask = Mask::new();
         for (on_left, indexes) in sides {
-            indexes.iter().for_each(|&index| self.find_open(index, on_left, &mut mask));
+            indexes.iter().for_each(|&index| self.find_wildcards(index, on_left, &mut mask));
         }
         let mut sorted: Vec<(u64, bool, usize)> = Vec::with_capacity(lefts.len() + rights.len());
         for (on_left, indexes) in sides {
@@ -182,7 +183,7 @@ impl<'a> Comparer<'a> {
             let mut patterns: BTreeMap<(usize, Mask), Vec<usize>> = BTreeMap::new();
             for &index in indexes {
                 let mut mask = Mask::new();
-                self.find_open(index, on_left, &mut mask);
+                self.find_wildcards(index, on_left, &mut mask);
                 patterns.entry((mask.len(), mask)).or_default().push(index);
             }
             patterns
@@ -227,19 +228,19 @@ impl Candidates {
     fn match_up(
         mut self,
         comparer: &Comparer,
-        partners: &mut [Option<usize>],
+        matches: &mut [Option<usize>],
         owners: &mut [Option<usize>],
     ) {
         let mut free = self.buckets.clone();
         for (left, wanted) in &self.wants {
-            partners[*left] = wanted.iter().find_map(|&bucket| {
+            matches[*left] = wanted.iter().find_map(|&bucket| {
                 let free = &mut free[bucket];
                 while free.front().is_some_and(|&right| owners[right].is_some()) {
                     free.pop_front();
                 }
                 free.iter().copied().find(|&r| owners[r].is_none() && comparer.matches(*left, r))
             });
-            if let Some(right) = partners[*left] {
+            if let Some(right) = matches[*left] {
                 owners[right] = Some(*left);
             }
         }
@@ -249,7 +250,7 @@ impl Candidates {
             self.wants.iter().map(|(l, wanted)| (*l, wanted)).collect();
         let mut reached_from: HashMap<usize, usize> = HashMap::new();
         for (start, _) in &self.wants {
-            if partners[*start].is_some() {
+            if matches[*start].is_some() {
                 continue;
             }
             let (mut queue, mut visited, mut end) = (VecDeque::from([*start]), Vec::new(), None);
@@ -279,7 +280,7 @@ impl Candidates {
             while let Some(right) = end {
                 let left = reached_from[&right];
                 owners[right] = Some(left);
-                end = partners[left].replace(right);
+                end = matches[left].replace(right);
             }
             for (bucket, right, was_first_visit) in visited {
                 self.buckets[bucket].push_back(right);

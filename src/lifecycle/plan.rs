@@ -4,10 +4,10 @@
 //! plan knew must stay. So how a value is spelled depends on that value alone, never on whether
 //! something else changed.
 
-use super::{likeness::Likeness, pairing, site::Site};
+use super::{comparison::Comparison, cursor::SchemaCursor, pairing};
 use crate::{
-    schema::{Attribute, Block, Facts, Shape},
-    value::{Path, Step, Text, Trail, Value, ValueError},
+    schema::{Attribute, Block, Contains, Shape},
+    value::{Path, PathRef, Step, Text, Value, ValueError},
 };
 
 /// The plan for `config`, which has its defaults. A null `prior` plans a new object.
@@ -15,7 +15,7 @@ pub fn plan(block: &Block, prior: &Value, config: &Value) -> Value {
     let mut attributes = block.attributes().iter().enumerate().filter(|(_, a)| !a.internal);
     let is_unchanged = !prior.is_null()
         && attributes.all(|(i, a)| {
-            Likeness::UNCHANGED.matches(Site::of(a), config.child(i), prior.child(i))
+            Comparison::UNCHANGED.matches(SchemaCursor::of(a), config.child(i), prior.child(i))
         });
     if is_unchanged {
         block
@@ -26,14 +26,22 @@ pub fn plan(block: &Block, prior: &Value, config: &Value) -> Value {
 }
 
 fn plan_change(block: &Block, prior: &Value, config: &Value) -> Value {
-    plan_object(block, config, Past { partner: (!prior.is_null()).then_some(prior), seat: prior })
+    plan_object(
+        block,
+        config,
+        Prior { matched: (!prior.is_null()).then_some(prior), at_same_position: prior },
+    )
 }
 
 /// The top-level attributes that `planned` changes. A value that only became unknown is no change.
 pub fn changed(block: &Block, prior: &Value, planned: &Value) -> Vec<Text> {
     let attributes = block.attributes().iter().enumerate().filter(|(i, attribute)| {
         !attribute.internal
-            && !Likeness::KEPT.matches(Site::of(attribute), planned.child(*i), prior.child(*i))
+            && !Comparison::KEPT.matches(
+                SchemaCursor::of(attribute),
+                planned.child(*i),
+                prior.child(*i),
+            )
     });
     attributes.map(|(_, attribute)| attribute.name.clone()).collect()
 }
@@ -47,7 +55,7 @@ pub fn amend_plan(
     if let Some(path) = unknown.iter().find(|path| path.is_root() || amended.at(path).is_none()) {
         let problem =
             format!("the plan hook made {path} unknown, which the plan lacks; mend the path");
-        return Err(ValueError::new(&Trail::Root, problem));
+        return Err(ValueError::new(&PathRef::Root, problem));
     }
     let amended = make_unknown(amended, unknown.iter().map(Path::steps).collect());
     if amended == *planned || !planned.is_wholly_known() || prior.is_null() {
@@ -74,11 +82,11 @@ fn make_unknown(value: &Value, paths: Vec<&[Step]>) -> Value {
 
 /// What the prior state has for one place in the configuration.
 #[derive(Clone, Copy)]
-struct Past<'a> {
+struct Prior<'a> {
     /// The same object, wherever it sat. Stable values come from it. A new object has none.
-    partner: Option<&'a Value>,
+    matched: Option<&'a Value>,
     /// What sat at this place. The engine accepts only it in place of a configured value.
-    seat: &'a Value,
+    at_same_position: &'a Value,
 }
 
 fn unknown_for(attribute: &Attribute) -> Value {
@@ -90,81 +98,100 @@ fn unknown_for(attribute: &Attribute) -> Value {
     }
 }
 
-fn plan_object(block: &Block, config: &Value, past: Past) -> Value {
-    let partner = past.partner.filter(|partner| !partner.is_null());
+fn plan_object(block: &Block, config: &Value, stored: Prior) -> Value {
+    let matched = stored.matched.filter(|matched| !matched.is_null());
     config.map_children(|index, value| {
-        let past = Past { partner: partner.map(|p| p.child(index)), seat: past.seat.child(index) };
-        plan_attribute(&block.attributes()[index], value, past)
+        let stored = Prior {
+            matched: matched.map(|p| p.child(index)),
+            at_same_position: stored.at_same_position.child(index),
+        };
+        plan_attribute(&block.attributes()[index], value, stored)
     })
 }
 
-fn plan_attribute(attribute: &Attribute, config: &Value, past: Past) -> Value {
-    let (site, facts) = (Site::of(attribute), attribute.facts());
+fn plan_attribute(attribute: &Attribute, config: &Value, stored: Prior) -> Value {
+    let (cursor, contents) = (SchemaCursor::of(attribute), attribute.contents());
     if attribute.write_only {
         return Value::Null;
     }
     if config.is_null() && attribute.is_handler_computed() {
-        let kept = past
-            .partner
+        let kept = stored
+            .matched
             .filter(|prior| attribute.stable && !(attribute.not_null && prior.is_null()));
         return kept.cloned().unwrap_or_else(|| unknown_for(attribute));
     }
     if config.is_null()
         || config.is_unknown()
-        || !facts.has(Facts::COMPUTED | Facts::LOOSE | Facts::WRITE_ONLY)
+        || !contents
+            .intersects(Contains::COMPUTED | Contains::SEMANTIC_EQUALITY | Contains::WRITE_ONLY)
     {
         return config.clone();
     }
-    let is_as_seated = || Likeness::UNCHANGED.matches(site, config, past.seat);
+    let is_as_stored = || Comparison::UNCHANGED.matches(cursor, config, stored.at_same_position);
     let Some(block) = attribute.members() else {
-        return if facts.has(Facts::LOOSE) && is_as_seated() { past.seat } else { config }.clone();
+        return if contents.intersects(Contains::SEMANTIC_EQUALITY) && is_as_stored() {
+            stored.at_same_position
+        } else {
+            config
+        }
+        .clone();
     };
     match &attribute.shape {
-        Shape::Object(_) => plan_object(block, config, past),
+        Shape::Object(_) => plan_object(block, config, stored),
         Shape::Map(_) => config.map_children(|index, element| {
             let key = config.fields().map_or("", |fields| &fields.names()[index]);
             let find = |prior: &'_ Value| prior.fields()?.names().position_near(key, index);
-            let partner = past.partner.and_then(|prior| Some(prior.child(find(prior)?)));
-            let seat = find(past.seat).map_or(&Value::Null, |index| past.seat.child(index));
-            plan_object(block, element, Past { partner, seat })
+            let matched = stored.matched.and_then(|prior| Some(prior.child(find(prior)?)));
+            let at_same_position = find(stored.at_same_position)
+                .map_or(&Value::Null, |index| stored.at_same_position.child(index));
+            plan_object(block, element, Prior { matched, at_same_position })
         }),
         // The engine takes another order than the configured one only as the whole prior value,
         // which must not bring another element's computed values.
-        _ if site.is_multiset()
-            && (past.partner == Some(past.seat) || !attribute.shape.facts().has(Facts::CHOSEN))
-            && !Likeness::UNCHANGED.matches_in_order(
-                site,
+        _ if cursor.is_multiset()
+            && (stored.matched == Some(stored.at_same_position)
+                || !attribute.shape.contains(Contains::HANDLER_COMPUTED))
+            && !Comparison::UNCHANGED.matches_in_order(
+                cursor,
                 config.children(),
-                past.seat.children(),
+                stored.at_same_position.children(),
             )
-            && is_as_seated() =>
+            && is_as_stored() =>
         {
-            past.seat.clone()
+            stored.at_same_position.clone()
         }
-        _ => plan_elements(site, block, config, past),
+        _ => plan_elements(cursor, block, config, stored),
     }
 }
 
-fn plan_elements(site: Site, block: &Block, config: &Value, past: Past) -> Value {
-    let priors = past.partner.map_or(&[][..], Value::children);
-    let likenesses = [Likeness::UNCHANGED, Likeness::PARTNER];
-    let partners =
-        pairing::pair(site.child(0), &site.key(), config.children(), priors, &likenesses);
+fn plan_elements(cursor: SchemaCursor, block: &Block, config: &Value, stored: Prior) -> Value {
+    let priors = stored.matched.map_or(&[][..], Value::children);
+    let comparisons = [Comparison::UNCHANGED, Comparison::SAME_ELEMENT];
+    let matches =
+        pairing::pair(cursor.child(0), &cursor.key(), config.children(), priors, &comparisons);
     config.map_children(|index, element| {
-        let partner = partners[index].map(|index| &priors[index]);
-        if matches!(site.shape, Shape::List(_)) {
-            return plan_object(block, element, Past { partner, seat: past.seat.child(index) });
+        let matched = matches[index].map(|index| &priors[index]);
+        if matches!(cursor.shape, Shape::List(_)) {
+            return plan_object(
+                block,
+                element,
+                Prior { matched, at_same_position: stored.at_same_position.child(index) },
+            );
         }
         // The engine looks at nothing inside a set, so any spelling will do.
-        let planned =
-            plan_object(block, element, Past { partner, seat: partner.unwrap_or(&Value::Null) });
-        if partner.is_some() || priors.is_empty() || element.is_wholly_known() {
+        let planned = plan_object(
+            block,
+            element,
+            Prior { matched, at_same_position: matched.unwrap_or(&Value::Null) },
+        );
+        if matched.is_some() || priors.is_empty() || element.is_wholly_known() {
             return planned;
         }
         // It may yet turn out to be a prior element, whose spelling it would then take.
         planned.map_children(|index, value| {
             let attribute = &block.attributes()[index];
-            let may_be_respelled = attribute.facts().has(Facts::LOOSE) && !value.is_null();
+            let may_be_respelled =
+                attribute.contains(Contains::SEMANTIC_EQUALITY) && !value.is_null();
             if may_be_respelled { Value::UNKNOWN } else { value.clone() }
         })
     })

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::{likeness::Likeness, pairing, site::Site, *};
+use super::{comparison::Comparison, cursor::SchemaCursor, pairing, *};
 use crate::{
     coerce::{Rules, convert},
     manifest::parse_schema,
     schema::{Block, Kind, Shape},
-    value::{Trail, Value, json, msgpack},
+    value::{PathRef, Value, json, msgpack},
 };
 
 const SEEDS: u64 = 300;
@@ -47,8 +47,8 @@ fn each_step(visit: impl Fn(&mut Rng, &Block, &Value, &Value, &Value)) {
                 sent(&block, &convert(&parsed, block.constraint(), Rules::Stored).unwrap());
             assert_eq!(validate(&block, &config).errors, []);
             let planned = sent(&block, &plan(&block, &prior, &fill_defaults(&block, &config)));
-            let echo = block.to_handler(&planned, Default::default(), &Trail::Root).unwrap();
-            let applied = reconcile(&block, &planned, &as_answer(&echo), Occasion::Apply, false);
+            let echo = block.to_handler(&planned, Default::default(), &PathRef::Root).unwrap();
+            let applied = reconcile(&block, &planned, &as_answer(&echo), Phase::Apply, false);
             assert_eq!((applied.faults, applied.rounded), (vec![], vec![]));
             assert_eq!(rules::check_result(&block, &planned, &applied.value), []);
             let state = sent(&block, &applied.value);
@@ -115,7 +115,7 @@ fn planning_again_after_apply_changes_nothing() {
         let config = fill_defaults(block, config);
         assert_eq!(plan(block, state, &config), *state);
         assert_eq!(replacements(block, state, &config, Leniency::default()), []);
-        assert_eq!(reconcile(block, state, &as_answer(state), Occasion::Read, false).value, *state);
+        assert_eq!(reconcile(block, state, &as_answer(state), Phase::Read, false).value, *state);
     });
 }
 
@@ -137,7 +137,7 @@ fn a_real_remote_change_always_shows_as_drift() {
         let leaves = state.paths_where(&|value| value.children().is_empty() && !value.is_absent());
         for _ in 0..leaves.len().min(4) {
             let remote = tamper(state, &mut rng.usize(1..=leaves.len()));
-            let read = reconcile(block, state, &as_answer(&remote), Occasion::Read, false);
+            let read = reconcile(block, state, &as_answer(&remote), Phase::Read, false);
             assert_eq!(read.faults, []);
             assert_eq!(read.value != *state, remote != *state, "{state} became {remote}");
         }
@@ -174,30 +174,31 @@ fn elements(
 
 #[test]
 fn pairing_finds_as_many_pairs_as_trying_everything() {
-    fn most(site: Site, lefts: &[Value], rights: &[Value], taken: u32) -> usize {
+    fn most(cursor: SchemaCursor, lefts: &[Value], rights: &[Value], taken: u32) -> usize {
         let Some((left, rest)) = lefts.split_first() else { return 0 };
         let fits = |&r: &usize| {
-            taken & (1 << r) == 0 && Likeness::UNCHANGED.matches(site, left, &rights[r])
+            taken & (1 << r) == 0 && Comparison::UNCHANGED.matches(cursor, left, &rights[r])
         };
-        let paired =
-            (0..rights.len()).filter(fits).map(|r| 1 + most(site, rest, rights, taken | (1 << r)));
-        paired.chain([most(site, rest, rights, taken)]).max().unwrap()
+        let paired = (0..rights.len())
+            .filter(fits)
+            .map(|r| 1 + most(cursor, rest, rights, taken | (1 << r)));
+        paired.chain([most(cursor, rest, rights, taken)]).max().unwrap()
     }
     let block = block_of(OPEN_ELEMENTS);
-    let site = Site::of(&block.attributes()[0]).child(0);
+    let cursor = SchemaCursor::of(&block.attributes()[0]).child(0);
     for seed in 0..SEEDS {
         let mut rng = Rng::with_seed(seed);
         let lefts =
             elements(&block, 5, |_, _| if rng.bool() { Value::Null } else { rng.i64(0..2).into() });
         let rights = elements(&block, 5, |_, _| rng.i64(0..2).into());
-        let partners = pairing::pair(site, &[], &lefts, &rights, &[Likeness::UNCHANGED]);
-        let mut paired: Vec<usize> = partners.iter().flatten().copied().collect();
+        let matches = pairing::pair(cursor, &[], &lefts, &rights, &[Comparison::UNCHANGED]);
+        let mut paired: Vec<usize> = matches.iter().flatten().copied().collect();
         paired.sort_unstable();
         paired.dedup();
-        assert_eq!(paired.len(), most(site, &lefts, &rights, 0), "seed {seed}");
-        for (left, partner) in lefts.iter().zip(partners) {
-            assert!(partner.is_none_or(|right| Likeness::UNCHANGED.matches(
-                site,
+        assert_eq!(paired.len(), most(cursor, &lefts, &rights, 0), "seed {seed}");
+        for (left, matched) in lefts.iter().zip(matches) {
+            assert!(matched.is_none_or(|right| Comparison::UNCHANGED.matches(
+                cursor,
                 left,
                 &rights[right]
             )));
@@ -209,7 +210,7 @@ fn pairing_finds_as_many_pairs_as_trying_everything() {
 fn no_element_is_compared_with_every_other() {
     const COUNT: usize = 2000;
     let block = block_of(OPEN_ELEMENTS);
-    let site = Site::of(&block.attributes()[0]).child(0);
+    let cursor = SchemaCursor::of(&block.attributes()[0]).child(0);
     let distinct = elements(&block, COUNT, |number, _| ((COUNT - number) as i64).into());
     let alike = elements(&block, COUNT, |_, _| 0.into());
     let each_with_a_gap =
@@ -221,8 +222,8 @@ fn no_element_is_compared_with_every_other() {
         (&alike, &alike[..COUNT / 2]),
     ] {
         pairing::COMPARISONS.set(0);
-        let partners = pairing::pair(site, &[], lefts, rights, &[Likeness::UNCHANGED]);
-        assert!(partners.iter().flatten().count() >= COUNT / 2);
+        let matches = pairing::pair(cursor, &[], lefts, rights, &[Comparison::UNCHANGED]);
+        assert!(matches.iter().flatten().count() >= COUNT / 2);
         assert!(
             pairing::COMPARISONS.get() <= 2 * COUNT,
             "{} comparisons",

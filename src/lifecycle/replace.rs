@@ -1,12 +1,12 @@
 //! Decides whether a change replaces the object.
 
 use super::{
-    likeness::{Likeness, is_zero},
+    comparison::{Comparison, is_zero},
+    cursor::SchemaCursor,
     pairing,
-    site::Site,
 };
 use crate::{
-    schema::{Block, Facts, Shape},
+    schema::{Block, Contains, Shape},
     value::{Path, Text, Value},
 };
 
@@ -25,12 +25,12 @@ pub fn replacements(block: &Block, prior: &Value, config: &Value, leniency: Leni
         return Vec::new();
     }
     let replacing = block.attributes().iter().enumerate().filter(|(index, attribute)| {
-        let likeness = Likeness {
+        let comparison = Comparison {
             zero_is_unset: leniency.zero_is_unset,
-            unfilled_is_open: leniency.unfilled.contains(&attribute.name),
-            ..Likeness::PARTNER
+            unfilled_matches_any: leniency.unfilled.contains(&attribute.name),
+            ..Comparison::SAME_ELEMENT
         };
-        replaces(Site::of(attribute), config.child(*index), prior.child(*index), likeness)
+        replaces(SchemaCursor::of(attribute), config.child(*index), prior.child(*index), comparison)
     });
     replacing.map(|(_, attribute)| Path::attribute(attribute.name.clone())).collect()
 }
@@ -39,27 +39,28 @@ pub fn replacements(block: &Block, prior: &Value, config: &Value, leniency: Leni
 pub fn holds_replaceable_zero(block: &Block, state: &Value) -> bool {
     let mut attributes = block.attributes().iter().zip(state.children());
     attributes
-        .any(|(attribute, value)| attribute.facts().has(Facts::REPLACE) && value.contains(&is_zero))
+        .any(|(attribute, value)| attribute.contains(Contains::REPLACE) && value.contains(&is_zero))
 }
 
-fn replaces(site: Site, config: &Value, prior: &Value, likeness: Likeness) -> bool {
-    if !site.attribute.facts().has(Facts::REPLACE) || likeness.matches(site, config, prior) {
+fn replaces(cursor: SchemaCursor, config: &Value, prior: &Value, comparison: Comparison) -> bool {
+    if !cursor.attribute.contains(Contains::REPLACE) || comparison.matches(cursor, config, prior) {
         return false;
     }
-    if site.attribute.replace || config.is_unknown() {
+    if cursor.attribute.replace || config.is_unknown() {
         return true;
     }
     let (configs, priors) = (config.children(), prior.children());
-    let partners = match site.shape {
+    let matches = match cursor.shape {
         _ if config.is_null() || prior.is_null() => {
-            return sets_any(site, config, false) || sets_any(site, prior, likeness.zero_is_unset);
+            return sets_any(cursor, config, false)
+                || sets_any(cursor, prior, comparison.zero_is_unset);
         }
         Shape::List(_) | Shape::Set(_) => pairing::pair(
-            site.child(0),
-            &site.key(),
+            cursor.child(0),
+            &cursor.key(),
             configs,
             priors,
-            &[Likeness::UNCHANGED, likeness],
+            &[Comparison::UNCHANGED, comparison],
         ),
         Shape::Map(_) => {
             let keys = config.fields().into_iter().flat_map(|fields| fields.names().iter());
@@ -68,25 +69,25 @@ fn replaces(site: Site, config: &Value, prior: &Value, likeness: Likeness) -> bo
         _ => (0..configs.len()).map(Some).collect(),
     };
     let mut removed = vec![true; priors.len()];
-    partners.iter().flatten().for_each(|&index| removed[index] = false);
+    matches.iter().flatten().for_each(|&index| removed[index] = false);
     let changed_or_added =
-        configs.iter().enumerate().any(|(index, element)| match partners[index] {
-            Some(partner) => replaces(site.child(index), element, &priors[partner], likeness),
-            None => sets_any(site.child(index), element, false),
+        configs.iter().enumerate().any(|(index, element)| match matches[index] {
+            Some(matched) => replaces(cursor.child(index), element, &priors[matched], comparison),
+            None => sets_any(cursor.child(index), element, false),
         });
     changed_or_added
         || (0..priors.len())
-            .any(|i| removed[i] && sets_any(site.child(i), &priors[i], likeness.zero_is_unset))
+            .any(|i| removed[i] && sets_any(cursor.child(i), &priors[i], comparison.zero_is_unset))
 }
 
 /// Whether `value`, which comes or goes as a whole, gives a value to an attribute that replaces.
-fn sets_any(site: Site, value: &Value, zero_is_unset: bool) -> bool {
-    if !site.attribute.facts().has(Facts::REPLACE) || !site.attribute.is_settable() {
+fn sets_any(cursor: SchemaCursor, value: &Value, zero_is_unset: bool) -> bool {
+    if !cursor.attribute.contains(Contains::REPLACE) || !cursor.attribute.is_settable() {
         return false;
     }
-    if site.attribute.replace || value.is_unknown() {
+    if cursor.attribute.replace || value.is_unknown() {
         return !(value.is_absent() || (zero_is_unset && is_zero(value)));
     }
     let mut children = value.children().iter().enumerate();
-    children.any(|(index, child)| sets_any(site.child(index), child, zero_is_unset))
+    children.any(|(index, child)| sets_any(cursor.child(index), child, zero_is_unset))
 }

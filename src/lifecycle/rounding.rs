@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     coerce::{Rules, convert},
-    schema::{Block, Facts, Shape},
-    value::{MAX_FAULTS, Number, Trail, Value, ValueError},
+    schema::{Block, Contains, Shape},
+    value::{MAX_FAULTS, Number, PathRef, Value, ValueError},
 };
 
 pub(super) const REMEDY: &str = "it was rounded through a float, as JavaScript and jq do with large \
@@ -29,12 +29,12 @@ pub fn looks_rounded(value: &Value) -> bool {
     })
 }
 
-/// Finds the integers of `beneath` that `answer` has rounded, and gives the answer with them restored.
+/// Finds the integers of `base` that `answer` has rounded, and gives the answer with them restored.
 ///
 /// Where a rounded value can do no harm, it is restored only if `always`: it may be a real change.
 pub(super) fn restore(
     block: &Block,
-    beneath: &Value,
+    base: &Value,
     answer: &Value,
     always: bool,
 ) -> (Value, Vec<ValueError>) {
@@ -46,13 +46,13 @@ pub(super) fn restore(
         let name = &given.names()[index];
         let Some(position) = block.position(name) else { return value.clone() };
         let attribute = &block.attributes()[position];
-        let originals = Originals::of(&attribute.shape, beneath.child(position));
+        let originals = Originals::of(&attribute.shape, base.child(position));
         let restored =
-            replace(value, &originals, &Trail::Attribute(&Trail::Root, name), &mut faults);
+            replace(value, &originals, &PathRef::Attribute(&PathRef::Root, name), &mut faults);
         // A wrong ID would lose the object, or destroy it.
         let is_vital = attribute.identity
             || name == "id"
-            || attribute.facts().has(Facts::CHOSEN | Facts::REPLACE);
+            || attribute.contains(Contains::HANDLER_COMPUTED | Contains::REPLACE);
         let is_unusable = || convert(value, &attribute.shape.constraint(), Rules::Answer).is_err();
         if always || is_vital || is_unusable() { restored } else { value.clone() }
     });
@@ -90,7 +90,7 @@ impl Originals {
 fn replace(
     value: &Value,
     originals: &Originals,
-    at: &Trail,
+    at: &PathRef,
     faults: &mut Vec<ValueError>,
 ) -> Value {
     let original = large_integer(value).filter(|_| looks_rounded(value)).and_then(|whole| {

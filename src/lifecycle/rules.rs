@@ -1,13 +1,13 @@
 //! The engine's rules for a plan and for a result, so that a fault is explained before it is sent.
 
 use super::{
-    likeness::{Likeness, is_zero},
+    comparison::{Comparison, is_zero},
+    cursor::SchemaCursor,
     pairing,
-    site::Site,
 };
 use crate::{
-    schema::{Attribute, Block, Facts, Shape},
-    value::{MAX_FAULTS, Refinements, Trail, Value, ValueError},
+    schema::{Attribute, Block, Contains, Shape},
+    value::{MAX_FAULTS, PathRef, Refinements, Value, ValueError},
 };
 
 /// What the engine would call an invalid plan. `config` is as the engine gave it.
@@ -18,7 +18,7 @@ pub fn check_plan(
     planned: &Value,
 ) -> Vec<ValueError> {
     let mut faults = Faults::default();
-    faults.planned_object(block, [prior, config, planned], &Trail::Root);
+    faults.planned_object(block, [prior, config, planned], &PathRef::Root);
     faults.0
 }
 
@@ -27,17 +27,17 @@ pub fn check_result(block: &Block, planned: &Value, result: &Value) -> Vec<Value
     let mut faults = Faults::default();
     if planned.is_null() || result.is_null() {
         if planned.is_null() != result.is_null() {
-            faults.inconsistent(planned, result, &Trail::Root);
+            faults.inconsistent(planned, result, &PathRef::Root);
         }
         return faults.0;
     }
     for (index, attribute) in block.attributes().iter().enumerate() {
-        let at = Trail::Attribute(&Trail::Root, &attribute.name);
-        faults.result(Site::of(attribute), planned.child(index), result.child(index), &at);
+        let at = PathRef::Attribute(&PathRef::Root, &attribute.name);
+        faults.result(SchemaCursor::of(attribute), planned.child(index), result.child(index), &at);
     }
     for path in result.paths_where(&Value::is_unknown).into_iter().take(MAX_FAULTS) {
         let fault =
-            ValueError::new(&Trail::Root, "this is still unknown after apply; give it a value");
+            ValueError::new(&PathRef::Root, "this is still unknown after apply; give it a value");
         faults.0.push(ValueError { path, ..fault });
     }
     faults.0
@@ -48,9 +48,9 @@ pub fn check_not_null(block: &Block, object: &Value) -> Vec<ValueError> {
     let mut faults = Faults::default();
     for (attribute, value) in block.attributes().iter().zip(object.children()) {
         faults.not_null(
-            Site::of(attribute),
+            SchemaCursor::of(attribute),
             value,
-            &Trail::Attribute(&Trail::Root, &attribute.name),
+            &PathRef::Attribute(&PathRef::Root, &attribute.name),
         );
     }
     faults.0
@@ -64,8 +64,8 @@ fn has_same_keys(a: &Value, b: &Value) -> bool {
         && a.fields().map(|f| f.names()) == b.fields().map(|f| f.names())
 }
 
-fn are_all_paired(site: Site, planned: &[Value], result: &[Value]) -> bool {
-    planned.len() == result.len() && Likeness::EXACT.all_pair(site, planned, result)
+fn are_all_paired(cursor: SchemaCursor, planned: &[Value], result: &[Value]) -> bool {
+    planned.len() == result.len() && Comparison::EXACT.all_pair(cursor, planned, result)
 }
 
 impl Faults {
@@ -75,13 +75,13 @@ impl Faults {
         }
     }
 
-    fn invalid(&mut self, config: &Value, planned: &Value, at: &Trail) {
+    fn invalid(&mut self, config: &Value, planned: &Value, at: &PathRef) {
         let problem = "the configuration has {} but the plan has {}; a plan may choose only \
             computed values that the configuration leaves out";
         self.note(ValueError::new(at, problem).showing(config).showing(planned));
     }
 
-    fn inconsistent(&mut self, planned: &Value, result: &Value, at: &Trail) {
+    fn inconsistent(&mut self, planned: &Value, result: &Value, at: &PathRef) {
         let remedy = match planned.is_null() && is_zero(result) {
             true => "If the remote stores that for no value, make it the default",
             false => {
@@ -97,12 +97,17 @@ impl Faults {
         );
     }
 
-    fn differs(&mut self, planned: &Value, result: &Value, at: &Trail, remedy: &str) {
+    fn differs(&mut self, planned: &Value, result: &Value, at: &PathRef, remedy: &str) {
         let problem = format!("the plan has {{}} but the answer has {{}}; {remedy}");
         self.note(ValueError::new(at, problem).showing(planned).showing(result));
     }
 
-    fn planned_object(&mut self, block: &Block, [prior, config, planned]: [&Value; 3], at: &Trail) {
+    fn planned_object(
+        &mut self,
+        block: &Block,
+        [prior, config, planned]: [&Value; 3],
+        at: &PathRef,
+    ) {
         if !matches!((config, planned), (Value::Object(_), Value::Object(_))) {
             if config != planned && !(config.is_unknown() && planned.is_unknown()) {
                 self.invalid(config, planned, at);
@@ -111,11 +116,11 @@ impl Faults {
         }
         for (index, attribute) in block.attributes().iter().enumerate() {
             let values = [prior, config, planned].map(|object| object.child(index));
-            self.planned_attribute(attribute, values, &Trail::Attribute(at, &attribute.name));
+            self.planned_attribute(attribute, values, &PathRef::Attribute(at, &attribute.name));
         }
     }
 
-    fn planned_attribute(&mut self, attribute: &Attribute, values: [&Value; 3], at: &Trail) {
+    fn planned_attribute(&mut self, attribute: &Attribute, values: [&Value; 3], at: &PathRef) {
         let [prior, config, planned] = values;
         if attribute.write_only {
             if !planned.is_null() {
@@ -127,7 +132,7 @@ impl Faults {
             || !attribute.is_block() && !prior.is_null() && !config.is_null() && planned == prior;
         if (config.is_null() && attribute.computed)
             || (config.is_unknown() && planned.is_unknown())
-            || (planned == config && !attribute.facts().has(Facts::WRITE_ONLY))
+            || (planned == config && !attribute.contains(Contains::WRITE_ONLY))
             || keeps_prior()
         {
             return;
@@ -149,30 +154,30 @@ impl Faults {
             Shape::Set(_) => {}
             _ => {
                 for (index, element) in config.children().iter().enumerate() {
-                    let seat = match config.fields() {
+                    let at_same_position = match config.fields() {
                         Some(keys) => prior.get(&keys.names()[index]).unwrap_or(&Value::Null),
                         None => prior.child(index),
                     };
-                    let values = [seat, element, planned.child(index)];
+                    let values = [at_same_position, element, planned.child(index)];
                     self.planned_object(block, values, &at.child(config, index));
                 }
             }
         }
     }
 
-    fn result(&mut self, site: Site, planned: &Value, result: &Value, at: &Trail) {
+    fn result(&mut self, cursor: SchemaCursor, planned: &Value, result: &Value, at: &PathRef) {
         let is_consistent = match (planned, result) {
             _ if planned == result || (planned.is_null() && result.is_null()) => true,
             (Value::Unknown(refined), _) => {
                 refined.as_ref().is_none_or(|refined| allows(refined, result.bare()))
             }
             (Value::Dynamic(a), Value::Dynamic(b)) if a.0 == b.0 || a.0.has_dynamic() => {
-                return self.result(site, &a.1, &b.1, at);
+                return self.result(cursor, &a.1, &b.1, at);
             }
-            (Value::Set(planned), Value::Set(result)) if matches!(site.shape, Shape::Set(_)) => {
-                let (element, exact) = (site.child(0), Likeness::EXACT);
+            (Value::Set(planned), Value::Set(result)) if matches!(cursor.shape, Shape::Set(_)) => {
+                let (element, exact) = (cursor.child(0), Comparison::EXACT);
                 result.len() <= planned.len()
-                    && (are_all_paired(site, planned, result)
+                    && (are_all_paired(cursor, planned, result)
                         || pairing::cover_each_other(element, planned, result, exact))
             }
             (Value::Set(items), Value::Set(result)) => {
@@ -183,7 +188,7 @@ impl Faults {
             | (Value::Object(_), Value::Object(_))
                 if has_same_keys(planned, result) =>
             {
-                return self.children(site, planned, result, at);
+                return self.children(cursor, planned, result, at);
             }
             _ => false,
         };
@@ -192,15 +197,15 @@ impl Faults {
         }
     }
 
-    fn children(&mut self, site: Site, planned: &Value, result: &Value, at: &Trail) {
+    fn children(&mut self, cursor: SchemaCursor, planned: &Value, result: &Value, at: &PathRef) {
         let (items, earlier) = (planned.children(), self.0.len());
         for (index, item) in items.iter().enumerate() {
-            self.result(site.child(index), item, result.child(index), &at.child(planned, index));
+            self.result(cursor.child(index), item, result.child(index), &at.child(planned, index));
         }
-        let may_be_reordered = matches!(site.shape, Shape::List(_)) && items.len() > 1;
+        let may_be_reordered = matches!(cursor.shape, Shape::List(_)) && items.len() > 1;
         let is_reordered = || {
-            !Likeness::EXACT.matches_in_order(site, items, result.children())
-                && are_all_paired(site, items, result.children())
+            !Comparison::EXACT.matches_in_order(cursor, items, result.children())
+                && are_all_paired(cursor, items, result.children())
         };
         // Another order would be a fault in every attribute of every element.
         if self.0.len() > earlier && may_be_reordered && is_reordered() {
@@ -211,13 +216,13 @@ impl Faults {
         }
     }
 
-    fn not_null(&mut self, site: Site, value: &Value, at: &Trail) {
-        if site.is_whole() && site.attribute.not_null && value.is_null() {
+    fn not_null(&mut self, cursor: SchemaCursor, value: &Value, at: &PathRef) {
+        if cursor.is_whole() && cursor.attribute.not_null && value.is_null() {
             let problem = "this is not_null, but the answer leaves it null; give it a value, or remove not_null";
             self.note(ValueError::new(at, problem));
-        } else if site.shape.facts().has(Facts::NOT_NULL) {
+        } else if cursor.shape.contains(Contains::NOT_NULL) {
             for (index, child) in value.children().iter().enumerate() {
-                self.not_null(site.child(index), child, &at.child(value, index));
+                self.not_null(cursor.child(index), child, &at.child(value, index));
             }
         }
     }

@@ -1,13 +1,13 @@
 //! Judges a configuration. Unknown values pass: the engine asks again once they are known.
 
 use super::{
+    cursor::SchemaCursor,
     defaults::{default_if_null, rewrite},
     pairing,
-    site::Site,
 };
 use crate::{
-    schema::{Attribute, Block, Facts, Nesting, Shape, Syntax, parse_duration},
-    value::{Text, Trail, Value, ValueError},
+    schema::{Attribute, Block, Contains, Nesting, Shape, Syntax, parse_duration},
+    value::{PathRef, Text, Value, ValueError},
 };
 
 /// A large collection could have the same fault in every element.
@@ -26,7 +26,7 @@ pub struct Findings {
 pub fn validate(block: &Block, config: &Value) -> Findings {
     let mut findings = Findings::default();
     if matches!(config, Value::Object(_)) {
-        findings.object(block, config, &Trail::Root);
+        findings.object(block, config, &PathRef::Root);
     }
     findings
 }
@@ -34,7 +34,7 @@ pub fn validate(block: &Block, config: &Value) -> Findings {
 /// Judges a function's argument.
 pub fn validate_argument(parameter: &Attribute, argument: &Value) -> Findings {
     let mut findings = Findings::default();
-    findings.attribute(parameter, argument, &Trail::Attribute(&Trail::Root, &parameter.name));
+    findings.attribute(parameter, argument, &PathRef::Attribute(&PathRef::Root, &parameter.name));
     findings
 }
 
@@ -50,17 +50,17 @@ impl Findings {
         self.errors.extend(verdict.err().filter(|_| self.errors.len() < MAX_FINDINGS));
     }
 
-    fn refuse(&mut self, at: &Trail, problem: impl Into<String>) {
+    fn refuse(&mut self, at: &PathRef, problem: impl Into<String>) {
         self.note(Err(ValueError::new(at, problem)));
     }
 
-    fn object(&mut self, block: &Block, object: &Value, at: &Trail) {
+    fn object(&mut self, block: &Block, object: &Value, at: &PathRef) {
         let named = |name: &Text| {
             let index = block.position(name)?;
             is_set(&block.attributes()[index], object.child(index))
         };
         for (attribute, value) in block.attributes().iter().zip(object.children()) {
-            let at = Trail::Attribute(at, &attribute.name);
+            let at = PathRef::Attribute(at, &attribute.name);
             self.attribute(attribute, value, &at);
             let validators = &attribute.options().validators;
             let is_used = || is_set(attribute, value) == Some(true);
@@ -87,7 +87,7 @@ impl Findings {
         }
     }
 
-    fn attribute(&mut self, attribute: &Attribute, value: &Value, at: &Trail) {
+    fn attribute(&mut self, attribute: &Attribute, value: &Value, at: &PathRef) {
         let options = attribute.options();
         if value.is_null() {
             if let Some(variable) = options.env.as_ref().filter(|_| attribute.is_required()) {
@@ -126,44 +126,44 @@ impl Findings {
                 self.refuse(at, format!("there are {count} of these blocks; write at most {max}"));
             }
         }
-        self.note(options.validators.judge_length(value, at));
-        self.value(Site::of(attribute), value, at);
+        self.note(options.validators.check_length(value, at));
+        self.value(SchemaCursor::of(attribute), value, at);
     }
 
-    fn value(&mut self, site: Site, value: &Value, at: &Trail) {
-        match (site.shape, value) {
+    fn value(&mut self, cursor: SchemaCursor, value: &Value, at: &PathRef) {
+        match (cursor.shape, value) {
             (Shape::Any, _) | (_, Value::Null | Value::Unknown(_)) => {}
             (Shape::Object(block), _) => self.object(block, value, at),
             (Shape::Bool | Shape::Number(_) | Shape::String, _) => {
-                self.note(site.attribute.judge_leaf(site.shape, value, at));
+                self.note(cursor.attribute.check_leaf(cursor.shape, value, at));
             }
             (shape, _) => {
-                let takes_null = site.attribute.null_elements
+                let takes_null = cursor.attribute.null_elements
                     || matches!(shape.element(), None | Some(Shape::Any));
                 for (index, child) in value.children().iter().enumerate() {
                     let at = at.child(value, index);
                     if child.is_null() && !takes_null {
                         self.refuse(&at, "an element can't be null; remove it or give it a value");
                     }
-                    self.value(site.child(index), child, &at);
+                    self.value(cursor.child(index), child, &at);
                 }
-                self.repeats(site, value, at);
+                self.repeats(cursor, value, at);
             }
         }
     }
 
-    fn repeats(&mut self, site: Site, value: &Value, at: &Trail) {
-        let (key, element) = (site.key(), site.child(0));
-        let may_merge = matches!(site.shape, Shape::Set(_))
-            && site.attribute.facts().has(Facts::DEFAULT | Facts::LOOSE);
+    fn repeats(&mut self, cursor: SchemaCursor, value: &Value, at: &PathRef) {
+        let (key, element) = (cursor.key(), cursor.child(0));
+        let may_merge = matches!(cursor.shape, Shape::Set(_))
+            && cursor.attribute.contains(Contains::DEFAULT | Contains::SEMANTIC_EQUALITY);
         if (key.is_empty() && !may_merge) || value.children().len() < 2 {
             return;
         }
-        let fill = |item| rewrite(element.shape, item, Facts::DEFAULT, &default_if_null);
+        let fill = |item| rewrite(element.shape, item, Contains::DEFAULT, &default_if_null);
         let items: Vec<Value> = value.children().iter().map(fill).collect();
         let Some(index) = pairing::find_repeat(element, &key, &items) else { return };
-        let (at, item) = (Trail::Index(at, index), &items[index]);
-        let names = &site.attribute.options().key;
+        let (at, item) = (PathRef::Index(at, index), &items[index]);
+        let names = &cursor.attribute.options().key;
         self.note(Err(if key.is_empty() {
             let problem =
                 "is in the set twice, once defaults and custom types are applied; remove one";

@@ -3,7 +3,7 @@
 use super::{
     mask::TOO_DEEP,
     reader::{Grammar, Reader},
-    source::Problem,
+    source::ManifestError,
     syntax::{Expr, Form, Node},
 };
 use crate::{
@@ -66,7 +66,7 @@ const PARAMETER: Grammar = Grammar {
 };
 
 /// A custom type, and the element type that `multiset(T)` names.
-fn custom_type(expr: &Expr) -> Result<(CustomType, Option<Constraint>), Problem> {
+fn custom_type(expr: &Expr) -> Result<(CustomType, Option<Constraint>), ManifestError> {
     match &expr.form {
         Form::Name(name) => Ok((expr.choose("custom type", name, &CustomType::NAMES)?, None)),
         Form::Call(name, arguments) if name == "multiset" && arguments.len() == 1 => {
@@ -195,7 +195,7 @@ impl Reader {
     }
 }
 
-fn set(attribute: &mut Attribute, key: &str, expr: &Expr) -> Result<(), Problem> {
+fn set(attribute: &mut Attribute, key: &str, expr: &Expr) -> Result<(), ManifestError> {
     match key {
         "description" => attribute.description = expr.text()?.into(),
         "description_kind" => attribute.plain_description = expr.is_plain()?,

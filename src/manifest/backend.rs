@@ -4,7 +4,7 @@ use http::{HeaderName, HeaderValue, Uri};
 
 use super::{
     reader::{Grammar, Reader},
-    source::Problem,
+    source::ManifestError,
     syntax::{Expr, Node},
 };
 use crate::{
@@ -89,18 +89,18 @@ impl Reader {
     }
 }
 
-fn command(expr: &Expr) -> Result<Vec<String>, Problem> {
+fn command(expr: &Expr) -> Result<Vec<String>, ManifestError> {
     Some(expr.list(Expr::string)?)
         .filter(|words| words.first().is_some_and(|program| !program.is_empty()))
         .ok_or_else(|| expr.problem("this names no program; list it, and then its arguments"))
 }
 
-fn processes(expr: &Expr) -> Result<usize, Problem> {
+fn processes(expr: &Expr) -> Result<usize, ManifestError> {
     let count = u16::try_from(expr.count()?).ok().filter(|count| *count > 0);
     count.map(usize::from).ok_or_else(|| expr.problem("this must be from 1 to 65535"))
 }
 
-fn url(expr: &Expr) -> Result<Uri, Problem> {
+fn url(expr: &Expr) -> Result<Uri, ManifestError> {
     let is_http = |url: &Uri| matches!(url.scheme_str(), Some("http" | "https"));
     let url = expr.string()?.parse().ok().filter(is_http);
     let url =
@@ -111,7 +111,7 @@ fn url(expr: &Expr) -> Result<Uri, Problem> {
     Ok(url)
 }
 
-fn headers(expr: &Expr) -> Result<Vec<(String, String)>, Problem> {
+fn headers(expr: &Expr) -> Result<Vec<(String, String)>, ManifestError> {
     let headers = expr.strings_by_name()?;
     for (name, value) in &headers {
         if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {

@@ -6,7 +6,7 @@ use super::{
     Manifest,
     attribute::{GROUPS, MEMBERS, PROSE},
     reader::{Grammar, Reader},
-    source::Problem,
+    source::ManifestError,
     syntax::{Expr, Node},
 };
 use crate::{
@@ -48,7 +48,7 @@ pub struct Draft {
 /// What a stretch of a file declares, each at its offset. It is read apart from all others.
 pub struct Declarations {
     declared: Vec<(usize, Declaration)>,
-    problems: Vec<Problem>,
+    problems: Vec<ManifestError>,
 }
 
 enum Declaration {

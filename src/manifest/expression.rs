@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{
     mask::TOO_DEEP,
-    source::Problem,
+    source::ManifestError,
     syntax::{Entry, Expr, Form},
 };
 use crate::{
@@ -14,38 +14,38 @@ use crate::{
 };
 
 impl Expr {
-    pub fn problem(&self, message: impl Into<String>) -> Problem {
-        Problem::new(self.at, message)
+    pub fn problem(&self, message: impl Into<String>) -> ManifestError {
+        ManifestError::new(self.at, message)
     }
 
-    fn is_not(&self, due: &str) -> Problem {
+    fn is_not(&self, due: &str) -> ManifestError {
         match &self.form {
             Form::Refused(why) => self.problem(why),
             _ => self.problem(format!("this must be {due}")),
         }
     }
 
-    pub fn flag(&self) -> Result<bool, Problem> {
+    pub fn flag(&self) -> Result<bool, ManifestError> {
         match self.form {
             Form::Literal(Value::Bool(flag)) => Ok(flag),
             _ => Err(self.is_not("true or false, without quotes")),
         }
     }
 
-    pub fn number(&self) -> Result<Number, Problem> {
+    pub fn number(&self) -> Result<Number, ManifestError> {
         match &self.form {
             Form::Literal(Value::Number(number)) => Ok(number.clone()),
             _ => Err(self.is_not("a number, without quotes")),
         }
     }
 
-    pub fn count(&self) -> Result<u64, Problem> {
+    pub fn count(&self) -> Result<u64, ManifestError> {
         let count = self.number()?.to_i128().and_then(|whole| i64::try_from(whole).ok());
         let count = count.and_then(|count| u64::try_from(count).ok());
         count.ok_or_else(|| self.is_not(&format!("a whole number from 0 to {}", i64::MAX)))
     }
 
-    pub fn string(&self) -> Result<String, Problem> {
+    pub fn string(&self) -> Result<String, ManifestError> {
         match &self.form {
             Form::String(text) => Ok(text.clone()),
             Form::Name(name) => Err(self.is_not(&format!("a string; write \"{name}\""))),
@@ -53,52 +53,56 @@ impl Expr {
         }
     }
 
-    pub fn text(&self) -> Result<Text, Problem> {
+    pub fn text(&self) -> Result<Text, ManifestError> {
         self.string().map(Text::from)
     }
 
-    pub fn list<T>(&self, read: impl Fn(&Expr) -> Result<T, Problem>) -> Result<Vec<T>, Problem> {
+    pub fn list<T>(
+        &self,
+        read: impl Fn(&Expr) -> Result<T, ManifestError>,
+    ) -> Result<Vec<T>, ManifestError> {
         match &self.form {
             Form::List(items) => items.iter().map(read).collect(),
             _ => Err(self.is_not("a list; put it in [ ]")),
         }
     }
 
-    pub fn names(&self) -> Result<Vec<Text>, Problem> {
+    pub fn names(&self) -> Result<Vec<Text>, ManifestError> {
         self.list(Expr::text)
     }
 
-    pub fn groups(&self) -> Result<Vec<Vec<Text>>, Problem> {
+    pub fn groups(&self) -> Result<Vec<Vec<Text>>, ManifestError> {
         self.list(Expr::names)
             .map_err(|_| self.is_not("a list of lists of names, such as [[\"a\", \"b\"]]"))
     }
 
     /// The entries of an object, none of them repeated.
-    pub fn entries(&self) -> Result<&[Entry], Problem> {
+    pub fn entries(&self) -> Result<&[Entry], ManifestError> {
         let Form::Object(entries) = &self.form else {
             return Err(self.is_not("an object, such as { name = … }"));
         };
         let mut seen = BTreeSet::new();
         match entries.iter().find(|entry| !seen.insert(normalize(&entry.key))) {
-            Some(repeat) => {
-                Err(Problem::new(repeat.at, format!("{} is set twice; remove one", repeat.key)))
-            }
+            Some(repeat) => Err(ManifestError::new(
+                repeat.at,
+                format!("{} is set twice; remove one", repeat.key),
+            )),
             None => Ok(entries),
         }
     }
 
-    pub fn strings_by_name(&self) -> Result<Vec<(String, String)>, Problem> {
+    pub fn strings_by_name(&self) -> Result<Vec<(String, String)>, ManifestError> {
         let read = |entry: &Entry| Ok((entry.key.to_string(), entry.value.string()?));
         self.entries()?.iter().map(read).collect()
     }
 
     /// The choice whose name is this string.
-    pub fn choice<T: Copy>(&self, what: &str, choices: &[(T, &str)]) -> Result<T, Problem> {
+    pub fn choice<T: Copy>(&self, what: &str, choices: &[(T, &str)]) -> Result<T, ManifestError> {
         self.choose(what, &self.string()?, choices)
     }
 
     /// Whether a `description_kind` is plain text.
-    pub fn is_plain(&self) -> Result<bool, Problem> {
+    pub fn is_plain(&self) -> Result<bool, ManifestError> {
         self.choice("kind", &[(true, "plain"), (false, "markdown")])
     }
 
@@ -107,18 +111,18 @@ impl Expr {
         what: &str,
         name: &str,
         choices: &[(T, &str)],
-    ) -> Result<T, Problem> {
+    ) -> Result<T, ManifestError> {
         choices.iter().find(|choice| choice.1 == name).map(|choice| choice.0).ok_or_else(|| {
             let hint = suggest(name, choices.iter().map(|choice| choice.1));
             self.problem(format!("there is no {what} {name}; {hint}"))
         })
     }
 
-    pub fn value(&self) -> Result<Value, Problem> {
+    pub fn value(&self) -> Result<Value, ManifestError> {
         self.value_at(0)
     }
 
-    fn value_at(&self, depth: usize) -> Result<Value, Problem> {
+    fn value_at(&self, depth: usize) -> Result<Value, ManifestError> {
         let inner = |item: &Expr| item.value_at(depth + 1);
         match &self.form {
             _ if depth > MAX_DEPTH => Err(self.problem(TOO_DEEP)),
@@ -133,11 +137,11 @@ impl Expr {
         }
     }
 
-    pub fn constraint(&self) -> Result<Constraint, Problem> {
+    pub fn constraint(&self) -> Result<Constraint, ManifestError> {
         self.constraint_at(0)
     }
 
-    fn constraint_at(&self, depth: usize) -> Result<Constraint, Problem> {
+    fn constraint_at(&self, depth: usize) -> Result<Constraint, ManifestError> {
         let inner = |item: &Expr| item.constraint_at(depth + 1);
         let (name, arguments) = match &self.form {
             _ if depth > MAX_DEPTH => return Err(self.problem(TOO_DEEP)),
@@ -168,7 +172,7 @@ impl Expr {
         })
     }
 
-    fn member(&self, depth: usize) -> Result<Member, Problem> {
+    fn member(&self, depth: usize) -> Result<Member, ManifestError> {
         let (ty, default) = match &self.form {
             Form::Call(name, arguments) if name == "optional" => match &arguments[..] {
                 [ty] => (ty, None),

@@ -3,14 +3,14 @@
 use std::{collections::HashMap, convert::identity};
 
 use super::{
-    source::{Problem, Source},
+    source::{ManifestError, Source},
     syntax::{Node, parse_file},
 };
-use crate::schema::{Fault, Place};
+use crate::schema::{Place, SchemaError};
 
 /// The faults that lie in each of `sources`.
-pub fn locate(faults: &[Fault], sources: &[Source]) -> Vec<Vec<Problem>> {
-    let mut by_block: HashMap<(String, String), Vec<&Fault>> = HashMap::new();
+pub fn locate(faults: &[SchemaError], sources: &[Source]) -> Vec<Vec<ManifestError>> {
+    let mut by_block: HashMap<(String, String), Vec<&SchemaError>> = HashMap::new();
     for fault in faults {
         let (keyword, name) = match &fault.place {
             Place::Provider | Place::Meta => ("provider", ""),
@@ -28,8 +28,9 @@ pub fn locate(faults: &[Fault], sources: &[Source]) -> Vec<Vec<Problem>> {
                 let key =
                     (node.keyword.to_string(), name.map(|n| n.to_string()).unwrap_or_default());
                 let faults = by_block.remove(&key).unwrap_or_default();
-                problems
-                    .extend(faults.iter().map(|f| Problem::new(offset(f, node), f.to_string())));
+                problems.extend(
+                    faults.iter().map(|f| ManifestError::new(offset(f, node), f.to_string())),
+                );
             }
         });
         problems
@@ -37,7 +38,7 @@ pub fn locate(faults: &[Fault], sources: &[Source]) -> Vec<Vec<Problem>> {
     sources.iter().map(in_source).collect()
 }
 
-fn offset(fault: &Fault, mut node: &Node) -> usize {
+fn offset(fault: &SchemaError, mut node: &Node) -> usize {
     if fault.place == Place::Meta {
         node = node.blocks.iter().find(|inner| inner.keyword == "provider_meta").unwrap_or(node);
     }

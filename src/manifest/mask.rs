@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::source::Problem;
+use super::source::ManifestError;
 use crate::value::MAX_DEPTH;
 
 pub const TOO_DEEP: &str = "the nesting is past the limit of 128 levels; flatten it";
@@ -48,7 +48,7 @@ pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
 }
 
 /// Writes zeros over each number, and spaces over what lies deep inside brackets.
-pub fn mask(text: &str) -> Result<Masked, Problem> {
+pub fn mask(text: &str) -> Result<Masked, ManifestError> {
     let mut masked = Masked { text: String::with_capacity(text.len()), emptied: Vec::new() };
     let mut overwrite = |start: usize, end: usize, filler: &str| {
         masked.text += &text[masked.text.len()..start];
@@ -57,7 +57,9 @@ pub fn mask(text: &str) -> Result<Masked, Problem> {
     let (mut depth, mut deep_start) = (0, 0);
     for (at, token) in tokens(text) {
         match token.as_bytes()[0] {
-            b'(' | b'[' | b'{' if depth == MOST_BRACKETS => return Err(Problem::new(at, TOO_DEEP)),
+            b'(' | b'[' | b'{' if depth == MOST_BRACKETS => {
+                return Err(ManifestError::new(at, TOO_DEEP));
+            }
             b'(' | b'[' | b'{' => {
                 depth += 1;
                 deep_start = if depth == BRACKETS_AT_ONCE { at + 1 } else { deep_start };
@@ -71,7 +73,10 @@ pub fn mask(text: &str) -> Result<Masked, Problem> {
             }
             b'0'..=b'9' if depth < BRACKETS_AT_ONCE => overwrite(at, at + token.len(), "0"),
             b'"' if token.len() == 1 || !token.ends_with('"') => {
-                return Err(Problem::new(at, "this string doesn't end on its line; add the \""));
+                return Err(ManifestError::new(
+                    at,
+                    "this string doesn't end on its line; add the \"",
+                ));
             }
             _ => {}
         }

@@ -17,12 +17,12 @@ use declaration::{Declarations, Draft};
 pub use mask::tokens;
 use reader::Reader;
 pub use source::is_part;
-use source::{Problem, Source};
+use source::{ManifestError, Source};
 
 use crate::{
     coerce::Constraint,
     provider::Pipeline,
-    schema::{Fault, ProviderSchema},
+    schema::{ProviderSchema, SchemaError},
 };
 
 /// The manifest's main file.
@@ -101,12 +101,13 @@ fn read(sources: &[Source], mut draft: Draft) -> Result<Manifest, String> {
         reader.problems.extend(parsed.err());
         reader.problems
     };
-    let mut problems: Vec<Vec<Problem>> = sources.iter().map(&mut read_one).collect();
+    let mut problems: Vec<Vec<ManifestError>> = sources.iter().map(&mut read_one).collect();
     if is_whole && !draft.has_provider {
         let message = "there is no provider block; add one with a source, a version and a handler";
-        problems[0].push(Problem::new(0, message));
+        problems[0].push(ManifestError::new(0, message));
     }
-    let faults: Vec<Fault> = if is_whole { draft.manifest.schema.check() } else { Vec::new() };
+    let faults: Vec<SchemaError> =
+        if is_whole { draft.manifest.schema.check() } else { Vec::new() };
     if faults.is_empty() && problems.iter().all(Vec::is_empty) {
         return Ok(draft.manifest);
     }

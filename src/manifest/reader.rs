@@ -1,7 +1,7 @@
 //! Reads a block's keys, and goes on after a fault so that all are reported at once.
 
 use super::{
-    source::Problem,
+    source::ManifestError,
     syntax::{Expr, Node},
 };
 use crate::{schema::suggest, value::Text};
@@ -28,12 +28,12 @@ pub struct Grammar {
 /// The faults found so far in one file.
 #[derive(Default)]
 pub struct Reader {
-    pub problems: Vec<Problem>,
+    pub problems: Vec<ManifestError>,
 }
 
 impl Reader {
     pub fn refuse(&mut self, at: usize, message: impl Into<String>) {
-        self.problems.push(Problem::new(at, message));
+        self.problems.push(ManifestError::new(at, message));
     }
 
     /// Refuses what `grammar` doesn't allow in `node`, and gives its name.
@@ -83,7 +83,7 @@ impl Reader {
         &mut self,
         node: &Node,
         key: &str,
-        read: impl FnOnce(&Expr) -> Result<T, Problem>,
+        read: impl FnOnce(&Expr) -> Result<T, ManifestError>,
     ) -> Option<T> {
         let read = read(&node.entry(key)?.value);
         read.map_err(|problem| self.refuse(problem.at, format!("{key}: {}", problem.message))).ok()
@@ -94,7 +94,7 @@ impl Reader {
         &mut self,
         node: &Node,
         key: &str,
-        read: impl FnOnce(&Expr) -> Result<T, Problem>,
+        read: impl FnOnce(&Expr) -> Result<T, ManifestError>,
     ) -> T {
         self.get(node, key, read).unwrap_or_default()
     }
@@ -104,7 +104,7 @@ impl Reader {
         &mut self,
         node: &Node,
         (key, example): (&str, &str),
-        read: impl FnOnce(&Expr) -> Result<T, Problem>,
+        read: impl FnOnce(&Expr) -> Result<T, ManifestError>,
     ) -> Option<T> {
         if node.entry(key).is_none() {
             let keyword = &node.keyword;

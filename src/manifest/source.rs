@@ -9,14 +9,14 @@ const LONGEST_LINE_SHOWN: usize = 200;
 
 /// A fault with its remedy, at an offset in a file.
 #[derive(Debug)]
-pub struct Problem {
+pub struct ManifestError {
     pub at: usize,
     pub message: String,
 }
 
-impl Problem {
-    pub fn new(at: usize, message: impl Into<String>) -> Problem {
-        Problem { at, message: message.into() }
+impl ManifestError {
+    pub fn new(at: usize, message: impl Into<String>) -> ManifestError {
+        ManifestError { at, message: message.into() }
     }
 }
 
@@ -77,13 +77,17 @@ impl Source {
     /// Each problem with its line, in the order of the text.
     ///
     /// A problem in `consequences` is left out where its line has one in `causes`.
-    pub fn report(&self, causes: Vec<Problem>, consequences: Vec<Problem>) -> Vec<String> {
+    pub fn report(
+        &self,
+        causes: Vec<ManifestError>,
+        consequences: Vec<ManifestError>,
+    ) -> Vec<String> {
         if causes.is_empty() && consequences.is_empty() {
             return Vec::new();
         }
         let ends = self.text.trim_end().match_indices('\n').map(|(at, _)| at + 1);
         let starts: Vec<usize> = [0].into_iter().chain(ends).collect();
-        let line_of = |problem: Problem| {
+        let line_of = |problem: ManifestError| {
             (starts.partition_point(|start| *start <= problem.at), problem.message)
         };
         let mut found: Vec<_> = causes.into_iter().map(line_of).collect();

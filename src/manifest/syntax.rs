@@ -9,7 +9,7 @@ use hcl_edit::{
     template::Element,
 };
 
-use super::{mask::mask, source::Problem};
+use super::{mask::mask, source::ManifestError};
 use crate::value::{STACK_BYTES, Text, Value};
 
 const BYTES_PER_WORKER: usize = 64 << 10;
@@ -64,7 +64,7 @@ pub fn parse_file<T: Send>(
     module: &str,
     read: fn(Node) -> T,
     mut take: impl FnMut(T),
-) -> Result<(), Problem> {
+) -> Result<(), ManifestError> {
     let mut end = 0;
     let parts = text.split_inclusive("\n}\n").map(|text| {
         end += text.len();
@@ -94,7 +94,7 @@ pub fn parse_file<T: Send>(
     })
 }
 
-pub fn parse_expression(text: &str) -> Result<Expr, Problem> {
+pub fn parse_expression(text: &str) -> Result<Expr, ManifestError> {
     Part::new(text, 0, ".").expression()
 }
 
@@ -115,24 +115,25 @@ impl<'a> Part<'a> {
     fn parse<Parsed, Lowered>(
         self,
         parse: fn(&str) -> Result<Parsed, parser::Error>,
-        lower: impl Fn(Part, &Parsed) -> Result<Lowered, Problem>,
-    ) -> Result<Lowered, Problem> {
+        lower: impl Fn(Part, &Parsed) -> Result<Lowered, ManifestError>,
+    ) -> Result<Lowered, ManifestError> {
         if let Ok(parsed) = parse(self.text) {
             return lower(self, &parsed);
         }
-        let masked = mask(self.text).map_err(|p| Problem::new(self.start + p.at, p.message))?;
+        let masked =
+            mask(self.text).map_err(|p| ManifestError::new(self.start + p.at, p.message))?;
         let parsed = parse(&masked.text).map_err(|error| {
             let at = error.location().offset();
-            Problem::new(self.start + at, syntax_fault(error.message(), self.text.get(at..)))
+            ManifestError::new(self.start + at, syntax_fault(error.message(), self.text.get(at..)))
         })?;
         lower(Part { emptied: &masked.emptied, ..self }, &parsed)
     }
 
-    fn body(self) -> Result<Node, Problem> {
+    fn body(self) -> Result<Node, ManifestError> {
         self.parse(parser::parse_body, |part, body| part.lower_body(body))
     }
 
-    fn expression(self) -> Result<Expr, Problem> {
+    fn expression(self) -> Result<Expr, ManifestError> {
         self.parse(parser::parse_expr, |part, expression| part.lower(expression))
     }
 
@@ -150,7 +151,7 @@ impl<'a> Part<'a> {
         Some(Part::new(self.source(item), self.at(item), self.module))
     }
 
-    fn lower_body(self, body: &structure::Body) -> Result<Node, Problem> {
+    fn lower_body(self, body: &structure::Body) -> Result<Node, ManifestError> {
         let mut node = Node::default();
         for attribute in body.attributes() {
             let value = self.lower(&attribute.value)?;
@@ -170,7 +171,7 @@ impl<'a> Part<'a> {
         Ok(node)
     }
 
-    fn lower(self, expression: &Expression) -> Result<Expr, Problem> {
+    fn lower(self, expression: &Expression) -> Result<Expr, ManifestError> {
         let all = |items: &mut dyn Iterator<Item = &Expression>| {
             items.map(|item| self.lower(item)).collect::<Result<Vec<_>, _>>()
         };
@@ -211,14 +212,14 @@ impl<'a> Part<'a> {
         Ok(Expr { at: self.at(expression), form })
     }
 
-    fn entry(self, key: &ObjectKey, value: &Expression) -> Result<Entry, Problem> {
+    fn entry(self, key: &ObjectKey, value: &Expression) -> Result<Entry, ManifestError> {
         let value = self.lower(value)?;
         let key = match key {
             ObjectKey::Ident(name) => name.as_str().into(),
             ObjectKey::Expression(key) => match self.lower(key)?.form {
                 Form::String(text) => text.into(),
                 Form::Literal(_) => self.source(key).into(),
-                _ => return Err(Problem::new(value.at, "this key is not a name; quote it")),
+                _ => return Err(ManifestError::new(value.at, "this key is not a name; quote it")),
             },
         };
         Ok(Entry { at: value.at, key, value })

@@ -44,7 +44,7 @@ fn nest(number: u32, out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
 
 /// The encoded reply to `GetProviderSchema`.
 pub fn encode_provider(provider: &ProviderSchema) -> Bytes {
-    let mut out = provider.gather(|kind, name, schema, out| {
+    let mut out = provider.map_types(|kind, name, schema, out| {
         nest(field::SCHEMAS[kind as usize], out, |entry| {
             nest(field::MAP_KEY, entry, |key| key.extend(name.as_bytes()));
             nest(field::MAP_VALUE, entry, |value| match kind {

@@ -3,8 +3,8 @@
 use super::{Outcome, Request, Session, Target, dispatch::Finished, private::Private};
 use crate::{
     handler::Method,
-    lifecycle::{self, Occasion, rules},
-    schema::{Block, Diagnostic, Facts},
+    lifecycle::{self, Phase, rules},
+    schema::{Block, Contains, Diagnostic},
     value::{Text, Value},
 };
 
@@ -81,8 +81,8 @@ impl Session {
             Err(failure) => {
                 diagnostics.push(failure);
                 if let Some(state) = &reported.state {
-                    let beneath = if method == Method::Create { planned } else { prior };
-                    outcome.state = finished.lay_over(beneath, state, Occasion::Read, diagnostics);
+                    let base = if method == Method::Create { planned } else { prior };
+                    outcome.state = finished.merge_answer(base, state, Phase::Read, diagnostics);
                 }
                 private.has_real_zeros |= method == Method::Create
                     && lifecycle::holds_replaceable_zero(block, &outcome.state);
@@ -112,7 +112,7 @@ fn complete(
     answer: &Value,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Value {
-    let state = finished.lay_over(planned, answer, Occasion::Apply, diagnostics);
+    let state = finished.merge_answer(planned, answer, Phase::Apply, diagnostics);
     let mut faults = rules::check_not_null(block, &state);
     if faults.is_empty() {
         faults = rules::check_result(block, planned, &state);
@@ -125,12 +125,12 @@ fn complete(
 /// null against empty, or a change to a `replace` attribute that planning chose not to replace for.
 fn update_in_state_only(target: Target, request: &Request) -> Result<Value, Diagnostic> {
     let (block, Request { prior, planned, .. }) = (target.block(), request);
-    let kept = lifecycle::reconcile(block, planned, prior, Occasion::Apply, false).value;
+    let kept = lifecycle::reconcile(block, planned, prior, Phase::Apply, false).value;
     let really_changed = lifecycle::changed(block, &kept, planned);
     let needs_handler = |name: &&Text| {
         let is_first_value = prior.get(name).is_some_and(|value| value.children().is_empty());
         block.attribute(name).is_some_and(|attribute| {
-            !(attribute.replace || (is_first_value && attribute.facts().has(Facts::REPLACE)))
+            !(attribute.replace || (is_first_value && attribute.contains(Contains::REPLACE)))
         })
     };
     let stuck: Vec<&str> = really_changed.iter().filter(needs_handler).map(Text::as_str).collect();

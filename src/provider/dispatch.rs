@@ -11,11 +11,12 @@ use tokio::{
 use super::{Session, Target};
 use crate::{
     handler::{
-        Answer, Call, CallContext, Cause, Dialect, Failure, Handler, Method, Params, Report,
+        Answer, Call, CallContext, Cause, Checkpoint, Dialect, Handler, HandlerError, Method,
+        Params,
     },
-    lifecycle::{Occasion, doubts, fill_defaults, reconcile},
-    schema::{Diagnostic, Facts, Kind, Numbers, Secrets},
-    value::{Trail, Value, ValueError},
+    lifecycle::{Phase, fill_defaults, reconcile, warnings},
+    schema::{Contains, Diagnostic, Kind, Numbers, Secrets},
+    value::{PathRef, Value, ValueError},
 };
 
 /// How long a handler has after its deadline, to stop and say what exists.
@@ -45,7 +46,7 @@ pub(super) struct Finished<'a> {
     target: Target<'a>,
     call: Call,
     dialect: Dialect,
-    pub result: Result<Answer, Failure>,
+    pub result: Result<Answer, HandlerError>,
 }
 
 impl Session {
@@ -86,7 +87,7 @@ impl<'a> Dispatch<'a> {
     fn handler_form(&mut self, object: &Value) -> Result<Option<Value>, Diagnostic> {
         let (block, numbers) =
             (self.target.block(), self.session.pipeline.handler.dialect().numbers);
-        let converted = block.to_handler(object, numbers, &Trail::Root);
+        let converted = block.to_handler(object, numbers, &PathRef::Root);
         let converted = converted.map_err(|fault| self.target.invalid("Invalid value", &fault))?;
         learn_secrets(&mut self.secrets, self.target, &converted);
         Ok(Some(converted))
@@ -114,7 +115,7 @@ impl<'a> Dispatch<'a> {
             let meta = fill_defaults(&schema.block, meta);
             self.secrets.add(&schema.block, &meta);
             let converted =
-                schema.block.to_handler(&meta, pipeline.handler.dialect().numbers, &Trail::Root);
+                schema.block.to_handler(&meta, pipeline.handler.dialect().numbers, &PathRef::Root);
             self.params.provider_meta = Some(converted.unwrap_or(meta));
         }
         self.params.private = private;
@@ -131,10 +132,10 @@ impl<'a> Dispatch<'a> {
     pub async fn send(self, diagnostics: &mut Vec<Diagnostic>) -> Finished<'a> {
         let Dispatch { session, target, method, params, .. } = self;
         let answers_secrets =
-            target.kind == Some(Kind::Ephemeral) || target.block().facts().has(Facts::SECRET);
+            target.kind == Some(Kind::Ephemeral) || target.block().contains(Contains::SECRET);
         let mut context = CallContext::new(target.name.clone(), self.secrets, answers_secrets);
         context.cancelled = session.stop.lock().child_token();
-        context.unheard = session.left.clone();
+        context.engine_gone = session.left.clone();
         context.connection = session.settings.lock().connection.clone();
         context.progress = self.progress;
         let call = Call { method, kind: target.kind, params, context: Arc::new(context) };
@@ -177,7 +178,7 @@ async fn call_until(
     handler: &dyn Handler,
     call: &Call,
     limit: Duration,
-) -> Result<Answer, Failure> {
+) -> Result<Answer, HandlerError> {
     let (deadline, cancelled) = (Instant::now() + limit, &call.context.cancelled);
     let mut backoff = FIRST_BACKOFF;
     loop {
@@ -189,19 +190,19 @@ async fn call_until(
             biased;
             result = &mut attempt => result,
             () = cancelled.cancelled(), if !call.method.is_mutation() => {
-                let stopped = Failure::new(Cause::NoAnswer, "the run was stopped", "");
+                let stopped = HandlerError::new(Cause::NoAnswer, "the run was stopped", "");
                 return timeout(GRACE_AFTER_STOP, attempt).await.unwrap_or(Err(stopped));
             }
             () = sleep_until(deadline) => {
                 cancelled.cancel();
-                let silent = Failure::new(Cause::NoAnswer, "the handler timed out", "");
+                let silent = HandlerError::new(Cause::NoAnswer, "the handler timed out", "");
                 let result = timeout(GRACE_AFTER_DEADLINE, attempt).await.unwrap_or(Err(silent));
                 let late = format!("Its deadline of {limit:?} passed. Give it longer in timeouts.");
                 return result.map_err(|failure| adding(failure, &late));
             }
         };
         let (failure, wait) = match result {
-            Err(failure @ Failure { cause: Cause::Retryable(asked), .. }) => {
+            Err(failure @ HandlerError { cause: Cause::Retryable(asked), .. }) => {
                 (failure, asked.unwrap_or_default().max(backoff))
             }
             other => return other,
@@ -227,16 +228,19 @@ async fn call_until(
     }
 }
 
-fn adding(failure: Failure, sentence: &str) -> Failure {
-    Failure { detail: format!("{}\n\n{sentence}", failure.detail).trim_start().into(), ..failure }
+fn adding(failure: HandlerError, sentence: &str) -> HandlerError {
+    HandlerError {
+        detail: format!("{}\n\n{sentence}", failure.detail).trim_start().into(),
+        ..failure
+    }
 }
 
-fn panicked(panic: &(dyn std::any::Any + Send)) -> Failure {
+fn panicked(panic: &(dyn std::any::Any + Send)) -> HandlerError {
     let message = panic
         .downcast_ref::<&str>()
         .copied()
         .or(panic.downcast_ref::<String>().map(String::as_str));
-    Failure::new(Cause::NoAnswer, "the handler panicked", message.unwrap_or_default())
+    HandlerError::new(Cause::NoAnswer, "the handler panicked", message.unwrap_or_default())
 }
 
 impl Finished<'_> {
@@ -245,7 +249,7 @@ impl Finished<'_> {
     }
 
     /// What the handler said exists, before it answered or failed.
-    pub fn reported(&self) -> Report {
+    pub fn reported(&self) -> Checkpoint {
         self.call.context.reported()
     }
 
@@ -257,7 +261,7 @@ impl Finished<'_> {
         {
             return state.clone();
         }
-        self.call.context.report(Report { state, private: None });
+        self.call.context.report(Checkpoint { state, private: None });
         self.reported().state.unwrap_or_default()
     }
 
@@ -338,25 +342,26 @@ impl Finished<'_> {
         diagnostic
     }
 
-    /// Lays `answer` over `beneath`, and adds an error for each part that is unusable.
-    pub fn lay_over(
+    /// Lays `answer` over `base`, and adds an error for each part that is unusable.
+    pub fn merge_answer(
         &self,
-        beneath: &Value,
+        base: &Value,
         answer: &Value,
-        occasion: Occasion,
+        phase: Phase,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Value {
         let (block, Dialect { numbers, ignore_unknown_keys }) = (self.target.block(), self.dialect);
         let warn = |summary: &str, doubt| self.explain(summary, &doubt).into_warning();
         if numbers == Numbers::WideAsStrings {
-            let doubts = doubts::passed_through_a_float(block, beneath, answer).into_iter();
-            diagnostics.extend(doubts.map(|d| warn("The handler may have rounded an integer", d)));
+            let warnings = warnings::passed_through_a_float(block, base, answer).into_iter();
+            diagnostics
+                .extend(warnings.map(|d| warn("The handler may have rounded an integer", d)));
         }
         if ignore_unknown_keys {
-            let doubt = doubts::left_in_an_envelope(block, answer);
+            let doubt = warnings::left_in_an_envelope(block, answer);
             diagnostics.extend(doubt.map(|d| warn("Nothing of the handler's answer was used", d)));
         }
-        let reconciled = reconcile(block, beneath, answer, occasion, ignore_unknown_keys);
+        let reconciled = reconcile(block, base, answer, phase, ignore_unknown_keys);
         diagnostics.extend(reconciled.faults.iter().map(|fault| self.unusable(fault)));
         diagnostics.extend(reconciled.rounded.iter().map(|fault| {
             let error = self.target.invalid("The handler rounded an integer", fault);

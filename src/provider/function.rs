@@ -8,7 +8,7 @@ use crate::{
     handler::Method,
     lifecycle::validate_argument,
     schema::{Attribute, Function, Schema, Severity},
-    value::{Step, Text, Trail, Value, ValueError},
+    value::{PathRef, Step, Text, Value, ValueError},
 };
 
 /// Why a function gave no result.
@@ -66,7 +66,10 @@ impl Session {
             let parameter = function.parameter(index).ok_or_else(miscounted)?;
             let fault = validate_argument(parameter, argument).errors.into_iter().next();
             fault
-                .map_or_else(|| parameter.to_handler(argument, dialect.numbers, &Trail::Root), Err)
+                .map_or_else(
+                    || parameter.to_handler(argument, dialect.numbers, &PathRef::Root),
+                    Err,
+                )
                 .map_err(|fault| FunctionError::about(index, parameter, &fault))
         });
         let arguments = arguments.collect::<Result<Vec<_>, _>>()?;
@@ -107,7 +110,7 @@ impl Session {
             || FunctionError::new(None, "the call handler gave no value; answer {\"value\": …}");
         let returns = function.returns.constraint();
         convert(answer.value.as_ref().ok_or_else(no_value)?, &returns, Rules::Answer)
-            .and_then(|value| agree_on_types(&value, &returns.implied_type(), &Trail::Root))
+            .and_then(|value| agree_on_types(&value, &returns.implied_type(), &PathRef::Root))
             .map_err(|fault| {
                 let text = format!("the call handler gave an unusable answer: {fault}");
                 FunctionError::new(None, finished.scrub(&text))

@@ -4,9 +4,9 @@ use super::{Outcome, Session, Target, private::Private};
 use crate::{
     coerce::{Rules, convert},
     handler::Method,
-    lifecycle::{Occasion, settle},
-    schema::{Diagnostic, Facts, Hook},
-    value::{Step, Trail, Value},
+    lifecycle::{Phase, normalize_state},
+    schema::{Contains, Diagnostic, Hook},
+    value::{PathRef, Step, Value},
 };
 
 /// What the user names the object by.
@@ -35,13 +35,13 @@ impl Session {
         self.require_settings(&format!("{} can't be imported yet", target.name))?;
         let block = target.block();
         let replacing =
-            block.attributes().iter().filter(|attribute| attribute.facts().has(Facts::REPLACE));
+            block.attributes().iter().filter(|attribute| attribute.contains(Contains::REPLACE));
         let mut private =
             Private { unfilled: replacing.map(|a| a.name.clone()).collect(), ..Private::default() };
         let mut state = None;
         if target.schema.has(Hook::Import) {
             let mut call = self.dispatch(target, Method::Import, &Value::Null);
-            let beneath = match by {
+            let base = match by {
                 ImportBy::Id(id) => {
                     call.params.id = Some(id.into());
                     block.absent()
@@ -52,7 +52,7 @@ impl Session {
                     let converted = target
                         .schema
                         .identity()
-                        .map(|b| b.to_handler(identity, numbers, &Trail::Root));
+                        .map(|b| b.to_handler(identity, numbers, &PathRef::Root));
                     call.params.identity = converted
                         .transpose()
                         .map_err(|f| target.invalid("Invalid identity", &f))?;
@@ -69,16 +69,16 @@ impl Session {
                         detail,
                     ));
                 }
-                state = Some(finished.lay_over(
-                    &beneath,
+                state = Some(finished.merge_answer(
+                    &base,
                     finished.object()?,
-                    Occasion::Read,
+                    Phase::Read,
                     &mut outcome.diagnostics,
                 ));
                 private.keep(finished.answer()?.private.clone());
             }
         }
-        outcome.state = settle(block, &state.map_or_else(|| stub(target, by), Ok)?);
+        outcome.state = normalize_state(block, &state.map_or_else(|| stub(target, by), Ok)?);
         outcome.private = private.encode();
         Ok(())
     }

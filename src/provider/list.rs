@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use super::{Session, Target};
 use crate::{
     handler::Method,
-    lifecycle::{Occasion, fill_defaults, settle},
+    lifecycle::{Phase, fill_defaults, normalize_state},
     schema::{Diagnostic, Kind, has_errors},
     value::{Text, Value},
 };
@@ -63,10 +63,10 @@ impl Session {
             for (item, display_name) in
                 answer.items.iter().take(limit.try_into().unwrap_or(usize::MAX))
             {
-                let state = finished.lay_over(
+                let state = finished.merge_answer(
                     &resource.block().absent(),
                     item,
-                    Occasion::Read,
+                    Phase::Read,
                     diagnostics,
                 );
                 if has_errors(diagnostics) {
@@ -82,8 +82,10 @@ impl Session {
                         "Give each item's state its identity attributes.",
                     ));
                 }
-                let (state, display_name) =
-                    (settle(resource.block(), &state), finished.scrub(display_name).into());
+                let (state, display_name) = (
+                    normalize_state(resource.block(), &state),
+                    finished.scrub(display_name).into(),
+                );
                 _ = found
                     .send(Listed { state, display_name, diagnostics: std::mem::take(diagnostics) })
                     .await;

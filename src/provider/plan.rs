@@ -3,7 +3,7 @@
 use super::{Outcome, Request, Session, Target, private::Private};
 use crate::{
     handler::Method,
-    lifecycle::{self, Leniency, Occasion, fill_defaults, rules},
+    lifecycle::{self, Leniency, Phase, fill_defaults, rules},
     schema::{Diagnostic, Hook},
     value::{Path, Step, Value},
 };
@@ -61,7 +61,7 @@ impl Session {
         let answer = finished.answer()?;
         let amended = match &answer.planned {
             Some(values) => {
-                finished.lay_over(&planned, values, Occasion::Plan, &mut outcome.diagnostics)
+                finished.merge_answer(&planned, values, Phase::Plan, &mut outcome.diagnostics)
             }
             None => planned.clone(),
         };

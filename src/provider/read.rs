@@ -3,7 +3,7 @@
 use super::{Outcome, Request, Session, Target, private::Private};
 use crate::{
     handler::Method,
-    lifecycle::{Occasion, rules},
+    lifecycle::{Phase, rules},
     schema::Diagnostic,
     value::Value,
 };
@@ -35,7 +35,7 @@ impl Session {
         let finished = call.prior(prior)?.send(&mut outcome.diagnostics).await;
         let state = match finished.state()? {
             Value::Null => Value::Null,
-            answer => finished.lay_over(prior, answer, Occasion::Read, &mut outcome.diagnostics),
+            answer => finished.merge_answer(prior, answer, Phase::Read, &mut outcome.diagnostics),
         };
         // A stub or an older state may lack such a value, and must stay possible to repair.
         if rules::check_not_null(block, prior).is_empty() {

@@ -8,7 +8,7 @@ use crate::{
     handler::ConnectionData,
     lifecycle::{self, fill_defaults},
     schema::{Attribute, Block, Diagnostic, Secrets, Shape},
-    value::{Path, Trail, Value, ValueError, json},
+    value::{Path, PathRef, Value, ValueError, json},
 };
 
 /// What every call of one session is given.
@@ -28,7 +28,7 @@ impl Session {
         let target = self.pipeline.settings();
         let (block, mut faults) = (target.block(), Vec::new());
         let config = if config.is_null() { block.absent() } else { config.clone() };
-        let config = fill_env(block, &config, &Trail::Root, &mut |attribute, variable, at| {
+        let config = fill_env(block, &config, &PathRef::Root, &mut |attribute, variable, at| {
             read_env(attribute, variable, at).unwrap_or_else(|fault| {
                 faults.push(fault);
                 Value::UNKNOWN
@@ -41,7 +41,8 @@ impl Session {
         let mut settings = Settings { unknown, ..Settings::default() };
         settings.secrets.add(block, &config);
         if settings.unknown.is_none() && faults.is_empty() {
-            match block.to_handler(&config, self.pipeline.handler.dialect().numbers, &Trail::Root) {
+            match block.to_handler(&config, self.pipeline.handler.dialect().numbers, &PathRef::Root)
+            {
                 Ok(value) => settings.value = value,
                 Err(fault) => faults.push(fault),
             }
@@ -67,12 +68,12 @@ impl Session {
 pub(super) fn fill_env(
     block: &Block,
     config: &Value,
-    at: &Trail,
-    read: &mut dyn FnMut(&Attribute, &str, &Trail) -> Value,
+    at: &PathRef,
+    read: &mut dyn FnMut(&Attribute, &str, &PathRef) -> Value,
 ) -> Value {
     config.map_children(|index, value| {
         let attribute = &block.attributes()[index];
-        let at = Trail::Attribute(at, &attribute.name);
+        let at = PathRef::Attribute(at, &attribute.name);
         match (&attribute.options().env, &attribute.shape, attribute.shape.block()) {
             (Some(variable), ..) if value.is_null() => read(attribute, variable, &at),
             (_, Shape::Object(inner), _) => fill_env(inner, value, &at, read),
@@ -85,7 +86,7 @@ pub(super) fn fill_env(
 }
 
 /// A variable's value at the attribute's type. Collections are written as JSON, and empty is unset.
-fn read_env(attribute: &Attribute, variable: &str, at: &Trail) -> Result<Value, ValueError> {
+fn read_env(attribute: &Attribute, variable: &str, at: &PathRef) -> Result<Value, ValueError> {
     let Some(text) = std::env::var_os(variable).filter(|text| !text.is_empty()) else {
         return Ok(Value::Null);
     };

@@ -6,7 +6,7 @@ use tokio::sync::mpsc;
 use super::{Outcome, Request, Session, Target, dispatch::Finished, private::Private};
 use crate::{
     handler::Method,
-    lifecycle::{self, Occasion, fill_defaults, rules},
+    lifecycle::{self, Phase, fill_defaults, rules},
     schema::Diagnostic,
     value::Value,
 };
@@ -61,7 +61,7 @@ impl Session {
         match finished.object() {
             Ok(answer) => {
                 let planned = lifecycle::plan(block, &Value::Null, &config);
-                outcome.state = finished.lay_over(&planned, answer, Occasion::Apply, diagnostics);
+                outcome.state = finished.merge_answer(&planned, answer, Phase::Apply, diagnostics);
                 let faults = rules::check_not_null(block, &outcome.state);
                 diagnostics.extend(faults.iter().map(|fault| finished.unusable(fault)));
             }

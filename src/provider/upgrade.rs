@@ -6,8 +6,8 @@ use super::{Outcome, Session, Target, dispatch::Dispatch, private::Private};
 use crate::{
     coerce::{Rules, convert_leniently},
     handler::Method,
-    lifecycle::settle,
-    schema::{Block, Diagnostic, Facts, Hook},
+    lifecycle::normalize_state,
+    schema::{Block, Contains, Diagnostic, Hook},
     value::{Text, Value},
 };
 
@@ -125,7 +125,7 @@ impl Session {
     ) -> Dispatch<'a> {
         let mut call = self.dispatch(target, method, &Value::Null);
         // The old schema is gone, and with it the knowledge of which attributes were sensitive.
-        if target.block().facts().has(Facts::SECRET) {
+        if target.block().contains(Contains::SECRET) {
             call.secrets.add_all(stored);
         }
         let numbers = self.pipeline.handler.dialect().numbers;
@@ -144,6 +144,6 @@ impl Outcome {
         if state.is_null() && !stored.is_null() {
             self.diagnostics.push(Diagnostic::error(summary, "It is not an object."));
         }
-        self.state = settle(block, &state.without_unknowns());
+        self.state = normalize_state(block, &state.without_unknowns());
     }
 }

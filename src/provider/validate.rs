@@ -5,7 +5,7 @@ use crate::{
     handler::Method,
     lifecycle,
     schema::{Diagnostic, Hook, has_errors},
-    value::{Trail, Value, ValueError},
+    value::{PathRef, Value, ValueError},
 };
 
 fn explain(target: Target, errors: &[ValueError]) -> impl Iterator<Item = Diagnostic> {
@@ -14,7 +14,7 @@ fn explain(target: Target, errors: &[ValueError]) -> impl Iterator<Item = Diagno
 
 impl Session {
     /// The errors in a configuration, with no warnings and no hook.
-    pub fn judge(&self, target: Target<'_>, config: &Value) -> Vec<Diagnostic> {
+    pub fn check(&self, target: Target<'_>, config: &Value) -> Vec<Diagnostic> {
         explain(target, &lifecycle::validate(target.block(), config).errors).collect()
     }
 
@@ -22,7 +22,7 @@ impl Session {
     pub async fn validate(&self, target: Target<'_>, config: &Value) -> Vec<Diagnostic> {
         // The environment is read when the provider is configured. Until then it could hold anything.
         let config = match target.kind {
-            None => fill_env(target.block(), config, &Trail::Root, &mut |_, _, _| Value::UNKNOWN),
+            None => fill_env(target.block(), config, &PathRef::Root, &mut |_, _, _| Value::UNKNOWN),
             Some(_) => config.clone(),
         };
         let findings = lifecycle::validate(target.block(), &config);

@@ -1,11 +1,8 @@
 //! One named part of an object: an attribute, a nested attribute or a nested block.
 
-use std::{
-    ops::{BitOr, Deref},
-    sync::LazyLock,
-};
+use std::{ops::Deref, sync::LazyLock};
 
-use super::{Block, CustomType, Nesting, Shape, Validators};
+use super::{Block, Contains, CustomType, Nesting, Shape, Validators};
 use crate::{
     coerce::{Constraint, Member, Rules, convert},
     value::{Text, Value},
@@ -55,7 +52,7 @@ pub struct Attribute {
     pub null_elements: bool,
     /// terrashim uses it, and the handler never sees it: the `timeouts` block.
     pub internal: bool,
-    facts: Facts,
+    contents: Contains,
     options: Option<Box<Options>>,
 }
 
@@ -100,57 +97,6 @@ pub struct Options {
     pub deprecated: Option<String>,
 }
 
-/// What an attribute or anything inside it has, so that a walk can skip what doesn't concern it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Facts(u16);
-
-impl Facts {
-    /// Nothing of note.
-    pub const NONE: Facts = Facts(0);
-    /// A computed attribute, with a default or without.
-    pub const COMPUTED: Facts = Facts(1);
-    /// An attribute whose change replaces the object.
-    pub const REPLACE: Facts = Facts(1 << 1);
-    /// A sensitive or write-only attribute.
-    pub const SECRET: Facts = Facts(1 << 2);
-    /// A write-only attribute.
-    pub const WRITE_ONLY: Facts = Facts(1 << 3);
-    /// A custom type or a float, whose values can differ and mean the same.
-    pub const LOOSE: Facts = Facts(1 << 4);
-    /// `any`.
-    pub const DYNAMIC: Facts = Facts(1 << 5);
-    /// A number.
-    pub const NUMBER: Facts = Facts(1 << 6);
-    /// A `handler_type`, or an attribute that the handler doesn't see.
-    pub const RETYPED: Facts = Facts(1 << 7);
-    /// A default.
-    pub const DEFAULT: Facts = Facts(1 << 8);
-    /// A nested block.
-    pub const BLOCK: Facts = Facts(1 << 9);
-    /// A `not_null` attribute.
-    pub const NOT_NULL: Facts = Facts(1 << 10);
-    /// An attribute whose value the handler may choose.
-    pub const CHOSEN: Facts = Facts(1 << 11);
-
-    /// Both sets of facts.
-    pub const fn with(self, other: Facts) -> Facts {
-        Facts(self.0 | other.0)
-    }
-
-    /// Whether any of `facts` holds.
-    pub fn has(self, facts: Facts) -> bool {
-        self.0 & facts.0 != 0
-    }
-}
-
-impl BitOr for Facts {
-    type Output = Facts;
-
-    fn bitor(self, other: Facts) -> Facts {
-        self.with(other)
-    }
-}
-
 impl Attribute {
     /// A required attribute with no other traits.
     pub fn new(name: impl Into<Text>, shape: Shape, syntax: Syntax) -> Attribute {
@@ -170,7 +116,7 @@ impl Attribute {
             identity: false,
             null_elements: false,
             internal: false,
-            facts: Facts::NONE,
+            contents: Contains::empty(),
             options: None,
         }
     }
@@ -221,8 +167,13 @@ impl Attribute {
     }
 
     /// What this attribute or anything inside it has.
-    pub fn facts(&self) -> Facts {
-        self.facts
+    pub fn contents(&self) -> Contains {
+        self.contents
+    }
+
+    /// Whether it has any of `wanted`, at any depth.
+    pub fn contains(&self, wanted: Contains) -> bool {
+        self.contents().intersects(wanted)
     }
 
     /// Whether users must set it, in the configuration or through its `env`.
@@ -309,18 +260,18 @@ impl Attribute {
             self.shape = Shape::nested(nesting, block.with_attributes(inner.collect()));
         }
         let own = [
-            (self.computed, Facts::COMPUTED),
-            (self.replace, Facts::REPLACE),
-            (self.is_secret(), Facts::SECRET),
-            (self.write_only, Facts::WRITE_ONLY),
-            (self.custom_type().is_some(), Facts::LOOSE),
-            (self.internal || self.options().handler_type.is_some(), Facts::RETYPED),
-            (self.default().is_some(), Facts::DEFAULT),
-            (self.is_block(), Facts::BLOCK),
-            (self.not_null, Facts::NOT_NULL),
-            (self.is_handler_computed(), Facts::CHOSEN),
+            (self.computed, Contains::COMPUTED),
+            (self.replace, Contains::REPLACE),
+            (self.is_secret(), Contains::SECRET),
+            (self.write_only, Contains::WRITE_ONLY),
+            (self.custom_type().is_some(), Contains::SEMANTIC_EQUALITY),
+            (self.internal || self.options().handler_type.is_some(), Contains::RETYPED),
+            (self.default().is_some(), Contains::DEFAULT),
+            (self.is_block(), Contains::BLOCK),
+            (self.not_null, Contains::NOT_NULL),
+            (self.is_handler_computed(), Contains::HANDLER_COMPUTED),
         ];
-        let own = own.into_iter().filter(|fact| fact.0);
-        self.facts = own.fold(self.shape.facts(), |all, fact| all | fact.1);
+        let own = own.into_iter().filter_map(|(holds, flag)| holds.then_some(flag));
+        self.contents = self.shape.contents() | own.collect();
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Attribute, Facts, Shape};
+use super::{Attribute, Contains, Shape};
 use crate::{
     coerce::Constraint,
     value::{Fields, Names, Path, Step, Text, Type, Value},
@@ -12,7 +12,7 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub struct Block {
     attributes: Vec<Attribute>,
-    facts: Facts,
+    contents: Contains,
     /// Groups of attribute names, of which users set exactly one each.
     pub exactly_one_of: Vec<Vec<Text>>,
     /// Groups of attribute names, of which users set at least one each.
@@ -29,8 +29,9 @@ impl Block {
         attributes.iter_mut().for_each(Attribute::complete);
         attributes.sort_by(|a, b| a.name.cmp(&b.name));
         attributes.shrink_to_fit();
-        let facts = attributes.iter().fold(Facts::NONE, |all, attribute| all | attribute.facts());
-        Block { attributes, facts, ..Block::default() }
+        let contents =
+            attributes.iter().fold(Contains::empty(), |all, attribute| all | attribute.contents());
+        Block { attributes, contents, ..Block::default() }
     }
 
     /// The same block around other attributes.
@@ -58,8 +59,13 @@ impl Block {
     }
 
     /// What any attribute has, at any depth.
-    pub fn facts(&self) -> Facts {
-        self.facts
+    pub fn contents(&self) -> Contains {
+        self.contents
+    }
+
+    /// Whether it has any of `wanted`, at any depth.
+    pub fn contains(&self, wanted: Contains) -> bool {
+        self.contents().intersects(wanted)
     }
 
     /// The attributes' names.

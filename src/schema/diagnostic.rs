@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Block, Facts, Shape};
+use super::{Block, Contains, Shape};
 use crate::value::{Path, Value, ValueError};
 
 /// Whether a diagnostic fails the run.
@@ -48,9 +48,11 @@ impl Diagnostic {
     pub fn invalid(summary: impl Into<String>, fault: &ValueError, block: &Block) -> Diagnostic {
         let followed = block.follow(&fault.path);
         let secret_at = followed.iter().position(|(_, attribute, _)| attribute.is_secret());
-        let facts = followed.last().map_or(block.facts(), |(_, attribute, _)| attribute.facts());
+        let contents =
+            followed.last().map_or(block.contents(), |(_, attribute, _)| attribute.contents());
         let is_hidden = |value: &Value| {
-            let holds_secret = facts.has(Facts::SECRET) && !value.children().is_empty();
+            let holds_secret =
+                contents.intersects(Contains::SECRET) && !value.children().is_empty();
             !value.is_null() && (secret_at.is_some() || holds_secret)
         };
         let problem = fault.render(|value| {
@@ -68,7 +70,7 @@ impl Diagnostic {
     /// Engines quote the line that is pointed at, so a secret attribute is never pointed at.
     pub fn at(mut self, path: &Path, block: &Block) -> Diagnostic {
         let followed = block.follow(path);
-        if !followed.last().is_some_and(|last| last.1.facts().has(Facts::SECRET))
+        if !followed.last().is_some_and(|last| last.1.contains(Contains::SECRET))
             && !followed.iter().any(|(_, attribute, _)| attribute.is_secret())
         {
             let outside_sets =

@@ -2,10 +2,10 @@
 
 use smol_str::ToSmolStr;
 
-use super::{Attribute, Block, Facts, Shape};
+use super::{Attribute, Block, Contains, Shape};
 use crate::{
     coerce::{Constraint, Width, canonical_number},
-    value::{Number, Trail, Value, ValueError},
+    value::{Number, PathRef, Value, ValueError},
 };
 
 /// How a handler takes numbers that a 64-bit float may not hold.
@@ -24,14 +24,14 @@ impl Block {
         &self,
         value: &Value,
         numbers: Numbers,
-        at: &Trail,
+        at: &PathRef,
     ) -> Result<Value, ValueError> {
-        if !self.facts().has(CONVERTED) || !matches!(value, Value::Object(_)) {
+        if !self.contains(CONVERTED) || !matches!(value, Value::Object(_)) {
             return Ok(value.clone());
         }
         let shown = self.attributes().iter().zip(value.children()).filter(|(a, _)| !a.internal);
         let values = shown.clone().map(|(attribute, child)| {
-            attribute.to_handler(child, numbers, &Trail::Attribute(at, &attribute.name))
+            attribute.to_handler(child, numbers, &PathRef::Attribute(at, &attribute.name))
         });
         let values = values.collect::<Result<Vec<_>, _>>()?;
         Ok(if values.len() == self.attributes().len() {
@@ -42,7 +42,7 @@ impl Block {
     }
 }
 
-const CONVERTED: Facts = Facts::NUMBER.with(Facts::RETYPED).with(Facts::DYNAMIC);
+const CONVERTED: Contains = Contains::NUMBER.union(Contains::RETYPED).union(Contains::DYNAMIC);
 
 impl Attribute {
     /// This attribute's value to give a handler.
@@ -50,9 +50,9 @@ impl Attribute {
         &self,
         value: &Value,
         numbers: Numbers,
-        at: &Trail,
+        at: &PathRef,
     ) -> Result<Value, ValueError> {
-        if self.facts().has(CONVERTED) {
+        if self.contains(CONVERTED) {
             self.part_to_handler(&self.shape, value, numbers, at)
         } else {
             Ok(value.clone())
@@ -64,7 +64,7 @@ impl Attribute {
         shape: &Shape,
         value: &Value,
         numbers: Numbers,
-        at: &Trail,
+        at: &PathRef,
     ) -> Result<Value, ValueError> {
         let at_width = |number: Number, width: Width| {
             if numbers.are_strings_at(width) {

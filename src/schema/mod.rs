@@ -3,22 +3,24 @@
 mod attribute;
 mod block;
 mod check;
+mod contains;
 mod custom_type;
 mod describe;
 mod diagnostic;
 mod duration;
 mod handler_form;
+mod parallel;
 mod provider;
 mod secrets;
 mod shape;
-mod shares;
 mod suggest;
 mod validators;
 mod wire_form;
 
-pub use attribute::{Attribute, Facts, Syntax};
+pub use attribute::{Attribute, Syntax};
 pub use block::Block;
-pub use check::{Fault, Place};
+pub use check::{Place, SchemaError};
+pub use contains::Contains;
 pub use custom_type::CustomType;
 pub use describe::MANIFEST_FORMAT;
 pub use diagnostic::{Diagnostic, Severity, has_errors};

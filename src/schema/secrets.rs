@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeSet, sync::OnceLock};
 use aho_corasick::{AhoCorasick, MatchKind};
 use smol_str::ToSmolStr;
 
-use super::{Block, Facts, Shape};
+use super::{Block, Contains, Shape};
 use crate::value::{Text, Value, json};
 
 const MASK: &str = "(sensitive)";
@@ -24,12 +24,12 @@ pub struct Secrets {
 impl Secrets {
     /// Adds the secret parts of an object of `block`. It may be an answer, not yet converted.
     pub fn add(&mut self, block: &Block, object: &Value) {
-        if !block.facts().has(Facts::SECRET) {
+        if !block.contains(Contains::SECRET) {
             return;
         }
         let wrapped = object.items().unwrap_or_default();
         wrapped.iter().for_each(|object| self.add(block, object));
-        for attribute in block.attributes().iter().filter(|a| a.facts().has(Facts::SECRET)) {
+        for attribute in block.attributes().iter().filter(|a| a.contains(Contains::SECRET)) {
             let Some(value) = object.get(&attribute.name) else { continue };
             match (attribute.shape.block(), &attribute.shape) {
                 _ if attribute.is_secret() => self.add_all(value),

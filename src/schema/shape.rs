@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{Attribute, Block, Facts};
+use super::{Attribute, Block, Contains};
 use crate::{
     coerce::{Constraint, Width},
     value::{Fields, Value},
@@ -132,16 +132,25 @@ impl Shape {
     }
 
     /// What appears anywhere inside.
-    pub fn facts(&self) -> Facts {
+    pub fn contents(&self) -> Contains {
         match self {
-            Shape::Any => Facts::DYNAMIC,
-            Shape::Number(width) if width.is_float() => Facts::LOOSE | Facts::NUMBER,
-            Shape::Number(_) => Facts::NUMBER,
-            Shape::Bool | Shape::String => Facts::NONE,
-            Shape::List(element) | Shape::Set(element) | Shape::Map(element) => element.facts(),
-            Shape::Tuple(members) => members.iter().fold(Facts::NONE, |all, m| all | m.facts()),
-            Shape::Object(block) => block.facts(),
+            Shape::Any => Contains::DYNAMIC,
+            Shape::Number(width) if width.is_float() => {
+                Contains::SEMANTIC_EQUALITY | Contains::NUMBER
+            }
+            Shape::Number(_) => Contains::NUMBER,
+            Shape::Bool | Shape::String => Contains::empty(),
+            Shape::List(element) | Shape::Set(element) | Shape::Map(element) => element.contents(),
+            Shape::Tuple(members) => {
+                members.iter().fold(Contains::empty(), |all, m| all | m.contents())
+            }
+            Shape::Object(block) => block.contents(),
         }
+    }
+
+    /// Whether it has any of `wanted`, at any depth.
+    pub fn contains(&self, wanted: Contains) -> bool {
+        self.contents().intersects(wanted)
     }
 
     /// What values of this shape are converted to.

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::{Attribute, Shape};
 use crate::{
     coerce::{Constraint, canonical_number},
-    value::{Number, Text, Trail, Value, ValueError},
+    value::{Number, PathRef, Text, Value, ValueError},
 };
 
 /// An attribute's validators. On a collection, lengths judge it and the others its elements.
@@ -40,7 +40,7 @@ impl Validators {
     }
 
     /// Judges a known string, number or bool.
-    pub fn judge_primitive(&self, value: &Value, at: &Trail) -> Result<(), ValueError> {
+    pub fn check_primitive(&self, value: &Value, at: &PathRef) -> Result<(), ValueError> {
         let refuse = |problem: String| Err(ValueError::about(at, value, problem));
         if !self.one_of.is_empty() && !self.one_of.contains(value) {
             let allowed: Vec<_> = self.one_of.iter().map(Value::to_string).collect();
@@ -59,7 +59,7 @@ impl Validators {
     }
 
     /// Judges the length of a string, or of a collection whose length is known.
-    pub fn judge_length(&self, value: &Value, at: &Trail) -> Result<(), ValueError> {
+    pub fn check_length(&self, value: &Value, at: &PathRef) -> Result<(), ValueError> {
         if self.min_length.is_none() && self.max_length.is_none() {
             return Ok(());
         }
@@ -95,7 +95,7 @@ fn bounds<T: Ord + std::fmt::Display>(
 
 impl Attribute {
     /// Judges a string, number or bool of this attribute: its width, validators and custom type.
-    pub fn judge_leaf(&self, shape: &Shape, value: &Value, at: &Trail) -> Result<(), ValueError> {
+    pub fn check_leaf(&self, shape: &Shape, value: &Value, at: &PathRef) -> Result<(), ValueError> {
         let options = self.options();
         match (shape, value) {
             (Shape::Number(width), Value::Number(number)) if !width.fits(number) => {
@@ -114,13 +114,13 @@ impl Attribute {
             (Shape::Bool | Shape::Number(_), Value::Bool(_) | Value::Number(_)) => {}
             _ => return Ok(()),
         }
-        options.validators.judge_primitive(value, at)
+        options.validators.check_primitive(value, at)
     }
 
     /// Judges every leaf that collections hold in `value`.
-    pub(super) fn judge_leaves(&self, value: &Value, at: &Trail) -> Result<(), ValueError> {
-        self.judge_leaf(self.shape.innermost(), value, at)?;
+    pub(super) fn check_leaves(&self, value: &Value, at: &PathRef) -> Result<(), ValueError> {
+        self.check_leaf(self.shape.innermost(), value, at)?;
         let mut children = value.children().iter().enumerate();
-        children.try_for_each(|(index, child)| self.judge_leaves(child, &at.child(value, index)))
+        children.try_for_each(|(index, child)| self.check_leaves(child, &at.child(value, index)))
     }
 }

@@ -3,18 +3,18 @@
 //! To the engine, list or map blocks with `any` inside are one dynamic value that holds a tuple or
 //! an object. Everywhere else in terrashim they are a list or a map, like other blocks.
 
-use super::{Attribute, Block, Facts, Shape};
+use super::{Attribute, Block, Contains, Shape};
 use crate::{
     coerce::{Rules, agree_on_types, convert},
     value::{
-        Fields, Step, Trail, Type, Value, ValueError, json, msgpack, split_dynamic, wrap_dynamic,
+        Fields, PathRef, Step, Type, Value, ValueError, json, msgpack, split_dynamic, wrap_dynamic,
     },
 };
 
 impl Attribute {
     fn is_one_dynamic_value(&self) -> bool {
         self.is_block()
-            && self.facts().has(Facts::DYNAMIC)
+            && self.contains(Contains::DYNAMIC)
             && matches!(self.shape, Shape::List(_) | Shape::Map(_))
     }
 
@@ -27,7 +27,7 @@ impl Attribute {
         }
     }
 
-    fn pack(&self, value: &Value, at: &Trail) -> Result<Value, ValueError> {
+    fn pack(&self, value: &Value, at: &PathRef) -> Result<Value, ValueError> {
         let Some(block) = self.shape.block().filter(|_| self.is_block()) else {
             return agree_on_types(value, &self.implied_type(), at);
         };
@@ -58,13 +58,13 @@ impl Block {
     /// Reads an object from the engine's msgpack.
     pub fn decode(&self, bytes: &[u8]) -> Result<Value, ValueError> {
         let value = msgpack::decode(bytes, self.implied_type())?;
-        if !self.facts().has(Facts::DYNAMIC) || !self.facts().has(Facts::BLOCK) {
+        if !self.contains(Contains::DYNAMIC) || !self.contains(Contains::BLOCK) {
             return Ok(value);
         }
         let mut fault = None;
         let unpacked = value.map_children(|index, child| {
             let attribute = &self.attributes()[index];
-            if !attribute.is_block() || !attribute.facts().has(Facts::DYNAMIC) {
+            if !attribute.is_block() || !attribute.contains(Contains::DYNAMIC) {
                 return child.clone();
             }
             let uniform = attribute.shape.constraint().implied_type();
@@ -79,22 +79,22 @@ impl Block {
 
     /// Writes an object as msgpack for the engine.
     pub fn encode(&self, value: &Value) -> Result<Vec<u8>, ValueError> {
-        msgpack::encode(&self.pack(value, &Trail::Root)?, self.implied_type())
+        msgpack::encode(&self.pack(value, &PathRef::Root)?, self.implied_type())
     }
 
     /// Writes an object as the JSON that an engine stores.
     pub fn to_stored(&self, value: &Value) -> Result<String, ValueError> {
-        self.pack(value, &Trail::Root).map(|packed| json::to_stored(&packed))
+        self.pack(value, &PathRef::Root).map(|packed| json::to_stored(&packed))
     }
 
     /// The object with exactly the [`implied_type`](Self::implied_type).
-    fn pack(&self, value: &Value, at: &Trail) -> Result<Value, ValueError> {
-        if !self.facts().has(Facts::DYNAMIC) || !matches!(value, Value::Object(_)) {
+    fn pack(&self, value: &Value, at: &PathRef) -> Result<Value, ValueError> {
+        if !self.contains(Contains::DYNAMIC) || !matches!(value, Value::Object(_)) {
             return Ok(value.clone());
         }
         let packed = self.attributes().iter().zip(value.children()).map(|(attribute, child)| {
-            if attribute.facts().has(Facts::DYNAMIC) {
-                attribute.pack(child, &Trail::Attribute(at, &attribute.name))
+            if attribute.contains(Contains::DYNAMIC) {
+                attribute.pack(child, &PathRef::Attribute(at, &attribute.name))
             } else {
                 Ok(child.clone())
             }

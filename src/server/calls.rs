@@ -215,7 +215,7 @@ pub(super) async fn plan_action(
     request: plan_action::Request,
 ) -> Answered<plan_action::Response> {
     let target = session.pipeline().target(Kind::Action, &request.action_type)?;
-    let diagnostics = session.judge(target, &decode(target, &request.config)?);
+    let diagnostics = session.check(target, &decode(target, &request.config)?);
     Ok(plan_action::Response { diagnostics: to_wire(diagnostics), deferred: None })
 }
 

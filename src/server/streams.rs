@@ -118,7 +118,7 @@ pub(super) fn invoke(connection: Arc<Connection>, request: Bytes) -> Replies {
             let target = session.pipeline().target(Kind::Action, &request.action_type)?;
             let config = decode(target, &request.config)?;
             // Nothing validates again between plan and here, where the last unknowns are gone.
-            let mut diagnostics = session.judge(target, &config);
+            let mut diagnostics = session.check(target, &config);
             if !has_errors(&diagnostics) {
                 diagnostics = session.invoke(target, &config, sender).await;
             }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Path, Step, Trail, Value};
+use super::{Path, PathRef, Step, Value};
 
 /// What is wrong with a part of a value.
 ///
@@ -19,12 +19,12 @@ pub struct ValueError {
 
 impl ValueError {
     /// A fault whose message shows no value.
-    pub fn new(at: &Trail, problem: impl Into<String>) -> ValueError {
+    pub fn new(at: &PathRef, problem: impl Into<String>) -> ValueError {
         ValueError { path: at.path(), problem: problem.into(), values: Vec::new() }
     }
 
     /// A fault whose message is `value` followed by `problem`.
-    pub fn about(at: &Trail, value: &Value, problem: impl fmt::Display) -> ValueError {
+    pub fn about(at: &PathRef, value: &Value, problem: impl fmt::Display) -> ValueError {
         ValueError::new(at, format!("{{}} {problem}")).showing(value)
     }
 

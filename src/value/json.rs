@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::RawValue;
 
-use super::{Fields, MAX_DEPTH, Names, Text, Trail, Type, Value, ValueError, normalize};
+use super::{Fields, MAX_DEPTH, Names, PathRef, Text, Type, Value, ValueError, normalize};
 
 /// Reads JSON as the engine's `jsondecode` does: arrays become tuples, and objects objects.
 pub fn parse(text: &[u8]) -> Result<Value, ValueError> {
@@ -36,15 +36,18 @@ fn parse_with(
     if is_deeper_than(text, max_depth) {
         return Err(too_deep());
     }
-    let raw = serde_json::from_slice(text).map_err(|error| invalid(&Trail::Root, &error))?;
-    from_raw(raw, &Trail::Root, to_text)
+    let raw = serde_json::from_slice(text).map_err(|error| invalid(&PathRef::Root, &error))?;
+    from_raw(raw, &PathRef::Root, to_text)
 }
 
 pub(super) fn too_deep() -> ValueError {
-    ValueError::new(&Trail::Root, "the nesting is past the limit of 128 levels; flatten the value")
+    ValueError::new(
+        &PathRef::Root,
+        "the nesting is past the limit of 128 levels; flatten the value",
+    )
 }
 
-fn invalid(at: &Trail, error: &serde_json::Error) -> ValueError {
+fn invalid(at: &PathRef, error: &serde_json::Error) -> ValueError {
     ValueError::new(at, format!("invalid JSON: {error}"))
 }
 
@@ -92,8 +95,8 @@ impl<'de> de::Visitor<'de> for Members<'de> {
     }
 }
 
-fn from_raw(raw: &RawValue, at: &Trail, to_text: fn(&str) -> Text) -> Result<Value, ValueError> {
-    fn read<'a, T: Deserialize<'a>>(text: &'a str, at: &Trail) -> Result<T, ValueError> {
+fn from_raw(raw: &RawValue, at: &PathRef, to_text: fn(&str) -> Text) -> Result<Value, ValueError> {
+    fn read<'a, T: Deserialize<'a>>(text: &'a str, at: &PathRef) -> Result<T, ValueError> {
         serde_json::from_str(text).map_err(|error| invalid(at, &error))
     }
     let text = raw.get();
@@ -105,7 +108,7 @@ fn from_raw(raw: &RawValue, at: &Trail, to_text: fn(&str) -> Text) -> Result<Val
         Some(b'[') => {
             let items = read::<Vec<&RawValue>>(text, at)?.into_iter().enumerate();
             let items =
-                items.map(|(index, item)| from_raw(item, &Trail::Index(at, index), to_text));
+                items.map(|(index, item)| from_raw(item, &PathRef::Index(at, index), to_text));
             Value::List(items.collect::<Result<_, _>>()?)
         }
         Some(b'{') => {
@@ -114,7 +117,7 @@ fn from_raw(raw: &RawValue, at: &Trail, to_text: fn(&str) -> Text) -> Result<Val
                 Names::split(members.map(|(name, raw)| (to_text(&name), raw)).collect());
             let values = names.iter().zip(raws);
             let values =
-                values.map(|(name, raw)| from_raw(raw, &Trail::Attribute(at, name), to_text));
+                values.map(|(name, raw)| from_raw(raw, &PathRef::Attribute(at, name), to_text));
             let values = values.collect::<Result<_, _>>()?;
             Value::Object(Fields::from_shared(names, values))
         }

@@ -18,7 +18,7 @@ pub use dynamic::{split_dynamic, wrap_dynamic};
 pub use error::ValueError;
 pub use fields::{Fields, Names};
 pub use number::Number;
-pub use path::{Path, Step, Trail};
+pub use path::{Path, PathRef, Step};
 pub use types::Type;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
@@ -266,7 +266,12 @@ impl Value {
 
     /// The paths of the parts for which `test` holds, outermost only.
     pub fn paths_where(&self, test: &impl Fn(&Value) -> bool) -> Vec<Path> {
-        fn walk(value: &Value, at: &Trail, test: &impl Fn(&Value) -> bool, found: &mut Vec<Path>) {
+        fn walk(
+            value: &Value,
+            at: &PathRef,
+            test: &impl Fn(&Value) -> bool,
+            found: &mut Vec<Path>,
+        ) {
             if test(value) {
                 return found.push(at.path());
             }
@@ -275,7 +280,7 @@ impl Value {
             }
         }
         let mut found = Vec::new();
-        walk(self, &Trail::Root, test, &mut found);
+        walk(self, &PathRef::Root, test, &mut found);
         found
     }
 }

@@ -69,34 +69,34 @@ impl fmt::Display for Path {
 
 /// A path kept on the call stack, so that a walk allocates nothing until it finds a fault.
 #[derive(Clone, Copy)]
-pub enum Trail<'a> {
+pub enum PathRef<'a> {
     /// The whole value.
     Root,
     /// An attribute of the parent.
-    Attribute(&'a Trail<'a>, &'a str),
+    Attribute(&'a PathRef<'a>, &'a str),
     /// A map element of the parent.
-    Key(&'a Trail<'a>, &'a str),
+    Key(&'a PathRef<'a>, &'a str),
     /// A list, tuple or set element of the parent.
-    Index(&'a Trail<'a>, usize),
+    Index(&'a PathRef<'a>, usize),
 }
 
-impl<'a> Trail<'a> {
+impl<'a> PathRef<'a> {
     /// The trail to the child at `index` of `parent`, which is the value here.
-    pub fn child(&'a self, parent: &'a Value, index: usize) -> Trail<'a> {
+    pub fn child(&'a self, parent: &'a Value, index: usize) -> PathRef<'a> {
         match parent.bare() {
-            Value::Object(fields) => Trail::Attribute(self, &fields.names()[index]),
-            Value::Map(fields) => Trail::Key(self, &fields.names()[index]),
-            _ => Trail::Index(self, index),
+            Value::Object(fields) => PathRef::Attribute(self, &fields.names()[index]),
+            Value::Map(fields) => PathRef::Key(self, &fields.names()[index]),
+            _ => PathRef::Index(self, index),
         }
     }
 
     /// The trail as a path of its own.
     pub fn path(&self) -> Path {
         let (parent, step) = match *self {
-            Trail::Root => return Path::default(),
-            Trail::Attribute(parent, name) => (parent, Step::Attribute(name.into())),
-            Trail::Key(parent, key) => (parent, Step::Key(key.into())),
-            Trail::Index(parent, index) => (parent, Step::Index(index)),
+            PathRef::Root => return Path::default(),
+            PathRef::Attribute(parent, name) => (parent, Step::Attribute(name.into())),
+            PathRef::Key(parent, key) => (parent, Step::Key(key.into())),
+            PathRef::Index(parent, index) => (parent, Step::Index(index)),
         };
         let mut path = parent.path();
         path.push(step);

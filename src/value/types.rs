@@ -4,7 +4,7 @@ use std::{fmt, sync::Arc};
 
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use super::{MAX_DEPTH, Names, Text, Trail, Value, ValueError, hcl, json};
+use super::{MAX_DEPTH, Names, PathRef, Text, Value, ValueError, hcl, json};
 
 /// A type of the engine. It has no optional attributes, defaults or widths: a constraint has those.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -126,7 +126,7 @@ fn read(json: &Value, depth: usize) -> Result<Type, ValueError> {
         (Some("object"), [_, members @ Value::Object(fields), ..]) => {
             Type::Object(fields.names().clone(), all(members)?)
         }
-        _ => return Err(ValueError::about(&Trail::Root, json, "is not a type")),
+        _ => return Err(ValueError::about(&PathRef::Root, json, "is not a type")),
     })
 }
 

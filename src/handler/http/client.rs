@@ -12,7 +12,7 @@ use hyper_util::{
 };
 use rustls::{ClientConfig, RootCertStore, crypto::ring};
 
-use crate::handler::{Cause, Failure};
+use crate::handler::{Cause, HandlerError};
 
 pub(super) type Client = legacy::Client<HttpsConnector<HttpConnector>, Full<Bytes>>;
 
@@ -23,10 +23,10 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
 /// Keeps gateways from forgetting a connection whose mutation takes minutes.
 const KEEPALIVE: Duration = Duration::from_secs(30);
 
-pub(super) fn new(url: &Uri) -> Result<Client, Failure> {
+pub(super) fn new(url: &Uri) -> Result<Client, HandlerError> {
     let unusable = |error: &dyn std::error::Error| {
         let remedy = "Install the system's CA certificates, or name a file in SSL_CERT_FILE.";
-        Failure::new(Cause::NotSent, "HTTPS can't be set up", format!("{error}. {remedy}"))
+        HandlerError::new(Cause::NotSent, "HTTPS can't be set up", format!("{error}. {remedy}"))
     };
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, as docs/http.md says")]
     let tls = ClientConfig::builder_with_provider(ring::default_provider().into())

@@ -11,7 +11,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, Request, Uri, header};
 use ring::rand::{self, SystemRandom};
 
 use self::client::Client;
-use super::{Answer, Call, Cause, Dialect, Failure, Handler, rpc};
+use super::{Answer, Call, Cause, Dialect, Handler, HandlerError, rpc};
 use crate::value::Value;
 
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
@@ -39,7 +39,7 @@ pub struct HttpOptions {
 pub struct Http {
     options: HttpOptions,
     /// Made at the first call, so that `validate` needs no credentials or certificates.
-    prepared: OnceLock<Result<Prepared, Failure>>,
+    prepared: OnceLock<Result<Prepared, HandlerError>>,
 }
 
 struct Prepared {
@@ -59,7 +59,7 @@ impl Http {
         self.options.url.authority().map_or("", |authority| authority.as_str())
     }
 
-    fn prepare(&self) -> Result<Prepared, Failure> {
+    fn prepare(&self) -> Result<Prepared, HandlerError> {
         let agent = concat!("terrashim/", env!("CARGO_PKG_VERSION"));
         let mut headers = HeaderMap::from_iter([
             (header::CONTENT_TYPE, HeaderValue::from_static("application/json")),
@@ -82,7 +82,7 @@ impl Http {
                 let fault = if value.is_empty() { "is not set" } else { "is not one line of text" };
                 let remedy = format!("Set it to the value of the header {name}.");
                 let message = format!("the variable {variable} {fault}");
-                return Err(Failure::new(Cause::NotSent, message, remedy));
+                return Err(HandlerError::new(Cause::NotSent, message, remedy));
             }
             let without_scheme = value.split_once(' ').map_or(value, |(_, token)| token);
             secrets.extend([value, without_scheme].map(Value::string));
@@ -91,9 +91,9 @@ impl Http {
         Ok(Prepared { client, headers, secrets: Value::list(secrets) })
     }
 
-    async fn run(&self, call: &Call) -> Result<Answer, Failure> {
+    async fn run(&self, call: &Call) -> Result<Answer, HandlerError> {
         let prepared =
-            self.prepared.get_or_init(|| self.prepare()).as_ref().map_err(Failure::clone)?;
+            self.prepared.get_or_init(|| self.prepare()).as_ref().map_err(HandlerError::clone)?;
         call.context.hide(&prepared.secrets);
         let mut request = Request::new(Bytes::from(rpc::request(call, REQUEST_ID)));
         *request.method_mut() = http::Method::POST;
@@ -113,7 +113,7 @@ impl Http {
                 let message = format!("the handler at {} can't be reached", self.host());
                 let detail =
                     format!("{}. Nothing was sent. Check the handler's url.", reason(&error));
-                (Failure::new(Cause::NotSent, message, detail), is_refusal(&error))
+                (HandlerError::new(Cause::NotSent, message, detail), is_refusal(&error))
             } else {
                 (lost(self.host(), &error), !call.method.is_mutation())
             };
@@ -126,7 +126,7 @@ impl Http {
 }
 
 impl Handler for Http {
-    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer, Failure>> {
+    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer, HandlerError>> {
         Box::pin(self.run(call))
     }
 
@@ -136,8 +136,9 @@ impl Handler for Http {
 }
 
 /// A random UUID, made once for all the attempts at `call`.
-fn idempotency_key(call: &Call) -> Result<HeaderValue, Failure> {
-    let no_key = || Failure::new(Cause::NotSent, "the system gave no random bytes for a key", "");
+fn idempotency_key(call: &Call) -> Result<HeaderValue, HandlerError> {
+    let no_key =
+        || HandlerError::new(Cause::NotSent, "the system gave no random bytes for a key", "");
     let random = rand::generate::<[u8; 16]>(&SystemRandom::new()).map_err(|_| no_key())?;
     let key = call.context.idempotency_key.get_or_init(|| {
         let mut bytes = random.expose();
@@ -148,9 +149,13 @@ fn idempotency_key(call: &Call) -> Result<HeaderValue, Failure> {
     key.try_into().map_err(|_| no_key())
 }
 
-fn lost(host: &str, error: &(dyn Error + 'static)) -> Failure {
+fn lost(host: &str, error: &(dyn Error + 'static)) -> HandlerError {
     let message = format!("the connection to the handler at {host} was lost before it answered");
-    Failure::new(Cause::NoAnswer, message, format!("{}. See the handler's log.", reason(error)))
+    HandlerError::new(
+        Cause::NoAnswer,
+        message,
+        format!("{}. See the handler's log.", reason(error)),
+    )
 }
 
 fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {

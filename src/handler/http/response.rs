@@ -9,7 +9,7 @@ use hyper::body::{Body, Incoming};
 use super::{REQUEST_ID, lost};
 use crate::{
     handler::{
-        Answer, Call, Cause, Failure, Report,
+        Answer, Call, Cause, Checkpoint, HandlerError,
         rpc::{self, Message},
     },
     value::MAX_MESSAGE_BYTES,
@@ -19,7 +19,7 @@ pub(super) async fn read(
     response: Response<Incoming>,
     call: &Call,
     host: &str,
-) -> Result<Answer, Failure> {
+) -> Result<Answer, HandlerError> {
     let (head, body) = response.into_parts();
     let body = collect(body, host).await;
     if head.status.is_success() {
@@ -29,11 +29,11 @@ pub(super) async fn read(
     let by_status = refusal(head.status, &head.headers, host);
     match body.and_then(|body| reply(&body, call)) {
         Ok(Err(told)) if told.cause != Cause::NoAnswer => Err(match by_status.cause {
-            retryable @ Cause::Retryable(_) => Failure { cause: retryable, ..told },
+            retryable @ Cause::Retryable(_) => HandlerError { cause: retryable, ..told },
             _ => told,
         }),
         Ok(Ok(Answer { state, private, .. })) => {
-            call.context.report(Report { state, private });
+            call.context.report(Checkpoint { state, private });
             Err(by_status)
         }
         _ => Err(by_status),
@@ -41,7 +41,7 @@ pub(super) async fn read(
 }
 
 /// The body, with no room made for it on the word of its header.
-async fn collect(mut body: Incoming, host: &str) -> Result<Vec<u8>, Failure> {
+async fn collect(mut body: Incoming, host: &str) -> Result<Vec<u8>, HandlerError> {
     let mut bytes = Vec::new();
     while body.size_hint().lower().saturating_add(bytes.len() as u64) <= MAX_MESSAGE_BYTES as u64 {
         let Some(frame) = body.frame().await else { return Ok(bytes) };
@@ -56,7 +56,7 @@ async fn collect(mut body: Incoming, host: &str) -> Result<Vec<u8>, Failure> {
 }
 
 /// The outcome that `body` tells of, if it is JSON.
-fn reply(body: &[u8], call: &Call) -> Result<Result<Answer, Failure>, Failure> {
+fn reply(body: &[u8], call: &Call) -> Result<Result<Answer, HandlerError>, HandlerError> {
     let body = body.strip_prefix(rpc::BYTE_ORDER_MARK).unwrap_or(body);
     let read = |text: &[u8]| Message::parse(text).map(|message| message.reply(call, REQUEST_ID));
     read(body)
@@ -64,7 +64,7 @@ fn reply(body: &[u8], call: &Call) -> Result<Result<Answer, Failure>, Failure> {
         .map_err(|error| rpc::not_json(&error))
 }
 
-fn refusal(status: StatusCode, headers: &HeaderMap, host: &str) -> Failure {
+fn refusal(status: StatusCode, headers: &HeaderMap, host: &str) -> HandlerError {
     let (cause, remedy) = match status.as_u16() {
         429 | 503 => (Cause::Retryable(retry_after(headers)), ""),
         // See Other is how a server says that the work is done.
@@ -74,7 +74,7 @@ fn refusal(status: StatusCode, headers: &HeaderMap, host: &str) -> Failure {
         400..500 => (Cause::Reported, "Check the handler's url and headers."),
         _ => (Cause::NoAnswer, "What it did is unknown, so it was not asked again. See its log."),
     };
-    Failure::new(cause, format!("the handler at {host} answered {status}"), remedy)
+    HandlerError::new(cause, format!("the handler at {host} answered {status}"), remedy)
 }
 
 fn retry_after(headers: &HeaderMap) -> Option<Duration> {

@@ -11,7 +11,7 @@ use super::{
     worker::{End, Worker},
 };
 use crate::handler::{
-    Answer, Call, Cause, Failure,
+    Answer, Call, Cause, HandlerError,
     rpc::{self, BYTE_ORDER_MARK, Message, not_json, too_long},
 };
 
@@ -28,7 +28,7 @@ fn find(text: &[u8], part: &[u8]) -> Option<usize> {
 
 impl Worker {
     /// Sends `call` to a process that stays, and waits for its reply.
-    pub async fn exchange(&mut self, call: &Call, id: u64) -> Result<Answer, Failure> {
+    pub async fn exchange(&mut self, call: &Call, id: u64) -> Result<Answer, HandlerError> {
         self.stderr.attend(&call.context);
         let Worker { stdin, output, .. } = self;
         // Writing goes on beside reading, or a handler that talks before it listens would block both.
@@ -52,7 +52,7 @@ impl Worker {
                             .end()
                             .await
                             .map_or("closed its stdout".into(), |s| format!("ended ({s})"));
-                        return Err(Failure::new(
+                        return Err(HandlerError::new(
                             Cause::NoAnswer,
                             format!("the handler {how} before it answered"),
                             "",
@@ -76,7 +76,7 @@ impl Worker {
     }
 
     /// Sends `call` to a process that serves it alone, and reads its result once it has exited.
-    pub async fn run_once(mut self, call: &Call, id: u64) -> Result<Answer, Failure> {
+    pub async fn run_once(mut self, call: &Call, id: u64) -> Result<Answer, HandlerError> {
         let stdin = self.stdin.take();
         let write = async move {
             if let Some(mut stdin) = stdin {
@@ -120,11 +120,11 @@ impl Worker {
             }
             (Some(status), Some(error)) if status.success() => not_json(&error),
             (Some(status), _) if status.code().is_some() => {
-                Failure::new(Cause::Reported, format!("the handler failed ({status})"), "")
+                HandlerError::new(Cause::Reported, format!("the handler failed ({status})"), "")
             }
             (status, _) => {
                 let how = status.map(|status| format!(" ({status})")).unwrap_or_default();
-                Failure::new(
+                HandlerError::new(
                     Cause::NoAnswer,
                     format!("the handler ended{how} before it answered"),
                     "",
@@ -137,7 +137,7 @@ impl Worker {
 }
 
 /// Acts on one line of stdout. It gives the call's outcome, or nothing while the call goes on.
-async fn interpret(line: &[u8], call: &Call, id: u64) -> Option<Result<Answer, Failure>> {
+async fn interpret(line: &[u8], call: &Call, id: u64) -> Option<Result<Answer, HandlerError>> {
     let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii();
     let mended;
     let message = match Message::parse(line) {

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use self::{groups::Groups, worker::Worker};
-use super::{Answer, Call, Cause, Dialect, Failure, Handler};
+use super::{Answer, Call, Cause, Dialect, Handler, HandlerError};
 
 /// How to run a handler.
 #[derive(Clone, Debug)]
@@ -63,9 +63,9 @@ impl Process {
         }
     }
 
-    async fn run(&self, call: &Call) -> Result<Answer, Failure> {
+    async fn run(&self, call: &Call) -> Result<Answer, HandlerError> {
         let Some(Ok(_slot)) = call.context.while_wanted(self.slots.acquire()).await else {
-            return Err(Failure::new(
+            return Err(HandlerError::new(
                 Cause::NotSent,
                 "the call was cancelled before a handler was free",
                 "",
@@ -99,7 +99,7 @@ impl Drop for CountOnDrop<'_> {
 }
 
 impl Handler for Process {
-    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer, Failure>> {
+    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer, HandlerError>> {
         Box::pin(self.run(call))
     }
 

@@ -17,7 +17,7 @@ use super::{
     stderr::Stderr,
 };
 use crate::{
-    handler::{CallContext, Cause, Failure},
+    handler::{CallContext, Cause, HandlerError},
     value::MAX_MESSAGE_BYTES,
 };
 
@@ -48,7 +48,7 @@ impl Worker {
         command: &[String],
         groups: &Arc<Groups>,
         call: &Arc<CallContext>,
-    ) -> Result<Worker, Failure> {
+    ) -> Result<Worker, HandlerError> {
         let (program, arguments) =
             command.split_first().map_or(("", command), |(p, rest)| (p, rest));
         let mut process = Command::new(program);
@@ -64,7 +64,7 @@ impl Worker {
         let refuse = |error: std::io::Error| {
             let detail =
                 format!("{error}. Install it, or mend command in the manifest's handler block.");
-            Failure::new(
+            HandlerError::new(
                 Cause::NotSent,
                 format!("the handler {program:?} could not be started"),
                 detail,
@@ -98,7 +98,7 @@ impl Worker {
     }
 
     /// Ends the process, and adds what it last said to `failure`.
-    pub async fn abandon(&mut self, mut failure: Failure) -> Failure {
+    pub async fn abandon(&mut self, mut failure: HandlerError) -> HandlerError {
         self.output.kill();
         let tail = self.stderr.tail().await;
         if !tail.is_empty() {

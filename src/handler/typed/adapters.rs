@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     handler::{Answer, Call, Method, Params},
-    schema::{Block, Facts, Shape},
+    schema::{Block, Contains, Shape},
     value::{Text, Value},
 };
 
@@ -56,7 +56,7 @@ fn verdict(result: Result<()>) -> Result<Answer> {
 
 fn planned<M: Model>(ctx: &Context, params: &Params) -> Result<M> {
     let (planned, config) = (given(&params.planned), given(&params.config));
-    match ctx.block().filter(|block| block.facts().has(Facts::WRITE_ONLY)) {
+    match ctx.block().filter(|block| block.contains(Contains::WRITE_ONLY)) {
         Some(block) => M::from_value(&with_write_only(block, planned, config)),
         None => M::from_value(planned),
     }
@@ -75,7 +75,7 @@ fn with_write_only(block: &Block, planned: &Value, config: &Value) -> Value {
         let name = &fields.names()[index];
         match (block.attribute(name), config.get(name)) {
             (Some(attribute), Some(configured)) if attribute.write_only => configured.clone(),
-            (Some(attribute), Some(configured)) if attribute.facts().has(Facts::WRITE_ONLY) => {
+            (Some(attribute), Some(configured)) if attribute.contains(Contains::WRITE_ONLY) => {
                 fill(&attribute.shape, child, configured)
             }
             _ => child.clone(),

@@ -13,7 +13,9 @@ use tracing::Level;
 
 use super::{Client, Dynamic, Error, Field, Model, Path, Result, ToDynamic};
 use crate::{
-    handler::{Answer, Call, CallContext, ConnectionData, Failure, Method, Report, Warning},
+    handler::{
+        Answer, Call, CallContext, Checkpoint, ConnectionData, HandlerError, Method, Warning,
+    },
     schema::Block,
     value::{self, Value},
 };
@@ -108,7 +110,7 @@ impl Context {
     pub fn checkpoint(&self, state: &impl Model) -> Result<()> {
         match self.method {
             None | Some(Method::Create | Method::Update | Method::Delete) => {
-                self.call.report(Report { state: Some(state.to_value()), private: None });
+                self.call.report(Checkpoint { state: Some(state.to_value()), private: None });
                 Ok(())
             }
             Some(other) => Err(Error::new(format!("There is no checkpoint in {}", other.name()))
@@ -163,7 +165,7 @@ impl Context {
     /// Like all text that goes to the engine, its strings are put in Unicode NFC.
     pub fn set_private(&self, data: impl ToDynamic) {
         let private = data.to_value().without_unknowns();
-        self.call.report(Report { state: None, private: Some(private.clone()) });
+        self.call.report(Checkpoint { state: None, private: Some(private.clone()) });
         let mut notes = self.notes.lock();
         (notes.private, notes.has_new_private) = (private, true);
     }
@@ -191,7 +193,7 @@ impl Context {
     }
 
     /// Joins the handler's result with what it said along the way.
-    pub(super) fn finish(&self, result: Result<Answer>) -> Result<Answer, Failure> {
+    pub(super) fn finish(&self, result: Result<Answer>) -> Result<Answer, HandlerError> {
         let Notes { private, has_new_private, renew_at, warnings } =
             std::mem::take(&mut *self.notes.lock());
         match result {

@@ -3,7 +3,7 @@
 use std::{fmt, time::Duration};
 
 use crate::{
-    handler::{Cause, Failure},
+    handler::{Cause, HandlerError},
     value::{self, Step},
 };
 
@@ -23,7 +23,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error(Box<Inner>);
 
 struct Inner {
-    failure: Failure,
+    failure: HandlerError,
     origin: Origin,
 }
 
@@ -39,7 +39,7 @@ enum Origin {
 impl Error {
     /// An error with a message of one line.
     pub fn new(message: impl fmt::Display) -> Error {
-        let failure = Failure::new(Cause::Reported, message.to_string(), "");
+        let failure = HandlerError::new(Cause::Reported, message.to_string(), "");
         Error(Box::new(Inner { failure, origin: Origin::Handler }))
     }
 
@@ -102,7 +102,7 @@ impl Error {
     }
 
     fn message(&self) -> String {
-        let Failure { message, path, .. } = &self.0.failure;
+        let HandlerError { message, path, .. } = &self.0.failure;
         match self.0.origin {
             Origin::Handler => message.clone(),
             _ if path.is_root() => format!("The value {message}"),
@@ -110,8 +110,8 @@ impl Error {
         }
     }
 
-    pub(super) fn into_failure(self) -> Failure {
-        Failure { message: self.message(), ..self.0.failure }
+    pub(super) fn into_failure(self) -> HandlerError {
+        HandlerError { message: self.message(), ..self.0.failure }
     }
 }
 

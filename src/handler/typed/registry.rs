@@ -14,7 +14,7 @@ use super::{
     hooks::declared,
 };
 use crate::{
-    handler::{Answer, Call, Failure, Handler, Method},
+    handler::{Answer, Call, Handler, HandlerError, Method},
     schema::{self, Block, Hook, Kind, ProviderSchema},
     value::Text,
 };
@@ -33,7 +33,7 @@ pub struct Typed {
 }
 
 impl Handler for Typed {
-    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer, Failure>> {
+    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer, HandlerError>> {
         let entry = match (call.kind, call.method) {
             (None, Method::Validate) => self.client.as_ref().map(|client| &client.1),
             (kind, _) => self.entries.get(&(kind, call.params.type_name.clone())),

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::{
-    schema::{Attribute, Block, Facts, Shape, Syntax},
+    schema::{Attribute, Block, Contains, Shape, Syntax},
     value::{
         Type, Value,
         hcl::{literal, quote},
@@ -43,7 +43,7 @@ impl Step {
         let mut hcl = format!("resource {} \"test\" {{\n", quote(name));
         hcl.extend(unknown.map(|path| format!("  # {path} is unknown until apply\n")));
         let shown = self.config.map_children(|index, value| match hidden.contains(&index) {
-            true if block.attributes()[index].facts().has(Facts::SECRET) => {
+            true if block.attributes()[index].contains(Contains::SECRET) => {
                 hcl +=
                     &format!("  # {} is pinned, and sensitive\n", block.attributes()[index].name);
                 Value::Null

@@ -21,7 +21,7 @@ use crate::{
         wire::{self, *},
     },
     schema::{Block, Diagnostic},
-    value::{Text, Trail, Value, ValueError},
+    value::{PathRef, Text, Value, ValueError},
 };
 
 const CLIENT: Option<ClientCapabilities> =
@@ -29,7 +29,7 @@ const CLIENT: Option<ClientCapabilities> =
 
 /// A rule that a provider broke.
 #[derive(Clone, Debug)]
-pub struct Broken {
+pub struct CaseError {
     /// The rule. A shrunk case must break the same one.
     pub rule: &'static str,
     /// The particulars.
@@ -81,35 +81,35 @@ pub struct Engine {
 }
 
 impl Resource {
-    fn encode(&self, value: &Value) -> Result<Option<DynamicValue>, Broken> {
+    fn encode(&self, value: &Value) -> Result<Option<DynamicValue>, CaseError> {
         let bytes = self.block.encode(value);
         Ok(Some(
             bytes.map_err(|fault| self.broke("a value does not fit the schema", &[fault]))?.into(),
         ))
     }
 
-    fn decode(&self, value: &Option<DynamicValue>) -> Result<Value, Broken> {
+    fn decode(&self, value: &Option<DynamicValue>) -> Result<Value, CaseError> {
         decode_object(value.as_ref(), &self.block)
             .map_err(|fault| self.broke("a reply does not fit the schema", &[fault]))
     }
 
     /// The broken `rule`, with `faults` in words that show no secret.
-    pub fn broke(&self, rule: &'static str, faults: &[ValueError]) -> Broken {
+    pub fn broke(&self, rule: &'static str, faults: &[ValueError]) -> CaseError {
         let words = faults.iter().map(|fault| {
             // The remedy after the semicolon is for a terrashim handler, whose faults never get this far.
             let problem = fault.problem.split(';').next().unwrap_or_default().into();
             Diagnostic::invalid("", &ValueError { problem, ..fault.clone() }, &self.block).detail
         });
-        Broken { rule, detail: words.collect::<Vec<_>>().join("\n") }
+        CaseError { rule, detail: words.collect::<Vec<_>>().join("\n") }
     }
 
     /// Fails with `rule` if there are `faults`.
-    pub fn hold(&self, rule: &'static str, faults: &[ValueError]) -> Result<(), Broken> {
+    pub fn hold(&self, rule: &'static str, faults: &[ValueError]) -> Result<(), CaseError> {
         if faults.is_empty() { Ok(()) } else { Err(self.broke(rule, faults)) }
     }
 
     /// A state that a read, an upgrade or an import gave.
-    fn stored(&self, value: &Option<DynamicValue>) -> Result<Value, Broken> {
+    fn stored(&self, value: &Option<DynamicValue>) -> Result<Value, CaseError> {
         let state = self.decode(value)?;
         let unknown =
             state.paths_where(&Value::is_unknown).into_iter().map(|path| (path, "is unknown"));
@@ -124,14 +124,14 @@ impl Resource {
         });
         let faults: Vec<_> = unknown
             .chain(kept)
-            .map(|(path, problem)| ValueError { path, ..ValueError::new(&Trail::Root, problem) })
+            .map(|(path, problem)| ValueError { path, ..ValueError::new(&PathRef::Root, problem) })
             .collect();
         self.hold("the state can't be stored", &faults).map(|()| state)
     }
 }
 
-fn succeeded(rule: &'static str, diagnostics: &[wire::Diagnostic]) -> Result<(), Broken> {
-    errors_in(diagnostics).map_or(Ok(()), |detail| Err(Broken { rule, detail }))
+fn succeeded(rule: &'static str, diagnostics: &[wire::Diagnostic]) -> Result<(), CaseError> {
+    errors_in(diagnostics).map_or(Ok(()), |detail| Err(CaseError { rule, detail }))
 }
 
 async fn connect(target: &Target, catalog: &Catalog, settings: &Value) -> Result<Plugin> {
@@ -176,7 +176,7 @@ impl Engine {
         &mut self,
         name: &str,
         request: impl Message,
-    ) -> Result<R, Broken> {
+    ) -> Result<R, CaseError> {
         let reply = self.plugin.call(name, request).await;
         // What was made must still be deleted after a crash.
         if reply.is_err()
@@ -185,7 +185,7 @@ impl Engine {
         {
             self.plugin = plugin;
         }
-        reply.map_err(|error| Broken { rule: "a call got no reply", detail: error.to_string() })
+        reply.map_err(|error| CaseError { rule: "a call got no reply", detail: error.to_string() })
     }
 
     /// Why the provider refuses `config`, if it does.
@@ -193,7 +193,7 @@ impl Engine {
         &mut self,
         resource: &Resource,
         config: &Value,
-    ) -> Result<Option<String>, Broken> {
+    ) -> Result<Option<String>, CaseError> {
         let request = validate_resource_config::Request {
             type_name: resource.name.to_string(),
             config: resource.encode(config)?,
@@ -210,7 +210,7 @@ impl Engine {
         resource: &Resource,
         prior: &Object,
         config: &Value,
-    ) -> Result<Plan, Broken> {
+    ) -> Result<Plan, CaseError> {
         let request = plan_resource_change::Request {
             type_name: resource.name.to_string(),
             prior_state: resource.encode(&prior.state)?,
@@ -248,7 +248,7 @@ impl Engine {
         prior: &Value,
         planned: &Object,
         config: &Value,
-    ) -> Result<apply_resource_change::Response, Broken> {
+    ) -> Result<apply_resource_change::Response, CaseError> {
         let request = apply_resource_change::Request {
             type_name: resource.name.to_string(),
             prior_state: resource.encode(prior)?,
@@ -268,7 +268,7 @@ impl Engine {
         prior: &Value,
         plan: &Plan,
         config: &Value,
-    ) -> Result<(), Broken> {
+    ) -> Result<(), CaseError> {
         // Until the reply says otherwise, a create may have made something.
         let doubts = self.abandoned.len();
         if prior.is_null() {
@@ -302,7 +302,7 @@ impl Engine {
     }
 
     /// Deletes `object`.
-    pub async fn delete(&mut self, resource: &Resource, object: &Object) -> Result<(), Broken> {
+    pub async fn delete(&mut self, resource: &Resource, object: &Object) -> Result<(), CaseError> {
         let mut planned = Object { state: Value::Null, ..object.clone() };
         if self.catalog.published.schemas.server_capabilities.is_some_and(|can| can.plan_destroy) {
             planned = self.plan(resource, object, &Value::Null).await?.object;
@@ -315,7 +315,11 @@ impl Engine {
     }
 
     /// Reads `object`. Its state is null if it is gone.
-    pub async fn read(&mut self, resource: &Resource, object: &Object) -> Result<Object, Broken> {
+    pub async fn read(
+        &mut self,
+        resource: &Resource,
+        object: &Object,
+    ) -> Result<Object, CaseError> {
         let request = read_resource::Request {
             type_name: resource.name.to_string(),
             current_state: resource.encode(&object.state)?,
@@ -334,7 +338,11 @@ impl Engine {
     }
 
     /// Takes `object` through a state file, as each run of an engine does.
-    pub async fn reload(&mut self, resource: &Resource, object: &Object) -> Result<Object, Broken> {
+    pub async fn reload(
+        &mut self,
+        resource: &Resource,
+        object: &Object,
+    ) -> Result<Object, CaseError> {
         let stored = resource.block.to_stored(&object.state);
         let stored =
             stored.map_err(|fault| resource.broke("the state can't be stored", &[fault]))?;
@@ -355,7 +363,7 @@ impl Engine {
         resource: &Resource,
         id: Option<Text>,
         identity: Option<ResourceIdentityData>,
-    ) -> Result<Option<Object>, Broken> {
+    ) -> Result<Option<Object>, CaseError> {
         let request = import_resource_state::Request {
             type_name: resource.name.to_string(),
             identity: identity.filter(|_| id.is_none()),

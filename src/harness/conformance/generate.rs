@@ -8,7 +8,7 @@ use super::text;
 use crate::{
     coerce::{Constraint, Width},
     schema::{Attribute, Block, Nesting, Shape, Syntax},
-    value::{Number, Text, Trail, Type, Value},
+    value::{Number, PathRef, Text, Type, Value},
 };
 
 const TRIES: u32 = 200;
@@ -199,9 +199,9 @@ impl Generator {
     /// Whether the validators of `attribute` allow a string, number or bool.
     pub fn accepts(attribute: &Attribute, shape: &Shape, value: &Value) -> bool {
         let validators = &attribute.options().validators;
-        attribute.judge_leaf(shape, value, &Trail::Root).is_ok()
+        attribute.check_leaf(shape, value, &PathRef::Root).is_ok()
             && (!matches!(attribute.shape, Shape::String)
-                || validators.judge_length(value, &Trail::Root).is_ok())
+                || validators.check_length(value, &PathRef::Root).is_ok())
     }
 
     /// A string, number or bool that `attribute` allows, if one can be found.

@@ -5,13 +5,13 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Check,
     case::Step,
-    engine::{Broken, Engine, Object, Plan, Resource},
+    engine::{CaseError, Engine, Object, Plan, Resource},
 };
 use crate::{
     harness::{message::text_of, published::name_object},
     lifecycle::{looks_rounded, rules::check_result},
-    schema::Facts,
-    value::{Trail, Value, ValueError},
+    schema::Contains,
+    value::{PathRef, Value, ValueError},
 };
 
 /// The rule that a provider with no remote to ask always breaks.
@@ -24,14 +24,14 @@ pub enum Halt {
     /// The provider's validation refused it.
     Refused(String),
     /// The provider broke a rule, after it was given this many steps.
-    Broken(Broken, usize),
+    CaseError(CaseError, usize),
     /// The run was interrupted.
     Interrupted,
 }
 
-impl From<Broken> for Halt {
-    fn from(broken: Broken) -> Halt {
-        Halt::Broken(broken, usize::MAX)
+impl From<CaseError> for Halt {
+    fn from(broken: CaseError) -> Halt {
+        Halt::CaseError(broken, usize::MAX)
     }
 }
 
@@ -85,7 +85,7 @@ impl Life<'_> {
                 self.apply(resource, &object, step).await?;
                 self.settle(resource, &step.config).await
             };
-            object = applied.await.map_err(|broken| Halt::Broken(broken, index + 1))?;
+            object = applied.await.map_err(|broken| Halt::CaseError(broken, index + 1))?;
         }
         let is_imported =
             !self.skipped.contains(&Check::Import) && self.import(resource, &object).await?;
@@ -99,7 +99,7 @@ impl Life<'_> {
         resource: &Resource,
         prior: &Object,
         step: &Step,
-    ) -> Result<(), Broken> {
+    ) -> Result<(), CaseError> {
         let (veiled, mut prior) = (step.veiled(&resource.block), prior.clone());
         let mut first = self.engine.plan(resource, &prior, &veiled).await?;
         if first.replaces {
@@ -116,7 +116,7 @@ impl Life<'_> {
     }
 
     /// Reads the newest object and plans again, which must change nothing.
-    async fn settle(&mut self, resource: &Resource, config: &Value) -> Result<Object, Broken> {
+    async fn settle(&mut self, resource: &Resource, config: &Value) -> Result<Object, CaseError> {
         let applied = self.engine.alive.last().map(|last| last.1.clone()).unwrap_or_default();
         let mut read = self.engine.reload(resource, &applied).await?;
         if !read.state.is_null() {
@@ -131,7 +131,7 @@ impl Life<'_> {
                 .push(format!("{object}: it was made, but the provider can't find it"));
             let is_rounded = applied.state.get("id").is_some_and(looks_rounded);
             let hint = if is_rounded { "; its id looks rounded through a float" } else { "" };
-            return Err(Broken {
+            return Err(CaseError {
                 rule: "an object is gone right after its apply",
                 detail: format!("the read of {object} found nothing{hint}"),
             });
@@ -168,7 +168,7 @@ impl Life<'_> {
     }
 
     /// Says whether the object could be imported. Only a provider's documentation knows its ids' form.
-    async fn import(&mut self, resource: &Resource, object: &Object) -> Result<bool, Broken> {
+    async fn import(&mut self, resource: &Resource, object: &Object) -> Result<bool, CaseError> {
         let id = object.state.get("id").and_then(text_of);
         let mut is_imported = false;
         let ways = [(id, None), (None, object.identity.clone())];
@@ -180,7 +180,9 @@ impl Life<'_> {
                 let attribute = &resource.block.attributes()[*index];
                 // Another provider may fill in defaults that nothing here knows about.
                 let is_exact = self.engine.catalog.full.is_some()
-                    && !attribute.facts().has(Facts::LOOSE | Facts::DYNAMIC | Facts::DEFAULT);
+                    && !attribute.contains(
+                        Contains::SEMANTIC_EQUALITY | Contains::DYNAMIC | Contains::DEFAULT,
+                    );
                 (is_exact || attribute.name == "id")
                     && contradict(object.state.child(*index), read.state.child(*index))
             };
@@ -194,7 +196,7 @@ impl Life<'_> {
     }
 
     /// Deletes the newest object, and sees that it is gone.
-    async fn destroy(&mut self) -> Result<(), Broken> {
+    async fn destroy(&mut self) -> Result<(), CaseError> {
         let Some((resource, object)) = self.engine.alive.last().cloned() else { return Ok(()) };
         let named = name_object(&resource.name, &resource.block, &object.state);
         let destroyed = async {
@@ -202,7 +204,7 @@ impl Life<'_> {
             if !self.skipped.contains(&Check::Gone)
                 && !self.engine.read(&resource, &object).await?.state.is_null()
             {
-                return Err(Broken {
+                return Err(CaseError {
                     rule: STILL_THERE,
                     detail: format!("the read of {named} still finds it"),
                 });
@@ -219,10 +221,10 @@ impl Life<'_> {
 }
 
 /// The plan made during apply must keep all that the first one knew.
-fn check_final_plan(resource: &Resource, first: &Plan, last: &Plan) -> Result<(), Broken> {
+fn check_final_plan(resource: &Resource, first: &Plan, last: &Plan) -> Result<(), CaseError> {
     let rule = "the final plan is inconsistent with the first";
     if last.replaces {
-        return Err(Broken { rule, detail: "an update became a replacement".into() });
+        return Err(CaseError { rule, detail: "an update became a replacement".into() });
     }
     let mut faults = check_result(&resource.block, &first.object.state, &last.object.state);
     // The others are about unknowns, which a plan may have.
@@ -235,7 +237,7 @@ fn check_final_plan(resource: &Resource, first: &Plan, last: &Plan) -> Result<()
 
 /// The attributes that differ, each with its index, and with the innermost part that differs.
 fn changes(before: &Value, after: &Value, problem: &str) -> Vec<(usize, ValueError)> {
-    fn innermost(a: &Value, b: &Value, at: &Trail, problem: &str) -> ValueError {
+    fn innermost(a: &Value, b: &Value, at: &PathRef, problem: &str) -> ValueError {
         let is_alike = match (a, b) {
             (Value::Object(a), Value::Object(b)) | (Value::Map(a), Value::Map(b)) => {
                 a.names() == b.names()
@@ -254,7 +256,9 @@ fn changes(before: &Value, after: &Value, problem: &str) -> Vec<(usize, ValueErr
     let pairs =
         before.children().iter().zip(after.children()).enumerate().filter(|(_, (a, b))| a != b);
     pairs
-        .map(|(index, (a, b))| (index, innermost(a, b, &Trail::Root.child(before, index), problem)))
+        .map(|(index, (a, b))| {
+            (index, innermost(a, b, &PathRef::Root.child(before, index), problem))
+        })
         .collect()
 }
 

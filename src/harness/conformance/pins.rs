@@ -9,7 +9,7 @@ use crate::{
         settings::{fit, parse, settable},
     },
     manifest::{
-        source::{Problem, Source},
+        source::{ManifestError, Source},
         syntax::{Entry, Form, Node, parse_file},
     },
     schema::Kind,
@@ -67,21 +67,23 @@ impl Pins {
             {
                 let message =
                     "only format = 1 may stand here; a later format needs a newer terrashim";
-                problems.push(Problem::new(entry.at, message));
+                problems.push(ManifestError::new(entry.at, message));
             }
             for node in &top.blocks {
                 let Some(type_name) = type_of(node) else {
                     let message = "pins go in a provider { } block, or in resource \"TYPE\" { }";
-                    problems.push(Problem::new(node.at, message));
+                    problems.push(ManifestError::new(node.at, message));
                     continue;
                 };
                 for entry in &node.entries {
                     let added = self.add_entry(catalog, &type_name, entry, &source.text);
-                    problems
-                        .extend(added.err().map(|error| Problem::new(entry.at, error.to_string())));
+                    problems.extend(
+                        added.err().map(|error| ManifestError::new(entry.at, error.to_string())),
+                    );
                 }
                 let message = "a block is pinned as a value; write NAME = [{ … }]";
-                problems.extend(node.blocks.iter().map(|inner| Problem::new(inner.at, message)));
+                problems
+                    .extend(node.blocks.iter().map(|inner| ManifestError::new(inner.at, message)));
             }
         });
         problems.extend(parsed.err());

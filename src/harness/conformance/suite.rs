@@ -3,7 +3,7 @@
 use super::{
     Check, Conformance,
     case::{Case, Step},
-    engine::{Broken, Object, Resource},
+    engine::{CaseError, Object, Resource},
     generate::{Generator, Pinned},
     life::{CREATE_FAILED, Halt, Life, STILL_THERE},
     pins::{Pin, Pins},
@@ -15,7 +15,7 @@ use crate::{
         settings::fit,
     },
     lifecycle,
-    schema::{Facts, Kind},
+    schema::{Contains, Kind},
     value::{Text, Value},
 };
 
@@ -122,7 +122,7 @@ impl<'a, 'b> Suite<'a, 'b> {
                     (passed, imported) = (passed + 1, imported + usize::from(is_imported))
                 }
                 Err(Halt::Refused(why)) => (self.discarded, refusal) = (self.discarded + 1, why),
-                Err(Halt::Broken(broken, steps)) => {
+                Err(Halt::CaseError(broken, steps)) => {
                     let (case, broken) =
                         self.shrink(case[..steps.min(case.len())].to_vec(), broken).await;
                     return Err(Error::new(self.failure(passed + 1, &case, &broken)));
@@ -160,7 +160,7 @@ impl<'a, 'b> Suite<'a, 'b> {
                 // An update in place is where most faults are, and any replacement would hide it.
                 let may_replace = rng.u8(..4) == 0;
                 let is_open = |index: &usize| {
-                    may_replace || !block.attributes()[*index].facts().has(Facts::REPLACE)
+                    may_replace || !block.attributes()[*index].contains(Contains::REPLACE)
                 };
                 let mut differing: Vec<usize> = (0..old.children().len())
                     .filter(|i| old.child(*i) != fresh.child(*i))
@@ -213,7 +213,7 @@ impl<'a, 'b> Suite<'a, 'b> {
         Ok(case)
     }
 
-    async fn shrink(&mut self, mut case: Case, mut broken: Broken) -> (Case, Broken) {
+    async fn shrink(&mut self, mut case: Case, mut broken: CaseError) -> (Case, CaseError) {
         let most_abandoned = self.life.engine.abandoned.len() + MOST_ABANDONED;
         let mut tried: Vec<Case> = Vec::new();
         'simpler: loop {
@@ -229,7 +229,7 @@ impl<'a, 'b> Suite<'a, 'b> {
                 }
                 let outcome = self.life.run(&self.resource, &candidate).await;
                 tried.push(candidate.clone());
-                if let Err(Halt::Broken(again, steps)) = outcome
+                if let Err(Halt::CaseError(again, steps)) = outcome
                     && again.rule == broken.rule
                 {
                     (case, broken) = (candidate[..steps.min(candidate.len())].to_vec(), again);
@@ -241,7 +241,7 @@ impl<'a, 'b> Suite<'a, 'b> {
         (case, broken)
     }
 
-    fn failure(&self, number: usize, case: &Case, broken: &Broken) -> String {
+    fn failure(&self, number: usize, case: &Case, broken: &CaseError) -> String {
         let Resource { name, block, .. } = &self.resource;
         let hidden: Vec<usize> = self.pinned.iter().map(|pin| pin.0).collect();
         let mut report = format!(

@@ -17,21 +17,21 @@ const DISTINCTIVE: usize = 8;
 
 /// An attribute of a type, at any depth.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Site {
+pub struct AttributeRef {
     /// The type, as a configuration names it.
     pub label: Text,
     /// The attribute's own name.
     pub attribute: Text,
 }
 
-impl Site {
+impl AttributeRef {
     /// The attribute at `place`, in the type `label`.
-    pub fn new(label: &str, place: Place) -> Site {
-        Site { label: label.into(), attribute: place.name().into() }
+    pub fn new(label: &str, place: Place) -> AttributeRef {
+        AttributeRef { label: label.into(), attribute: place.name().into() }
     }
 
     /// How much its name suggests that it refers to `source`, as `pool_id` does to `ipam_pool.id`.
-    fn likeness(&self, source: &Site) -> u8 {
+    fn likeness(&self, source: &AttributeRef) -> u8 {
         let stem = |name: &str| Some(name.strip_suffix(source.attribute.as_str())?.to_owned());
         let stem = stem(&self.attribute).or_else(|| stem(self.attribute.strip_suffix('s')?));
         match stem.as_deref().map(|stem| (stem, stem.strip_suffix('_'))) {
@@ -48,7 +48,7 @@ impl Site {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Binding {
     /// Where the provider gave it.
-    pub site: Site,
+    pub site: AttributeRef,
     /// What the recording has.
     pub recorded: Value,
     /// What the provider gave this time.
@@ -64,7 +64,7 @@ pub struct Bindings {
     by_text: HashMap<Text, Vec<Binding>>,
     inside_text: Replacer,
     /// The attributes whose configuration was unknown in some plan.
-    references: HashSet<Site>,
+    references: HashSet<AttributeRef>,
 }
 
 /// `live` as a string or a number, whichever `recorded` is.
@@ -80,7 +80,7 @@ impl Bindings {
     /// Notes the attributes that are unknown in the configuration of a plan.
     pub fn find_references(&mut self, label: &str, config: &Value, place: Place) {
         if config.is_unknown() {
-            self.references.insert(Site::new(label, place));
+            self.references.insert(AttributeRef::new(label, place));
         }
         for (index, child) in config.children().iter().enumerate() {
             self.find_references(label, child, place.child(config, index));
@@ -106,7 +106,7 @@ impl Bindings {
         self.by_text.contains_key(recorded)
     }
 
-    fn candidates(&self, recorded: &Value, site: &Site) -> impl Iterator<Item = &Binding> {
+    fn candidates(&self, recorded: &Value, site: &AttributeRef) -> impl Iterator<Item = &Binding> {
         let text = text_of(recorded).unwrap_or_default();
         let is_sure = text.len() >= DISTINCTIVE || self.references.contains(site);
         let known = self.by_text.get(&text).into_iter().flatten();
@@ -114,7 +114,7 @@ impl Bindings {
     }
 
     /// Whether `live` at `site` is what the bindings make of `recorded`.
-    pub fn explain(&self, recorded: &Value, live: &Value, site: &Site) -> bool {
+    pub fn explain(&self, recorded: &Value, live: &Value, site: &AttributeRef) -> bool {
         let live_text = text_of(live);
         self.candidates(recorded, site).any(|binding| text_of(&binding.live) == live_text)
             || matches!((recorded, live), (Value::String(a), Value::String(b)) if self.inside_text.replace(a) == *b)
@@ -146,7 +146,7 @@ impl Bindings {
                 other => other,
             };
         }
-        let site = Site::new(label, place);
+        let site = AttributeRef::new(label, place);
         // What users set is not a reference to what the provider answered for the same attribute.
         let (own, others): (Vec<_>, Vec<_>) = self
             .candidates(value, &site)

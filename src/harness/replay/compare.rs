@@ -6,13 +6,13 @@ use std::{
 };
 
 use super::{
-    bindings::{Binding, Bindings, Site},
+    bindings::{AttributeRef, Binding, Bindings},
     ignore::Ignored,
 };
 use crate::{
     harness::{message::text_of, place::Place},
     schema::Shape,
-    value::{Fields, Path, Step, Text, Trail, Value},
+    value::{Fields, Path, PathRef, Step, Text, Value},
 };
 
 /// Two values that should have been the same.
@@ -100,7 +100,7 @@ fn find_chosen(
 
 impl Comparer<'_> {
     /// Whether the path is ignored.
-    pub fn ignores(&self, at: &Trail) -> bool {
+    pub fn ignores(&self, at: &PathRef) -> bool {
         !self.ignored.is_empty() && self.ignored.covers(self.label, &at.path())
     }
 
@@ -125,10 +125,10 @@ impl Comparer<'_> {
         recorded: &Value,
         live: &Value,
         place: Place,
-        at: &Trail,
+        at: &PathRef,
         found: &mut Findings,
     ) {
-        let site = || Site::new(self.label, place);
+        let site = || AttributeRef::new(self.label, place);
         if self.ignores(at) || self.is_stand_in(recorded, live, place) {
             return self.bind(recorded, live, place, found);
         }
@@ -146,7 +146,7 @@ impl Comparer<'_> {
                         a,
                         b,
                         place.child(recorded, index),
-                        &Trail::Index(at, index),
+                        &PathRef::Index(at, index),
                         found,
                     );
                 }
@@ -199,11 +199,11 @@ impl Comparer<'_> {
         recorded: &[Value],
         live: &[Value],
         place: Place,
-        at: &Trail,
+        at: &PathRef,
         found: &mut Findings,
     ) -> bool {
         let place = Place { shape: place.shape.child(0), ..place };
-        let at = Trail::Index(at, 0);
+        let at = PathRef::Index(at, 0);
         // Sorted by what can't differ, partners mostly meet at the first try.
         let sorted = |elements: &[Value]| {
             let mut elements = elements.to_vec();
@@ -226,7 +226,7 @@ impl Comparer<'_> {
         true
     }
 
-    fn fixed_part(&self, value: &Value, place: Place, at: &Trail) -> Value {
+    fn fixed_part(&self, value: &Value, place: Place, at: &PathRef) -> Value {
         if place.is_secret || value.is_unknown() || self.ignores(at) {
             return Value::Null;
         }
@@ -240,7 +240,7 @@ impl Comparer<'_> {
         let mut note = |recorded: &Value, live: &Value| {
             let (recorded, live) = (recorded.bare().clone(), live.bare().clone());
             found.bindings.push(Binding {
-                site: Site::new(self.label, place),
+                site: AttributeRef::new(self.label, place),
                 recorded,
                 live,
                 is_secret,

@@ -10,11 +10,11 @@ use futures_util::StreamExt;
 
 use super::{
     Replay, Report,
-    bindings::{Binding, Bindings, Site},
+    bindings::{AttributeRef, Binding, Bindings},
     compare::{Comparer, Difference},
     ignore::Ignored,
     objects::{Live, Move, Objects},
-    verdict::{diagnostics, judge},
+    verdict::{check, diagnostics},
 };
 use crate::{
     harness::{
@@ -29,9 +29,9 @@ use crate::{
         settings::fit,
         target::Target,
     },
-    schema::{Attribute, Facts, Kind, Secrets, Shape},
+    schema::{Attribute, Contains, Kind, Secrets, Shape},
     server::Interrupts,
-    value::{Path, Text, Trail, Value},
+    value::{Path, PathRef, Text, Value},
 };
 
 /// More mismatches than this are counted, and not shown.
@@ -185,7 +185,7 @@ impl Player<'_> {
     /// `call` with values of the live provider's shapes.
     fn shape(&mut self, subject: &Subject, call: &Call) -> Result<Call> {
         let mut shaped = |_: &str, part: Part, value: &Value| match part {
-            Part::Value(shape) => with_shape(value, &shape, &Trail::Root).map_err(Error::new),
+            Part::Value(shape) => with_shape(value, &shape, &PathRef::Root).map_err(Error::new),
             _ => Ok(value.clone()),
         };
         let request = subject.map(&call.method.request(), &call.request, &mut shaped)?;
@@ -257,7 +257,7 @@ impl Player<'_> {
         let sent = self.has_placeholders.then_some(&self.sent);
         let comparer =
             Comparer { label: &label, ignored: &self.ignored, bindings: &self.bindings, sent };
-        let found = judge(&comparer, subject, recorded, &live)?;
+        let found = check(&comparer, subject, recorded, &live)?;
         found.bindings.into_iter().for_each(|binding| self.bindings.add(binding));
         for difference in found.differences {
             if self.reported.insert((label.clone(), difference.clone())) {
@@ -336,7 +336,7 @@ impl Player<'_> {
             }
             (None, None) => return Ok(recorded.clone()),
         };
-        let site = Site { label: SETTINGS.1, attribute: attribute.name.clone() };
+        let site = AttributeRef { label: SETTINGS.1, attribute: attribute.name.clone() };
         self.bindings.add(Binding {
             site,
             recorded: recorded.clone(),
@@ -352,7 +352,7 @@ impl Player<'_> {
             match part {
                 Part::Value(_) if is_ephemeral && name == "result" => self.secrets.add_all(value),
                 Part::Value(Shape::Object(block)) => {
-                    self.has_secrets |= block.facts().has(Facts::SECRET);
+                    self.has_secrets |= block.contains(Contains::SECRET);
                     self.secrets.add(&block, value);
                 }
                 _ => {}

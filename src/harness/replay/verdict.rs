@@ -11,14 +11,14 @@ use crate::{
         recording::Call,
     },
     schema::{Kind, Shape},
-    value::{Path, Trail, Value},
+    value::{Path, PathRef, Value},
 };
 
 /// Fields that say how a provider works, or when, and not what it did.
 const INCIDENTAL: [&str; 3] = ["legacy_type_system", "server_capabilities", "renew_at"];
 
 /// Compares all that came of two calls. Their values must have their shapes.
-pub fn judge(
+pub fn check(
     comparer: &Comparer,
     subject: &Subject,
     recorded: &Call,
@@ -57,7 +57,7 @@ struct Verdict<'a> {
 
 impl Verdict<'_> {
     fn differ(&mut self, what: &str, recorded: Value, live: Value) {
-        if recorded != live && !self.comparer.ignores(&Trail::Attribute(&Trail::Root, what)) {
+        if recorded != live && !self.comparer.ignores(&PathRef::Attribute(&PathRef::Root, what)) {
             self.note(what, recorded, live);
         }
     }
@@ -112,7 +112,7 @@ impl Verdict<'_> {
         let place = Place::root(shape.unwrap_or(&Shape::Any));
         let is_object = shape.is_some() && subject.type_name.0.is_some();
         if !is_object || recorded.is_null() != live.is_null() {
-            let at = Trail::Attribute(&Trail::Root, name);
+            let at = PathRef::Attribute(&PathRef::Root, name);
             return self.comparer.compare(recorded, live, place, &at, &mut self.found);
         }
         for (index, child) in recorded.children().iter().enumerate() {
@@ -122,7 +122,7 @@ impl Verdict<'_> {
             {
                 (place.is_secret, place.is_computed) = (true, true);
             }
-            let at = Trail::Root.child(recorded, index);
+            let at = PathRef::Root.child(recorded, index);
             self.comparer.compare(child, live.child(index), place, &at, &mut self.found);
         }
     }
@@ -153,7 +153,7 @@ impl Verdict<'_> {
         let mut trial = Findings::default();
         let is_masked = a
             .contains(&|summary| summary.as_str().is_some_and(|text| text.contains("(sensitive)")));
-        self.comparer.compare(&a, &b, Place::root(&Shape::Any), &Trail::Root, &mut trial);
+        self.comparer.compare(&a, &b, Place::root(&Shape::Any), &PathRef::Root, &mut trial);
         if recorded.len() != live.len() || !(trial.differences.is_empty() || is_masked) {
             self.differ("diagnostics", words(recorded), words(live));
         }

@@ -9,7 +9,7 @@ use serde::{Deserialize, de::IgnoredAny};
 
 use super::cannot;
 use crate::{
-    schema::{Block, Fault, Kind, Place, ProviderSchema, Schema, Shape, Syntax},
+    schema::{Block, Kind, Place, ProviderSchema, Schema, SchemaError, Shape, Syntax},
     value::{MAX_MESSAGE_BYTES, Text, json},
 };
 
@@ -97,7 +97,7 @@ impl Imported {
         }
     }
 
-    fn leave_out(&mut self, fault: &Fault) -> bool {
+    fn leave_out(&mut self, fault: &SchemaError) -> bool {
         let schema = match &fault.place {
             Place::Function(name) => {
                 self.schema.functions.remove(name);

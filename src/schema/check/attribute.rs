@@ -3,8 +3,8 @@
 use super::{Checker, Place};
 use crate::{
     coerce::{Constraint, Rules, convert},
-    schema::{Attribute, Block, CustomType, Facts, Kind, Nesting, Shape, Syntax, suggest},
-    value::{MAX_DEPTH, Text, Trail, Value},
+    schema::{Attribute, Block, Contains, CustomType, Kind, Nesting, Shape, Syntax, suggest},
+    value::{MAX_DEPTH, PathRef, Text, Value},
 };
 
 /// What surrounds an attribute.
@@ -121,7 +121,7 @@ impl Checker {
         let message = "engines forbid the type any inside a set; name a type, or use a list";
         let is_dynamic = !within.plain_type
             && attribute.syntax == Syntax::Typed
-            && attribute.facts().has(Facts::DYNAMIC);
+            && attribute.contains(Contains::DYNAMIC);
         self.refuse_if(within.set && is_dynamic, "type", message);
     }
 
@@ -244,8 +244,8 @@ impl Checker {
         let Some(default) = attribute.default() else { return };
         let validators = &attribute.options().validators;
         let verdict = convert(default, &shape.constraint(), Rules::Engine).and_then(|default| {
-            validators.judge_length(&default, &Trail::Root)?;
-            attribute.judge_leaves(&default, &Trail::Root)
+            validators.check_length(&default, &PathRef::Root)?;
+            attribute.check_leaves(&default, &PathRef::Root)
         });
         if let Err(mut fault) = verdict {
             if attribute.is_secret() {

@@ -4,7 +4,7 @@ mod attribute;
 
 use std::fmt;
 
-use super::{Block, Facts, Function, Hook, Kind, ProviderSchema, Schema, parse_duration};
+use super::{Block, Contains, Function, Hook, Kind, ProviderSchema, Schema, parse_duration};
 use crate::value::Text;
 
 /// The declaration that a fault lies in.
@@ -22,7 +22,7 @@ pub enum Place {
 
 /// A fault in a schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault {
+pub struct SchemaError {
     /// The declaration.
     pub place: Place,
     /// The names of the attributes, blocks or parameters that lead to it.
@@ -33,7 +33,7 @@ pub struct Fault {
     pub message: String,
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for SchemaError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.place {
             Place::Provider => f.write_str("provider")?,
@@ -48,14 +48,14 @@ impl fmt::Display for Fault {
 
 impl ProviderSchema {
     /// Every fault. A provider with one is not served.
-    pub fn check(&self) -> Vec<Fault> {
+    pub fn check(&self) -> Vec<SchemaError> {
         let mut checker = Checker::at(Place::Provider);
         checker.provider(self);
         if let Some(meta) = &self.meta {
             checker.place = Place::Meta;
             checker.block(&meta.block, attribute::Within::default());
         }
-        checker.faults.extend(self.gather(|kind, name, schema, faults| {
+        checker.faults.extend(self.map_types(|kind, name, schema, faults| {
             let mut checker = Checker::at(Place::Type(kind, name.clone()));
             checker.schema(kind, name, schema, self);
             faults.extend(checker.faults);
@@ -71,7 +71,7 @@ impl ProviderSchema {
 struct Checker {
     place: Place,
     path: Vec<Text>,
-    faults: Vec<Fault>,
+    faults: Vec<SchemaError>,
 }
 
 fn is_identifier(name: &str) -> bool {
@@ -86,7 +86,7 @@ impl Checker {
 
     fn refuse(&mut self, key: &'static str, message: impl Into<String>) {
         let (place, path) = (self.place.clone(), self.path.clone());
-        self.faults.push(Fault { place, path, key, message: message.into() });
+        self.faults.push(SchemaError { place, path, key, message: message.into() });
     }
 
     fn refuse_if(&mut self, broken: bool, key: &'static str, message: &str) {
@@ -210,7 +210,7 @@ impl Checker {
                 function.parameters[..index].iter().any(|p| p.attribute.name == attribute.name);
             self.refuse_if(repeats, "", "this name is declared twice; rename one");
             let message = "a parameter's type can't hold a default; apply it in the handler";
-            self.refuse_if(attribute.facts().has(Facts::DEFAULT), "type", message);
+            self.refuse_if(attribute.contains(Contains::DEFAULT), "type", message);
             self.validators(attribute);
             self.path.pop();
         }

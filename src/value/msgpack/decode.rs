@@ -6,7 +6,7 @@ use serde::de::{self, Deserialize, DeserializeSeed, IgnoredAny, MapAccess, SeqAc
 
 use super::{MAX_REFINEMENT_BYTES, REFINED_UNKNOWN, too_large};
 use crate::value::{
-    Fields, MAX_DEPTH, MAX_OBJECT_BYTES, Names, Number, Refinements, Trail, Type, Value,
+    Fields, MAX_DEPTH, MAX_OBJECT_BYTES, Names, Number, PathRef, Refinements, Type, Value,
     ValueError, json, normalize,
 };
 
@@ -22,9 +22,9 @@ pub fn decode(bytes: &[u8], ty: &Type) -> Result<Value, ValueError> {
         return Err(too_large());
     }
     let fault = Cell::new(None);
-    let seed = Seed { ty, at: &Trail::Root, depth: 0, fault: &fault };
+    let seed = Seed { ty, at: &PathRef::Root, depth: 0, fault: &fault };
     seed.deserialize(&mut rmp_serde::Deserializer::from_read_ref(bytes)).map_err(|error| {
-        let malformed = || ValueError::new(&Trail::Root, format!("malformed msgpack: {error}"));
+        let malformed = || ValueError::new(&PathRef::Root, format!("malformed msgpack: {error}"));
         fault.take().unwrap_or_else(malformed)
     })
 }
@@ -32,14 +32,14 @@ pub fn decode(bytes: &[u8], ty: &Type) -> Result<Value, ValueError> {
 #[derive(Clone, Copy)]
 struct Seed<'a> {
     ty: &'a Type,
-    at: &'a Trail<'a>,
+    at: &'a PathRef<'a>,
     depth: usize,
     /// serde's errors are only text, so the fault and its path travel beside them.
     fault: &'a Cell<Option<ValueError>>,
 }
 
 impl<'a> Seed<'a> {
-    fn inner(self, ty: &'a Type, at: &'a Trail<'a>) -> Seed<'a> {
+    fn inner(self, ty: &'a Type, at: &'a PathRef<'a>) -> Seed<'a> {
         Seed { ty, at, depth: self.depth + 1, ..self }
     }
 
@@ -85,7 +85,7 @@ impl<'a> Seed<'a> {
             let Some(index) = names.position_near(name, guess) else {
                 return Err(self.malformed("an attribute that the schema lacks"));
             };
-            let at = Trail::Attribute(self.at, name);
+            let at = PathRef::Attribute(self.at, name);
             let value = map.next_value_seed(self.inner(self.ty.child(index), &at))?;
             Arc::make_mut(&mut values)[index] = value;
         }
@@ -178,7 +178,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
         }
         let mut items = Vec::with_capacity(length.min(MAX_RESERVED));
         for index in 0..length {
-            let at = Trail::Index(self.at, index);
+            let at = PathRef::Index(self.at, index);
             items.extend(array.next_element_seed(self.inner(self.ty.child(index), &at))?);
         }
         Ok(if matches!(self.ty, Type::Set(_)) { Value::set(items) } else { Value::list(items) })
@@ -194,7 +194,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
         while let Some(key) =
             map.next_key::<&str>().map_err(|_| self.malformed("a key that is no string"))?
         {
-            let value = map.next_value_seed(self.inner(element, &Trail::Key(self.at, key)))?;
+            let value = map.next_value_seed(self.inner(element, &PathRef::Key(self.at, key)))?;
             entries.push((normalize(key), value));
         }
         Ok(Value::Map(entries.into_iter().collect()))

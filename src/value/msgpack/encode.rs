@@ -3,17 +3,17 @@
 use rmp::encode::{self as put, ByteBuf};
 
 use super::{MAX_REFINEMENT_BYTES, REFINED_UNKNOWN, too_large};
-use crate::value::{MAX_OBJECT_BYTES, Number, Refinements, Trail, Type, Value, ValueError};
+use crate::value::{MAX_OBJECT_BYTES, Number, PathRef, Refinements, Type, Value, ValueError};
 
 /// Writes `value`, which must have the type `ty`.
 pub fn encode(value: &Value, ty: &Type) -> Result<Vec<u8>, ValueError> {
     let mut out = ByteBuf::with_capacity(512);
-    write(&mut out, value, ty, &Trail::Root)?;
+    write(&mut out, value, ty, &PathRef::Root)?;
     Ok(out.into_vec())
 }
 
 // Writing to memory can't fail, so rmp's results are dropped throughout.
-fn write(out: &mut ByteBuf, value: &Value, ty: &Type, at: &Trail) -> Result<(), ValueError> {
+fn write(out: &mut ByteBuf, value: &Value, ty: &Type, at: &PathRef) -> Result<(), ValueError> {
     match (ty, value) {
         (_, Value::Null) => _ = put::write_nil(out),
         (_, Value::Unknown(refined)) => write_unknown(out, refined.as_deref()),
@@ -31,7 +31,7 @@ fn write(out: &mut ByteBuf, value: &Value, ty: &Type, at: &Trail) -> Result<(), 
         {
             _ = put::write_array_len(out, items.len() as u32);
             for (index, item) in items.iter().enumerate() {
-                write(out, item, ty.child(index), &Trail::Index(at, index))?;
+                write(out, item, ty.child(index), &PathRef::Index(at, index))?;
             }
         }
         (Type::Map(_), Value::Map(fields)) | (Type::Object(..), Value::Object(fields)) if !matches!(ty, Type::Object(names, _) if names != fields.names()) =>

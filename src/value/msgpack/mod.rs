@@ -6,7 +6,7 @@ mod encode;
 pub use decode::decode;
 pub use encode::encode;
 
-use super::{Trail, ValueError};
+use super::{PathRef, ValueError};
 
 /// The extension that carries an unknown's refinements, and the most that it may hold.
 const REFINED_UNKNOWN: i8 = 12;
@@ -15,5 +15,5 @@ const MAX_REFINEMENT_BYTES: usize = 1024;
 fn too_large() -> ValueError {
     let problem =
         "the object is past the limit of 64 MiB, encoded; keep large content outside state";
-    ValueError::new(&Trail::Root, problem)
+    ValueError::new(&PathRef::Root, problem)
 }

@@ -10,7 +10,7 @@ const TYPES_PER_THREAD: usize = 256;
 
 impl ProviderSchema {
     /// What `visit` adds to a list for each type, in the types' order.
-    pub fn gather<T: Send>(
+    pub fn map_types<T: Send>(
         &self,
         visit: impl Fn(Kind, &Text, &Schema, &mut Vec<T>) + Sync,
     ) -> Vec<T> {

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use foldhash::quality::FixedState;
 
-use super::{dynamic, pairing, site::Site};
+use super::{cursor::SchemaCursor, dynamic, pairing};
 use crate::{
     schema::{Attribute, CustomType, Shape},
     value::Value,
@@ -12,15 +12,15 @@ use crate::{
 
 /// What a comparison of a left value with a right one forgives.
 #[derive(Clone, Copy)]
-pub(super) struct Likeness {
+pub(super) struct Comparison {
     /// Custom types and float widths hold.
     pub by_meaning: bool,
     /// Null is the same as an empty collection.
     pub null_is_empty: bool,
     /// An attribute that the left leaves to the handler matches anything.
-    pub unset_is_open: bool,
+    pub unset_matches_any: bool,
     /// An unknown on either side matches anything. Otherwise it matches nothing.
-    pub unknown_is_open: bool,
+    pub unknown_matches_any: bool,
     /// Attributes that users can't set are passed over.
     pub settable_only: bool,
     /// The left is an answer, whose dynamic parts lost their types in JSON.
@@ -28,7 +28,7 @@ pub(super) struct Likeness {
     /// Null on the left matches `""`, `0` and `false` on the right.
     pub zero_is_unset: bool,
     /// An attribute that is absent on the right matches anything.
-    pub unfilled_is_open: bool,
+    pub unfilled_matches_any: bool,
 }
 
 /// Attributes, by address, that a fingerprint leaves out.
@@ -51,29 +51,30 @@ pub(super) fn is_zero(value: &Value) -> bool {
     }
 }
 
-impl Likeness {
+impl Comparison {
     /// Two configured values.
-    pub const SAME: Likeness = Likeness {
+    pub const SAME: Comparison = Comparison {
         by_meaning: true,
         null_is_empty: false,
-        unset_is_open: false,
-        unknown_is_open: false,
+        unset_matches_any: false,
+        unknown_matches_any: false,
         settable_only: false,
         left_is_answer: false,
         zero_is_unset: false,
-        unfilled_is_open: false,
+        unfilled_matches_any: false,
     };
     /// A configuration asks for nothing that the state lacks.
-    pub const UNCHANGED: Likeness = Likeness { unset_is_open: true, ..Likeness::SAME };
+    pub const UNCHANGED: Comparison = Comparison { unset_matches_any: true, ..Comparison::SAME };
     /// A configured element is the stored one.
-    pub const PARTNER: Likeness = Likeness { null_is_empty: true, ..Likeness::UNCHANGED };
+    pub const SAME_ELEMENT: Comparison =
+        Comparison { null_is_empty: true, ..Comparison::UNCHANGED };
     /// A plan changes nothing that is known yet.
-    pub const KEPT: Likeness = Likeness { unknown_is_open: true, ..Likeness::SAME };
+    pub const KEPT: Comparison = Comparison { unknown_matches_any: true, ..Comparison::SAME };
     /// An answer says the same as the value beneath it.
-    pub const ANSWER: Likeness =
-        Likeness { null_is_empty: true, left_is_answer: true, ..Likeness::KEPT };
+    pub const ANSWER: Comparison =
+        Comparison { null_is_empty: true, left_is_answer: true, ..Comparison::KEPT };
     /// The engine's own comparison of a plan with a result.
-    pub const EXACT: Likeness = Likeness { by_meaning: false, ..Likeness::KEPT };
+    pub const EXACT: Comparison = Comparison { by_meaning: false, ..Comparison::KEPT };
 
     fn passes_over(self, attribute: &Attribute) -> bool {
         (self.by_meaning && attribute.write_only)
@@ -81,24 +82,24 @@ impl Likeness {
     }
 
     /// Whether the attribute's value on one side matches anything on the other.
-    fn is_open(self, attribute: &Attribute, value: &Value, on_left: bool) -> bool {
+    fn matches_any(self, attribute: &Attribute, value: &Value, on_left: bool) -> bool {
         if on_left {
-            self.unset_is_open && value.is_null() && attribute.is_handler_computed()
+            self.unset_matches_any && value.is_null() && attribute.is_handler_computed()
         } else {
-            self.unfilled_is_open && value.is_absent()
+            self.unfilled_matches_any && value.is_absent()
         }
     }
 
-    pub fn matches(self, site: Site, left: &Value, right: &Value) -> bool {
-        if site.is_whole()
-            && (self.passes_over(site.attribute)
-                || self.is_open(site.attribute, left, true)
-                || self.is_open(site.attribute, right, false))
+    pub fn matches(self, cursor: SchemaCursor, left: &Value, right: &Value) -> bool {
+        if cursor.is_whole()
+            && (self.passes_over(cursor.attribute)
+                || self.matches_any(cursor.attribute, left, true)
+                || self.matches_any(cursor.attribute, right, false))
         {
             return true;
         }
         if left.is_unknown() || right.is_unknown() {
-            return self.unknown_is_open;
+            return self.unknown_matches_any;
         }
         if left.is_null() || right.is_null() {
             return left == right
@@ -106,15 +107,15 @@ impl Likeness {
                 || (self.zero_is_unset && is_zero(right));
         }
         let (lefts, rights) = (left.children(), right.children());
-        match site.shape {
+        match cursor.shape {
             Shape::Bool | Shape::Number(_) | Shape::String => {
                 left == right
                     || self
-                        .canonical(site, left)
-                        .is_some_and(|l| Some(l) == self.canonical(site, right))
+                        .canonical(cursor, left)
+                        .is_some_and(|l| Some(l) == self.canonical(cursor, right))
             }
             Shape::Any if !left.is_wholly_known() || !right.is_wholly_known() => {
-                self.unknown_is_open
+                self.unknown_matches_any
             }
             Shape::Any if self.left_is_answer => dynamic::means_the_same(left, right),
             Shape::Any => left == right,
@@ -124,29 +125,29 @@ impl Likeness {
             {
                 false
             }
-            Shape::Set(_) => self.all_pair(site, lefts, rights),
-            Shape::List(_) if self.by_meaning && site.is_multiset() => {
-                self.all_pair(site, lefts, rights)
+            Shape::Set(_) => self.all_pair(cursor, lefts, rights),
+            Shape::List(_) if self.by_meaning && cursor.is_multiset() => {
+                self.all_pair(cursor, lefts, rights)
             }
-            _ => self.matches_in_order(site, lefts, rights),
+            _ => self.matches_in_order(cursor, lefts, rights),
         }
     }
 
-    pub fn matches_in_order(self, site: Site, lefts: &[Value], rights: &[Value]) -> bool {
+    pub fn matches_in_order(self, cursor: SchemaCursor, lefts: &[Value], rights: &[Value]) -> bool {
         let mut pairs = lefts.iter().zip(rights).enumerate();
-        pairs.all(|(index, (left, right))| self.matches(site.child(index), left, right))
+        pairs.all(|(index, (left, right))| self.matches(cursor.child(index), left, right))
     }
 
-    pub fn all_pair(self, site: Site, lefts: &[Value], rights: &[Value]) -> bool {
+    pub fn all_pair(self, cursor: SchemaCursor, lefts: &[Value], rights: &[Value]) -> bool {
         if let ([left], [right]) = (lefts, rights) {
-            return self.matches(site.child(0), left, right);
+            return self.matches(cursor.child(0), left, right);
         }
-        pairing::pair(site.child(0), &[], lefts, rights, &[self]).iter().all(Option::is_some)
+        pairing::pair(cursor.child(0), &[], lefts, rights, &[self]).iter().all(Option::is_some)
     }
 
     /// One value for all the leaves that mean the same, where that is more than one.
-    fn canonical(self, site: Site, leaf: &Value) -> Option<Value> {
-        match (site.shape, leaf, site.attribute.custom_type()) {
+    fn canonical(self, cursor: SchemaCursor, leaf: &Value) -> Option<Value> {
+        match (cursor.shape, leaf, cursor.attribute.custom_type()) {
             _ if !self.by_meaning => None,
             (Shape::Number(width), Value::Number(number), _) if width.is_float() => {
                 width.narrow(number).map(Value::Number)
@@ -159,42 +160,48 @@ impl Likeness {
     }
 
     /// Adds to `mask` the attributes that match anything somewhere in `value`.
-    pub fn find_open(self, site: Site, value: &Value, on_left: bool, mask: &mut Mask) {
-        let is_unknown = match site.shape {
+    pub fn find_wildcards(
+        self,
+        cursor: SchemaCursor,
+        value: &Value,
+        on_left: bool,
+        mask: &mut Mask,
+    ) {
+        let is_unknown = match cursor.shape {
             Shape::Any => !value.is_wholly_known(),
             _ => value.is_unknown(),
         };
-        if (self.unknown_is_open && is_unknown)
-            || (site.is_whole() && self.is_open(site.attribute, value, on_left))
+        if (self.unknown_matches_any && is_unknown)
+            || (cursor.is_whole() && self.matches_any(cursor.attribute, value, on_left))
         {
-            if let Err(place) = mask.binary_search(&address(site.attribute)) {
-                mask.insert(place, address(site.attribute));
+            if let Err(place) = mask.binary_search(&address(cursor.attribute)) {
+                mask.insert(place, address(cursor.attribute));
             }
-        } else if !matches!(site.shape, Shape::Any) {
+        } else if !matches!(cursor.shape, Shape::Any) {
             for (index, child) in value.children().iter().enumerate() {
-                self.find_open(site.child(index), child, on_left, mask);
+                self.find_wildcards(cursor.child(index), child, on_left, mask);
             }
         }
     }
 
     /// A hash that is equal for values that match, if `mask` has their open attributes.
-    pub fn fingerprint(self, site: Site, value: &Value, mask: &Mask) -> u64 {
-        let is_left_out = mask.binary_search(&address(site.attribute)).is_ok()
-            || (site.is_whole() && self.passes_over(site.attribute));
+    pub fn fingerprint(self, cursor: SchemaCursor, value: &Value, mask: &Mask) -> u64 {
+        let is_left_out = mask.binary_search(&address(cursor.attribute)).is_ok()
+            || (cursor.is_whole() && self.passes_over(cursor.attribute));
         if is_left_out || value.is_absent() {
             return 0;
         }
         let children = value.children().iter().enumerate();
         let children =
-            children.map(|(index, child)| self.fingerprint(site.child(index), child, mask));
-        match site.shape {
+            children.map(|(index, child)| self.fingerprint(cursor.child(index), child, mask));
+        match cursor.shape {
             Shape::Bool | Shape::Number(_) | Shape::String => {
-                let canonical = self.canonical(site, value);
+                let canonical = self.canonical(cursor, value);
                 let leaf = canonical.as_ref().unwrap_or(value);
                 if self.zero_is_unset && is_zero(leaf) { 0 } else { hash(leaf) }
             }
             Shape::Any => dynamic::fingerprint(value),
-            _ if site.is_unordered() => {
+            _ if cursor.is_unordered() => {
                 children.fold(1, |sum, child| sum.wrapping_add(hash(child)))
             }
             Shape::Map(_) => {

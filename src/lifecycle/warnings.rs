@@ -4,16 +4,16 @@ use super::rounding::{Originals, looks_rounded};
 use crate::{
     coerce::Width,
     schema::{Block, Shape},
-    value::{MAX_FAULTS, Trail, Value, ValueError},
+    value::{MAX_FAULTS, PathRef, Value, ValueError},
 };
 
 /// The new integers that a handler which takes them as strings answered as a float would have them.
-pub fn passed_through_a_float(block: &Block, beneath: &Value, answer: &Value) -> Vec<ValueError> {
+pub fn passed_through_a_float(block: &Block, base: &Value, answer: &Value) -> Vec<ValueError> {
     if !answer.contains(&is_rounded_number) {
         return Vec::new();
     }
-    let mut floats = Floats { given: Originals::of(&Shape::Any, beneath), found: Vec::new() };
-    floats.in_object(block, answer, &Trail::Root);
+    let mut floats = Floats { given: Originals::of(&Shape::Any, base), found: Vec::new() };
+    floats.in_object(block, answer, &PathRef::Root);
     floats.found
 }
 
@@ -28,7 +28,7 @@ struct Floats {
 
 impl Floats {
     /// `answer` is not converted yet, so it may be the object, or a list of it.
-    fn in_object(&mut self, block: &Block, answer: &Value, at: &Trail) {
+    fn in_object(&mut self, block: &Block, answer: &Value, at: &PathRef) {
         for (index, child) in answer.children().iter().enumerate() {
             let at = at.child(answer, index);
             match answer.fields().map(|fields| block.attribute(&fields.names()[index])) {
@@ -39,7 +39,7 @@ impl Floats {
         }
     }
 
-    fn in_part(&mut self, shape: &Shape, answer: &Value, at: &Trail) {
+    fn in_part(&mut self, shape: &Shape, answer: &Value, at: &PathRef) {
         match shape {
             Shape::Object(block) => self.in_object(block, answer, at),
             Shape::Number(Width::Int64 | Width::Uint64) | Shape::String => {
@@ -72,5 +72,5 @@ pub fn left_in_an_envelope(block: &Block, answer: &Value) -> Option<ValueError> 
         entries.find(|(_, inner)| has_attributes(inner) || has_attributes(inner.child(0)))?;
     let problem = "the attributes are inside this key, which the schema lacks, so all were \
         dropped; answer with what it holds";
-    Some(ValueError::new(&Trail::Attribute(&Trail::Root, key), problem))
+    Some(ValueError::new(&PathRef::Attribute(&PathRef::Root, key), problem))
 }

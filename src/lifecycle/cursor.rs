@@ -4,22 +4,22 @@ use crate::schema::{Attribute, CustomType, Shape};
 
 /// A part of an attribute's value: the whole of it, or an element at any depth.
 #[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
+pub(super) struct SchemaCursor<'a> {
     /// The nearest attribute. Its custom type and validators hold for the leaves here.
     pub attribute: &'a Attribute,
     pub shape: &'a Shape,
 }
 
-impl<'a> Site<'a> {
-    pub fn of(attribute: &'a Attribute) -> Site<'a> {
-        Site { attribute, shape: &attribute.shape }
+impl<'a> SchemaCursor<'a> {
+    pub fn of(attribute: &'a Attribute) -> SchemaCursor<'a> {
+        SchemaCursor { attribute, shape: &attribute.shape }
     }
 
     /// The site of the value's child at `index`.
-    pub fn child(self, index: usize) -> Site<'a> {
+    pub fn child(self, index: usize) -> SchemaCursor<'a> {
         match self.shape {
-            Shape::Object(block) => Site::of(&block.attributes()[index]),
-            other => Site { shape: other.child(index), ..self },
+            Shape::Object(block) => SchemaCursor::of(&block.attributes()[index]),
+            other => SchemaCursor { shape: other.child(index), ..self },
         }
     }
 
