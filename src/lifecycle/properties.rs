@@ -1,6 +1,6 @@
 //! What must hold for every schema and value.
 
-#[path = "../../tests/support/generate.rs"]
+#[path = "../../tests/it/support/generate.rs"]
 mod generate;
 
 use std::sync::Arc;

@@ -1,0 +1,13 @@
+//! Manifest providers, judged by real engines.
+
+mod answers;
+mod containers;
+mod conversions;
+mod features;
+mod life;
+mod numbers;
+mod planning;
+mod random;
+mod state;
+mod types;
+mod validation;

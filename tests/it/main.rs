@@ -1,0 +1,8 @@
+//! Every test that runs terrashim from outside. They are one program, so that waits overlap work.
+
+mod engine;
+mod harness;
+mod project;
+mod sidecar;
+mod support;
+mod typed;

@@ -1,0 +1,172 @@
+//! Handlers behind a `url`.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::running::{Running, THING, things, with_engines};
+use crate::support::{Engine, Run, TERRASHIM, Workspace, engines, python, repository};
+
+/// Starts `endpoint.py`, and makes it the workspace's handler.
+fn endpoint(workspace: &Workspace, arguments: &[&str]) -> Running {
+    let script = repository().join("tests/it/sidecar/endpoint.py");
+    let mut server = Running::start(workspace.program(python()).arg(script).args(arguments));
+    workspace.declare(&format!(
+        "handler: url = {:?}\nhandler: headers = {{ X-Team = \"blue\" }}\n\
+         handler: headers_from_env = {{ Authorization = \"T_TOKEN\" }}\n{THING}",
+        server.first_line()
+    ));
+    server
+}
+
+fn workspace(engine: Engine) -> Workspace {
+    let workspace = Workspace::scripted(engine, "");
+    workspace.env("T_TOKEN", "Bearer header-secret\n");
+    workspace
+}
+
+fn requests(workspace: &Workspace, method: &str, name: &str) -> Vec<Value> {
+    let log = workspace.read("requests.jsonl");
+    let requests = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    requests.filter(|seen| seen["method"] == method && seen["name"] == name).collect()
+}
+
+#[test]
+fn only_what_was_not_applied_is_sent_again() {
+    with_engines(|engine| {
+        let workspace = workspace(engine);
+        let _server = endpoint(&workspace, &[]);
+        let failing = ["closed", "begun", "moved", "broken", "denied", "dropped", "lying"];
+        workspace.config(&(things(&failing) + &things(&["busy", "plain"])));
+        let mut apply = workspace.command(&["apply", "-auto-approve"]);
+        Run::of(apply.env("TF_LOG_PROVIDER", "trace"))
+            .fails_with(&[
+                "503 Service Unavailable",
+                "It can't be tried again within its deadline",
+                "It was not tried again, because it had reported an object",
+                "Redirects are not followed",
+                "answered 500 Internal Server Error",
+                "bad token (sensitive)",
+                "was lost before it answered",
+                "The object may exist all the same",
+                "past the limit of 256 MiB",
+            ])
+            .never_says(&["-secret"]);
+        for name in failing {
+            assert_eq!(requests(&workspace, "create", name).len(), 1, "{name}");
+            let due = if name == "begun" { json!(name) } else { Value::Null };
+            assert_eq!(workspace.state(&format!("t_thing.{name}"))["id"], due);
+        }
+
+        let (busy, plain) =
+            (requests(&workspace, "create", "busy"), requests(&workspace, "create", "plain"));
+        assert_eq!((busy.len(), &workspace.state("t_thing.busy")["id"]), (4, &json!("busy")));
+        for pair in busy.windows(2) {
+            assert_eq!(
+                (&pair[0]["headers"], &pair[0]["body"]),
+                (&pair[1]["headers"], &pair[1]["body"])
+            );
+            assert!(pair[1]["time"].as_f64().unwrap() - pair[0]["time"].as_f64().unwrap() >= 1.0);
+        }
+        let headers = &plain[0]["headers"];
+        assert_eq!(headers["idempotency-key"].as_str().unwrap().len(), 36);
+        assert_ne!(headers["idempotency-key"], busy[0]["headers"]["idempotency-key"]);
+        assert_eq!(headers["authorization"], "Bearer header-secret");
+        assert_eq!(headers["x-team"], "blue");
+        assert_eq!(plain[0]["path"], "/rpc?key=url-secret");
+    });
+}
+
+#[test]
+fn a_pooled_connection_that_drops_repeats_a_read_and_never_a_mutation() {
+    let workspace = workspace(engines().remove(0));
+    let _server = endpoint(&workspace, &[]);
+    let dropped =
+        "resource \"t_thing\" \"dropped\" {\nname = \"dropped\"\ndepends_on = [t_thing.a]\n}";
+    let names = ["flaky", "a", "b", "c", "d", "e"];
+    workspace.config(&(things(&names) + dropped));
+    workspace.run(&["apply", "-auto-approve", "-parallelism=1"]).fails_with(&["was lost"]);
+    assert_eq!(requests(&workspace, "create", "dropped").len(), 1);
+    let port = |name| requests(&workspace, "create", name)[0]["port"].to_string();
+    assert!(BTreeSet::from(names.map(port)).len() < names.len());
+
+    workspace.config(&things(&names)).assert_empty_plan();
+    let reads = requests(&workspace, "read", "flaky");
+    assert_eq!((reads.len(), &reads[0]["headers"]["idempotency-key"]), (2, &Value::Null));
+}
+
+#[test]
+fn https_needs_a_trusted_certificate() {
+    let workspace = workspace(engines().remove(0));
+    for name in ["server", "other"] {
+        let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        workspace.write(&format!("{name}.pem"), &made.cert.pem());
+        workspace.write(&format!("{name}.key"), &made.signing_key.serialize_pem());
+    }
+    let _server = endpoint(&workspace, &["server.pem", "server.key"]);
+    workspace.config(&things(&["a"])).env("SSL_CERT_FILE", "other.pem");
+    workspace.try_apply().fails_with(&["invalid peer certificate", "Nothing was sent"]);
+    assert_eq!(workspace.read("requests.jsonl"), "");
+    workspace.env("SSL_CERT_FILE", "server.pem").apply();
+    assert_eq!(workspace.state("t_thing.a")["id"], "a");
+}
+
+#[test]
+fn a_missing_variable_fails_the_call_and_not_the_plan() {
+    let workspace = workspace(engines().remove(0));
+    let _server = endpoint(&workspace, &[]);
+    workspace.config(&things(&["a"])).env("T_TOKEN", "");
+    workspace.try_apply().fails_with(&["Plan: 1 to add", "the variable T_TOKEN is not set"]);
+    workspace.env("T_TOKEN", "a\r\nX-Admin: yes");
+    workspace.try_apply().fails_with(&["not one line of text"]).never_says(&["X-Admin"]);
+    assert_eq!(workspace.read("requests.jsonl"), "");
+}
+
+#[test]
+fn a_refused_connection_is_told_long_before_the_deadline() {
+    // A port that is bound, and never listens.
+    let port = tokio::net::TcpSocket::new_v4().unwrap();
+    port.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let workspace = workspace(engines().remove(0));
+    workspace
+        .declare(&format!("handler: url = \"http://{}/\"\n{THING}", port.local_addr().unwrap()));
+    let apply = workspace.config(&things(&["a"])).try_apply();
+    apply
+        .fails_with(&["can't be reached", "refused", "Nothing was sent"])
+        .never_says(&["may exist"]);
+}
+
+#[test]
+fn a_manifest_is_refused_for_what_would_not_be_sent() {
+    let workspace = workspace(engines().remove(0));
+    workspace.declare(
+        "handler: url = \"http://a:b@127.0.0.1/\"\nhandler: headers = { idempotency-key = \"1\" }",
+    );
+    let check = Run::of(workspace.program(TERRASHIM).args(["check", "--provider", "plugins/t"]));
+    check.fails_with(&["use headers_from_env", "sets the header idempotency-key itself"]);
+}
+
+#[test]
+fn full_the_node_example_keeps_its_64_bit_ids() {
+    with_engines(|engine| {
+        let example = repository().join("examples/tickets");
+        let workspace = Workspace::new(engine).with_manifest("example.com/acme/tickets", &example);
+        workspace.env("TICKETS_AUTHORIZATION", "Bearer some-secret").env("PORT", "0");
+        let mut server = Running::start(workspace.program("node").arg(example.join("handler.mjs")));
+        let manifest = workspace.read("plugins/tickets/provider.hcl");
+        let manifest = manifest.replace("http://127.0.0.1:8080/", &server.first_line());
+        workspace.write("plugins/tickets/provider.hcl", &manifest);
+        workspace.write("providers.tf", &workspace.read("plugins/tickets/main.tf")).apply();
+        assert_eq!(workspace.output("launch_id"), 9223372036854775809_u64);
+        assert_eq!(
+            workspace.state("tickets_ticket.announce")["parent_id"],
+            9223372036854775809_u64
+        );
+        workspace.env("TF_VAR_priority", "2").apply().says(&["0 added, 1 changed"]);
+        workspace.destroy().says(&["2 destroyed"]);
+        workspace
+            .env("TICKETS_AUTHORIZATION", "Bearer wrong")
+            .try_apply()
+            .fails_with(&["401 Unauthorized"]);
+    });
+}

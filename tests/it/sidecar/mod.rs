@@ -1,0 +1,8 @@
+//! The sidecar, HTTP handlers, faults and limits, through real engines.
+
+mod http;
+mod interruptions;
+mod limits;
+mod matrix;
+mod running;
+mod serve;
