@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::containers::{attributes, everywhere, instance, resource, where_elements_last};
-use crate::support::on_each_engine;
+use crate::support::on_any_engine;
 
 #[test]
 fn empty_versus_null() {
@@ -144,7 +144,7 @@ fn one_object_wrapped_in_a_list() {
 
 #[test]
 fn a_lone_block_may_be_answered_without_its_list() {
-    on_each_engine(
+    on_any_engine(
         &resource("block \"one\" {\nnesting = \"list\"\nmax_items = 1\nx: type = string\n}"),
         |w| {
             w.behave("create = read = lambda p: {'state': {'one': {'x': 'a'}}}")
@@ -171,7 +171,7 @@ fn an_answer_that_breaks_the_plan_is_explained_and_stored() {
 #[test]
 fn another_order_and_a_zero_for_null_each_get_their_own_remedy() {
     let rules = "block \"rule\" {\nnesting = \"list\"\nkey = [\"name\"]\nname: type = string\nid: type = string; computed\n}";
-    on_each_engine(&resource(&format!("note: type = string; optional\n{rules}")), |w| {
+    on_any_engine(&resource(&format!("note: type = string; optional\n{rules}")), |w| {
         w.behave("create = lambda p: {'state': {'note': '', 'rule': [{'name': n, 'id': n} for n in 'ab']}}");
         let run = w.config(&instance("rule { name = \"b\" }\nrule { name = \"a\" }")).try_apply();
         run.fails_with(&["rule: the plan has [", "only the order differs", "make it the default"])
@@ -183,7 +183,7 @@ fn another_order_and_a_zero_for_null_each_get_their_own_remedy() {
 fn an_envelope_that_would_be_dropped_is_warned_of() {
     let schema =
         resource("id: type = string; computed; stable") + "handler:ignore_unknown_keys = true";
-    on_each_engine(&schema, |w| {
+    on_any_engine(&schema, |w| {
         let warning =
             ["Nothing of the handler's answer was used", "found: the attributes are inside"];
         w.behave("create = lambda p: {'state': {'found': {'id': '1'}}}")
@@ -202,7 +202,7 @@ fn an_envelope_that_would_be_dropped_is_warned_of() {
 #[test]
 fn an_empty_search_is_no_state_for_any_method() {
     let data = "data \"t_x\" {\nattribute \"id\" {\ntype = string\ncomputed = true\n}\n}";
-    on_each_engine(&(resource("id: type = string; computed") + data), |w| {
+    on_any_engine(&(resource("id: type = string; computed") + data), |w| {
         w.behave("create = data = lambda p: {'state': []}").config("data \"t_x\" \"x\" {}");
         w.run(&["plan"]).fails_with(&["gave no state", "or an error if nothing matches"]);
         w.config(&instance(""))
@@ -214,7 +214,7 @@ fn an_empty_search_is_no_state_for_any_method() {
 #[test]
 fn the_usable_part_of_an_answer_is_stored() {
     let schema = resource("id: type = string; computed\nsize: type = uint8; computed");
-    on_each_engine(&schema, |w| {
+    on_any_engine(&schema, |w| {
         let cases = [
             ("{'state': {'id': '1', 'size': 300}}", "size: 300 does not fit the type uint8"),
             ("{'state': {'id': '1', 'size': float('nan')}}", "size: \"NaN\" does not fit"),
@@ -242,7 +242,7 @@ fn the_usable_part_of_an_answer_is_stored() {
 #[test]
 fn silent_read_is_not_gone() {
     let handler = "handler:command = [\"sh\", \"-c\", \"cat >/dev/null; cat answer\"]\nhandler:reuse = false\n";
-    on_each_engine(
+    on_any_engine(
         &(resource("name: type = string\nid: type = string; computed; stable") + handler),
         |w| {
             w.write("answer", "{\n  \"state\": {\"id\": \"1\"}\n}\n")

@@ -23,7 +23,7 @@ fn a_pool_lives_its_whole_life_and_nothing_is_left_behind() {
         data \"ipam_usage\" \"u\" { pool_id = ipam_address.a.pool_id }";
     for engine in engines() {
         let w = ipam(engine);
-        w.config(&pool("name = \"a\"\nnetwork = \"10.0.0.0\"\nprefix_len = 300"));
+        w.with_tls().config(&pool("name = \"a\"\nnetwork = \"10.0.0.0\"\nprefix_len = 300"));
         w.run(&["validate"]).fails_with(&[
             "prefix_len: 300 does not fit the type uint8; use a whole number from 0 to 255",
         ]);

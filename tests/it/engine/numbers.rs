@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::containers::{attributes, everywhere, instance, resource};
-use crate::support::on_each_engine;
+use crate::support::on_any_engine;
 
 #[test]
 fn large_integers_in_stored_state() {
@@ -90,7 +90,7 @@ fn every_width_takes_its_ends_and_nothing_past_them() {
     let each = |line: &dyn Fn(&str, i128, i128) -> String| {
         widths.iter().map(|(w, min, max)| line(w, *min, *max)).collect::<Vec<_>>()
     };
-    on_each_engine(
+    on_any_engine(
         &resource(&each(&|width, _, _| format!("{width}: type = list({width})")).join("\n")),
         |w| {
             w.config(&instance(
@@ -179,7 +179,7 @@ fn wide_numbers_can_travel_as_strings() {
     let schema = resource(
         "big: type = uint64\nsmall: type = uint32\nexact: type = number\nloose: type = any",
     );
-    on_each_engine(&(schema + "handler:int64_as_string = true"), |w| {
+    on_any_engine(&(schema + "handler:int64_as_string = true"), |w| {
         w.config(&instance(
             "big = 18446744073709551615\nsmall = 7\nexact = 0.1\nloose = [1, 9007199254740993]",
         ))
@@ -195,7 +195,7 @@ fn wide_numbers_can_travel_as_strings() {
 fn a_new_id_that_looks_rounded_is_warned_of_where_ids_travel_as_strings() {
     let members = "attribute \"members\" {\nnesting = \"list\"\ncomputed = true\nid: type = int64; computed\n}";
     let schema = resource(&format!("id: type = uint64; computed\nquota: type = uint64\n{members}"));
-    on_each_engine(&(schema + "handler:int64_as_string = true"), |w| {
+    on_any_engine(&(schema + "handler:int64_as_string = true"), |w| {
         let warning = "may have rounded an integer";
         w.behave("create = lambda p: {'state': {'id': 10220245649714467000, 'quota': 2**60, 'members': [{'id': 2**61}]}}");
         w.config(&instance("quota = 1152921504606846976"))
@@ -216,7 +216,7 @@ fn settings_come_from_the_configuration_then_the_environment_then_the_default() 
         provider: retries: type = uint8; default = 3; env = \"T_RETRIES\"
         provider: zones: type = list(string); optional; env = \"T_ZONES\"",
     );
-    on_each_engine(&(settings + &resource("")), |w| {
+    on_any_engine(&(settings + &resource("")), |w| {
         w.config(&instance(""))
             .try_apply()
             .fails_with(&["account: this is required; set it, or the variable T_ACCOUNT"]);

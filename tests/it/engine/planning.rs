@@ -353,7 +353,7 @@ fn validating_and_planning_start_no_handler() {
         |w| {
             assert_eq!(w.config(&instance("name = \"a\"")).plan().action("t_x.x"), "create");
             w.try_apply().fails_with(&["\"no-such-handler\" could not be started"]);
-            assert_eq!(w.state("t_x.x"), Value::Null);
+            assert!(!w.is_stored("t_x.x"));
         },
     );
 }

@@ -67,7 +67,7 @@ fn create_fails_halfway() {
         w.behave("def create(p): raise Failure('no room')")
             .try_apply()
             .fails_with(&["create of t_x failed: no room"]);
-        assert_eq!(w.instance("t_x.x"), Value::Null);
+        assert!(!w.is_stored("t_x.x"));
         for (ending, message) in [
             ("raise Failure('no address')", "no address"),
             ("raise SystemExit('last words')", "last words"),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::containers::{attributes, everywhere, instance, outside_sets, resource};
-use crate::support::on_each_engine;
+use crate::support::on_any_engine;
 
 #[test]
 fn optional_attributes_never_leak_into_values() {
@@ -33,7 +33,7 @@ fn optional_attributes_never_leak_into_values() {
 
 #[test]
 fn dynamic_inside_a_block() {
-    on_each_engine(
+    on_any_engine(
         &resource(
             "block \"setting\" {\nnesting = \"list\"\nname: type = string\nvalue: type = any\n}",
         ),
@@ -84,7 +84,7 @@ fn a_dynamic_value_keeps_its_type_and_shows_its_drift() {
 
 #[test]
 fn mixed_answers_in_a_dynamic_list_never_reach_the_engine() {
-    on_each_engine(
+    on_any_engine(
         &resource("id: type = string; computed\nitems: type = list(any); computed"),
         |w| {
             w.behave("create = lambda p: {'state': {'id': '1', 'items': [1, None, 'x']}}")
@@ -106,7 +106,7 @@ fn optional_member_absent() {
             "attribute \"owner\" {{\nnesting = {nesting:?}\nid: type = int64\nemail: type = string; optional\n}}"
         ));
         let owner = |inner: &str| wrap.replacen("{}", inner, 1);
-        on_each_engine(&schema, |w| {
+        on_any_engine(&schema, |w| {
             let short = owner(r#"{"id": 1}"#);
             w.behave(&format!("create = read = lambda p: {{'state': {{'owner': {short}}}}}"));
             w.config(&instance(&format!("owner = {short}"))).apply();
@@ -124,7 +124,7 @@ fn optional_member_absent() {
 
 #[test]
 fn values_over_four_mebibytes() {
-    on_each_engine(&resource("body: type = string; sensitive"), |w| {
+    on_any_engine(&resource("body: type = string; sensitive"), |w| {
         let body = |last: char| format!("{}{last}", "x".repeat((5 << 20) - 1));
         w.write("body", &body('a')).config(&instance("body = file(\"body\")")).apply();
         assert!(w.state("t_x.x")["body"] == body('a'));
@@ -140,7 +140,7 @@ fn a_dynamic_value_beside_a_missing_one_never_crashes_the_engine() {
     let schema = resource(
         "id: type = string; computed\nitems: type = list(object({ inner = optional(object({ v = any })) })); optional; computed",
     );
-    on_each_engine(&schema, |w| {
+    on_any_engine(&schema, |w| {
         w.config(&instance("items = [{ inner = { v = 1 } }, {}]"))
             .run(&["plan"])
             .fails_with(&["items: ", "which engines can't read"]);

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::containers::{attributes, everywhere, instance, resource, unknown};
-use crate::support::on_each_engine;
+use crate::support::on_any_engine;
 
 #[test]
 fn every_validator_names_the_path_the_value_and_the_remedy() {
@@ -53,7 +53,7 @@ fn groups_of_attributes_wait_for_unknown_values() {
         block "d" { nesting = "list" }
         made: type = string; computed"#,
     );
-    on_each_engine(&schema, |w| {
+    on_any_engine(&schema, |w| {
         w.config(&instance("a = 1\nb = 2")).run(&["validate"]).fails_with(&[
             "set exactly one of a, b; 2 are set",
             "set at least one of c, d; 0 are set",
@@ -113,7 +113,7 @@ fn the_validate_hook_sees_unknowns_and_points_at_the_line() {
     let schema = resource(
         "hooks = [\"validate\"]\nlow: type = uint8\nhigh: type = uint8\nold: type = string; optional; deprecated = \"Use low.\"",
     );
-    on_each_engine(&schema, |w| {
+    on_any_engine(&schema, |w| {
         w.behave(
             r#"
             def validate(p):
@@ -144,7 +144,7 @@ fn the_validate_hook_sees_unknowns_and_points_at_the_line() {
 
 #[test]
 fn null_elements_lets_nulls_through() {
-    on_each_engine(&resource("items: type = list(string); null_elements"), |w| {
+    on_any_engine(&resource("items: type = list(string); null_elements"), |w| {
         w.config(&instance("items = [null, \"a\"]")).apply();
         assert_eq!(w.state("t_x.x")["items"], json!([null, "a"]));
     });

@@ -18,7 +18,7 @@ fn install_and_use(user: &User, source: &[&str]) {
 }
 
 #[test]
-fn full_installs_from_its_packages() {
+fn slow_installs_from_its_packages() {
     let user = User::new();
     let both = ["--package", "terrashim", "--package", "terrashim-derive"];
     cargo(repository(), &[&["package", "--no-verify", "--allow-dirty"], &both[..]].concat());
@@ -35,7 +35,7 @@ fn full_installs_from_its_packages() {
 }
 
 #[test]
-fn full_installs_from_a_git_url() {
+fn slow_installs_from_a_git_url() {
     let user = User::new();
     // Cargo keeps a clone for each URL, so the URL stays the same from run to run.
     let clone = Path::new(env!("CARGO_TARGET_TMPDIR")).join("terrashim.git");

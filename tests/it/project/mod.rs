@@ -27,7 +27,7 @@ impl User {
     fn on(engine: Engine) -> User {
         let workspace = Workspace::new(engine);
         fs::remove_file(workspace.path("providers.tf")).unwrap();
-        workspace.write("cli.tfrc", NO_REGISTRY);
+        workspace.with_tls().write("cli.tfrc", NO_REGISTRY);
         let bin = workspace.path("home/bin");
         fs::create_dir_all(&bin).unwrap();
         symlink(TERRASHIM, bin.join("terrashim")).unwrap();

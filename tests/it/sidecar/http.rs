@@ -10,6 +10,7 @@ use crate::support::{Engine, Run, TERRASHIM, Workspace, engines, python, reposit
 /// Starts `endpoint.py`, and makes it the workspace's handler.
 fn endpoint(workspace: &Workspace, arguments: &[&str]) -> Running {
     let script = repository().join("tests/it/sidecar/endpoint.py");
+    workspace.write("requests.jsonl", "");
     let mut server = Running::start(workspace.program(python()).arg(script).args(arguments));
     workspace.declare(&format!(
         "handler: url = {:?}\nhandler: headers = {{ X-Team = \"blue\" }}\n\

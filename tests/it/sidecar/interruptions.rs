@@ -46,7 +46,7 @@ fn recover_from_the_file(workspace: &Workspace) {
     let warning = ["An interrupted run may have left objects out of state", HELD];
     workspace.run(&["plan"]).succeeds().says(&warning);
     // An engine that waits for Shutdown may yet store the result.
-    if workspace.state("t_thing.held").is_null() {
+    if !workspace.is_stored("t_thing.held") {
         workspace.run(&["import", "t_thing.held", "nobody/held"]).succeeds();
     }
     std::fs::remove_file(workspace.path(UNCLAIMED)).unwrap();
@@ -156,7 +156,7 @@ fn no_retry_starts_once_the_engine_is_gone() {
     workspace.behave("def create(params): raise Failure('busy', retryable=True)");
     let sidecar = Sidecar::start(&workspace);
     let apply = Running::apply(workspace.config(&things(&["a"])));
-    wait_until("it was tried again", || workspace.read("calls.jsonl").lines().count() > 1);
+    wait_until("it was tried again", || workspace.read_so_far("calls.jsonl").lines().count() > 1);
     drop(apply);
     wait_until("the create was given up", || sidecar.metric("mutations_in_flight") == 0.0);
     assert_eq!(sidecar.metric("unclaimed_total"), 0.0);

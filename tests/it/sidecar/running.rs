@@ -81,7 +81,7 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// Waits until `count` creates of [`GATED`] are waiting, and gives the terrashim that runs them.
 pub fn wait_for_creates(workspace: &Workspace, count: usize) -> Pid {
-    wait_until("the creates began", || workspace.read("pids").lines().count() >= count);
+    wait_until("the creates began", || workspace.read_so_far("pids").lines().count() >= count);
     Pid::from_raw(workspace.read("pids").split_whitespace().last().unwrap().parse().unwrap())
 }
 
@@ -90,8 +90,11 @@ pub fn assert_no_process_is_left(workspace: &Workspace) {
     let pids = workspace.read("pids").split_whitespace().collect::<Vec<_>>().join(",");
     assert_ne!(pids, "");
     wait_until("the handlers ended", || {
-        let states = Run::of(Command::new("ps").args(["-o", "stat=", "-p", &pids])).stdout;
-        states.split_whitespace().all(|state| state.starts_with('Z'))
+        // ps fails when it finds nothing, so it is also asked for a process that surely runs.
+        let own = std::process::id().to_string();
+        let listed = Run::of(Command::new("ps").args(["-o", "stat=", "-p", &pids, "-p", &own]));
+        let states = listed.succeeds().stdout;
+        states.split_whitespace().filter(|state| !state.starts_with('Z')).count() == 1
     });
 }
 

@@ -1,8 +1,9 @@
-//! A temporary folder in which a real engine runs against a provider, launched as a plugin with TLS.
+//! A temporary folder in which a real engine runs against a provider, launched as a plugin.
 
 pub mod generate;
 
 use std::{
+    cell::{Cell, RefCell},
     env, fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
@@ -109,9 +110,27 @@ pub fn engines() -> Vec<Engine> {
     engines
 }
 
+/// For cases that don't depend on the engine: one engine, or under `scripts/test --slow` each.
+pub fn any_engine() -> Vec<Engine> {
+    let mut engines = engines();
+    if env::var_os("TERRASHIM_TEST_SLOW").is_none() {
+        engines.truncate(1);
+    }
+    engines
+}
+
 /// Runs `test` on each engine, with the provider `t`: `declarations` in front of the scripted handler.
 pub fn on_each_engine(declarations: &str, test: impl Fn(&Workspace)) {
-    for engine in engines() {
+    on_engines(engines(), declarations, test);
+}
+
+/// As [`on_each_engine`], for cases that don't depend on the engine.
+pub fn on_any_engine(declarations: &str, test: impl Fn(&Workspace)) {
+    on_engines(any_engine(), declarations, test);
+}
+
+fn on_engines(engines: Vec<Engine>, declarations: &str, test: impl Fn(&Workspace)) {
+    for engine in engines {
         eprintln!("on {}", engine.0.display());
         test(&Workspace::scripted(engine, declarations));
     }
@@ -122,7 +141,10 @@ pub struct Workspace {
     folder: TempDir,
     /// Each provider's local name and address.
     providers: Vec<(String, String)>,
-    variables: std::cell::RefCell<Vec<(String, String)>>,
+    variables: RefCell<Vec<(String, String)>>,
+    /// Every configuration that it has had.
+    configurations: RefCell<String>,
+    uses_tls: Cell<bool>,
 }
 
 /// What a command did.
@@ -203,8 +225,14 @@ impl Workspace {
     /// A folder with no provider yet.
     pub fn new(engine: Engine) -> Workspace {
         let folder = tempfile::tempdir().unwrap();
-        let mut workspace =
-            Workspace { engine, folder, providers: Vec::new(), variables: Default::default() };
+        let mut workspace = Workspace {
+            engine,
+            folder,
+            providers: Vec::new(),
+            variables: RefCell::default(),
+            configurations: RefCell::default(),
+            uses_tls: Cell::new(env::var_os("TERRASHIM_TEST_SLOW").is_some()),
+        };
         fs::create_dir(workspace.path("tmp")).unwrap();
         workspace.declare_providers();
         workspace
@@ -301,11 +329,27 @@ impl Workspace {
     pub fn write(&self, name: &str, content: &str) -> &Self {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
+        if name.ends_with(".tf") {
+            self.configurations.borrow_mut().push_str(content);
+        }
         self
     }
 
+    /// A file that must be there.
+    #[track_caller]
     pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).expect(name)
+    }
+
+    /// A file that is being waited for: empty until it is there.
+    pub fn read_so_far(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    /// Has the engine launch plugins with TLS, as it does for users. Most tests spare that time.
+    pub fn with_tls(&self) -> &Self {
+        self.uses_tls.set(true);
+        self
     }
 
     /// Sets `main.tf`.
@@ -333,6 +377,9 @@ impl Workspace {
             .env("TF_CLI_CONFIG_FILE", self.path("cli.tfrc"))
             .env("TF_INPUT", "0")
             .env("TF_CLI_ARGS", "-no-color");
+        if !self.uses_tls.get() {
+            command.env("TF_DISABLE_PLUGIN_TLS", "1");
+        }
         // An engine spends much of a short run collecting garbage.
         command.env("GOGC", "400").envs(self.variables.borrow().iter().cloned());
         command
@@ -376,21 +423,39 @@ impl Workspace {
     }
 
     /// The whole state file.
+    #[track_caller]
     pub fn state_file(&self) -> Value {
-        serde_json::from_str(&self.read("terraform.tfstate")).unwrap_or_default()
+        serde_json::from_str(&self.read("terraform.tfstate")).unwrap()
     }
 
-    /// The stored instance of `TYPE.NAME`, with its `attributes`, `status` and `private`, or null.
-    pub fn instance(&self, address: &str) -> Value {
+    fn find_instance(&self, address: &str) -> Option<Value> {
         let (ty, name) = address.trim_start_matches("data.").split_once('.').unwrap();
         let mode = if address.starts_with("data.") { "data" } else { "managed" };
-        let state = self.state_file();
+        // An engine that is killed early leaves no state, or an empty file.
+        let state: Value = serde_json::from_str(&self.read_so_far("terraform.tfstate")).ok()?;
         let mut resources = state["resources"].as_array().into_iter().flatten();
         let found = resources.find(|r| r["type"] == ty && r["name"] == name && r["mode"] == mode);
-        found.map_or(Value::Null, |resource| resource["instances"][0].clone())
+        found?["instances"].get(0).cloned()
     }
 
-    /// The stored attributes of `TYPE.NAME`, or null.
+    /// Whether state has `TYPE.NAME`, which a configuration must have declared at some time.
+    #[track_caller]
+    pub fn is_stored(&self, address: &str) -> bool {
+        let (ty, name) = address.trim_start_matches("data.").split_once('.').unwrap();
+        let is_declared = self.configurations.borrow().contains(&format!("{ty:?} {name:?}"));
+        assert!(is_declared, "no configuration has declared {address}");
+        self.find_instance(address).is_some()
+    }
+
+    /// The stored instance of `TYPE.NAME`, with its `attributes`, `status` and `private`.
+    #[track_caller]
+    pub fn instance(&self, address: &str) -> Value {
+        let Some(instance) = self.find_instance(address) else { panic!("state lacks {address}") };
+        instance
+    }
+
+    /// The stored attributes of `TYPE.NAME`.
+    #[track_caller]
     pub fn state(&self, address: &str) -> Value {
         self.instance(address)["attributes"].clone()
     }
@@ -414,21 +479,11 @@ impl Workspace {
 pub struct Plan(pub Value);
 
 impl Plan {
-    fn find(&self, list: &str, address: &str) -> &Value {
-        let mut changes = self.0[list].as_array().into_iter().flatten();
-        changes
-            .find(|change| change["address"] == address)
-            .map_or(&Value::Null, |found| &found["change"])
-    }
-
     /// What is planned for `address`: `actions`, `before`, `after` and `after_unknown`.
+    #[track_caller]
     pub fn change(&self, address: &str) -> &Value {
-        self.find("resource_changes", address)
-    }
-
-    /// What refreshing `address` changed, or null.
-    pub fn drift(&self, address: &str) -> &Value {
-        self.find("resource_drift", address)
+        let mut changes = self.0["resource_changes"].as_array().into_iter().flatten();
+        &changes.find(|change| change["address"] == address).expect(address)["change"]
     }
 
     /// `create`, `update`, `no-op`, `delete`, or for a replacement `delete,create`.

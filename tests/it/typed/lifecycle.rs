@@ -4,14 +4,14 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{demo_executable, journal, on_each_engine, queue};
+use super::{demo_executable, journal, on_any_engine, queue};
 use crate::support::{Run, TERRASHIM, repository};
 
 const NAME: &str = "name = \"jobs\"";
 
 #[test]
 fn a_queue_lives_changes_drifts_and_goes() {
-    on_each_engine(|w| {
+    on_any_engine(|w| {
         // Both values must be known at plan time: one from the plan hook, one from the refinement.
         let known = "resource \"terraform_data\" \"n\" {\n\
             count = demo_queue.q.id != null && demo_queue.q.url == \"queue://jobs\" ? 1 : 0\n}\n";
@@ -41,7 +41,7 @@ fn a_queue_lives_changes_drifts_and_goes() {
 
 #[test]
 fn validation_uses_widths_hooks_and_deprecations() {
-    on_each_engine(|w| {
+    on_any_engine(|w| {
         w.config(
             r#"
             provider "demo" { region = "moon" }
@@ -79,7 +79,7 @@ fn validation_uses_widths_hooks_and_deprecations() {
 
 #[test]
 fn an_error_a_panic_and_a_timeout_leave_the_object_in_state() {
-    on_each_engine(|w| {
+    on_any_engine(|w| {
         let config = r#"
             resource "demo_queue" "panic" {
               name = "panic"
@@ -141,7 +141,7 @@ fn every_type_of_field_survives_the_round_trip() {
             }}"#
         )
     };
-    on_each_engine(|w| {
+    on_any_engine(|w| {
         w.config(&config("[{ port = 80 }]")).apply();
         w.config(&config(r#"[{ port = 80 }, { port = 53, protocol = "udp" }]"#)).apply();
         w.assert_empty_plan();
@@ -169,7 +169,7 @@ fn every_type_of_field_survives_the_round_trip() {
 
 #[test]
 fn a_run_time_schema_works_with_only_the_required_methods() {
-    on_each_engine(|w| {
+    on_any_engine(|w| {
         w.config("resource \"demo_row\" \"r\" { city = \"a\" }").apply();
         assert_eq!(w.state("demo_row.r"), json!({"id": u64::MAX, "city": "a", "name": null}));
         w.config("resource \"demo_row\" \"r\" { city = \"b\" }");
@@ -187,7 +187,7 @@ fn the_derive_says_what_the_manifest_says() {
 
 #[test]
 fn commands_work_on_the_executable() {
-    on_each_engine(|w| {
+    on_any_engine(|w| {
         let terrashim = |command: &str, rest: &[&str]| {
             let mut program = w.program(TERRASHIM);
             Run::of(program.args([command, "--provider"]).arg(demo_executable()).args(rest))

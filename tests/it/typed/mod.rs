@@ -19,7 +19,15 @@ fn demo(engine: Engine) -> Workspace {
 }
 
 fn on_each_engine(test: impl Fn(&Workspace)) {
-    for engine in support::engines() {
+    on_engines(support::engines(), test);
+}
+
+fn on_any_engine(test: impl Fn(&Workspace)) {
+    on_engines(support::any_engine(), test);
+}
+
+fn on_engines(engines: Vec<Engine>, test: impl Fn(&Workspace)) {
+    for engine in engines {
         eprintln!("on {}", engine.0.display());
         test(&demo(engine));
     }
@@ -27,7 +35,7 @@ fn on_each_engine(test: impl Fn(&Workspace)) {
 
 /// What the demo's handlers have noted since this was last asked.
 fn journal(workspace: &Workspace) -> Vec<String> {
-    let lines = workspace.read("journal").lines().map(String::from).collect();
+    let lines = workspace.read_so_far("journal").lines().map(String::from).collect();
     workspace.write("journal", "");
     lines
 }
