@@ -1,7 +1,7 @@
 //! What `fuzz/` holds the decoders to: no panic on any input, and what is read can be written back.
 
 use crate::{
-    handler::{Method, rpc},
+    handler::{Method, jsonrpc},
     value::{Type, json, msgpack},
 };
 
@@ -31,8 +31,8 @@ fn check_msgpack(input: &[u8]) -> bool {
 }
 
 fn check_json(input: &[u8]) -> bool {
-    let quoted = rpc::quote_non_finite(input);
-    rpc::result(&quoted, Method::Create);
+    let quoted = jsonrpc::quote_non_finite(input);
+    jsonrpc::result(&quoted, Method::Create);
     let Ok(value) = json::parse(input).map_err(|fault| fault.to_string()) else { return false };
     assert_eq!(quoted, input, "valid JSON needs no mending");
     assert_eq!(json::parse(json::to_string(&value).as_bytes()), Ok(value));

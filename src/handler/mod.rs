@@ -1,49 +1,20 @@
-//! The one handler trait, and its back ends.
+//! What does a provider's real work, behind the one trait [`Handler`].
+//!
+//! The pipeline hands a back end a [`Call`], and gets an [`Answer`] or a [`HandlerError`]. While
+//! the call runs, its [`CallContext`] carries checkpoints and logs one way, and cancellation the
+//! other. `typed` calls Rust functions. `process` and `http` speak the JSON-RPC of `jsonrpc` to a
+//! program or an endpoint.
 
+mod backend;
 mod call;
 mod context;
 #[cfg(feature = "http")]
 pub mod http;
+pub mod jsonrpc;
 mod process;
-pub mod rpc;
 pub mod typed;
 
+pub use backend::{Dialect, Handler};
 pub use call::{Answer, Call, Cause, HandlerError, Method, Params, Warning};
 pub use context::{CallContext, Checkpoint, ConnectionData};
-use futures_util::future::BoxFuture;
 pub use process::{Process, ProcessOptions};
-
-use crate::schema::Numbers;
-
-/// What does a provider's real work.
-///
-/// The pipeline owns deadlines and retries. It asks a call to stop through its context, and drops
-/// the future when it gives up, so a back end must end the call's work on drop.
-pub trait Handler: Send + Sync + 'static {
-    /// Makes one attempt at `call`.
-    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer, HandlerError>>;
-
-    /// How values are to be exchanged with it.
-    fn dialect(&self) -> Dialect {
-        Dialect::default()
-    }
-
-    /// How many of its processes have ended before their time.
-    fn restarts(&self) -> u64 {
-        0
-    }
-
-    /// Ends whatever it keeps running, before the server exits.
-    fn shut_down(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {})
-    }
-}
-
-/// The choices that a handler has in how values are written.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Dialect {
-    /// How it takes wide numbers.
-    pub numbers: Numbers,
-    /// Whether attributes in its answers that the schema lacks are dropped.
-    pub ignore_unknown_keys: bool,
-}

@@ -1,6 +1,6 @@
 //! Creating, updating and deleting. Whatever fails, what exists stays in state.
 
-use super::{Outcome, Request, Session, Target, dispatch::Finished, private::Private};
+use super::{Outcome, Request, Session, Target, answer::Finished, private::Private};
 use crate::{
     handler::Method,
     lifecycle::{self, Phase, rules},

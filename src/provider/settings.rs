@@ -2,25 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Session;
+use super::{Session, session::Settings};
 use crate::{
     coerce::{Rules, convert},
-    handler::ConnectionData,
     lifecycle::{self, fill_defaults},
-    schema::{Attribute, Block, Diagnostic, Secrets, Shape},
+    schema::{Attribute, Block, Diagnostic, Shape},
     value::{Path, PathRef, Value, ValueError, json},
 };
-
-/// What every call of one session is given.
-#[derive(Default)]
-pub(super) struct Settings {
-    /// In the handler's form, or null while there are none or one is unknown.
-    pub value: Value,
-    /// The first setting that is unknown.
-    pub unknown: Option<Path>,
-    pub secrets: Secrets,
-    pub connection: Arc<ConnectionData>,
-}
 
 impl Session {
     /// Takes the provider's configuration, with `env` and then defaults for what it leaves out.

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use tokio::sync::mpsc;
 
-use super::{Outcome, Request, Session, Target, dispatch::Finished, private::Private};
+use super::{Outcome, Request, Session, Target, answer::Finished, private::Private};
 use crate::{
     handler::Method,
     lifecycle::{self, Phase, fill_defaults, rules},

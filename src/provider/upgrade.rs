@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::{Outcome, Session, Target, dispatch::Dispatch, private::Private};
+use super::{Outcome, Session, Target, call::Dispatch, private::Private};
 use crate::{
     coerce::{Rules, convert_leniently},
     handler::Method,

@@ -11,7 +11,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, Request, Uri, header};
 use ring::rand::{self, SystemRandom};
 
 use self::client::Client;
-use super::{Answer, Call, Cause, Dialect, Handler, HandlerError, rpc};
+use super::{Answer, Call, Cause, Dialect, Handler, HandlerError, jsonrpc};
 use crate::value::Value;
 
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
@@ -95,7 +95,7 @@ impl Http {
         let prepared =
             self.prepared.get_or_init(|| self.prepare()).as_ref().map_err(HandlerError::clone)?;
         call.context.hide(&prepared.secrets);
-        let mut request = Request::new(Bytes::from(rpc::request(call, REQUEST_ID)));
+        let mut request = Request::new(Bytes::from(jsonrpc::request(call, REQUEST_ID)));
         *request.method_mut() = http::Method::POST;
         *request.uri_mut() = self.options.url.clone();
         *request.headers_mut() = prepared.headers.clone();

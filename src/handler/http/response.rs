@@ -10,7 +10,7 @@ use super::{REQUEST_ID, lost};
 use crate::{
     handler::{
         Answer, Call, Cause, Checkpoint, HandlerError,
-        rpc::{self, Message},
+        jsonrpc::{self, Message},
     },
     value::MAX_MESSAGE_BYTES,
 };
@@ -52,16 +52,16 @@ async fn collect(mut body: Incoming, host: &str) -> Result<Vec<u8>, HandlerError
             bytes.extend_from_slice(data);
         }
     }
-    Err(rpc::too_long())
+    Err(jsonrpc::too_long())
 }
 
 /// The outcome that `body` tells of, if it is JSON.
 fn reply(body: &[u8], call: &Call) -> Result<Result<Answer, HandlerError>, HandlerError> {
-    let body = body.strip_prefix(rpc::BYTE_ORDER_MARK).unwrap_or(body);
+    let body = body.strip_prefix(jsonrpc::BYTE_ORDER_MARK).unwrap_or(body);
     let read = |text: &[u8]| Message::parse(text).map(|message| message.reply(call, REQUEST_ID));
     read(body)
-        .or_else(|_| read(&rpc::quote_non_finite(body)))
-        .map_err(|error| rpc::not_json(&error))
+        .or_else(|_| read(&jsonrpc::quote_non_finite(body)))
+        .map_err(|error| jsonrpc::not_json(&error))
 }
 
 fn refusal(status: StatusCode, headers: &HeaderMap, host: &str) -> HandlerError {

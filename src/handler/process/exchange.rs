@@ -12,7 +12,7 @@ use super::{
 };
 use crate::handler::{
     Answer, Call, Cause, HandlerError,
-    rpc::{self, BYTE_ORDER_MARK, Message, not_json, too_long},
+    jsonrpc::{self, BYTE_ORDER_MARK, Message, not_json, too_long},
 };
 
 fn log_stray(call: &Call, line: &[u8]) {
@@ -34,9 +34,9 @@ impl Worker {
         // Writing goes on beside reading, or a handler that talks before it listens would block both.
         let write = async {
             if let Some(stdin) = stdin {
-                _ = stdin.write_all(&rpc::request(call, id)).await;
+                _ = stdin.write_all(&jsonrpc::request(call, id)).await;
                 call.context.cancelled.cancelled().await;
-                _ = stdin.write_all(&rpc::cancel(id)).await;
+                _ = stdin.write_all(&jsonrpc::cancel(id)).await;
             }
             pending().await
         };
@@ -80,7 +80,7 @@ impl Worker {
         let stdin = self.stdin.take();
         let write = async move {
             if let Some(mut stdin) = stdin {
-                _ = stdin.write_all(&rpc::request(call, id)).await;
+                _ = stdin.write_all(&jsonrpc::request(call, id)).await;
             }
             pending().await
         };
@@ -108,7 +108,7 @@ impl Worker {
         }
         let status = self.output.wait().await;
         let printed =
-            rpc::quote_non_finite(printed.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&printed));
+            jsonrpc::quote_non_finite(printed.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&printed));
         let (last, damage) = last_object(&printed, call).await;
         let message = last.and_then(|text| Message::parse(text).ok());
         if let Some(reply) = message.as_ref().filter(|message| message.is_rpc()) {
@@ -116,7 +116,7 @@ impl Worker {
         }
         let failure = match (status, damage) {
             (Some(status), None) if status.success() => {
-                return Ok(rpc::result(last.unwrap_or(b"null"), call.method));
+                return Ok(jsonrpc::result(last.unwrap_or(b"null"), call.method));
             }
             (Some(status), Some(error)) if status.success() => not_json(&error),
             (Some(status), _) if status.code().is_some() => {
@@ -143,7 +143,7 @@ async fn interpret(line: &[u8], call: &Call, id: u64) -> Option<Result<Answer, H
     let message = match Message::parse(line) {
         Ok(message) => message,
         Err(_) if line.starts_with(b"{\"") || line == b"{" => {
-            mended = rpc::quote_non_finite(line);
+            mended = jsonrpc::quote_non_finite(line);
             match Message::parse(&mended) {
                 Ok(message) => message,
                 Err(error) => return Some(Err(not_json(&error))),

@@ -1,0 +1,85 @@
+//! Holds a call to its deadline, and repeats it while the handler says that is safe.
+
+use std::{panic::AssertUnwindSafe, time::Duration};
+
+use futures_util::FutureExt;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use crate::handler::{Answer, Call, Cause, Handler, HandlerError, Method};
+
+/// How long a handler has after its deadline, to stop and say what exists.
+const GRACE_AFTER_DEADLINE: Duration = Duration::from_secs(10);
+/// How long a call that changes nothing is waited for after Stop.
+const GRACE_AFTER_STOP: Duration = Duration::from_secs(1);
+const FIRST_BACKOFF: Duration = Duration::from_millis(250);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+
+/// Calls the handler, again while it says that is safe, until `limit` has passed.
+pub(super) async fn call_until(
+    handler: &dyn Handler,
+    call: &Call,
+    limit: Duration,
+) -> Result<Answer, HandlerError> {
+    let (deadline, cancelled) = (Instant::now() + limit, &call.context.cancelled);
+    let mut backoff = FIRST_BACKOFF;
+    loop {
+        let attempt = AssertUnwindSafe(async { handler.call(call).await }).catch_unwind();
+        let mut attempt = std::pin::pin!(
+            attempt.map(|caught| caught.unwrap_or_else(|panic| Err(panicked(&*panic))))
+        );
+        let result = tokio::select! {
+            biased;
+            result = &mut attempt => result,
+            () = cancelled.cancelled(), if !call.method.is_mutation() => {
+                let stopped = HandlerError::new(Cause::NoAnswer, "the run was stopped", "");
+                return timeout(GRACE_AFTER_STOP, attempt).await.unwrap_or(Err(stopped));
+            }
+            () = sleep_until(deadline) => {
+                cancelled.cancel();
+                let silent = HandlerError::new(Cause::NoAnswer, "the handler timed out", "");
+                let result = timeout(GRACE_AFTER_DEADLINE, attempt).await.unwrap_or(Err(silent));
+                let late = format!("Its deadline of {limit:?} passed. Give it longer in timeouts.");
+                return result.map_err(|failure| adding(failure, &late));
+            }
+        };
+        let (failure, wait) = match result {
+            Err(failure @ HandlerError { cause: Cause::Retryable(asked), .. }) => {
+                (failure, asked.unwrap_or_default().max(backoff))
+            }
+            other => return other,
+        };
+        if call.method == Method::Create && call.context.reported().state.is_some() {
+            return Err(adding(
+                failure,
+                "It was not tried again, because it had reported an object.",
+            ));
+        }
+        if wait >= deadline.saturating_duration_since(Instant::now()) {
+            return Err(adding(
+                failure,
+                &format!("It can't be tried again within its deadline of {limit:?}."),
+            ));
+        }
+        call.context
+            .log(tracing::Level::INFO, &format!("trying again in {wait:?}: {}", failure.message));
+        if call.context.while_wanted(tokio::time::sleep(wait)).await.is_none() {
+            return Err(adding(failure, "The run was stopped before it could be tried again."));
+        }
+        backoff = (backoff * 2).min(LONGEST_BACKOFF);
+    }
+}
+
+fn adding(failure: HandlerError, sentence: &str) -> HandlerError {
+    HandlerError {
+        detail: format!("{}\n\n{sentence}", failure.detail).trim_start().into(),
+        ..failure
+    }
+}
+
+fn panicked(panic: &(dyn std::any::Any + Send)) -> HandlerError {
+    let message = panic
+        .downcast_ref::<&str>()
+        .copied()
+        .or(panic.downcast_ref::<String>().map(String::as_str));
+    HandlerError::new(Cause::NoAnswer, "the handler panicked", message.unwrap_or_default())
+}

@@ -1,0 +1,64 @@
+//! One provider configuration. The operations are its methods, each in a file of its own.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::Pipeline;
+use crate::{
+    handler::ConnectionData,
+    schema::Secrets,
+    value::{Path, Value},
+};
+
+/// One provider configuration, with its own Stop. An engine has one on each connection.
+pub struct Session {
+    pub(super) pipeline: Arc<Pipeline>,
+    pub(super) settings: Mutex<Arc<Settings>>,
+    pub(super) stop: Mutex<CancellationToken>,
+    pub(super) left: CancellationToken,
+}
+
+impl Session {
+    /// A session that is not configured yet.
+    pub fn new(pipeline: Arc<Pipeline>) -> Session {
+        Session {
+            pipeline,
+            settings: Mutex::default(),
+            stop: Mutex::default(),
+            left: CancellationToken::new(),
+        }
+    }
+
+    /// What it serves.
+    pub fn pipeline(&self) -> &Pipeline {
+        &self.pipeline
+    }
+
+    /// The sensitive values among the provider's settings.
+    pub fn secrets(&self) -> Secrets {
+        self.settings.lock().secrets.clone()
+    }
+
+    /// Says that the engine is gone: what a handler has begun goes on, and nothing else starts.
+    pub fn leave(&self) {
+        self.left.cancel();
+    }
+
+    /// Asks the calls in flight to end. Later calls are served as usual.
+    pub fn stop(&self) {
+        std::mem::take(&mut *self.stop.lock()).cancel();
+    }
+}
+
+/// What every call of one session is given.
+#[derive(Default)]
+pub(super) struct Settings {
+    /// In the handler's form, or null while there are none or one is unknown.
+    pub value: Value,
+    /// The first setting that is unknown.
+    pub unknown: Option<Path>,
+    pub secrets: Secrets,
+    pub connection: Arc<ConnectionData>,
+}
