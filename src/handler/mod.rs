@@ -6,6 +6,7 @@
 //! program or an endpoint.
 
 mod backend;
+mod backoff;
 mod call;
 mod context;
 #[cfg(feature = "http")]
@@ -15,6 +16,7 @@ mod process;
 pub mod typed;
 
 pub use backend::{Dialect, Handler};
+pub use backoff::Backoff;
 pub use call::{Answer, Call, Cause, HandlerError, Method, Params, Warning};
 pub use context::{CallContext, Checkpoint, ConnectionData};
 pub use process::{Process, ProcessOptions};

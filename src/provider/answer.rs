@@ -46,6 +46,12 @@ impl Finished<'_> {
         self.result.as_ref().is_err_and(|failure| failure.cause == Cause::NoSuchMethod)
     }
 
+    /// Whether this is a create that got no answer and reported nothing.
+    pub fn may_exist(&self) -> bool {
+        let is_unanswered = matches!(&self.result, Err(error) if error.cause == Cause::NoAnswer);
+        self.call.method == Method::Create && is_unanswered && self.reported().state.is_none()
+    }
+
     /// The answer, or the error that the user reads.
     pub fn answer(&self) -> Result<&Answer, Diagnostic> {
         self.result.as_ref().map_err(|failure| {
@@ -60,10 +66,7 @@ impl Finished<'_> {
             } else {
                 format!("At {}.", failure.path)
             };
-            let doubt = match (failure.cause, self.call.method) {
-                (Cause::NoAnswer, Method::Create) if self.reported().state.is_none() => MAY_EXIST,
-                _ => "",
-            };
+            let doubt = if self.may_exist() { MAY_EXIST } else { "" };
             let parts = [more, &self.scrub(&failure.detail), &self.scrub(&place), doubt];
             let detail: Vec<&str> = parts.into_iter().filter(|part| !part.is_empty()).collect();
             Diagnostic::error(

@@ -71,6 +71,7 @@ impl Session {
                     Some(_) => object.is_none(),
                 };
                 diagnostics.extend(has_no_state.then(|| finished.no_state()));
+                outcome.may_exist = has_no_state && method == Method::Create;
                 let state = finished.with_checkpoints(object.cloned());
                 outcome.state = complete(&finished, block, planned, &state, diagnostics);
                 private.keep(answer.private.clone());
@@ -80,6 +81,7 @@ impl Session {
             }
             Err(failure) => {
                 diagnostics.push(failure);
+                outcome.may_exist = finished.may_exist();
                 if let Some(state) = &reported.state {
                     let base = if method == Method::Create { planned } else { prior };
                     outcome.state = finished.merge_answer(base, state, Phase::Read, diagnostics);

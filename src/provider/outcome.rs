@@ -35,6 +35,8 @@ pub struct Outcome {
     pub replace: Vec<Path>,
     /// When an ephemeral resource wants to be renewed.
     pub renew_at: Option<OffsetDateTime>,
+    /// A create's fate is unknown: it gave no ID, and yet the object may exist.
+    pub may_exist: bool,
     /// Errors and warnings.
     pub diagnostics: Vec<Diagnostic>,
 }

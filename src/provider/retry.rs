@@ -5,14 +5,12 @@ use std::{panic::AssertUnwindSafe, time::Duration};
 use futures_util::FutureExt;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use crate::handler::{Answer, Call, Cause, Handler, HandlerError, Method};
+use crate::handler::{Answer, Backoff, Call, Cause, Handler, HandlerError, Method};
 
 /// How long a handler has after its deadline, to stop and say what exists.
 const GRACE_AFTER_DEADLINE: Duration = Duration::from_secs(10);
 /// How long a call that changes nothing is waited for after Stop.
 const GRACE_AFTER_STOP: Duration = Duration::from_secs(1);
-const FIRST_BACKOFF: Duration = Duration::from_millis(250);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 
 /// Calls the handler, again while it says that is safe, until `limit` has passed.
 pub(super) async fn call_until(
@@ -21,7 +19,7 @@ pub(super) async fn call_until(
     limit: Duration,
 ) -> Result<Answer, HandlerError> {
     let (deadline, cancelled) = (Instant::now() + limit, &call.context.cancelled);
-    let mut backoff = FIRST_BACKOFF;
+    let mut backoff = Backoff::WHILE_BUSY;
     loop {
         let attempt = AssertUnwindSafe(async { handler.call(call).await }).catch_unwind();
         let mut attempt = std::pin::pin!(
@@ -44,7 +42,7 @@ pub(super) async fn call_until(
         };
         let (failure, wait) = match result {
             Err(failure @ HandlerError { cause: Cause::Retryable(asked), .. }) => {
-                (failure, asked.unwrap_or_default().max(backoff))
+                (failure, asked.unwrap_or_default().max(backoff.pause()))
             }
             other => return other,
         };
@@ -61,11 +59,10 @@ pub(super) async fn call_until(
             ));
         }
         call.context
-            .log(tracing::Level::INFO, &format!("trying again in {wait:?}: {}", failure.message));
+            .log(tracing::Level::INFO, &format!("trying again in {wait:.1?}: {}", failure.message));
         if call.context.while_wanted(tokio::time::sleep(wait)).await.is_none() {
             return Err(adding(failure, "The run was stopped before it could be tried again."));
         }
-        backoff = (backoff * 2).min(LONGEST_BACKOFF);
     }
 }
 
