@@ -48,7 +48,7 @@ fn check_type(input: &[u8]) -> bool {
 
 #[cfg(feature = "harness")]
 fn check_recording(input: &[u8]) -> bool {
-    use crate::harness::recording::Recording;
+    use crate::harness::recording::format::Recording;
     let write = |recording: Recording| -> String {
         let outlines = recording.outlines.iter().map(|(_, outline)| outline.to_line());
         let calls = recording.calls.iter().map(|(_, call)| call.to_line());

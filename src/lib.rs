@@ -64,6 +64,8 @@
 mod api;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "harness")]
+mod client;
 mod coerce;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]

@@ -13,10 +13,10 @@ use clap::{Args, Subcommand, ValueEnum, ValueHint};
 use super::finish;
 use crate::{
     harness::{
-        Check, Conformance, Error, Flavor, Record, Replay, START_TIMEOUT_SECONDS, Settings, Target,
+        Check, Conformance, Error, Record, Replay, START_TIMEOUT_SECONDS, Settings, Target,
         block_on,
     },
-    project,
+    project::{self, Flavor},
     server::Interrupts,
 };
 

@@ -2,30 +2,19 @@
 //!
 //! [`Replay`] plays a file that `terrashim record` wrote against a provider.
 
-mod catalog;
 mod conformance;
-mod error;
-mod marks;
-mod message;
-mod method;
+mod fields;
 mod place;
-mod plugin;
 mod propose;
-mod published;
-mod record;
 pub(crate) mod recording;
-mod redact;
-mod replacer;
 mod replay;
-mod schema_json;
 mod settings;
 mod target;
 
+pub use crate::client::error::Error;
 pub(crate) use conformance::{Check, Conformance};
-pub use error::Error;
-pub(crate) use record::Record;
+pub(crate) use recording::Record;
 pub use replay::{Replay, Report};
-pub(crate) use schema_json::Flavor;
 pub(crate) use settings::Settings;
 pub(crate) use target::{START_TIMEOUT_SECONDS, Target};
 

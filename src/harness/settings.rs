@@ -1,7 +1,7 @@
 //! Values that a person types: the provider's settings, from flags and the environment.
 
-use super::error::{Context, Error, Result};
 use crate::{
+    client::error::{Context, Error, Result},
     coerce::{Rules, convert},
     manifest::syntax::parse_expression,
     schema::{Attribute, Block, Diagnostic, Shape, suggest},

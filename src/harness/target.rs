@@ -8,17 +8,19 @@ use std::{
 };
 
 use tokio::process::Command;
+use tokio_util::sync::CancellationToken;
 
-use super::{
-    catalog::Catalog,
-    error::{Context, Error, Result},
-    plugin::Plugin,
-    published::Published,
-};
 use crate::{
+    client::{
+        catalog::Catalog,
+        error::{Context, Error, Result},
+        plugin::Plugin,
+        published::Published,
+    },
     manifest::{self, Manifest},
-    protocol::handshake::COOKIE,
+    protocol::{grpc::serve, handshake::COOKIE},
     schema::ProviderSchema,
+    server::{Connection, Server},
 };
 
 /// How long a provider may take to start, unless told otherwise.
@@ -65,12 +67,7 @@ impl Target {
     /// Starts the provider, as an engine does for each phase of a run.
     pub async fn launch(&self) -> Result<Plugin> {
         let mut command = match self.folder() {
-            Some(folder) if self.in_process => {
-                return Plugin::in_process(
-                    Manifest::load(folder).and_then(Manifest::into_pipeline),
-                )
-                .await;
-            }
+            Some(folder) if self.in_process => return serve_here(folder).await,
             Some(folder) => {
                 let own = std::env::current_exe().context("can't find terrashim itself")?;
                 let mut command = Command::new(own);
@@ -114,4 +111,13 @@ impl Target {
         let doing = format!("can't read what `{} describe` prints", self.path.display());
         manifest::parse_schema(&text).map(Some).context(doing)
     }
+}
+
+/// Serves the manifest in `folder` in this process, still over gRPC.
+async fn serve_here(folder: &Path) -> Result<Plugin> {
+    let server = Server::new(Manifest::load(folder).and_then(Manifest::into_pipeline));
+    let (near, far) = tokio::io::duplex(1 << 20);
+    let connection = Connection::new(server.clone());
+    tokio::spawn(async move { serve(Box::new(far), connection, &CancellationToken::new()).await });
+    Plugin::in_process(Box::new(near), Box::pin(async move { server.finish().await })).await
 }

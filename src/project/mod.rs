@@ -8,6 +8,7 @@ mod platform;
 mod provider;
 mod run;
 mod scaffold;
+mod schema_json;
 mod ship;
 mod typings;
 
@@ -18,6 +19,7 @@ pub use platform::Platform;
 pub use provider::Provider;
 pub use run::{exit_code, run, wait_for};
 pub use scaffold::{Language, Scaffold, name_of};
+pub use schema_json::Flavor;
 pub use ship::{Shipment, default_mirror, install, package, place_in_mirror};
 pub use typings::Typings;
 

@@ -6,15 +6,14 @@ use bytes::Bytes;
 use prost::Message;
 
 use crate::{
-    harness::{
+    client::{
         catalog::{Catalog, SETTINGS},
+        diagnostics::{errors_in, path},
         error::{Error, Result},
-        message::path,
         plugin::Plugin,
-        propose::propose,
-        published::{errors_in, name_object},
-        target::Target,
+        published::name_object,
     },
+    harness::{propose::propose, target::Target},
     lifecycle::rules::{check_plan, check_result},
     protocol::{
         convert::decode_object,

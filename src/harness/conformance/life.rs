@@ -8,7 +8,8 @@ use super::{
     engine::{CaseError, Engine, Object, Plan, Resource},
 };
 use crate::{
-    harness::{message::text_of, published::name_object},
+    client::published::name_object,
+    harness::fields::text_of,
     lifecycle::{looks_rounded, rules::check_result},
     schema::Contains,
     value::{PathRef, Value, ValueError},

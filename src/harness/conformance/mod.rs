@@ -17,14 +17,13 @@ use life::Life;
 use pins::{Pin, Pins};
 use suite::Suite;
 
-use super::{
-    catalog::{Catalog, SETTINGS},
-    error::{Context, Error, Result},
-    published::name_object,
-    settings::Settings,
-    target::Target,
-};
+use super::{settings::Settings, target::Target};
 use crate::{
+    client::{
+        catalog::{Catalog, SETTINGS},
+        error::{Context, Error, Result},
+        published::name_object,
+    },
     schema::{Kind, Secrets},
     server::Interrupts,
     value::{Text, Value},

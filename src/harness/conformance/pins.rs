@@ -3,11 +3,11 @@
 use std::{collections::BTreeMap, convert::identity, path::Path};
 
 use crate::{
-    harness::{
+    client::{
         catalog::{Catalog, SETTINGS, TypeName},
         error::{Context, Error, Result},
-        settings::{fit, parse, settable},
     },
+    harness::settings::{fit, parse, settable},
     manifest::{
         source::{ManifestError, Source},
         syntax::{Entry, Form, Node, parse_file},

@@ -10,10 +10,8 @@ use super::{
     shrink::simpler_cases,
 };
 use crate::{
-    harness::{
-        error::{Error, Result},
-        settings::fit,
-    },
+    client::error::{Error, Result},
+    harness::settings::fit,
     lifecycle,
     schema::{Contains, Kind},
     value::{Text, Value},

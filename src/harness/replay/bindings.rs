@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::{
-    harness::{message::text_of, place::Place, replacer::Replacer},
+    harness::{fields::text_of, place::Place, recording::replacer::Replacer},
     schema::Shape,
     value::{Text, Value},
 };

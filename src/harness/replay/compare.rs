@@ -10,7 +10,7 @@ use super::{
     ignore::Ignored,
 };
 use crate::{
-    harness::{message::text_of, place::Place},
+    harness::{fields::text_of, place::Place},
     schema::Shape,
     value::{Fields, Path, PathRef, Step, Text, Value},
 };

@@ -9,7 +9,7 @@ use regex::Regex;
 use smol_str::ToSmolStr;
 
 use crate::{
-    harness::error::{Error, Result},
+    client::error::{Error, Result},
     value::{Path, Step, Text},
 };
 

@@ -15,12 +15,14 @@ use std::{
 };
 
 use super::{
-    error::{Context, Error, Result},
-    recording::{MAX_BYTES, Recording},
+    recording::format::{MAX_BYTES, Recording},
     settings::Settings,
     target::Target,
 };
-use crate::server::Interrupts;
+use crate::{
+    client::error::{Context, Error, Result},
+    server::Interrupts,
+};
 
 /// A replay of one recording, as `terrashim replay` does it.
 ///

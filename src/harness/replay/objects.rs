@@ -5,11 +5,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use crate::{
+    client::error::{Error, Result},
     coerce::{Rules, convert},
     harness::{
-        error::{Error, Result},
-        message::{Subject, field, with_field},
+        fields::{field, with_field},
         propose::propose,
+        recording::subject::Subject,
     },
     schema::{Block, Kind},
     value::{Text, Value, json},

@@ -17,15 +17,20 @@ use super::{
     verdict::{check, diagnostics},
 };
 use crate::{
-    harness::{
+    client::{
         catalog::{Catalog, SETTINGS},
         error::{Context, Error, Result},
-        marks::with_shape,
-        message::{Part, Subject, field, with_field},
-        place::Place,
         plugin::Plugin,
         published::name_object,
-        recording::{Call, Outline, Recording, grpc_error},
+    },
+    harness::{
+        fields::{field, with_field},
+        place::Place,
+        recording::{
+            format::{Call, Outline, Recording, grpc_error},
+            marks::with_shape,
+            subject::{Part, Subject},
+        },
         settings::fit,
         target::Target,
     },

@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 
 use super::compare::{Comparer, Difference, Findings};
 use crate::{
+    client::error::Result,
     harness::{
-        error::Result,
-        message::{Part, Subject, field, split_path},
+        fields::{field, split_path},
         place::Place,
-        recording::Call,
+        recording::{
+            format::Call,
+            subject::{Part, Subject},
+        },
     },
     schema::{Kind, Shape},
     value::{Path, PathRef, Value},

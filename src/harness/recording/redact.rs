@@ -8,14 +8,17 @@ use std::{
 use smol_str::{ToSmolStr, format_smolstr};
 
 use super::{
-    conformance::Generator,
-    error::Result,
-    message::{Part, Subject, field, split_path},
-    place::Place,
-    recording::Call,
+    format::Call,
     replacer::Replacer,
+    subject::{Part, Subject},
 };
 use crate::{
+    client::error::Result,
+    harness::{
+        conformance::Generator,
+        fields::{field, split_path},
+        place::Place,
+    },
     schema::{Attribute, Secrets, Shape},
     value::{Refinements, Text, Value, json},
 };

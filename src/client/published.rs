@@ -7,6 +7,7 @@ use futures_util::StreamExt;
 use prost::Message;
 
 use super::{
+    diagnostics::errors_in,
     error::{Context, Error, Result},
     plugin::Plugin,
 };
@@ -83,16 +84,6 @@ impl Published {
         };
         self.identities.get(name).map(block).transpose()
     }
-}
-
-/// The errors among `diagnostics` in words, if there are any.
-pub fn errors_in(diagnostics: &[wire::Diagnostic]) -> Option<String> {
-    let errors = diagnostics.iter().filter(|d| d.severity() == wire::diagnostic::Severity::Error);
-    let words = errors.map(|error| match error.detail.as_str() {
-        "" => error.summary.clone(),
-        detail => format!("{}: {detail}", error.summary),
-    });
-    words.reduce(|all, next| format!("{all}\n{next}"))
 }
 
 /// An object in a few words, by which a person can find it. No secret is among them.

@@ -3,13 +3,13 @@
 //! Every release must read what earlier ones wrote. Members may be added; any other change needs
 //! a new version.
 
-use super::{
-    catalog::TypeName,
-    error::{Context, Error, Result},
-    marks::{mark, unmark},
-    method::Method,
-};
+use super::marks::{mark, unmark};
 use crate::{
+    client::{
+        catalog::TypeName,
+        error::{Context, Error, Result},
+        method::Method,
+    },
     protocol::grpc::Status,
     schema::Kind,
     value::{MAX_DEPTH, PathRef, Text, Value, json},

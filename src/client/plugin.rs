@@ -3,7 +3,10 @@
 use std::{collections::VecDeque, process::Stdio, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use futures_util::StreamExt;
+use futures_util::{
+    FutureExt, StreamExt,
+    future::{BoxFuture, Shared},
+};
 use parking_lot::Mutex;
 use prost::Message;
 use tokio::{
@@ -12,21 +15,16 @@ use tokio::{
     task::JoinHandle,
     time::timeout,
 };
-use tokio_util::sync::CancellationToken;
 
 use super::{
     error::{Context, Error, Result},
     method,
 };
-use crate::{
-    protocol::{
-        HEALTH_CHECK, SHUTDOWN,
-        grpc::{Client, Replies, Status, serve},
-        handshake::{CLIENT_CERT, COOKIE, Handshake, VERSIONS},
-        tls::Credentials,
-    },
-    provider::Pipeline,
-    server::{Connection, Server},
+use crate::protocol::{
+    HEALTH_CHECK, SHUTDOWN,
+    grpc::{Client, Replies, Status},
+    handshake::{CLIENT_CERT, COOKIE, Handshake, Stream, VERSIONS},
+    tls::Credentials,
 };
 
 /// How long an engine waits for a provider to exit before it kills it.
@@ -43,7 +41,7 @@ pub struct Plugin {
 
 enum Host {
     Child(Box<Process>),
-    Here(Arc<Server>),
+    Here(Shared<BoxFuture<'static, ()>>),
 }
 
 struct Process {
@@ -84,15 +82,13 @@ impl Plugin {
         Err(Error::new(format!("{name} did not complete the plugin handshake: {problem}{said}")))
     }
 
-    /// Serves `pipeline` in this process, still over gRPC.
-    pub async fn in_process(pipeline: Result<Pipeline, String>) -> Result<Plugin> {
-        let (server, (near, far)) = (Server::new(pipeline), tokio::io::duplex(1 << 20));
-        let connection = Connection::new(server.clone());
-        tokio::spawn(
-            async move { serve(Box::new(far), connection, &CancellationToken::new()).await },
-        );
-        let client = Client::over(Box::new(near)).await.context("HTTP/2 failed")?;
-        Ok(Plugin { client, protocol: 6, host: Host::Here(server) })
+    /// Connects to a provider that this process serves on `stream`. Shutting it down awaits `finish`.
+    pub async fn in_process(
+        stream: Box<dyn Stream>,
+        finish: BoxFuture<'static, ()>,
+    ) -> Result<Plugin> {
+        let client = Client::over(stream).await.context("HTTP/2 failed")?;
+        Ok(Plugin { client, protocol: 6, host: Host::Here(finish.shared()) })
     }
 
     /// The protocol that the provider chose: 5 or 6.
@@ -147,7 +143,7 @@ impl Plugin {
     pub async fn shut_down(&self) {
         let process = match &self.host {
             Host::Child(process) => process,
-            Host::Here(server) => return server.finish().await,
+            Host::Here(finish) => return finish.clone().await,
         };
         let mut child = process.child.lock().await;
         // Go providers exit before they reply.

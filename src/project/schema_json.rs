@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
 
-use super::published::{Published, nesting};
 use crate::{
+    client::published::{Published, nesting},
     protocol::wire::{self, StringKind, schema as part},
     value::{Value, json},
 };

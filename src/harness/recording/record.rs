@@ -20,18 +20,22 @@ use tokio::{process::Command, sync::OnceCell};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
-    catalog::{Catalog, TypeName},
-    error::{Context, Error, Result},
-    message::Subject,
-    method::{self, Method},
-    plugin::Plugin,
-    recording::{Call, Header, Outline, grpc_error},
+    format::{Call, Header, Outline, grpc_error},
     redact::Redactor,
-    target::Target,
+    subject::Subject,
 };
-use crate::protocol::{
-    grpc::{self, Replies, Service, Status},
-    handshake::{Listener, REATTACH, Stream},
+use crate::{
+    client::{
+        catalog::{Catalog, TypeName},
+        error::{Context, Error, Result},
+        method::{self, Method},
+        plugin::Plugin,
+    },
+    harness::target::Target,
+    protocol::{
+        grpc::{self, Replies, Service, Status},
+        handshake::{Listener, REATTACH, Stream},
+    },
 };
 
 /// What `terrashim record` is asked to do.

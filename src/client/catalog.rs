@@ -32,11 +32,8 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub(super) fn new(
-        protocol: u32,
-        published: Published,
-        full: Option<ProviderSchema>,
-    ) -> Arc<Catalog> {
+    /// A catalog that has converted no type yet.
+    pub fn new(protocol: u32, published: Published, full: Option<ProviderSchema>) -> Arc<Catalog> {
         Arc::new(Catalog { protocol, published, full, converted: Mutex::default() })
     }
 

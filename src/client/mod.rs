@@ -1,0 +1,12 @@
+//! The engine's side of the protocol, for any provider, whoever wrote it.
+//!
+//! A [`plugin::Plugin`] is a provider that was started and connected to as an engine does it, in
+//! protocol 5 or 6. What it tells of its schema is [`published`], and a [`catalog::Catalog`] turns
+//! that into the blocks that the rest of terrashim works with, one type at a time.
+
+pub mod catalog;
+pub mod diagnostics;
+pub mod error;
+pub mod method;
+pub mod plugin;
+pub mod published;

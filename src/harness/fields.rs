@@ -1,0 +1,31 @@
+//! The parts of a decoded message.
+
+use smol_str::ToSmolStr;
+
+use crate::value::{Text, Value};
+
+/// The text of a string or a number.
+pub fn text_of(value: &Value) -> Option<Text> {
+    match value.bare() {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_smolstr()),
+        _ => None,
+    }
+}
+
+/// The field `name` of `message`. Protobuf leaves out what is null.
+pub fn field<'a>(message: &'a Value, name: &str) -> &'a Value {
+    message.get(name).unwrap_or(&Value::Null)
+}
+
+/// `message` with the field `name` set, or removed if there is no `value`.
+pub fn with_field(message: &Value, name: &str, value: Option<Value>) -> Value {
+    let others = message.fields().into_iter().flat_map(|fields| fields.iter());
+    let others = others.filter(|entry| entry.0 != name).map(|(name, v)| (name.clone(), v.clone()));
+    Value::object(others.chain(value.map(|value| (name.into(), value))))
+}
+
+/// The top-level attribute of a path in words, and the rest.
+pub fn split_path(path: &str) -> (&str, &str) {
+    path.split_at(path.find(['.', '[']).unwrap_or(path.len()))
+}
