@@ -13,8 +13,8 @@ use clap::{Args, Subcommand, ValueEnum, ValueHint};
 use super::finish;
 use crate::{
     harness::{
-        Check, Conformance, Error, Record, Replay, START_TIMEOUT_SECONDS, Settings, Target,
-        block_on,
+        Check, Conformance, Error, GivenSettings, ProviderPath, Record, Replay,
+        START_TIMEOUT_SECONDS, block_on,
     },
     project::{self, Flavor},
     server::Interrupts,
@@ -34,8 +34,8 @@ pub struct AnyProvider {
 }
 
 impl AnyProvider {
-    fn target(&self) -> Result<Target, Error> {
-        let mut target = Target::new(&self.provider)?;
+    fn target(&self) -> Result<ProviderPath, Error> {
+        let mut target = ProviderPath::new(&self.provider)?;
         target.start_timeout = Duration::from_secs(self.start_timeout);
         Ok(target)
     }
@@ -208,7 +208,7 @@ impl Testing {
             resources: self.resource,
             pin_file: self.pins,
             pins: self.pin,
-            settings: Settings(self.settings.settings),
+            settings: GivenSettings(self.settings.settings),
             skipped: skipped.collect(),
         };
         let (target, interrupts) =

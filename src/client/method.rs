@@ -37,18 +37,18 @@ pub fn path(name: &str, protocol: u32) -> String {
 
 /// One call of the provider service.
 #[derive(Clone, Debug)]
-pub struct Method(MethodDescriptor);
+pub struct Rpc(MethodDescriptor);
 
-impl Method {
+impl Rpc {
     /// The call that protocol 6 names `name`.
-    pub fn named(name: &str) -> Option<Method> {
-        service(6)?.methods().find(|method| method.name() == name).map(Method)
+    pub fn named(name: &str) -> Option<Rpc> {
+        service(6)?.methods().find(|method| method.name() == name).map(Rpc)
     }
 
     /// The call at a gRPC path of either protocol.
-    pub fn at(path: &str) -> Option<Method> {
+    pub fn at(path: &str) -> Option<Rpc> {
         let name = path.strip_prefix("/tfplugin")?.split_once(".Provider/")?.1;
-        Method::named(RENAMED.iter().find(|names| names.1 == name).map_or(name, |names| names.0))
+        Rpc::named(RENAMED.iter().find(|names| names.1 == name).map_or(name, |names| names.0))
     }
 
     /// Its name in protocol 6.
@@ -78,7 +78,7 @@ pub fn upgrade_reply(name: &str, protocol: u32, reply: Bytes) -> Result<Bytes> {
         return Ok(reply);
     }
     let old = service(5).and_then(|old| old.methods().find(|method| method.name() == "GetSchema"));
-    let (Some(old), Some(new)) = (old, Method::named(name)) else { return Ok(reply) };
+    let (Some(old), Some(new)) = (old, Rpc::named(name)) else { return Ok(reply) };
     let decoded = DynamicMessage::decode(old.output(), reply).context("the schema is malformed")?;
     Ok(copy_by_name(decoded, new.reply()).encode_to_vec().into())
 }

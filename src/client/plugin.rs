@@ -40,11 +40,11 @@ pub struct Plugin {
 }
 
 enum Host {
-    Child(Box<Process>),
+    Child(Box<PluginProcess>),
     Here(Shared<BoxFuture<'static, ()>>),
 }
 
-struct Process {
+struct PluginProcess {
     child: tokio::sync::Mutex<Child>,
     last_words: Arc<Mutex<VecDeque<String>>>,
     listening: Mutex<Option<JoinHandle<()>>>,
@@ -65,7 +65,7 @@ impl Plugin {
         };
         let last_words = Arc::<Mutex<VecDeque<String>>>::default();
         let listening = Mutex::new(Some(tokio::spawn(keep_last_lines(stderr, last_words.clone()))));
-        let process = Process { child: child.into(), last_words, listening };
+        let process = PluginProcess { child: child.into(), last_words, listening };
 
         let problem = match timeout(patience, connect(stdout, &credentials)).await {
             Ok(Ok((client, protocol))) => {
@@ -157,7 +157,7 @@ impl Plugin {
     }
 }
 
-impl Process {
+impl PluginProcess {
     async fn last_words(&self) -> String {
         let listening = self.listening.lock().take();
         if let Some(listening) = listening {

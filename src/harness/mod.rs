@@ -15,8 +15,8 @@ pub use crate::client::error::Error;
 pub(crate) use conformance::{Check, Conformance};
 pub(crate) use recording::Record;
 pub use replay::{Replay, Report};
-pub(crate) use settings::Settings;
-pub(crate) use target::{START_TIMEOUT_SECONDS, Target};
+pub(crate) use settings::GivenSettings;
+pub(crate) use target::{ProviderPath, START_TIMEOUT_SECONDS};
 
 /// Runs `work` on a thread of its own, so that the caller may be inside another runtime.
 pub(crate) fn block_on<T: Send>(

@@ -10,9 +10,9 @@ use crate::{
 
 /// `--setting NAME=VALUE`, as many times as it was given.
 #[derive(Clone, Debug, Default)]
-pub struct Settings(pub Vec<(String, String)>);
+pub struct GivenSettings(pub Vec<(String, String)>);
 
-impl Settings {
+impl GivenSettings {
     /// Refuses a name that the provider doesn't have.
     pub fn check(&self, block: &Block) -> Result<()> {
         self.0.iter().try_for_each(|(name, _)| settable(block, "the provider", name).map(drop))

@@ -28,7 +28,7 @@ pub(crate) const START_TIMEOUT_SECONDS: u64 = 10;
 
 /// What `--provider PATH` names: a manifest's folder, or a provider executable.
 #[derive(Clone, Debug)]
-pub(crate) struct Target {
+pub(crate) struct ProviderPath {
     path: PathBuf,
     is_folder: bool,
     /// How long the provider may take to complete its handshake.
@@ -39,9 +39,9 @@ pub(crate) struct Target {
     pub in_process: bool,
 }
 
-impl Target {
+impl ProviderPath {
     /// The provider at `path`. A path to `provider.hcl` stands for its folder.
-    pub fn new(path: &Path) -> Result<Target> {
+    pub fn new(path: &Path) -> Result<ProviderPath> {
         let doing = format!("can't find the provider {}", path.display());
         let mut is_folder = path.metadata().context(&doing)?.is_dir();
         let mut path = std::path::absolute(path).context(&doing)?;
@@ -49,7 +49,7 @@ impl Target {
             is_folder = path.pop();
         }
         let start_timeout = Duration::from_secs(START_TIMEOUT_SECONDS);
-        Ok(Target { path, is_folder, start_timeout, working_folder: None, in_process: false })
+        Ok(ProviderPath { path, is_folder, start_timeout, working_folder: None, in_process: false })
     }
 
     /// The provider's type, as far as its file's name tells it.

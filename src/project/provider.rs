@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Typings, cannot};
 use crate::{
-    harness::{Target, block_on},
+    harness::{ProviderPath, block_on},
     manifest::{FILE_NAME, Manifest},
     schema::ProviderSchema,
 };
@@ -34,7 +34,7 @@ impl Provider {
         if path.is_dir() {
             return Manifest::load(path).map(Provider::Folder);
         }
-        let catalog = block_on(async || Target::new(path)?.catalog().await);
+        let catalog = block_on(async || ProviderPath::new(path)?.catalog().await);
         let schema = catalog.map_err(|error| error.to_string())?.full.clone().ok_or_else(|| {
             let remedy = "only schema, test, record and replay work on it";
             format!("{} was not built with terrashim; {remedy}", path.display())

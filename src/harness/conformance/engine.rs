@@ -13,7 +13,7 @@ use crate::{
         plugin::Plugin,
         published::name_object,
     },
-    harness::{propose::propose, target::Target},
+    harness::{propose::propose, target::ProviderPath},
     lifecycle::rules::{check_plan, check_result},
     protocol::{
         convert::decode_object,
@@ -68,7 +68,7 @@ pub struct Plan {
 
 /// A configured provider.
 pub struct Engine {
-    target: Target,
+    target: ProviderPath,
     /// What the provider declares.
     pub catalog: Arc<Catalog>,
     settings: Value,
@@ -133,7 +133,7 @@ fn succeeded(rule: &'static str, diagnostics: &[wire::Diagnostic]) -> Result<(),
     errors_in(diagnostics).map_or(Ok(()), |detail| Err(CaseError { rule, detail }))
 }
 
-async fn connect(target: &Target, catalog: &Catalog, settings: &Value) -> Result<Plugin> {
+async fn connect(target: &ProviderPath, catalog: &Catalog, settings: &Value) -> Result<Plugin> {
     let config = Some(catalog.block(&SETTINGS)?.encode(settings).map_err(Error::new)?.into());
     let plugin = target.launch().await?;
     let configure = async {
@@ -161,7 +161,11 @@ async fn connect(target: &Target, catalog: &Catalog, settings: &Value) -> Result
 
 impl Engine {
     /// Launches the provider, and configures it.
-    pub async fn start(target: Target, catalog: Arc<Catalog>, settings: Value) -> Result<Engine> {
+    pub async fn start(
+        target: ProviderPath,
+        catalog: Arc<Catalog>,
+        settings: Value,
+    ) -> Result<Engine> {
         let plugin = connect(&target, &catalog, &settings).await?;
         Ok(Engine { target, catalog, settings, plugin, alive: Vec::new(), abandoned: Vec::new() })
     }

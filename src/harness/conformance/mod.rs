@@ -17,7 +17,7 @@ use life::Life;
 use pins::{Pin, Pins};
 use suite::Suite;
 
-use super::{settings::Settings, target::Target};
+use super::{settings::GivenSettings, target::ProviderPath};
 use crate::{
     client::{
         catalog::{Catalog, SETTINGS},
@@ -55,7 +55,7 @@ pub struct Conformance {
     /// Pins from flags, as `TYPE.ATTRIBUTE` and a value.
     pub pins: Vec<(String, String)>,
     /// The provider's settings.
-    pub settings: Settings,
+    pub settings: GivenSettings,
     /// The checks to leave out.
     pub skipped: Vec<Check>,
 }
@@ -66,7 +66,7 @@ impl Conformance {
     /// `progress` is told a type, and how many of its cases have passed.
     pub async fn run(
         &self,
-        target: Target,
+        target: ProviderPath,
         interrupts: &Interrupts,
         progress: &dyn Fn(&str, usize),
     ) -> Result<String> {
@@ -136,7 +136,7 @@ impl Conformance {
         }
     }
 
-    fn read_pins(&self, target: &Target, catalog: &Catalog) -> Result<Pins> {
+    fn read_pins(&self, target: &ProviderPath, catalog: &Catalog) -> Result<Pins> {
         let mut pins = Pins::default();
         let usual = Some(target.folder().unwrap_or(Path::new("")).join(pins::FILE_NAME))
             .filter(|path| path.exists());

@@ -10,7 +10,7 @@ use prost_reflect::{
 
 use super::subject::{NAMING, Subject};
 use crate::{
-    client::{catalog::Catalog, diagnostics::path, method::Method},
+    client::{catalog::Catalog, diagnostics::path, method::Rpc},
     protocol::{
         convert::{decode_object, decode_value},
         wire,
@@ -24,11 +24,7 @@ const UNDECODABLE: &str = "undecodable";
 
 impl Subject {
     /// Decodes a request, and finds its subject.
-    pub fn decode_request(
-        catalog: &Arc<Catalog>,
-        method: &Method,
-        bytes: Bytes,
-    ) -> (Subject, Value) {
+    pub fn decode_request(catalog: &Arc<Catalog>, method: &Rpc, bytes: Bytes) -> (Subject, Value) {
         let message = DynamicMessage::decode(method.request(), bytes.clone()).ok();
         let names = NAMING.iter().filter_map(|field| {
             Some((*field, Value::string(message.as_ref()?.get_field_by_name(field)?.as_str()?)))

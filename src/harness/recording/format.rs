@@ -8,7 +8,7 @@ use crate::{
     client::{
         catalog::TypeName,
         error::{Context, Error, Result},
-        method::Method,
+        method::Rpc,
     },
     protocol::grpc::Status,
     schema::Kind,
@@ -46,11 +46,11 @@ pub struct Outline {
 
 /// One call, with all that came of it. Messages are objects of their fields.
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct RecordedCall {
     /// Each connection has its own provider configuration.
     pub connection: i64,
     /// What was called.
-    pub method: Method,
+    pub method: Rpc,
     /// The request.
     pub request: Value,
     /// The reply, or a stream's events.
@@ -69,7 +69,7 @@ pub struct Recording {
     /// The types that it uses.
     pub outlines: Vec<(usize, Outline)>,
     /// The calls, in the order that they ended.
-    pub calls: Vec<(usize, Call)>,
+    pub calls: Vec<(usize, RecordedCall)>,
     /// Whether it ends in part of a line, which was left out.
     pub is_cut_short: bool,
 }
@@ -154,7 +154,7 @@ impl Outline {
     }
 }
 
-impl Call {
+impl RecordedCall {
     /// Its line.
     pub fn to_line(&self) -> String {
         let error = self.error.clone().map(|(code, message)| {
@@ -173,9 +173,9 @@ impl Call {
         ])
     }
 
-    fn read(json: &Value) -> Result<Call> {
+    fn read(json: &Value) -> Result<RecordedCall> {
         let name = text(json, "call")?;
-        let method = Method::named(name);
+        let method = Rpc::named(name);
         let method =
             method.ok_or_else(|| Error::new(format!("{name:?} is not a provider's call")))?;
         let error =
@@ -194,7 +194,7 @@ impl Call {
         };
         let request = object(json.get("request"), "request")?;
         let connection = whole(json, "connection")?;
-        Ok(Call { connection, method, request, replies, error, is_cancelled })
+        Ok(RecordedCall { connection, method, request, replies, error, is_cancelled })
     }
 }
 
@@ -260,7 +260,7 @@ impl Recording {
         } else if json.get("schema").is_some() {
             self.outlines.push((number, Outline::read(&json)?));
         } else {
-            self.calls.push((number, Call::read(&json)?));
+            self.calls.push((number, RecordedCall::read(&json)?));
         }
         Ok(())
     }

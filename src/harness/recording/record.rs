@@ -20,7 +20,7 @@ use tokio::{process::Command, sync::OnceCell};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
-    format::{Call, Header, Outline, grpc_error},
+    format::{Header, Outline, RecordedCall, grpc_error},
     redact::Redactor,
     subject::Subject,
 };
@@ -28,10 +28,10 @@ use crate::{
     client::{
         catalog::{Catalog, TypeName},
         error::{Context, Error, Result},
-        method::{self, Method},
+        method::{self, Rpc},
         plugin::Plugin,
     },
-    harness::target::Target,
+    harness::target::ProviderPath,
     protocol::{
         grpc::{self, Replies, Service, Status},
         handshake::{Listener, REATTACH, Stream},
@@ -41,7 +41,7 @@ use crate::{
 /// What `terrashim record` is asked to do.
 pub struct Record {
     /// The provider.
-    pub target: Target,
+    pub target: ProviderPath,
     /// The address that the configuration gives it. A terrashim provider knows its own.
     pub source: Option<String>,
     /// The recording.
@@ -109,7 +109,7 @@ impl Record {
 }
 
 struct Recorder {
-    target: Target,
+    target: ProviderPath,
     catalog: Arc<Catalog>,
     log: Mutex<Log>,
     connections: AtomicI64,
@@ -153,7 +153,7 @@ impl Relay {
             Ok(upstream) => upstream,
             Err(error) => return Err(Status::internal(error.to_string())),
         };
-        let Some(method) = Method::at(&path) else {
+        let Some(method) = Rpc::at(&path) else {
             eprintln!(
                 "warning: {path} is newer than this terrashim, and is left out of the recording"
             );
@@ -161,7 +161,7 @@ impl Relay {
         };
         let (subject, decoded) =
             Subject::decode_request(&recorder.catalog, &method, request.clone());
-        let call = Call {
+        let call = RecordedCall {
             connection: *connection,
             method,
             request: decoded,
@@ -186,7 +186,7 @@ impl Relay {
 struct Entry {
     recorder: Arc<Recorder>,
     subject: Subject,
-    call: Option<Call>,
+    call: Option<RecordedCall>,
 }
 
 impl Entry {
@@ -212,7 +212,10 @@ impl Entry {
 
     fn write(&mut self, is_cancelled: bool) {
         if let Some(call) = self.call.take() {
-            self.recorder.log.lock().add(self.subject.clone(), Call { is_cancelled, ..call });
+            self.recorder
+                .log
+                .lock()
+                .add(self.subject.clone(), RecordedCall { is_cancelled, ..call });
         }
     }
 }
@@ -229,7 +232,7 @@ struct Log {
     catalog: Arc<Catalog>,
     redactor: Redactor,
     outlined: BTreeSet<TypeName>,
-    calls: Vec<(Subject, Call)>,
+    calls: Vec<(Subject, RecordedCall)>,
     /// A failure to write must not fail the engine's call, whose object would be lost.
     failure: Option<io::Error>,
 }
@@ -249,7 +252,7 @@ impl Log {
         })
     }
 
-    fn add(&mut self, subject: Subject, call: Call) {
+    fn add(&mut self, subject: Subject, call: RecordedCall) {
         if self.failure.is_none() {
             let lines = self.lines(&subject, &call);
             self.failure = lines.and_then(|lines| self.file.write_all(lines.as_bytes())).err();
@@ -257,7 +260,7 @@ impl Log {
         self.calls.push((subject, call));
     }
 
-    fn lines(&mut self, subject: &Subject, call: &Call) -> io::Result<String> {
+    fn lines(&mut self, subject: &Subject, call: &RecordedCall) -> io::Result<String> {
         let mut lines = String::new();
         if let Some(type_name) =
             subject.outlined().filter(|name| self.outlined.insert((*name).clone()))

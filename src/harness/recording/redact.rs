@@ -8,7 +8,7 @@ use std::{
 use smol_str::{ToSmolStr, format_smolstr};
 
 use super::{
-    format::Call,
+    format::RecordedCall,
     replacer::Replacer,
     subject::{Part, Subject},
 };
@@ -54,13 +54,13 @@ impl Redactor {
     }
 
     /// `call` as a recording may show it.
-    pub fn redact(&mut self, subject: &Subject, call: &Call) -> Result<Call> {
+    pub fn redact(&mut self, subject: &Subject, call: &RecordedCall) -> Result<RecordedCall> {
         // The first pass learns the secrets, so that the second finds their copies in any field.
         self.pass(subject, call)?;
         self.pass(subject, call)
     }
 
-    fn pass(&mut self, subject: &Subject, call: &Call) -> Result<Call> {
+    fn pass(&mut self, subject: &Subject, call: &RecordedCall) -> Result<RecordedCall> {
         let opened =
             (call.method.name() == "OpenEphemeralResource").then(|| field(&call.request, "config"));
         let mut hide = |name: &str, part: Part, value: &Value| {
@@ -86,7 +86,7 @@ impl Redactor {
         let replies = replies.collect::<Result<_>>()?;
         let error =
             call.error.clone().map(|(code, message)| (code, self.secrets.scrub(&message).into()));
-        Ok(Call { request, replies, error, ..call.clone() })
+        Ok(RecordedCall { request, replies, error, ..call.clone() })
     }
 
     fn private_name(&mut self, bytes: &Value) -> Value {

@@ -8,7 +8,7 @@ use crate::{
     client::{
         catalog::{Catalog, SETTINGS, TypeName},
         error::{Error, Result},
-        method::Method,
+        method::Rpc,
         published,
     },
     coerce::Width,
@@ -38,14 +38,14 @@ pub struct Subject {
     /// The provider's schemas.
     pub catalog: Arc<Catalog>,
     /// The call.
-    pub method: Method,
+    pub method: Rpc,
     /// The type. A function has its name and no kind.
     pub type_name: TypeName,
 }
 
 impl Subject {
     /// The subject of a decoded `request`.
-    pub fn of(catalog: &Arc<Catalog>, method: &Method, request: &Value) -> Subject {
+    pub fn of(catalog: &Arc<Catalog>, method: &Rpc, request: &Value) -> Subject {
         let kinds = [
             ("Ephemeral", Kind::Ephemeral),
             ("Data", Kind::Data),

@@ -16,8 +16,8 @@ use std::{
 
 use super::{
     recording::format::{MAX_BYTES, Recording},
-    settings::Settings,
-    target::Target,
+    settings::GivenSettings,
+    target::ProviderPath,
 };
 use crate::{
     client::error::{Context, Error, Result},
@@ -41,7 +41,7 @@ pub struct Replay {
     provider: PathBuf,
     working_folder: Option<PathBuf>,
     ignored: Vec<String>,
-    settings: Settings,
+    settings: GivenSettings,
     allows_existing: bool,
 }
 
@@ -65,7 +65,7 @@ impl Replay {
             provider: ".".into(),
             working_folder: None,
             ignored: Vec::new(),
-            settings: Settings::default(),
+            settings: GivenSettings::default(),
             allows_existing: false,
         }
     }
@@ -104,7 +104,7 @@ impl Replay {
     ///
     /// It blocks, and may be called with or without an async runtime.
     pub fn run(&self) -> Result<Report, Error> {
-        let mut target = Target::new(&self.provider)?;
+        let mut target = ProviderPath::new(&self.provider)?;
         if target.folder().is_some() && self.working_folder.is_some() {
             return Err(Error::new(
                 "a manifest is served in this process, and can't have its own current_dir; \
@@ -116,7 +116,11 @@ impl Replay {
     }
 
     /// Plays every call against `target`, or those before an interrupt.
-    pub(crate) async fn play(&self, target: Target, interrupts: &Interrupts) -> Result<Report> {
+    pub(crate) async fn play(
+        &self,
+        target: ProviderPath,
+        interrupts: &Interrupts,
+    ) -> Result<Report> {
         let recording = read(&self.recording).context(self.recording.display())?;
         player::play(self, &recording, target, interrupts).await
     }

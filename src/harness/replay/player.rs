@@ -27,12 +27,12 @@ use crate::{
         fields::{field, with_field},
         place::Place,
         recording::{
-            format::{Call, Outline, Recording, grpc_error},
+            format::{Outline, RecordedCall, Recording, grpc_error},
             marks::with_shape,
             subject::{Part, Subject},
         },
         settings::fit,
-        target::Target,
+        target::ProviderPath,
     },
     schema::{Attribute, Contains, Kind, Secrets, Shape},
     server::Interrupts,
@@ -45,7 +45,7 @@ const MOST_SHOWN: usize = 20;
 struct Player<'a> {
     options: &'a Replay,
     has_placeholders: bool,
-    target: Target,
+    target: ProviderPath,
     catalog: Arc<Catalog>,
     ignored: Ignored,
     /// The open connections, each with the settings that it was configured with in the recording.
@@ -63,7 +63,7 @@ struct Player<'a> {
 pub async fn play(
     options: &Replay,
     recording: &Recording,
-    target: Target,
+    target: ProviderPath,
     interrupts: &Interrupts,
 ) -> Result<Report> {
     let ignored = Ignored::parse(&options.ignored)?;
@@ -188,7 +188,7 @@ impl Player<'_> {
     }
 
     /// `call` with values of the live provider's shapes.
-    fn shape(&mut self, subject: &Subject, call: &Call) -> Result<Call> {
+    fn shape(&mut self, subject: &Subject, call: &RecordedCall) -> Result<RecordedCall> {
         let mut shaped = |_: &str, part: Part, value: &Value| match part {
             Part::Value(shape) => with_shape(value, &shape, &PathRef::Root).map_err(Error::new),
             _ => Ok(value.clone()),
@@ -206,10 +206,10 @@ impl Player<'_> {
             );
         }
         subject.encode_request(&without_private(subject, &request)?)?;
-        Ok(Call { request, replies, ..call.clone() })
+        Ok(RecordedCall { request, replies, ..call.clone() })
     }
 
-    async fn connection(&mut self, call: &Call) -> Result<(Arc<Plugin>, Value)> {
+    async fn connection(&mut self, call: &RecordedCall) -> Result<(Arc<Plugin>, Value)> {
         if let Some(open) = self.connections.get(&call.connection) {
             return Ok(open.clone());
         }
@@ -220,7 +220,12 @@ impl Player<'_> {
         Ok(self.connections.entry(call.connection).or_insert((plugin, Value::Null)).clone())
     }
 
-    async fn play(&mut self, line: usize, subject: &Subject, recorded: &Call) -> Result<()> {
+    async fn play(
+        &mut self,
+        line: usize,
+        subject: &Subject,
+        recorded: &RecordedCall,
+    ) -> Result<()> {
         let (plugin, settings) = self.connection(recorded).await?;
         let label = subject.label();
         let heading = format!("line {line}, {} of {label}", recorded.method.name());
@@ -283,7 +288,7 @@ impl Player<'_> {
     }
 
     /// The request, with live values where its configuration has recorded ones.
-    fn with_live_values(&mut self, subject: &Subject, recorded: &Call) -> Result<Value> {
+    fn with_live_values(&mut self, subject: &Subject, recorded: &RecordedCall) -> Result<Value> {
         let label = subject.label();
         let request = without_private(subject, &recorded.request)?;
         let request =
@@ -351,7 +356,7 @@ impl Player<'_> {
         Ok(live)
     }
 
-    fn note_secrets(&mut self, subject: &Subject, live: &Call) -> Result<()> {
+    fn note_secrets(&mut self, subject: &Subject, live: &RecordedCall) -> Result<()> {
         let is_ephemeral = subject.type_name.0 == Some(Kind::Ephemeral);
         let mut note = |name: &str, part: Part, value: &Value| {
             match part {
@@ -372,7 +377,12 @@ impl Player<'_> {
 }
 
 /// Makes the call, and takes as many replies as the engine did.
-async fn call(plugin: &Plugin, subject: &Subject, recorded: &Call, request: Value) -> Result<Call> {
+async fn call(
+    plugin: &Plugin,
+    subject: &Subject,
+    recorded: &RecordedCall,
+    request: Value,
+) -> Result<RecordedCall> {
     let bytes: Bytes = subject.encode_request(&request)?;
     let wanted = if recorded.is_cancelled && recorded.method.is_stream() {
         recorded.replies.len()
@@ -385,7 +395,7 @@ async fn call(plugin: &Plugin, subject: &Subject, recorded: &Call, request: Valu
     };
     let error = outcomes.iter().find_map(|outcome| outcome.as_ref().err()).map(grpc_error);
     let replies = outcomes.into_iter().flatten().map(|reply| subject.decode_reply(reply)).collect();
-    Ok(Call { request, replies, error, ..recorded.clone() })
+    Ok(RecordedCall { request, replies, error, ..recorded.clone() })
 }
 
 /// A recording only names private data.

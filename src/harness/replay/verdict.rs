@@ -9,7 +9,7 @@ use crate::{
         fields::{field, split_path},
         place::Place,
         recording::{
-            format::Call,
+            format::RecordedCall,
             subject::{Part, Subject},
         },
     },
@@ -24,18 +24,19 @@ const INCIDENTAL: [&str; 3] = ["legacy_type_system", "server_capabilities", "ren
 pub fn check(
     comparer: &Comparer,
     subject: &Subject,
-    recorded: &Call,
-    live: &Call,
+    recorded: &RecordedCall,
+    live: &RecordedCall,
 ) -> Result<Findings> {
     let mut verdict = Verdict { comparer, found: Findings::default() };
-    let code = |call: &Call| call.error.as_ref().map(|error| error.0.clone());
-    let is_unimplemented = |call: &Call| code(call).is_some_and(|code| code == "Unimplemented");
+    let code = |call: &RecordedCall| call.error.as_ref().map(|error| error.0.clone());
+    let is_unimplemented =
+        |call: &RecordedCall| code(call).is_some_and(|code| code == "Unimplemented");
     // An engine does without the calls about schemas that an older provider lacks.
     if subject.is_about_schemas() && (is_unimplemented(recorded) || is_unimplemented(live)) {
         return Ok(verdict.found);
     }
     if code(recorded) != code(live) && !recorded.is_cancelled {
-        let words = |call: &Call| {
+        let words = |call: &RecordedCall| {
             call.error
                 .as_ref()
                 .map_or(Value::Null, |(code, message)| Value::string(&format!("{code}: {message}")))
@@ -44,7 +45,7 @@ pub fn check(
         return Ok(verdict.found);
     }
     if recorded.replies.len() != live.replies.len() && !recorded.is_cancelled {
-        let count = |call: &Call| Value::from(call.replies.len() as i64);
+        let count = |call: &RecordedCall| Value::from(call.replies.len() as i64);
         verdict.differ("number of replies", count(recorded), count(live));
     }
     for (a, b) in recorded.replies.iter().zip(&live.replies) {
