@@ -8,13 +8,14 @@ use std::{
     time::Duration,
 };
 
+use anyhow::{Error, Result, bail};
 use clap::{Args, Subcommand, ValueEnum, ValueHint};
 
 use super::finish;
 use crate::{
     harness::{
-        Check, Conformance, Error, GivenSettings, ProviderPath, Record, Replay,
-        START_TIMEOUT_SECONDS, block_on,
+        Check, Conformance, GivenSettings, ProviderPath, Record, Replay, START_TIMEOUT_SECONDS,
+        block_on,
     },
     project::{self, Flavor},
     server::Interrupts,
@@ -103,9 +104,9 @@ impl Recording {
         };
         let (status, calls) = record.run(project::wait_for).await?;
         if calls == 0 && status.success() {
-            return Err(Error::new(
-                "the engine never called the provider; see that --source is its address in required_providers",
-            ));
+            bail!(
+                "the engine never called the provider; see that --source is its address in required_providers"
+            );
         }
         _ = writeln!(io::stderr(), "Recorded {calls} calls in {}.", out.display());
         Ok(project::exit_code(status))
@@ -149,7 +150,7 @@ impl Replaying {
             .settings
             .into_iter()
             .fold(replay, |r, (name, value)| r.setting(name, value));
-        let interrupts = Interrupts::catch().map_err(Error::new)?;
+        let interrupts = Interrupts::catch()?;
         Ok(replay.play(self.provider.target()?, &interrupts).await?.to_string())
     }
 }
@@ -211,8 +212,7 @@ impl Testing {
             settings: GivenSettings(self.settings.settings),
             skipped: skipped.collect(),
         };
-        let (target, interrupts) =
-            (self.provider.target()?, Interrupts::catch().map_err(Error::new)?);
+        let (target, interrupts) = (self.provider.target()?, Interrupts::catch()?);
         _ = writeln!(
             io::stderr(),
             "Testing with seed {seed}. This creates, changes and deletes real objects."
@@ -269,7 +269,7 @@ impl Command {
                     Err(error) => Err(error),
                 },
             }
-            .map_err(|error| error.to_string()),
+            .map_err(|error| format!("{error:#}")),
         )
     }
 }

@@ -2,12 +2,10 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use anyhow::{Result, bail};
 use parking_lot::Mutex;
 
-use super::{
-    error::{Error, Result},
-    published::{self, Published},
-};
+use super::published::{self, Published};
 use crate::{
     schema::{Block, Kind, ProviderSchema, Syntax},
     value::{Text, Value},
@@ -53,7 +51,7 @@ impl Catalog {
         }
         let schema = self.published.schema(*kind, name);
         if let (Some(kind), None) = (kind, schema) {
-            return Err(Error::new(format!("the provider has no {} {name:?}", kind.keyword())));
+            bail!("the provider has no {} {name:?}", kind.keyword());
         }
         let block = Arc::new(published::block(schema.and_then(|schema| schema.block.as_ref()))?);
         converted.insert(type_name.clone(), block.clone());

@@ -6,7 +6,6 @@
 
 pub mod catalog;
 pub mod diagnostics;
-pub mod error;
-pub mod method;
 pub mod plugin;
 pub mod published;
+pub mod rpc;

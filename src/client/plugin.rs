@@ -2,6 +2,7 @@
 
 use std::{collections::VecDeque, process::Stdio, sync::Arc, time::Duration};
 
+use anyhow::{Context, Result, anyhow, bail};
 use bytes::Bytes;
 use futures_util::{
     FutureExt, StreamExt,
@@ -16,10 +17,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::{
-    error::{Context, Error, Result},
-    method,
-};
+use super::rpc;
 use crate::protocol::{
     HEALTH_CHECK, SHUTDOWN,
     grpc::{Client, Replies, Status},
@@ -61,7 +59,7 @@ impl Plugin {
         let mut child =
             command.kill_on_drop(true).spawn().context(format!("can't start {name}"))?;
         let (Some(stdout), Some(stderr)) = (child.stdout.take(), child.stderr.take()) else {
-            return Err(Error::new(format!("can't read the output of {name}")));
+            bail!("can't read the output of {name}");
         };
         let last_words = Arc::<Mutex<VecDeque<String>>>::default();
         let listening = Mutex::new(Some(tokio::spawn(keep_last_lines(stderr, last_words.clone()))));
@@ -71,7 +69,7 @@ impl Plugin {
             Ok(Ok((client, protocol))) => {
                 return Ok(Plugin { client, protocol, host: Host::Child(process.into()) });
             }
-            Ok(Err(error)) => error.to_string(),
+            Ok(Err(error)) => format!("{error:#}"),
             Err(_) => format!(
                 "it was still silent after {} s; if it is only slow, raise --start-timeout",
                 patience.as_secs()
@@ -79,7 +77,7 @@ impl Plugin {
         };
         _ = process.child.lock().await.start_kill();
         let said = process.last_words().await;
-        Err(Error::new(format!("{name} did not complete the plugin handshake: {problem}{said}")))
+        Err(anyhow!("{name} did not complete the plugin handshake: {problem}{said}"))
     }
 
     /// Connects to a provider that this process serves on `stream`. Shutting it down awaits `finish`.
@@ -104,10 +102,10 @@ impl Plugin {
     /// Makes the call that protocol 6 names `name`, and gives its replies in protocol 6.
     pub async fn stream(&self, name: &str, request: Bytes) -> Result<Replies, Status> {
         let (name, protocol) = (name.to_owned(), self.protocol);
-        let replies = self.forward(&method::path(&name, protocol), request).await?;
+        let replies = self.forward(&rpc::path(&name, protocol), request).await?;
         let upgrade = move |reply: Result<Bytes, Status>| {
-            method::upgrade_reply(&name, protocol, reply?)
-                .map_err(|error| Status::internal(error.to_string()))
+            rpc::upgrade_reply(&name, protocol, reply?)
+                .map_err(|error| Status::internal(format!("{error:#}")))
         };
         Ok(replies.map(upgrade).boxed())
     }
@@ -122,7 +120,7 @@ impl Plugin {
             Ok(reply) => R::decode(reply).context(format!("the reply to {name} is malformed")),
             Err(status) => {
                 let (code, message, crash) = (status.code(), status.message(), self.crash().await);
-                Err(Error::new(format!("{name} failed with {code:?}: {message}{crash}")))
+                Err(anyhow!("{name} failed with {code:?}: {message}{crash}"))
             }
         }
     }
@@ -181,14 +179,14 @@ async fn connect(
     credentials: &Credentials,
 ) -> Result<(Client, u32)> {
     let mut stdout = BufReader::new(stdout);
-    let line = next_line(&mut stdout).await.ok_or(Error::new("it ended with nothing on stdout"))?;
+    let line = next_line(&mut stdout).await.ok_or(anyhow!("it ended with nothing on stdout"))?;
     let handshake: Handshake = line.parse().map_err(|()| {
         let start: String = line.chars().take(200).collect();
-        Error::new(format!("its first line is {start:?}, where one like \"1|6|unix|…\" is due"))
+        anyhow!("its first line is {start:?}, where one like \"1|6|unix|…\" is due")
     })?;
     let Handshake { protocol: protocol @ (5 | 6), address, certificate } = handshake else {
         let protocol = handshake.protocol;
-        return Err(Error::new(format!("it speaks protocol {protocol}, and terrashim 5 and 6")));
+        bail!("it speaks protocol {protocol}, and terrashim 5 and 6");
     };
     tokio::spawn(async move { tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await });
 

@@ -2,15 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 use futures_util::StreamExt;
 use prost::Message;
 
-use super::{
-    diagnostics::errors_in,
-    error::{Context, Error, Result},
-    plugin::Plugin,
-};
+use super::{diagnostics::errors_in, plugin::Plugin};
 use crate::{
     coerce::Constraint,
     protocol::{
@@ -35,7 +32,7 @@ impl Published {
         let schemas: get_provider_schema::Response =
             plugin.call("GetProviderSchema", get_provider_schema::Request {}).await?;
         if let Some(errors) = errors_in(&schemas.diagnostics) {
-            return Err(Error::new(format!("the provider has no schema to give: {errors}")));
+            bail!("the provider has no schema to give: {errors}");
         }
         // Older providers lack this call.
         let reply = match plugin.stream("GetResourceIdentitySchemas", Bytes::new()).await {

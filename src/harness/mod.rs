@@ -2,30 +2,25 @@
 //!
 //! [`Replay`] plays a file that `terrashim record` wrote against a provider.
 
+// `recording/` writes down what a real engine and a provider say. `replay/` says it again to a
+// provider and compares the answers, and `conformance/` makes up lifecycles of its own. The loose
+// files are what they share: the provider that `--provider` names, the settings that a person
+// types, and the few things that an engine computes between calls.
 mod conformance;
+mod error;
 mod fields;
 mod place;
 mod propose;
+mod provider_path;
 pub(crate) mod recording;
 mod replay;
+mod runtime;
 mod settings;
-mod target;
 
-pub use crate::client::error::Error;
 pub(crate) use conformance::{Check, Conformance};
+pub use error::Error;
+pub(crate) use provider_path::{ProviderPath, START_TIMEOUT_SECONDS};
 pub(crate) use recording::Record;
 pub use replay::{Replay, Report};
+pub(crate) use runtime::block_on;
 pub(crate) use settings::GivenSettings;
-pub(crate) use target::{ProviderPath, START_TIMEOUT_SECONDS};
-
-/// Runs `work` on a thread of its own, so that the caller may be inside another runtime.
-pub(crate) fn block_on<T: Send>(
-    work: impl AsyncFnOnce() -> Result<T, Error> + Send,
-) -> Result<T, Error> {
-    let thread = std::thread::Builder::new().stack_size(2 * crate::value::STACK_BYTES);
-    let run = || crate::server::runtime().map_err(Error::new)?.block_on(work());
-    std::thread::scope(|scope| {
-        let outcome = thread.spawn_scoped(scope, run).map_err(Error::new)?.join();
-        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
-}

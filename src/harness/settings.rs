@@ -1,7 +1,8 @@
 //! Values that a person types: the provider's settings, from flags and the environment.
 
+use anyhow::{Context, Result, anyhow};
+
 use crate::{
-    client::error::{Context, Error, Result},
     coerce::{Rules, convert},
     manifest::syntax::parse_expression,
     schema::{Attribute, Block, Diagnostic, Shape, suggest},
@@ -32,7 +33,7 @@ pub fn settable<'a>(block: &'a Block, owner: &str, name: &str) -> Result<&'a Att
     block.attribute(name).filter(|attribute| attribute.is_settable()).ok_or_else(|| {
         let known = block.attributes().iter().filter(|attribute| attribute.is_settable());
         let hint = suggest(name, known.map(|attribute| attribute.name.as_str()));
-        Error::new(format!("{owner} has no {name:?} to set; {hint}"))
+        anyhow!("{owner} has no {name:?} to set; {hint}")
     })
 }
 
@@ -49,7 +50,7 @@ pub fn fit(attribute: &Attribute, value: &Value) -> Result<Value> {
     let converted =
         convert(value, &attribute.shape.constraint(), Rules::Engine).map_err(|fault| {
             let fault = fault.under(Step::Attribute(attribute.name.clone()));
-            Error::new(Diagnostic::invalid("", &fault, &Block::new(vec![attribute.clone()])).detail)
+            anyhow!(Diagnostic::invalid("", &fault, &Block::new(vec![attribute.clone()])).detail)
         })?;
     Ok(if converted.is_null() { attribute.absent() } else { converted })
 }

@@ -35,10 +35,11 @@ impl Provider {
             return Manifest::load(path).map(Provider::Folder);
         }
         let catalog = block_on(async || ProviderPath::new(path)?.catalog().await);
-        let schema = catalog.map_err(|error| error.to_string())?.full.clone().ok_or_else(|| {
-            let remedy = "only schema, test, record and replay work on it";
-            format!("{} was not built with terrashim; {remedy}", path.display())
-        })?;
+        let schema =
+            catalog.map_err(|error| format!("{error:#}"))?.full.clone().ok_or_else(|| {
+                let remedy = "only schema, test, record and replay work on it";
+                format!("{} was not built with terrashim; {remedy}", path.display())
+            })?;
         // A copy of terrashim is nothing without the files beside it.
         if path.with_file_name(FILE_NAME).exists() {
             return beside().map(Provider::Folder);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use anyhow::{Error, Result, anyhow};
 use bytes::Bytes;
 use prost::Message;
 
@@ -9,11 +10,10 @@ use crate::{
     client::{
         catalog::{Catalog, SETTINGS},
         diagnostics::{errors_in, path},
-        error::{Error, Result},
         plugin::Plugin,
         published::name_object,
     },
-    harness::{propose::propose, target::ProviderPath},
+    harness::{propose::propose, provider_path::ProviderPath},
     lifecycle::rules::{check_plan, check_result},
     protocol::{
         convert::decode_object,
@@ -134,7 +134,7 @@ fn succeeded(rule: &'static str, diagnostics: &[wire::Diagnostic]) -> Result<(),
 }
 
 async fn connect(target: &ProviderPath, catalog: &Catalog, settings: &Value) -> Result<Plugin> {
-    let config = Some(catalog.block(&SETTINGS)?.encode(settings).map_err(Error::new)?.into());
+    let config = Some(catalog.block(&SETTINGS)?.encode(settings)?.into());
     let plugin = target.launch().await?;
     let configure = async {
         catalog.published.prime(&plugin).await?;
@@ -154,9 +154,9 @@ async fn connect(target: &ProviderPath, catalog: &Catalog, settings: &Value) -> 
     };
     let Some(errors) = configure.await? else { return Ok(plugin) };
     plugin.shut_down().await;
-    Err(Error::new(format!(
+    Err(anyhow!(
         "the provider refuses its settings: {errors}\nGive them with --setting NAME=VALUE."
-    )))
+    ))
 }
 
 impl Engine {
@@ -188,7 +188,10 @@ impl Engine {
         {
             self.plugin = plugin;
         }
-        reply.map_err(|error| CaseError { rule: "a call got no reply", detail: error.to_string() })
+        reply.map_err(|error| CaseError {
+            rule: "a call got no reply",
+            detail: format!("{error:#}"),
+        })
     }
 
     /// Why the provider refuses `config`, if it does.

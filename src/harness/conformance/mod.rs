@@ -11,17 +11,17 @@ mod text;
 
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result, anyhow};
 use engine::Engine;
 pub use generate::Generator;
 use life::Life;
 use pins::{Pin, Pins};
 use suite::Suite;
 
-use super::{settings::GivenSettings, target::ProviderPath};
+use super::{provider_path::ProviderPath, settings::GivenSettings};
 use crate::{
     client::{
         catalog::{Catalog, SETTINGS},
-        error::{Context, Error, Result},
         published::name_object,
     },
     schema::{Kind, Secrets},
@@ -87,7 +87,7 @@ impl Conformance {
                 failures += usize::from(outcome.is_err());
                 reports.push(format!(
                     "{name}: {}",
-                    outcome.unwrap_or_else(|report| format!("{report}\n"))
+                    outcome.unwrap_or_else(|report| format!("{report:#}\n"))
                 ));
                 life.clean_up(0).await;
             }
@@ -107,16 +107,15 @@ impl Conformance {
         }
         let report = secrets.scrub(&reports.join("\n")).into_owned();
         match failures {
-            _ if interrupts.stop.is_cancelled() => Err(Error::new(format!(
-                "the test was interrupted (seed {})\n\n{report}",
-                self.seed
-            ))),
+            _ if interrupts.stop.is_cancelled() => {
+                Err(anyhow!("the test was interrupted (seed {})\n\n{report}", self.seed))
+            }
             0 if abandoned.is_empty() => Ok(report),
-            _ => Err(Error::new(format!(
+            _ => Err(anyhow!(
                 "{failures} of {} resource types failed (seed {})\n\n{report}",
                 names.len(),
                 self.seed
-            ))),
+            )),
         }
     }
 
@@ -130,7 +129,7 @@ impl Conformance {
             .map(Text::from)
             .collect();
         if names.is_empty() {
-            Err(Error::new("the provider has no resource to test"))
+            Err(anyhow!("the provider has no resource to test"))
         } else {
             Ok(names)
         }

@@ -2,11 +2,10 @@
 
 use std::{collections::BTreeMap, convert::identity, path::Path};
 
+use anyhow::{Context, Result, anyhow, bail};
+
 use crate::{
-    client::{
-        catalog::{Catalog, SETTINGS, TypeName},
-        error::{Context, Error, Result},
-    },
+    client::catalog::{Catalog, SETTINGS, TypeName},
     harness::settings::{fit, parse, settable},
     manifest::{
         source::{ManifestError, Source},
@@ -41,7 +40,7 @@ impl Pins {
     /// Adds `TYPE.ATTRIBUTE=VALUE`.
     pub fn add_flag(&mut self, catalog: &Catalog, path: &str, text: &str) -> Result<()> {
         let form = "a pin is written TYPE.ATTRIBUTE=VALUE";
-        let (name, attribute) = path.split_once('.').ok_or_else(|| Error::new(form))?;
+        let (name, attribute) = path.split_once('.').ok_or_else(|| anyhow!(form))?;
         let type_name = (Some(Kind::Resource), name.into());
         let block = catalog.block(&type_name)?;
         let attribute = settable(&block, name, attribute)?;
@@ -56,7 +55,7 @@ impl Pins {
         let text =
             std::fs::read_to_string(path).context(format!("can't read {}", path.display()))?;
         let source = Source::new(path.display().to_string(), text);
-        let module = std::path::absolute(path).map_err(Error::new)?.with_file_name("");
+        let module = std::path::absolute(path)?.with_file_name("");
         let module = module.components().as_path().to_string_lossy();
         let mut problems = Vec::new();
         let parsed = parse_file(&source.text, &module, identity, |top| {
@@ -78,7 +77,7 @@ impl Pins {
                 for entry in &node.entries {
                     let added = self.add_entry(catalog, &type_name, entry, &source.text);
                     problems.extend(
-                        added.err().map(|error| ManifestError::new(entry.at, error.to_string())),
+                        added.err().map(|error| ManifestError::new(entry.at, format!("{error:#}"))),
                     );
                 }
                 let message = "a block is pinned as a value; write NAME = [{ … }]";
@@ -90,7 +89,7 @@ impl Pins {
         if problems.is_empty() {
             Ok(())
         } else {
-            Err(Error::new(source.report(problems, Vec::new()).join("\n\n")))
+            Err(anyhow!(source.report(problems, Vec::new()).join("\n\n")))
         }
     }
 
@@ -111,13 +110,11 @@ impl Pins {
         let pin = match reference(catalog, written.filter(|_| is_reference).unwrap_or_default())? {
             Some(reference) => reference,
             None if is_reference => {
-                return Err(Error::new(
-                    "a pin is a value, or TYPE.ATTRIBUTE of a resource of this provider",
-                ));
+                bail!("a pin is a value, or TYPE.ATTRIBUTE of a resource of this provider");
             }
             None => Pin::Value(fit(
                 attribute,
-                &entry.value.value().map_err(|problem| Error::new(problem.message))?,
+                &entry.value.value().map_err(|problem| anyhow!(problem.message))?,
             )?),
         };
         self.0.entry(type_name.clone()).or_default().insert(entry.key.clone(), pin);
@@ -139,6 +136,6 @@ fn reference(catalog: &Catalog, text: &str) -> Result<Option<Pin>> {
     let Ok(block) = catalog.block(&(Some(Kind::Resource), name.into())) else { return Ok(None) };
     match block.attribute(attribute) {
         Some(_) => Ok(Some(Pin::Reference(name.into(), attribute.into()))),
-        None => Err(Error::new(format!("{name} has no attribute {attribute:?} to refer to"))),
+        None => Err(anyhow!("{name} has no attribute {attribute:?} to refer to")),
     }
 }

@@ -1,5 +1,7 @@
 //! All the cases of one resource type.
 
+use anyhow::{Error, Result, anyhow, bail};
+
 use super::{
     Check, Conformance,
     case::{Case, Step},
@@ -10,7 +12,6 @@ use super::{
     shrink::simpler_cases,
 };
 use crate::{
-    client::error::{Error, Result},
     harness::settings::fit,
     lifecycle,
     schema::{Contains, Kind},
@@ -35,7 +36,7 @@ pub struct Suite<'a, 'b> {
 }
 
 fn interrupted() -> Error {
-    Error::new("interrupted")
+    anyhow!("interrupted")
 }
 
 impl<'a, 'b> Suite<'a, 'b> {
@@ -48,9 +49,7 @@ impl<'a, 'b> Suite<'a, 'b> {
         waiting: &[&Text],
     ) -> Result<Suite<'a, 'b>> {
         if waiting.contains(&name) {
-            return Err(Error::new(format!(
-                "the pins of {name} lead back to itself; pin a value instead"
-            )));
+            bail!("the pins of {name} lead back to itself; pin a value instead");
         }
         let type_name = (Some(Kind::Resource), name.clone());
         let catalog = life.engine.catalog.clone();
@@ -88,8 +87,7 @@ impl<'a, 'b> Suite<'a, 'b> {
     /// Creates an ordinary object, and leaves it.
     async fn make_one(&mut self) -> Result<()> {
         let name = self.resource.name.clone();
-        let failed =
-            |why: String| Error::new(format!("can't make the {name} that a pin refers to: {why}"));
+        let failed = |why: String| anyhow!("can't make the {name} that a pin refers to: {why}");
         let mut refusal = String::new();
         for attempt in 0..10 * DISCARDS_PER_CASE {
             self.generator.is_plain = attempt == 0;
@@ -123,18 +121,18 @@ impl<'a, 'b> Suite<'a, 'b> {
                 Err(Halt::CaseError(broken, steps)) => {
                     let (case, broken) =
                         self.shrink(case[..steps.min(case.len())].to_vec(), broken).await;
-                    return Err(Error::new(self.failure(passed + 1, &case, &broken)));
+                    bail!(self.failure(passed + 1, &case, &broken));
                 }
                 Err(Halt::Interrupted) => return Err(interrupted()),
             }
         }
         let discarded = self.discarded;
         if passed < wanted.div_ceil(2) {
-            return Err(Error::new(format!(
+            bail!(
                 "too few cases: {passed} of {wanted} ran, and {discarded} were discarded by the provider's validation, \
                  the last with:\n{refusal}\nPin what it refuses: --pin {}.ATTRIBUTE=VALUE",
                 self.resource.name
-            )));
+            );
         }
         let imports = match imported {
             _ if self.options.skipped.contains(&Check::Import) => String::new(),
@@ -151,7 +149,7 @@ impl<'a, 'b> Suite<'a, 'b> {
         let mut config = Value::Null;
         for _ in 0..50 {
             let fresh = self.generator.config(block, pinned).map_err(|attribute| {
-                Error::new(format!("can't find a value that the validators of {attribute} allow; pin the attribute that holds it with --pin"))
+                anyhow!("can't find a value that the validators of {attribute} allow; pin the attribute that holds it with --pin")
             })?;
             config = old.map_or(fresh.clone(), |old| {
                 let rng = &mut self.generator.rng;

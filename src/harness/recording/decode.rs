@@ -10,7 +10,7 @@ use prost_reflect::{
 
 use super::subject::{NAMING, Subject};
 use crate::{
-    client::{catalog::Catalog, diagnostics::path, method::Rpc},
+    client::{catalog::Catalog, diagnostics::path, rpc::Rpc},
     protocol::{
         convert::{decode_object, decode_value},
         wire,

@@ -1,5 +1,6 @@
 //! A recorded request as the bytes that an engine would send.
 
+use anyhow::{Context, Error, Result, anyhow};
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use prost::Message;
@@ -9,7 +10,6 @@ use prost_reflect::{
 
 use super::subject::Subject;
 use crate::{
-    client::error::{Context, Error, Result},
     protocol::wire,
     schema::Shape,
     value::{Value, json, msgpack},
@@ -25,8 +25,7 @@ impl Subject {
         let mut message = DynamicMessage::new(descriptor.clone());
         for (name, value) in object.fields().into_iter().flat_map(|fields| fields.iter()) {
             let field = descriptor.get_field_by_name(name);
-            let field =
-                field.ok_or_else(|| Error::new(format!("a request has no field {name:?}")))?;
+            let field = field.ok_or_else(|| anyhow!("a request has no field {name:?}"))?;
             let encoded = match value.items().filter(|_| field.is_list()) {
                 Some(items) => {
                     let items = items.iter().enumerate();
@@ -38,9 +37,9 @@ impl Subject {
                 None => self.encode_field(&field, 0, value),
             };
             message
-                .try_set_field(&field, encoded.context(name)?)
+                .try_set_field(&field, encoded.context(name.clone())?)
                 .or(Err(wrong_type()))
-                .context(name)?;
+                .context(name.clone())?;
         }
         Ok(message)
     }
@@ -49,7 +48,7 @@ impl Subject {
         let descriptor = match (field.kind(), value) {
             (FieldKind::Message(descriptor), _) => descriptor,
             (FieldKind::Bytes, Value::String(text)) => {
-                return Ok(Field::Bytes(BASE64_STANDARD.decode(text).map_err(Error::new)?.into()));
+                return Ok(Field::Bytes(BASE64_STANDARD.decode(text)?.into()));
             }
             (_, Value::String(text)) => return Ok(Field::String(text.to_string())),
             (_, Value::Bool(flag)) => return Ok(Field::Bool(*flag)),
@@ -64,9 +63,8 @@ impl Subject {
                 other => msgpack::encode(value, &other.constraint().implied_type()),
             };
             // The fault's own words would show the value.
-            let misfit = |fault: crate::value::ValueError| {
-                Error::new(format!("{} does not fit the schema", fault.path))
-            };
+            let misfit =
+                |fault: crate::value::ValueError| anyhow!("{} does not fit the schema", fault.path);
             bytes.map(wire::DynamicValue::from).map_err(misfit)
         };
         let bytes = match descriptor.name() {
@@ -78,12 +76,12 @@ impl Subject {
             _ if value.fields().is_none() => return Err(wrong_type()),
             _ => return self.encode(descriptor, value).map(Field::Message),
         };
-        DynamicMessage::decode(descriptor, &bytes[..]).map(Field::Message).map_err(Error::new)
+        DynamicMessage::decode(descriptor, &bytes[..]).map(Field::Message).map_err(Error::from)
     }
 }
 
 fn wrong_type() -> Error {
-    Error::new("the value has the wrong type")
+    anyhow!("the value has the wrong type")
 }
 
 fn encode_stored(stored: &Value) -> wire::RawState {

@@ -3,13 +3,11 @@
 //! Every release must read what earlier ones wrote. Members may be added; any other change needs
 //! a new version.
 
+use anyhow::{Context, Error, Result, anyhow, bail};
+
 use super::marks::{mark, unmark};
 use crate::{
-    client::{
-        catalog::TypeName,
-        error::{Context, Error, Result},
-        method::Rpc,
-    },
+    client::{catalog::TypeName, rpc::Rpc},
     protocol::grpc::Status,
     schema::Kind,
     value::{MAX_DEPTH, PathRef, Text, Value, json},
@@ -100,19 +98,19 @@ impl Header {
 
     fn read(line: &[u8]) -> Result<Header> {
         if !line.windows(FORMAT.len()).any(|part| part == FORMAT.as_bytes()) {
-            return Err(Error::new(format!(
+            bail!(
                 "this is not a recording: its first line must be an object with {FORMAT:?}; \
                  make one with `terrashim record`"
-            )));
+            );
         }
         let damaged = "the first line is damaged";
         let json = json::parse(line).context(damaged)?;
         let version = json.get(FORMAT).and_then(Value::as_number);
         if let Some(version) = version.filter(|version| **version > VERSION.into()) {
-            return Err(Error::new(format!(
+            bail!(
                 "the recording has version {version}, and this terrashim reads up to {VERSION}; \
                  use a newer terrashim, or record again"
-            )));
+            );
         }
         let header = || {
             whole(&json, FORMAT).and_then(|v| require(v == VERSION, FORMAT, "a version"))?;
@@ -176,10 +174,10 @@ impl RecordedCall {
     fn read(json: &Value) -> Result<RecordedCall> {
         let name = text(json, "call")?;
         let method = Rpc::named(name);
-        let method =
-            method.ok_or_else(|| Error::new(format!("{name:?} is not a provider's call")))?;
-        let error =
-            json.get("error").map(|e| Ok((text(e, "code")?.into(), text(e, "message")?.into())));
+        let method = method.ok_or_else(|| anyhow!("{name:?} is not a provider's call"))?;
+        let error = json
+            .get("error")
+            .map(|e| anyhow::Ok((text(e, "code")?.into(), text(e, "message")?.into())));
         let error = error.transpose()?;
         let is_cancelled = json.get("cancelled") == Some(&Value::Bool(true));
         let replies = if method.is_stream() {
@@ -203,7 +201,7 @@ fn require(holds: bool, member: &str, due: &str) -> Result<()> {
 }
 
 fn missing(member: &str, due: &str) -> Error {
-    Error::new(format!("{member:?} must be {due}"))
+    anyhow!("{member:?} must be {due}")
 }
 
 fn text<'a>(json: &'a Value, member: &str) -> Result<&'a str> {
@@ -216,7 +214,7 @@ fn whole(json: &Value, member: &str) -> Result<i64> {
 }
 
 fn object(json: Option<&Value>, member: &str) -> Result<Value> {
-    match json.map(|json| unmark(json, &PathRef::Root)).transpose().map_err(Error::new)? {
+    match json.map(|json| unmark(json, &PathRef::Root)).transpose()? {
         Some(object @ Value::Object(_)) => Ok(object),
         _ => Err(missing(member, "an object")),
     }
@@ -246,7 +244,7 @@ impl Recording {
                 recording.is_cut_short = true;
             } else if let Err(fault) = recording.read_line(line, number) {
                 let remedy = "restore the file, or record again";
-                return Err(Error::new(format!("line {number} is damaged: {fault}; {remedy}")));
+                bail!("line {number} is damaged: {fault:#}; {remedy}");
             }
         }
         Ok(recording)
@@ -254,9 +252,9 @@ impl Recording {
 
     fn read_line(&mut self, line: &[u8], number: usize) -> Result<()> {
         let json = json::parse_nested(line.trim_ascii(), MAX_LINE_DEPTH);
-        let json = json.map_err(|fault| Error::new(fault.to_string().replace("line 1 ", "")))?;
+        let json = json.map_err(|fault| anyhow!(fault.to_string().replace("line 1 ", "")))?;
         if json.get(FORMAT).is_some() {
-            return Err(Error::new("a second recording starts there, and each needs its own file"));
+            bail!("a second recording starts there, and each needs its own file");
         } else if json.get("schema").is_some() {
             self.outlines.push((number, Outline::read(&json)?));
         } else {

@@ -13,6 +13,7 @@ use std::{
     },
 };
 
+use anyhow::{Context, Result, anyhow, bail};
 use bytes::Bytes;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use parking_lot::Mutex;
@@ -27,11 +28,10 @@ use super::{
 use crate::{
     client::{
         catalog::{Catalog, TypeName},
-        error::{Context, Error, Result},
-        method::{self, Rpc},
         plugin::Plugin,
+        rpc::{self, Rpc},
     },
-    harness::target::ProviderPath,
+    harness::provider_path::ProviderPath,
     protocol::{
         grpc::{self, Replies, Service, Status},
         handshake::{Listener, REATTACH, Stream},
@@ -59,27 +59,25 @@ impl Record {
         run: impl AsyncFnOnce(Command) -> io::Result<ExitStatus>,
     ) -> Result<(ExitStatus, usize)> {
         let [program, arguments @ ..] = &self.command[..] else {
-            return Err(Error::new("there is no command to run"));
+            bail!("there is no command to run");
         };
         // An engine starts its providers in the folder that it changes to.
         let folder = arguments.first().and_then(|first| first.to_str()?.strip_prefix("-chdir="));
         self.target.working_folder = folder.map(PathBuf::from);
         let catalog = self.target.catalog().await?;
         let own = catalog.full.as_ref().map(|full| full.source.clone());
-        let source = self.source.or(own).filter(|source| !source.is_empty()).ok_or(Error::new(
-            "this provider doesn't say its address; give the one in required_providers with --source",
-        ))?;
+        let source = self.source.or(own).filter(|source| !source.is_empty()).ok_or(anyhow!("this provider doesn't say its address; give the one in required_providers with --source"))?;
 
         let (listener, address) =
             Listener::private().await.context("can't listen for the engine")?;
-        let attached = address.attach_too(&source, catalog.protocol).map_err(Error::new)?;
+        let attached = address.attach_too(&source, catalog.protocol).map_err(anyhow::Error::msg)?;
         let mut engine = Command::new(program);
         engine.args(arguments).env(REATTACH, attached);
 
         let header =
             Header { source, protocol: catalog.protocol, has_placeholders: !self.keeps_secrets };
         let cant_write = format!("can't write {}", self.out.display());
-        let log = Log::create(&self.out, &header, catalog.clone()).context(&cant_write)?;
+        let log = Log::create(&self.out, &header, catalog.clone()).context(cant_write.clone())?;
         let recorder = Arc::new(Recorder {
             target: self.target,
             catalog,
@@ -151,7 +149,7 @@ impl Relay {
         };
         let (connection, plugin) = match self.upstream.get_or_init(launch).await {
             Ok(upstream) => upstream,
-            Err(error) => return Err(Status::internal(error.to_string())),
+            Err(error) => return Err(Status::internal(format!("{error:#}"))),
         };
         let Some(method) = Rpc::at(&path) else {
             eprintln!(
@@ -194,7 +192,7 @@ impl Entry {
         let Some(call) = &mut self.call else { return };
         match next {
             Some(Ok(reply)) => {
-                let reply = method::upgrade_reply(
+                let reply = rpc::upgrade_reply(
                     call.method.name(),
                     self.recorder.catalog.protocol,
                     reply.clone(),

@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use anyhow::Result;
 use smol_str::{ToSmolStr, format_smolstr};
 
 use super::{
@@ -13,7 +14,6 @@ use super::{
     subject::{Part, Subject},
 };
 use crate::{
-    client::error::Result,
     harness::{
         conformance::Generator,
         fields::{field, split_path},

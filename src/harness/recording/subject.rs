@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use anyhow::{Result, anyhow};
 use prost_reflect::{Kind as FieldKind, MessageDescriptor};
 
 use crate::{
     client::{
         catalog::{Catalog, SETTINGS, TypeName},
-        error::{Error, Result},
-        method::Rpc,
         published,
+        rpc::Rpc,
     },
     coerce::Width,
     protocol::wire,
@@ -83,7 +83,7 @@ impl Subject {
         let (published, name) = (&self.catalog.published, &self.type_name.1);
         let function = || {
             let function = published.schemas.functions.get(name.as_str());
-            function.ok_or_else(|| Error::new(format!("the provider has no function {name:?}")))
+            function.ok_or_else(|| anyhow!("the provider has no function {name:?}"))
         };
         let block = match field {
             "limit" => return Ok(Shape::Number(Width::Exact)),
@@ -91,7 +91,7 @@ impl Subject {
             "arguments" => {
                 let wire::Function { parameters, variadic_parameter, .. } = function()?;
                 let parameter = parameters.get(index).or(variadic_parameter.as_ref());
-                let parameter = parameter.ok_or(Error::new("there are too many arguments"))?;
+                let parameter = parameter.ok_or(anyhow!("there are too many arguments"))?;
                 return published::shape(&parameter.r#type);
             }
             "result" if self.type_name.0.is_none() => {

@@ -5,13 +5,11 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
+use anyhow::{Result, bail};
 use regex::Regex;
 use smol_str::ToSmolStr;
 
-use crate::{
-    client::error::{Error, Result},
-    value::{Path, Step, Text},
-};
+use crate::value::{Path, Step, Text};
 
 /// Paths such as `id`, `ipam_pool.id`, `rules[0].port` and `tags["made"]`.
 ///
@@ -77,9 +75,7 @@ fn first_pattern(path: &str) -> Result<(Pattern, &str)> {
     let (mut rest, mut steps) = (path, Vec::new());
     while steps.is_empty() || !(rest.is_empty() || rest.starts_with(',')) {
         let Some(found) = STEP.as_ref().and_then(|step| step.captures(rest)) else {
-            return Err(Error::new(format!(
-                "{path:?} is not a path to ignore; write it like id, TYPE.id or rules[0].port"
-            )));
+            bail!("{path:?} is not a path to ignore; write it like id, TYPE.id or rules[0].port");
         };
         let (whole, [step]) = found.extract();
         steps.push(step.into());

@@ -14,15 +14,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use anyhow::{Context, Result, anyhow, bail};
+
 use super::{
+    error::Error,
+    provider_path::ProviderPath,
     recording::format::{MAX_BYTES, Recording},
+    runtime::block_on,
     settings::GivenSettings,
-    target::ProviderPath,
 };
-use crate::{
-    client::error::{Context, Error, Result},
-    server::Interrupts,
-};
+use crate::server::Interrupts;
 
 /// A replay of one recording, as `terrashim replay` does it.
 ///
@@ -104,15 +105,20 @@ impl Replay {
     ///
     /// It blocks, and may be called with or without an async runtime.
     pub fn run(&self) -> Result<Report, Error> {
+        block_on(async || self.play(self.target()?, &Interrupts::default()).await)
+            .map_err(Error::with_causes)
+    }
+
+    fn target(&self) -> Result<ProviderPath> {
         let mut target = ProviderPath::new(&self.provider)?;
         if target.folder().is_some() && self.working_folder.is_some() {
-            return Err(Error::new(
+            bail!(
                 "a manifest is served in this process, and can't have its own current_dir; \
-                 tell it where to work with a setting",
-            ));
+                 tell it where to work with a setting"
+            );
         }
         (target.in_process, target.working_folder) = (true, self.working_folder.clone());
-        super::block_on(async || self.play(target, &Interrupts::default()).await)
+        Ok(target)
     }
 
     /// Plays every call against `target`, or those before an interrupt.
@@ -121,22 +127,22 @@ impl Replay {
         target: ProviderPath,
         interrupts: &Interrupts,
     ) -> Result<Report> {
-        let recording = read(&self.recording).context(self.recording.display())?;
+        let recording = read(&self.recording).context(self.recording.display().to_string())?;
         player::play(self, &recording, target, interrupts).await
     }
 }
 
 fn read(path: &Path) -> Result<Recording> {
-    let too_large = Error::new("a recording may be 1 GiB at most; record a smaller run");
-    let (file, mut bytes) = (File::open(path).map_err(Error::new)?, Vec::new());
-    if file.metadata().map_err(Error::new)?.len() > MAX_BYTES
-        || file.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(Error::new)? as u64 > MAX_BYTES
+    let too_large = anyhow!("a recording may be 1 GiB at most; record a smaller run");
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    if file.metadata()?.len() > MAX_BYTES
+        || file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES
     {
         return Err(too_large);
     }
     let recording = Recording::read(&bytes)?;
     if recording.calls.is_empty() {
-        return Err(Error::new("it holds no calls; record again"));
+        bail!("it holds no calls; record again");
     }
     Ok(recording)
 }

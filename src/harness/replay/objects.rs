@@ -4,8 +4,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use anyhow::Result;
+
 use crate::{
-    client::error::{Error, Result},
     coerce::{Rules, convert},
     harness::{
         fields::{field, with_field},
@@ -269,7 +270,7 @@ impl Objects {
 }
 
 fn as_stored(block: &Block, state: &Value) -> Result<Value> {
-    let stored = block.to_stored(state).map_err(Error::new)?;
-    let json = json::parse_stored(stored.as_bytes()).map_err(Error::new)?;
+    let stored = block.to_stored(state)?;
+    let json = json::parse_stored(stored.as_bytes())?;
     Ok(Value::object([("json", json)]))
 }

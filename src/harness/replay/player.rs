@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use anyhow::{Context, Error, Result, anyhow};
 use bytes::Bytes;
 use futures_util::StreamExt;
 
@@ -19,20 +20,19 @@ use super::{
 use crate::{
     client::{
         catalog::{Catalog, SETTINGS},
-        error::{Context, Error, Result},
         plugin::Plugin,
         published::name_object,
     },
     harness::{
         fields::{field, with_field},
         place::Place,
+        provider_path::ProviderPath,
         recording::{
             format::{Outline, RecordedCall, Recording, grpc_error},
             marks::with_shape,
             subject::{Part, Subject},
         },
         settings::fit,
-        target::ProviderPath,
     },
     schema::{Attribute, Contains, Kind, Secrets, Shape},
     server::Interrupts,
@@ -96,7 +96,7 @@ pub async fn play(
         Ok((*line, call.context(format!("line {line} does not fit this provider"))?, subject))
     });
     let calls = shaped.collect::<Result<Vec<_>>>();
-    let mut stopped = calls.as_ref().err().cloned();
+    let mut stopped = calls.as_ref().err().map(|error| anyhow!("{error:#}"));
     let calls = calls.unwrap_or_default();
 
     let last: HashMap<i64, usize> =
@@ -106,8 +106,8 @@ pub async fn play(
             true => None,
             false => interrupts.abort.run_until_cancelled(player.play(*line, subject, call)).await,
         };
-        if let Err(error) = played.unwrap_or_else(|| Err(Error::new("it was interrupted"))) {
-            stopped = Some(Error::new(format!("the replay stopped at line {line}: {error}")));
+        if let Err(error) = played.unwrap_or_else(|| Err(anyhow!("it was interrupted"))) {
+            stopped = Some(error.context(format!("the replay stopped at line {line}")));
             break;
         }
         report.calls += 1;
@@ -131,7 +131,7 @@ impl Player<'_> {
         }
         let count = self.mismatches.len();
         let mut parts: Vec<String> =
-            stopped.iter().map(|error| self.secrets.scrub(&error.to_string()).into()).collect();
+            stopped.iter().map(|error| self.secrets.scrub(&format!("{error:#}")).into()).collect();
         if count > 0 {
             let places = if count == 1 { "place" } else { "places" };
             parts.push(format!("the replay differs from the recording in {count} {places}:"));
@@ -156,7 +156,7 @@ impl Player<'_> {
         if parts.is_empty() {
             Ok(report)
         } else {
-            Err(Error::new(parts.join("\n\n") + &report.notes()))
+            Err(anyhow!(parts.join("\n\n") + &report.notes()))
         }
     }
 
@@ -190,7 +190,7 @@ impl Player<'_> {
     /// `call` with values of the live provider's shapes.
     fn shape(&mut self, subject: &Subject, call: &RecordedCall) -> Result<RecordedCall> {
         let mut shaped = |_: &str, part: Part, value: &Value| match part {
-            Part::Value(shape) => with_shape(value, &shape, &PathRef::Root).map_err(Error::new),
+            Part::Value(shape) => with_shape(value, &shape, &PathRef::Root).map_err(Error::from),
             _ => Ok(value.clone()),
         };
         let request = subject.map(&call.method.request(), &call.request, &mut shaped)?;
@@ -280,11 +280,7 @@ impl Player<'_> {
         } else {
             String::new()
         };
-        if crash.is_empty() {
-            Ok(())
-        } else {
-            Err(Error::new(format!("the call got no reply{crash}")))
-        }
+        if crash.is_empty() { Ok(()) } else { Err(anyhow!("the call got no reply{crash}")) }
     }
 
     /// The request, with live values where its configuration has recorded ones.

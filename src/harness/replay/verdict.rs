@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use anyhow::Result;
+
 use super::compare::{Comparer, Difference, Findings};
 use crate::{
-    client::error::Result,
     harness::{
         fields::{field, split_path},
         place::Place,

@@ -1,4 +1,4 @@
-//! The provider that a command works on.
+//! What `--provider` names, and how to start it.
 
 use std::{
     path::{Path, PathBuf},
@@ -7,16 +7,12 @@ use std::{
     time::Duration,
 };
 
+use anyhow::{Context, Error, Result};
 use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    client::{
-        catalog::Catalog,
-        error::{Context, Error, Result},
-        plugin::Plugin,
-        published::Published,
-    },
+    client::{catalog::Catalog, plugin::Plugin, published::Published},
     manifest::{self, Manifest},
     protocol::{grpc::serve, handshake::COOKIE},
     schema::ProviderSchema,
@@ -42,9 +38,9 @@ pub(crate) struct ProviderPath {
 impl ProviderPath {
     /// The provider at `path`. A path to `provider.hcl` stands for its folder.
     pub fn new(path: &Path) -> Result<ProviderPath> {
-        let doing = format!("can't find the provider {}", path.display());
-        let mut is_folder = path.metadata().context(&doing)?.is_dir();
-        let mut path = std::path::absolute(path).context(&doing)?;
+        let doing = || format!("can't find the provider {}", path.display());
+        let mut is_folder = path.metadata().with_context(doing)?.is_dir();
+        let mut path = std::path::absolute(path).with_context(doing)?;
         if !is_folder && path.ends_with(manifest::FILE_NAME) {
             is_folder = path.pop();
         }
@@ -85,7 +81,7 @@ impl ProviderPath {
     /// All that can be learnt of the provider's schema.
     pub async fn catalog(&self) -> Result<Arc<Catalog>> {
         if let Some(folder) = self.folder() {
-            let full = Manifest::load(folder).map_err(Error::new)?.schema;
+            let full = Manifest::load(folder).map_err(Error::msg)?.schema;
             return Ok(Catalog::new(6, Published::of(&full)?, Some(full)));
         }
         let plugin = self.launch().await?;
@@ -109,7 +105,7 @@ impl ProviderPath {
             return Ok(None);
         }
         let doing = format!("can't read what `{} describe` prints", self.path.display());
-        manifest::parse_schema(&text).map(Some).context(doing)
+        manifest::parse_schema(&text).map(Some).map_err(Error::msg).context(doing)
     }
 }
 

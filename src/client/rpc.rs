@@ -2,14 +2,13 @@
 
 use std::sync::LazyLock;
 
+use anyhow::{Context, Result};
 use bytes::Bytes;
 use prost::Message;
 use prost_reflect::{
     DescriptorPool, DynamicMessage, Kind, MessageDescriptor, MethodDescriptor, ServiceDescriptor,
     Value as Field,
 };
-
-use super::error::{Context, Result};
 
 /// The calls that protocol 5 names differently. Their messages have the same field numbers.
 const RENAMED: [(&str, &str); 6] = [
