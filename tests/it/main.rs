@@ -3,6 +3,7 @@
 mod engine;
 mod harness;
 mod project;
+mod released;
 mod sidecar;
 mod support;
 mod typed;
