@@ -2,6 +2,8 @@
 
 use std::io::{self, Read};
 
+use anyhow::{Context, Result, anyhow, ensure};
+
 use crate::{
     coerce::{Constraint, Rules, convert},
     manifest::parse_type,
@@ -17,24 +19,25 @@ const EXAMPLES: &str = r#"Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Coerce {
     /// A type as a manifest writes it
-    #[arg(long = "type", value_name = "TYPE", value_parser = parse_type)]
+    #[arg(long = "type", value_name = "TYPE", value_parser = constraint)]
     constraint: Constraint,
     /// Convert as a handler's answer is converted
     #[arg(long)]
     answer: bool,
 }
 
+fn constraint(text: &str) -> Result<Constraint> {
+    parse_type(text).map_err(|fault| anyhow!(fault.message))
+}
+
 impl Coerce {
-    pub fn run(self) -> Result<String, String> {
+    pub fn run(self) -> Result<String> {
         let mut input = String::new();
         let read = io::stdin().take(MAX_MESSAGE_BYTES as u64 + 1).read_to_string(&mut input);
-        if read.map_err(|error| format!("can't read stdin: {error}"))? > MAX_MESSAGE_BYTES {
-            return Err("the input is past the limit of 256 MiB".into());
-        }
+        let size = read.context("can't read stdin")?;
+        ensure!(size <= MAX_MESSAGE_BYTES, "the input is past the limit of 256 MiB");
         let rules = if self.answer { Rules::Answer } else { Rules::Engine };
-        json::parse(input.trim_start_matches('\u{feff}').as_bytes())
-            .and_then(|value| convert(&value, &self.constraint, rules))
-            .map(|value| json::to_string(&value))
-            .map_err(|fault| fault.to_string())
+        let value = json::parse(input.trim_start_matches('\u{feff}').as_bytes())?;
+        Ok(json::to_string(&convert(&value, &self.constraint, rules)?))
     }
 }

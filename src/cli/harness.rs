@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Error, Result, bail};
 use clap::{Args, Subcommand, ValueEnum, ValueHint};
 
-use super::finish;
+use super::output::finish;
 use crate::{
     harness::{
         Check, Conformance, GivenSettings, ProviderPath, Record, Replay, START_TIMEOUT_SECONDS,
@@ -259,17 +259,14 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> ExitCode {
-        finish(
-            match self {
-                Command::Schema(command) => block_on(async || command.run().await),
-                Command::Replay(command) => block_on(async || command.run().await),
-                Command::Test(command) => block_on(async || command.run().await),
-                Command::Record(command) => match block_on(async || command.run().await) {
-                    Ok(status) => return status.into(),
-                    Err(error) => Err(error),
-                },
-            }
-            .map_err(|error| format!("{error:#}")),
-        )
+        finish(match self {
+            Command::Schema(command) => block_on(async || command.run().await),
+            Command::Replay(command) => block_on(async || command.run().await),
+            Command::Test(command) => block_on(async || command.run().await),
+            Command::Record(command) => match block_on(async || command.run().await) {
+                Ok(status) => return status.into(),
+                Err(error) => Err(error),
+            },
+        })
     }
 }

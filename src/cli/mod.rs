@@ -1,17 +1,20 @@
 //! The command line: arguments and output.
+//!
+//! Each file declares a group of commands with clap, calls the layer that does the work, and hands a
+//! result or an error to `output`. Before any argument is read, `plugin` decides whether an engine
+//! started this executable as a provider.
 
 mod coerce;
 mod harness;
+mod output;
 mod plugin;
 mod project;
 mod sidecar;
 
-use std::{
-    io::{self, Write},
-    process::ExitCode,
-};
+use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use output::finish;
 
 use crate::{manifest::Manifest, server};
 
@@ -49,7 +52,8 @@ enum Command {
 /// The whole `main` of the `terrashim` executable.
 pub fn main() -> ExitCode {
     if let Some(folder) = plugin::manifest_folder() {
-        return server::main(Manifest::load(&folder).and_then(Manifest::into_pipeline));
+        let pipeline = Manifest::load(&folder).and_then(Manifest::into_pipeline);
+        return server::main(pipeline.map_err(|error| error.to_string()));
     }
     match Arguments::parse().command {
         Command::Project(command) => command.run(),
@@ -62,22 +66,4 @@ pub fn main() -> ExitCode {
             finish(Ok(String::from_utf8_lossy(&script).into()))
         }
     }
-}
-
-/// Prints a command's result to stdout, or its error to stderr.
-fn finish(outcome: Result<String, String>) -> ExitCode {
-    let printed =
-        outcome.and_then(|result| match writeln!(io::stdout(), "{}", result.trim_end()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(format!("can't write the result: {error}"))
-            }
-            _ => Ok(()),
-        });
-    printed.map_or_else(
-        |error| {
-            _ = writeln!(io::stderr(), "error: {}", error.trim_end());
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
 }

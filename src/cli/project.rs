@@ -2,14 +2,14 @@
 
 use std::{
     ffi::OsString,
-    io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
+use anyhow::{Result, bail};
 use clap::{Args, Subcommand, ValueHint};
 
-use super::finish;
+use super::output::{counted, finish, warn};
 use crate::{
     project::{self, Language, Platform, Provider, Scaffold, Shipment, Typings},
     schema::Kind,
@@ -108,7 +108,7 @@ pub struct Package {
     binary: Option<PathBuf>,
 }
 
-fn new_folder(text: &str) -> Result<PathBuf, String> {
+fn new_folder(text: &str) -> Result<PathBuf> {
     project::name_of(text.as_ref()).map(|_| text.into())
 }
 
@@ -124,10 +124,10 @@ impl Command {
             }
             Command::Run { location, command } => {
                 let run = |provider| project::run(&provider, command[0].as_ref(), &command[1..]);
-                return location
-                    .load()
-                    .and_then(run)
-                    .map_or_else(|e| finish(Err(e)), ExitCode::from);
+                match location.load().and_then(run) {
+                    Ok(status) => return status.into(),
+                    Err(error) => Err(error),
+                }
             }
             Command::Install { location, to } => install(&location, to),
             Command::Package(package) => package.run(),
@@ -140,20 +140,12 @@ impl Command {
 }
 
 impl Location {
-    fn load(&self) -> Result<Provider, String> {
+    fn load(&self) -> Result<Provider> {
         Provider::load(&self.provider)
     }
 }
 
-fn warn(warning: &str) {
-    _ = writeln!(io::stderr(), "warning: {warning}");
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn new(folder: &Path, language: Language, schema_file: Option<&Path>) -> Result<String, String> {
+fn new(folder: &Path, language: Language, schema_file: Option<&Path>) -> Result<String> {
     let scaffold = Scaffold::new(folder, language, schema_file)?;
     scaffold.write(folder)?;
     scaffold.warnings.iter().for_each(|warning| warn(warning));
@@ -163,7 +155,7 @@ fn new(folder: &Path, language: Language, schema_file: Option<&Path>) -> Result<
 }
 
 fn check(provider: &Provider) -> String {
-    provider.doubts().iter().for_each(|doubt| warn(doubt));
+    provider.warnings().iter().for_each(|warning| warn(warning));
     let schema = provider.schema();
     const NOUNS: [&str; 6] =
         ["resource", "data source", "ephemeral resource", "list", "action", "function"];
@@ -174,20 +166,20 @@ fn check(provider: &Provider) -> String {
     format!("{} {} is valid: {}", schema.source, schema.version, counts.join(", "))
 }
 
-fn types(location: &Location, language: Option<Typings>, check: bool) -> Result<String, String> {
+fn types(location: &Location, language: Option<Typings>, check: bool) -> Result<String> {
     let Provider::Folder(manifest) = location.load()? else {
-        return Err("a Rust provider's types are its schema; name a manifest's folder".into());
+        bail!("a Rust provider's types are its schema; name a manifest's folder");
     };
     let typings = language.map_or_else(|| Typings::of(&manifest), Ok)?;
     let file = typings.file_name();
     match typings.is_current(&manifest)? {
         true => Ok(format!("{file} is up to date")),
-        false if check => Err(typings.stale()),
+        false if check => bail!(typings.stale()),
         false => typings.renew(&manifest).map(|()| format!("Wrote {file}")),
     }
 }
 
-fn install(location: &Location, root: Option<PathBuf>) -> Result<String, String> {
+fn install(location: &Location, root: Option<PathBuf>) -> Result<String> {
     let (provider, root) = (location.load()?, root.map_or_else(project::default_mirror, Ok)?);
     let shipment = project::install(&provider, &root)?;
     if !shipment.changed.is_empty() {
@@ -201,7 +193,7 @@ fn install(location: &Location, root: Option<PathBuf>) -> Result<String, String>
 }
 
 impl Package {
-    fn run(self) -> Result<String, String> {
+    fn run(self) -> Result<String> {
         let provider = self.location.load()?;
         let executable = self.binary.map_or_else(|| provider.executable(), Ok)?;
         let platform = self.platform.unwrap_or_else(Platform::current);

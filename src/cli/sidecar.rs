@@ -38,17 +38,18 @@ impl Command {
         match self {
             Command::Probe { address } => sidecar::probe(&[address]),
             Command::Serve { provider, flags: Flags(flags) } => {
-                sidecar::serve(&flags, || match Provider::load(&provider)? {
-                    Provider::Folder(manifest) => manifest.into_pipeline(),
+                let load = || match Provider::load(&provider)? {
+                    Provider::Folder(manifest) => Ok(manifest.into_pipeline()?),
                     Provider::Executable(path, _) => Err(become_sidecar(&path, &flags)),
-                })
+                };
+                sidecar::serve(&flags, || load().map_err(|error| format!("{error:#}")))
             }
         }
     }
 }
 
 /// Lets `executable` take this process over, so that it gets the signals. It returns only an error.
-fn become_sidecar(executable: &Path, flags: &[OsString]) -> String {
+fn become_sidecar(executable: &Path, flags: &[OsString]) -> anyhow::Error {
     let mut command = process::Command::new(executable);
     command.arg("serve").args(flags);
     #[cfg(unix)]
@@ -58,7 +59,7 @@ fn become_sidecar(executable: &Path, flags: &[OsString]) -> String {
         Ok(status) => process::exit(status.code().unwrap_or(1)),
         Err(error) => error,
     };
-    format!("can't run {}: {error}", executable.display())
+    anyhow::anyhow!("can't run {}: {error}", executable.display())
 }
 
 /// The server's flags, known to clap for its help and completions, and handed on as words.

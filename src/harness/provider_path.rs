@@ -81,7 +81,7 @@ impl ProviderPath {
     /// All that can be learnt of the provider's schema.
     pub async fn catalog(&self) -> Result<Arc<Catalog>> {
         if let Some(folder) = self.folder() {
-            let full = Manifest::load(folder).map_err(Error::msg)?.schema;
+            let full = Manifest::load(folder)?.schema;
             return Ok(Catalog::new(6, Published::of(&full)?, Some(full)));
         }
         let plugin = self.launch().await?;
@@ -111,7 +111,8 @@ impl ProviderPath {
 
 /// Serves the manifest in `folder` in this process, still over gRPC.
 async fn serve_here(folder: &Path) -> Result<Plugin> {
-    let server = Server::new(Manifest::load(folder).and_then(Manifest::into_pipeline));
+    let pipeline = Manifest::load(folder).and_then(Manifest::into_pipeline);
+    let server = Server::new(pipeline.map_err(|error| error.to_string()));
     let (near, far) = tokio::io::duplex(1 << 20);
     let connection = Connection::new(server.clone());
     tokio::spawn(async move { serve(Box::new(far), connection, &CancellationToken::new()).await });

@@ -3,6 +3,7 @@
 use http::{HeaderName, HeaderValue, Uri};
 
 use super::{
+    load_error::LoadError,
     reader::{Grammar, Reader},
     source::ManifestError,
     syntax::{Expr, Node},
@@ -38,7 +39,7 @@ pub enum Transport {
 }
 
 impl Backend {
-    pub(super) fn into_handler(self) -> Result<Box<dyn Handler>, String> {
+    pub(super) fn into_handler(self) -> Result<Box<dyn Handler>, LoadError> {
         let dialect = self.dialect;
         match self.transport {
             Transport::Process { command, processes, reuse } => {
@@ -50,7 +51,7 @@ impl Backend {
                 Ok(Box::new(Http::new(HttpOptions { url, headers, headers_from_env, dialect })))
             }
             #[cfg(not(feature = "http"))]
-            Transport::Http { .. } => Err("a url needs terrashim's feature \"http\"".into()),
+            Transport::Http { .. } => Err(LoadError::NoHttp),
         }
     }
 }

@@ -4,6 +4,7 @@ mod attribute;
 mod backend;
 mod declaration;
 mod expression;
+mod load_error;
 mod locate;
 mod mask;
 mod reader;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use backend::{Backend, Transport};
 use declaration::{Declarations, Draft};
+pub use load_error::LoadError;
 pub use mask::tokens;
 use reader::Reader;
 pub use source::is_part;
@@ -47,9 +49,9 @@ pub struct Manifest {
 
 impl Manifest {
     /// Reads and checks the manifest in `folder`. The error shows every fault at its line.
-    pub fn load(folder: &Path) -> Result<Manifest, String> {
+    pub fn load(folder: &Path) -> Result<Manifest, LoadError> {
         let absolute = std::path::absolute(folder)
-            .map_err(|error| format!("can't find {}: {error}", folder.display()))?;
+            .map_err(|error| LoadError::Unreadable(folder.display().to_string(), error))?;
         let manifest = Manifest { folder: absolute.components().collect(), ..Manifest::default() };
         read(
             &Source::read_all(folder)?,
@@ -71,25 +73,24 @@ impl Manifest {
     }
 
     /// The provider, ready to serve. Its handler starts with the first call that needs it.
-    pub fn into_pipeline(self) -> Result<Pipeline, String> {
-        let handler = self.backend.ok_or("the manifest has no handler block")?.into_handler()?;
+    pub fn into_pipeline(self) -> Result<Pipeline, LoadError> {
+        let handler = self.backend.ok_or(LoadError::NoHandler)?.into_handler()?;
         Ok(Pipeline::new(self.schema, handler))
     }
 }
 
 /// Reads and checks manifest text that need have no `handler` block.
-pub fn parse_schema(text: &str) -> Result<ProviderSchema, String> {
+pub fn parse_schema(text: &str) -> Result<ProviderSchema, LoadError> {
     let source = Source::new(FILE_NAME.into(), text.into());
     read(&[source], Draft::default()).map(|manifest| manifest.schema)
 }
 
 /// Reads a type expression.
-pub fn parse_type(text: &str) -> Result<Constraint, String> {
-    let constraint = syntax::parse_expression(text.trim()).and_then(|expr| expr.constraint());
-    constraint.map_err(|problem| problem.message)
+pub fn parse_type(text: &str) -> Result<Constraint, ManifestError> {
+    syntax::parse_expression(text.trim())?.constraint()
 }
 
-fn read(sources: &[Source], mut draft: Draft) -> Result<Manifest, String> {
+fn read(sources: &[Source], mut draft: Draft) -> Result<Manifest, LoadError> {
     let module = draft.manifest.folder.to_string_lossy().into_owned();
     let mut is_whole = true;
     let mut read_one = |source: &Source| {
@@ -113,5 +114,5 @@ fn read(sources: &[Source], mut draft: Draft) -> Result<Manifest, String> {
     }
     let found = problems.into_iter().zip(locate::locate(&faults, sources));
     let reports = sources.iter().zip(found).flat_map(|(source, (a, b))| source.report(a, b));
-    Err(reports.collect::<Vec<_>>().join("\n\n"))
+    Err(LoadError::Invalid(reports.collect()))
 }

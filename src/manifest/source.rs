@@ -1,8 +1,8 @@
 //! A manifest's files, and faults shown at their lines.
 
-use std::{fmt::Write, fs, io, path::Path};
+use std::{fmt::Write, fs, path::Path};
 
-use super::FILE_NAME;
+use super::{FILE_NAME, load_error::LoadError};
 
 const MOST_BYTES: u64 = 256 << 20;
 const LONGEST_LINE_SHOWN: usize = 200;
@@ -40,9 +40,9 @@ impl Source {
     }
 
     /// `provider.hcl`, then every `*.provider.hcl` in name order.
-    pub fn read_all(folder: &Path) -> Result<Vec<Source>, String> {
+    pub fn read_all(folder: &Path) -> Result<Vec<Source>, LoadError> {
         let mut sources = vec![Source::read(&folder.join(FILE_NAME))?];
-        let unlisted = |error| format!("can't list {}: {error}", folder.display());
+        let unlisted = |error| LoadError::Unreadable(folder.display().to_string(), error);
         let mut parts = Vec::new();
         for entry in fs::read_dir(folder).map_err(unlisted)? {
             let entry = entry.map_err(unlisted)?;
@@ -57,20 +57,14 @@ impl Source {
         Ok(sources)
     }
 
-    fn read(path: &Path) -> Result<Source, String> {
+    fn read(path: &Path) -> Result<Source, LoadError> {
         let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
         if fs::metadata(path).is_ok_and(|file| file.len() > MOST_BYTES) {
-            return Err(format!("{name} is past the limit of 256 MiB; split it"));
+            return Err(LoadError::TooLarge(name));
         }
         match fs::read_to_string(path) {
             Ok(text) => Ok(Source::new(name, text)),
-            Err(error) => Err(match error.kind() {
-                io::ErrorKind::NotFound => {
-                    format!("there is no {name}; write one, or start with `terrashim new`")
-                }
-                io::ErrorKind::InvalidData => format!("{name} is not UTF-8; save it as UTF-8"),
-                _ => format!("can't read {name}: {error}"),
-            }),
+            Err(error) => Err(LoadError::Unreadable(name, error)),
         }
     }
 

@@ -6,10 +6,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use anyhow::{Result, anyhow, bail};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{PLUGIN_PREFIX, Platform, Provider, cannot};
+use super::{address::PLUGIN_PREFIX, files::cannot, platform::Platform, provider::Provider};
 use crate::manifest::{self, Manifest};
 
 /// Names that are never shipped: what engines write, in which users' values stand.
@@ -41,8 +42,8 @@ pub struct Contents {
     pub withheld: Vec<String>,
 }
 
-fn globs<'a>(patterns: impl Iterator<Item = &'a str>, any_case: bool) -> Result<GlobSet, String> {
-    let invalid = |error| format!("files: {error}; mend it in {}", manifest::FILE_NAME);
+fn globs<'a>(patterns: impl Iterator<Item = &'a str>, any_case: bool) -> Result<GlobSet> {
+    let invalid = |error| anyhow!("files: {error}; mend it in {}", manifest::FILE_NAME);
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         let mut glob = GlobBuilder::new(pattern);
@@ -63,11 +64,7 @@ fn is_shipped_already(entry: &DirEntry) -> bool {
 
 impl Contents {
     /// What `provider` needs in order to run, with `executable` as its plugin.
-    pub fn of(
-        provider: &Provider,
-        executable: PathBuf,
-        platform: &Platform,
-    ) -> Result<Contents, String> {
+    pub fn of(provider: &Provider, executable: PathBuf, platform: &Platform) -> Result<Contents> {
         let (schema, suffix) = (provider.schema(), platform.executable_suffix());
         let plugin = format!("{PLUGIN_PREFIX}{}_v{}{suffix}", schema.name, schema.version);
         let files = BTreeMap::from([(plugin.clone(), executable)]);
@@ -79,7 +76,7 @@ impl Contents {
         Ok(contents)
     }
 
-    fn add_folder(&mut self, manifest: &Manifest) -> Result<(), String> {
+    fn add_folder(&mut self, manifest: &Manifest) -> Result<()> {
         let folder = &manifest.folder;
         let name_of = |path: &Path| {
             let steps = path.strip_prefix(folder).unwrap_or(path).iter();
@@ -137,7 +134,7 @@ impl Contents {
             }
         }
         match is_used.iter().position(|is_used| !is_used) {
-            Some(index) => Err(format!(
+            Some(index) => Err(anyhow!(
                 "files: {:?} matches nothing that can be shipped from {}; mend or remove it",
                 listed[index],
                 folder.display()
@@ -147,26 +144,24 @@ impl Contents {
     }
 
     /// Refuses contents that lack a file which the handler's command names.
-    fn require_handler(&self, manifest: &Manifest) -> Result<(), String> {
+    fn require_handler(&self, manifest: &Manifest) -> Result<()> {
         let is_adrift = |word: &&String| {
             word.contains('.') && self.files.contains_key(word.trim_start_matches("./"))
         };
         if let Some(word) = manifest.command().iter().find(is_adrift) {
-            return Err(format!(
+            bail!(
                 "the handler starts in the engine's working folder, where there will be no {word}; \
                  write \"${{path.module}}/{word}\" in its command"
-            ));
+            );
         }
         let mut absent = manifest
             .handler_files()
             .filter(|path| !self.files.values().any(|file| file.starts_with(path)));
-        absent.next().map_or(Ok(()), |path| {
+        if let Some(path) = absent.next() {
             let remedy = "put it in the manifest's folder, and list it in files";
-            Err(format!(
-                "the handler needs {}, which would not be shipped; {remedy}",
-                path.display()
-            ))
-        })
+            bail!("the handler needs {}, which would not be shipped; {remedy}", path.display());
+        }
+        Ok(())
     }
 
     /// Whether the file called `name` is shipped with its execute bits set.

@@ -7,7 +7,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Provider, cannot, example, write_file};
+use anyhow::Result;
+
+use super::{
+    example,
+    files::{cannot, write_file},
+    provider::Provider,
+};
 use crate::{
     coerce::Width,
     schema::{Attribute, Block, CustomType, Function, Hook, Kind, Schema, Shape, Syntax},
@@ -27,7 +33,7 @@ const KINDS: [(Kind, &str, &str, &str); 5] = [
 ];
 
 /// Writes a page for the provider and for each type and function, and gives their number.
-pub fn write_docs(provider: &Provider, out: &Path) -> Result<usize, String> {
+pub fn write_docs(provider: &Provider, out: &Path) -> Result<usize> {
     let schema = provider.schema();
     let examples = provider.folder().unwrap_or(Path::new(".")).join("examples");
     let example_or = |file: String, generated: String| match examples.join(file) {

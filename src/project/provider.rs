@@ -1,8 +1,10 @@
-//! The provider that a command works on.
+//! A provider that terrashim serves, found by its folder or its executable.
 
 use std::path::{Path, PathBuf};
 
-use super::{Typings, cannot};
+use anyhow::{Context, Result, bail};
+
+use super::{files::cannot, typings::Typings};
 use crate::{
     harness::{ProviderPath, block_on},
     manifest::{FILE_NAME, Manifest},
@@ -19,32 +21,35 @@ pub enum Provider {
 
 impl Provider {
     /// Reads and checks the folder or the executable at `path`.
-    pub fn load(path: &Path) -> Result<Provider, String> {
-        let beside = || Manifest::load(&Path::new(".").join(path).with_file_name(""));
+    pub fn load(path: &Path) -> Result<Provider> {
+        let beside = || Provider::of_folder(&Path::new(".").join(path).with_file_name(""));
         if path.ends_with(FILE_NAME) {
-            return beside().map(Provider::Folder);
+            return beside();
         }
         if path.join("Cargo.toml").exists() && !path.join(FILE_NAME).exists() {
-            return Err(format!(
+            bail!(
                 "{} has no {FILE_NAME}; for a Rust provider, run `cargo build` and add \
                  --provider target/debug/terraform-provider-NAME",
                 path.display()
-            ));
+            );
         }
         if path.is_dir() {
-            return Manifest::load(path).map(Provider::Folder);
+            return Provider::of_folder(path);
         }
-        let catalog = block_on(async || ProviderPath::new(path)?.catalog().await);
-        let schema =
-            catalog.map_err(|error| format!("{error:#}"))?.full.clone().ok_or_else(|| {
-                let remedy = "only schema, test, record and replay work on it";
-                format!("{} was not built with terrashim; {remedy}", path.display())
-            })?;
+        let catalog = block_on(async || ProviderPath::new(path)?.catalog().await)?;
+        let schema = catalog.full.clone().with_context(|| {
+            let remedy = "only schema, test, record and replay work on it";
+            format!("{} was not built with terrashim; {remedy}", path.display())
+        })?;
         // A copy of terrashim is nothing without the files beside it.
         if path.with_file_name(FILE_NAME).exists() {
-            return beside().map(Provider::Folder);
+            return beside();
         }
         Ok(Provider::Executable(std::path::absolute(path).map_err(cannot("find", path))?, schema))
+    }
+
+    fn of_folder(folder: &Path) -> Result<Provider> {
+        Ok(Provider::Folder(Manifest::load(folder)?))
     }
 
     /// What it declares.
@@ -64,7 +69,7 @@ impl Provider {
     }
 
     /// The executable that an engine launches for it.
-    pub fn executable(&self) -> Result<PathBuf, String> {
+    pub fn executable(&self) -> Result<PathBuf> {
         match self {
             Provider::Folder(_) => {
                 std::env::current_exe().map_err(cannot("find", Path::new("terrashim")))
@@ -74,19 +79,19 @@ impl Provider {
     }
 
     /// What an engine takes, but the author is unlikely to have meant.
-    pub fn doubts(&self) -> Vec<String> {
-        let mut doubts: Vec<String> = foreign_names(self.schema()).collect();
-        let Provider::Folder(manifest) = self else { return doubts };
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings: Vec<String> = foreign_names(self.schema()).collect();
+        let Provider::Folder(manifest) = self else { return warnings };
         let missing = manifest.handler_files().filter(|file| !file.exists());
-        doubts.extend(missing.map(|file| {
+        warnings.extend(missing.map(|file| {
             format!("the handler's command names {}, which is not there", file.display())
         }));
         let is_stale = |typings: &Typings| {
             manifest.folder.join(typings.file_name()).exists()
-                && typings.is_current(manifest) == Ok(false)
+                && typings.is_current(manifest).is_ok_and(|is_current| !is_current)
         };
-        doubts.extend(Typings::of(manifest).ok().filter(is_stale).map(Typings::stale));
-        doubts
+        warnings.extend(Typings::of(manifest).ok().filter(is_stale).map(Typings::stale));
+        warnings
     }
 }
 

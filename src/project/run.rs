@@ -8,9 +8,10 @@ use std::{
     process::ExitStatus,
 };
 
+use anyhow::{Result, anyhow};
 use tokio::process::{Child, Command};
 
-use super::{PLUGIN_PREFIX, Provider, cannot};
+use super::{address::PLUGIN_PREFIX, files::cannot, provider::Provider};
 use crate::{
     manifest,
     protocol::handshake::{Address, REATTACH},
@@ -20,7 +21,7 @@ use crate::{
 const CONFIG_VARIABLE: &str = "TF_CLI_CONFIG_FILE";
 
 /// Runs `program`, and gives its exit status.
-pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Result<u8, String> {
+pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Result<u8> {
     let scratch = tempfile::Builder::new().prefix("terrashim-").tempdir();
     let scratch = scratch.map_err(cannot("write in", &env::temp_dir()))?;
     let source = &provider.schema().source;
@@ -30,7 +31,12 @@ pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Resul
     let subcommand = arguments.iter().find(|word| !word.as_encoded_bytes().starts_with(b"-"));
     if subcommand.is_some_and(|word| word == "init") {
         // OpenTofu's init looks for an overridden provider, but leaves an attached one alone.
-        engine.env(REATTACH, Address::Unix(scratch.path().join("unused")).attach_too(source, 6)?);
+        engine.env(
+            REATTACH,
+            Address::Unix(scratch.path().join("unused"))
+                .attach_too(source, 6)
+                .map_err(anyhow::Error::msg)?,
+        );
     } else {
         place_plugin(provider, scratch.path())?;
         let config = with_override(&users_config(program)?, source, scratch.path());
@@ -42,12 +48,12 @@ pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Resul
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let status = runtime.and_then(|runtime| runtime.block_on(wait_for(engine)));
     status.map(exit_code).map_err(|error| {
-        format!("can't run {}: {error}; install it, or give its path", program.display())
+        anyhow!("can't run {}: {error}; install it, or give its path", program.display())
     })
 }
 
 /// Puts the provider in `folder`, under the name that engines look for.
-fn place_plugin(provider: &Provider, folder: &Path) -> Result<(), String> {
+fn place_plugin(provider: &Provider, folder: &Path) -> Result<()> {
     let name = format!("{PLUGIN_PREFIX}{}{}", provider.schema().name, env::consts::EXE_SUFFIX);
     let (executable, plugin) = (provider.executable()?, folder.join(name));
     #[cfg(unix)]
@@ -63,7 +69,7 @@ fn place_plugin(provider: &Provider, folder: &Path) -> Result<(), String> {
 }
 
 /// The CLI configuration that `program` would read by itself.
-fn users_config(program: &Path) -> Result<String, String> {
+fn users_config(program: &Path) -> Result<String> {
     let variable = |name: &str| env::var_os(name).filter(|v| !v.is_empty()).map(PathBuf::from);
     let (home, tofu, terraform) = if cfg!(windows) {
         (variable("APPDATA"), "tofu.rc", "terraform.rc")

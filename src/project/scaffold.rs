@@ -6,10 +6,14 @@ use std::{
     path::Path,
 };
 
+use anyhow::{Result, ensure};
+
 use super::{
-    FIRST_VERSION, PLUGIN_PREFIX, Typings, cannot, example, example_source,
+    address::{FIRST_VERSION, PLUGIN_PREFIX, example_source, name_of},
+    example,
+    files::cannot,
     import::{Imported, import},
-    typings::{Models, camel_case},
+    typings::{Models, Typings, camel_case},
 };
 use crate::{
     manifest,
@@ -82,30 +86,9 @@ pub struct Scaffold {
     pub first_run: String,
 }
 
-/// The provider's name that a folder's name gives.
-pub fn name_of(folder: &Path) -> Result<String, String> {
-    let folder = std::path::absolute(folder).map_err(|error| error.to_string())?;
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    let name = name.strip_prefix(PLUGIN_PREFIX).unwrap_or(&name);
-    let is_word = |word: &str| {
-        !word.is_empty() && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
-    };
-    if name.starts_with(char::is_alphabetic) && name.split('-').all(is_word) && name != "terraform"
-    {
-        return Ok(name.into());
-    }
-    Err("a provider's name starts with a letter, has only a-z, 0-9 and single dashes, and is not \
-         terraform: try one such as acme-dns"
-        .into())
-}
-
 impl Scaffold {
     /// A provider of notes, or of the schema in `schema_file`.
-    pub fn new(
-        folder: &Path,
-        language: Language,
-        schema_file: Option<&Path>,
-    ) -> Result<Scaffold, String> {
+    pub fn new(folder: &Path, language: Language, schema_file: Option<&Path>) -> Result<Scaffold> {
         let name = name_of(folder)?;
         let imported = schema_file.map(|file| import(file, &name)).transpose()?;
         let (schema, warnings) =
@@ -147,11 +130,7 @@ impl Scaffold {
         self.files.push((file, self.fill(template, values)));
     }
 
-    fn add_script(
-        &mut self,
-        script: &Script,
-        imported: Option<ProviderSchema>,
-    ) -> Result<(), String> {
+    fn add_script(&mut self, script: &Script, imported: Option<ProviderSchema>) -> Result<()> {
         let Script { program, file, options, .. } = script;
         let command = format!("[\"{program}\", \"${{path.module}}/{file}\"]");
         let ending = file.rsplit('.').next().unwrap_or_default();
@@ -221,17 +200,16 @@ impl Scaffold {
     }
 
     /// Writes every file, or none if one is there already.
-    pub fn write(&self, folder: &Path) -> Result<(), String> {
+    pub fn write(&self, folder: &Path) -> Result<()> {
         let names = self.files.iter().map(|(name, _)| *name);
         let taken: Vec<&str> =
             names.filter(|name| folder.join(name).symlink_metadata().is_ok()).collect();
-        if !taken.is_empty() {
-            return Err(format!(
-                "{} has {} already, so nothing was written; choose another folder",
-                folder.display(),
-                taken.join(", ")
-            ));
-        }
+        ensure!(
+            taken.is_empty(),
+            "{} has {} already, so nothing was written; choose another folder",
+            folder.display(),
+            taken.join(", ")
+        );
         for (name, text) in &self.files {
             let path = folder.join(name);
             fs::create_dir_all(path.parent().unwrap_or(folder))

@@ -9,11 +9,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use anyhow::{Context, Result};
 use ring::digest::{SHA256, digest};
 use walkdir::WalkDir;
 use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
-use super::{PLUGIN_PREFIX, Platform, Provider, cannot, contents::Contents, write_file};
+use super::{
+    address::PLUGIN_PREFIX,
+    contents::Contents,
+    files::{cannot, write_file},
+    platform::Platform,
+    provider::Provider,
+};
 
 const REGISTRY_MANIFEST: &str = "{\"version\":1,\"metadata\":{\"protocol_versions\":[\"6.0\"]}}\n";
 
@@ -28,11 +35,11 @@ pub struct Shipment {
 }
 
 /// The folder that both engines search when they are given no other.
-pub fn default_mirror() -> Result<PathBuf, String> {
+pub fn default_mirror() -> Result<PathBuf> {
     let (variable, folder) =
         if cfg!(windows) { ("APPDATA", "terraform.d") } else { ("HOME", ".terraform.d") };
     let home = env::var_os(variable).filter(|home| !home.is_empty());
-    let home = home.ok_or_else(|| format!("{variable} is not set; name a folder with --to"))?;
+    let home = home.with_context(|| format!("{variable} is not set; name a folder with --to"))?;
     Ok(Path::new(&home).join(folder).join("plugins"))
 }
 
@@ -42,7 +49,7 @@ pub fn place_in_mirror(provider: &Provider, root: &Path) -> PathBuf {
 }
 
 /// Puts `provider`, unpacked, in the mirror at `root`.
-pub fn install(provider: &Provider, root: &Path) -> Result<Shipment, String> {
+pub fn install(provider: &Provider, root: &Path) -> Result<Shipment> {
     let platform = Platform::current();
     let contents = Contents::of(provider, provider.executable()?, &platform)?;
     let version = place_in_mirror(provider, root).join(&provider.schema().version);
@@ -84,7 +91,7 @@ pub fn package(
     executable: PathBuf,
     platform: &Platform,
     out: &Path,
-) -> Result<Shipment, String> {
+) -> Result<Shipment> {
     let contents = Contents::of(provider, executable, platform)?;
     let schema = provider.schema();
     let stem = format!("{PLUGIN_PREFIX}{}_{}_", schema.name, schema.version);
@@ -98,7 +105,7 @@ pub fn package(
 }
 
 /// The archive. It has no times, owners or order of the file system's, so it is always the same.
-fn zip(contents: &Contents) -> Result<Vec<u8>, String> {
+fn zip(contents: &Contents) -> Result<Vec<u8>> {
     let mut archive = ZipWriter::new(io::Cursor::new(Vec::new()));
     for (name, path) in &contents.files {
         let options = SimpleFileOptions::default()
@@ -108,7 +115,7 @@ fn zip(contents: &Contents) -> Result<Vec<u8>, String> {
         let copied = File::open(path).and_then(|mut file| io::copy(&mut file, &mut archive));
         copied.map_err(cannot("pack", path))?;
     }
-    archive.finish().map(io::Cursor::into_inner).map_err(|error| format!("can't pack: {error}"))
+    Ok(archive.finish().context("can't pack")?.into_inner())
 }
 
 /// A line for the manifest and for each platform's archive, those of earlier runs too.

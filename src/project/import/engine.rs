@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::Imported;
+use super::imported::Imported;
 use crate::{
     coerce::Constraint,
     schema::{Attribute, Block, Function, Kind, Nesting, Parameter, Schema, Shape, Syntax},
@@ -92,18 +93,18 @@ impl Node {
         attribute
     }
 
-    fn nesting(&self, place: &str) -> Result<Nesting, String> {
+    fn nesting(&self, place: &str) -> Result<Nesting> {
         let named = Nesting::NAMES.iter().find(|entry| entry.1 == self.nesting_mode);
-        named.map(|entry| entry.0).ok_or_else(|| {
+        named.map(|entry| entry.0).with_context(|| {
             format!("{place}: {:?} is not a nesting_mode; dump the schema again", self.nesting_mode)
         })
     }
 }
 
-fn constraint(ty: &Option<Box<RawValue>>, place: &str) -> Result<Constraint, String> {
+fn constraint(ty: &Option<Box<RawValue>>, place: &str) -> Result<Constraint> {
     let text = ty.as_deref().map_or("null", RawValue::get);
     Constraint::from_json(text.as_bytes())
-        .map_err(|fault| format!("{place}: {fault}; dump the schema again"))
+        .map_err(|fault| anyhow!("{place}: {fault}; dump the schema again"))
 }
 
 impl Imported {
@@ -111,12 +112,12 @@ impl Imported {
         &mut self,
         providers: BTreeMap<String, Provider>,
         name: &str,
-    ) -> Result<(), String> {
+    ) -> Result<()> {
         let name_in = |source: &str| Text::from(source.rsplit('/').next().unwrap_or(source));
         let chosen = providers.iter().find(|p| providers.len() == 1 || name_in(p.0) == name);
         let Some((source, provider)) = chosen else {
             let names: Vec<Text> = providers.keys().map(|source| name_in(source)).collect();
-            return Err(format!("there is no provider {name}; use one of [{}]", names.join(", ")));
+            bail!("there is no provider {name}; use one of [{}]", names.join(", "));
         };
         (self.schema.name, self.schema.source) = (name_in(source), source.clone());
         self.warnings.push(
@@ -155,7 +156,7 @@ impl Imported {
         Ok(())
     }
 
-    fn engine_schema(&mut self, node: &Node, place: &str) -> Result<Schema, String> {
+    fn engine_schema(&mut self, node: &Node, place: &str) -> Result<Schema> {
         let mut schema = Schema::new(self.engine_block(node, place)?);
         schema.description = node.description.clone();
         schema.plain_description = node.description_kind != "markdown";
@@ -163,7 +164,7 @@ impl Imported {
         Ok(schema)
     }
 
-    fn engine_block(&mut self, node: &Node, place: &str) -> Result<Block, String> {
+    fn engine_block(&mut self, node: &Node, place: &str) -> Result<Block> {
         let mut members = Vec::new();
         for (name, node) in &node.attributes {
             let (name, place) = (name.clone(), &format!("{place}.{name}"));
@@ -232,7 +233,7 @@ impl Imported {
     }
 }
 
-fn function(signature: &Signature, name: &str) -> Result<Function, String> {
+fn function(signature: &Signature, name: &str) -> Result<Function> {
     let place = &format!("function {name}");
     let fixed = signature.parameters.iter().map(|node| (node, false));
     let all = fixed.chain(signature.variadic_parameter.iter().map(|node| (node, true)));
@@ -242,7 +243,7 @@ fn function(signature: &Signature, name: &str) -> Result<Function, String> {
         Ok(Parameter::new(node.lend_prose(attribute), variadic))
     };
     Ok(Function {
-        parameters: all.map(parameter).collect::<Result<_, String>>()?,
+        parameters: all.map(parameter).collect::<Result<_>>()?,
         returns: Shape::from(&constraint(&signature.return_type, place)?),
         summary: signature.summary.clone(),
         description: signature.description.clone(),

@@ -1,8 +1,11 @@
 //! A dump of a schema of terraform-plugin-sdk, version 2.
 
-use super::Imported;
+use anyhow::{Result, anyhow, bail};
+
+use super::imported::Imported;
 use crate::{
     coerce::{Constraint, Width},
+    project::address::example_source,
     schema::{Attribute, Block, Kind, Nesting, Schema, Shape, Syntax},
     value::{Text, Value},
 };
@@ -48,25 +51,25 @@ impl<'a> Entry<'a> {
         key: &str,
         due: &str,
         read: impl Fn(&'a Value) -> Option<T>,
-    ) -> Result<Option<T>, String> {
-        let refusal = |value| format!("{}: {key} is {value}; make it {due}", self.place);
+    ) -> Result<Option<T>> {
+        let refusal = |value| anyhow!("{}: {key} is {value}; make it {due}", self.place);
         self.get(key).map(|value| read(value).ok_or_else(|| refusal(value))).transpose()
     }
 
-    fn flag(self, key: &str) -> Result<bool, String> {
+    fn flag(self, key: &str) -> Result<bool> {
         let read = |value: &Value| if let Value::Bool(flag) = value { Some(*flag) } else { None };
         Ok(self.read(key, "true or false", read)?.unwrap_or_default())
     }
 
-    fn count(self, key: &str) -> Result<Option<u64>, String> {
+    fn count(self, key: &str) -> Result<Option<u64>> {
         self.read(key, "a whole number", |value| value.as_number()?.to_i64()?.try_into().ok())
     }
 
-    fn text(self, key: &str) -> Result<Option<&'a str>, String> {
+    fn text(self, key: &str) -> Result<Option<&'a str>> {
         Ok(self.read(key, "a string", Value::as_str)?.filter(|text| !text.is_empty()))
     }
 
-    fn members(self, key: &str) -> Result<impl Iterator<Item = (&'a Text, &'a Value)>, String> {
+    fn members(self, key: &str) -> Result<impl Iterator<Item = (&'a Text, &'a Value)>> {
         Ok(self.read(key, "an object", Value::fields)?.into_iter().flat_map(|fields| fields.iter()))
     }
 
@@ -81,11 +84,10 @@ impl<'a> Entry<'a> {
 }
 
 impl Imported {
-    pub(super) fn read_sdk(&mut self, dump: &Value, name: &str) -> Result<(), String> {
+    pub(super) fn read_sdk(&mut self, dump: &Value, name: &str) -> Result<()> {
         let dump = Entry { json: dump, place: "the dump" };
         let name = dump.text("providerName")?.unwrap_or(name);
-        (self.schema.name, self.schema.source) =
-            (name.into(), crate::project::example_source(name));
+        (self.schema.name, self.schema.source) = (name.into(), example_source(name));
         self.warn("provider", "the dump has no address; set source to the one that your state has");
         let json =
             dump.read("providerSchema", "an object", |json| json.fields().and(Some(json)))?;
@@ -112,9 +114,9 @@ impl Imported {
         }
     }
 
-    fn sdk_type(&mut self, kind: Kind, entry: Entry) -> Result<Schema, String> {
+    fn sdk_type(&mut self, kind: Kind, entry: Entry) -> Result<Schema> {
         if entry.json.fields().is_none() {
-            return Err(format!("{} is {}; make it an object", entry.place, entry.json));
+            bail!("{} is {}; make it an object", entry.place, entry.json);
         }
         self.warn_of_others(entry, &TYPE_KEYS);
         let mut members = self.sdk_members(entry, Around::default())?;
@@ -141,7 +143,7 @@ impl Imported {
         Ok(schema)
     }
 
-    fn sdk_members(&mut self, entry: Entry, around: Around) -> Result<Vec<Attribute>, String> {
+    fn sdk_members(&mut self, entry: Entry, around: Around) -> Result<Vec<Attribute>> {
         let member = |(name, json): (&Text, &Value)| {
             let place = &format!("{}.{name}", entry.place);
             self.sdk_attribute(name.clone(), Entry { json, place }, around)
@@ -149,12 +151,7 @@ impl Imported {
         entry.members("schema")?.map(member).collect()
     }
 
-    fn sdk_attribute(
-        &mut self,
-        name: Text,
-        entry: Entry,
-        around: Around,
-    ) -> Result<Attribute, String> {
+    fn sdk_attribute(&mut self, name: Text, entry: Entry, around: Around) -> Result<Attribute> {
         self.warn_of_others(entry, &ATTRIBUTE_KEYS);
         let required = entry.flag("required")? && !around.computed;
         let computed = (entry.flag("computed")? && !required) || around.computed;
@@ -216,7 +213,7 @@ impl Imported {
         Ok(attribute)
     }
 
-    fn sdk_constraint(&mut self, entry: Entry) -> Result<Constraint, String> {
+    fn sdk_constraint(&mut self, entry: Entry) -> Result<Constraint> {
         let collection = match entry.type_name() {
             "TypeString" => return Ok(Constraint::String),
             "TypeInt" => return Ok(Constraint::Number(Width::Int64)),
@@ -226,12 +223,12 @@ impl Imported {
             "TypeSet" => Constraint::Set,
             "TypeMap" => Constraint::Map,
             _ => {
-                return Err(format!(
+                bail!(
                     "{}: {} is not a type; use TypeString, TypeInt, TypeFloat, TypeBool, \
                      TypeList, TypeSet or TypeMap",
                     entry.place,
                     entry.get("type").unwrap_or(entry.json)
-                ));
+                );
             }
         };
         Ok(match entry.element() {

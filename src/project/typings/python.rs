@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
-use super::{Json, MARK, Record, names::is_plain, string_literal};
+use super::{
+    names::is_plain,
+    records::{Json, MARK, Record, string_literal},
+};
 
 /// Keywords, and names that would hide a type from the annotations after them.
 const RESERVED: &str = "False None True Any and as assert async await bool break class continue def \

@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
-use super::{Json, MARK, Record, names::is_plain, string_literal};
+use super::{
+    names::is_plain,
+    records::{Json, MARK, Record, string_literal},
+};
 
 pub fn module(records: &[Record]) -> String {
     let mut text = format!(
