@@ -4,10 +4,14 @@ use std::{
     any::Any,
     collections::VecDeque,
     sync::{Arc, OnceLock},
+    time::Duration,
 };
 
 use parking_lot::Mutex;
-use tokio::sync::{OnceCell, mpsc};
+use tokio::{
+    sync::{OnceCell, mpsc, watch},
+    time::Instant,
+};
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
@@ -45,7 +49,14 @@ pub struct CallContext {
     /// A name for the call, made by the back end that needs one, and the same across retries.
     pub idempotency_key: OnceLock<String>,
     type_name: Text,
+    queued: watch::Sender<Queued>,
     shared: Mutex<Shared>,
+}
+
+#[derive(Default)]
+struct Queued {
+    is_waiting: bool,
+    so_far: Duration,
 }
 
 #[derive(Default)]
@@ -70,6 +81,26 @@ impl CallContext {
             .run_until_cancelled(self.engine_gone.run_until_cancelled(wait))
             .await
             .flatten()
+    }
+
+    /// Waits for its turn at a lock or a process, which doesn't count against the deadline.
+    ///
+    /// It gives nothing if the call is no longer wanted.
+    pub async fn queue<T>(&self, turn: impl Future<Output = T>) -> Option<T> {
+        let began = Instant::now();
+        self.queued.send_modify(|queued| queued.is_waiting = true);
+        let turn = self.while_wanted(turn).await;
+        self.queued.send_modify(|queued| {
+            *queued = Queued { is_waiting: false, so_far: queued.so_far + began.elapsed() }
+        });
+        turn
+    }
+
+    /// The time that the call has spent in [`queue`](Self::queue), once it is not there.
+    pub async fn time_queued(&self) -> Duration {
+        let mut changes = self.queued.subscribe();
+        let queued = changes.wait_for(|queued| !queued.is_waiting).await;
+        queued.map_or(Duration::ZERO, |queued| queued.so_far)
     }
 
     /// Notes what exists now. Attributes that a later report leaves out keep their earlier values.

@@ -17,7 +17,7 @@ use crate::{
 const DEFAULT_PROCESSES: usize = 10;
 
 const FOR_COMMAND: &[&str] = &["command", "processes", "reuse"];
-const FOR_URL: &[&str] = &["url", "headers", "headers_from_env"];
+const FOR_URL: &[&str] = &["url", "headers", "headers_from_env", "proxy_from_env"];
 const OWN_HEADERS: &[&str] = &["Content-Length", "Transfer-Encoding", "Idempotency-Key"];
 const HANDLER: Grammar = Grammar {
     is_named: false,
@@ -34,8 +34,17 @@ pub struct Backend {
 
 #[derive(Clone, Debug)]
 pub enum Transport {
-    Process { command: Vec<String>, processes: usize, reuse: bool },
-    Http { url: Uri, headers: Vec<(String, String)>, headers_from_env: Vec<(String, String)> },
+    Process {
+        command: Vec<String>,
+        processes: usize,
+        reuse: bool,
+    },
+    Http {
+        url: Uri,
+        headers: Vec<(String, String)>,
+        headers_from_env: Vec<(String, String)>,
+        proxy_from_env: bool,
+    },
 }
 
 impl Backend {
@@ -46,9 +55,15 @@ impl Backend {
                 Ok(Box::new(Process::new(ProcessOptions { command, processes, reuse, dialect })))
             }
             #[cfg(feature = "http")]
-            Transport::Http { url, headers, headers_from_env } => {
+            Transport::Http { url, headers, headers_from_env, proxy_from_env } => {
                 use crate::handler::http::{Http, HttpOptions};
-                Ok(Box::new(Http::new(HttpOptions { url, headers, headers_from_env, dialect })))
+                Ok(Box::new(Http::new(HttpOptions {
+                    url,
+                    headers,
+                    headers_from_env,
+                    proxy_from_env,
+                    dialect,
+                })))
             }
             #[cfg(not(feature = "http"))]
             Transport::Http { .. } => Err(LoadError::NoHttp),
@@ -76,6 +91,7 @@ impl Reader {
             Transport::Http {
                 headers: self.or_default(node, "headers", headers),
                 headers_from_env: self.or_default(node, "headers_from_env", headers),
+                proxy_from_env: self.or_default(node, "proxy_from_env", Expr::flag),
                 url: self.get(node, "url", url)?,
             }
         } else {

@@ -5,7 +5,7 @@ use std::{panic::AssertUnwindSafe, time::Duration};
 use futures_util::FutureExt;
 use tokio::time::{Instant, sleep_until, timeout};
 
-use crate::handler::{Answer, Backoff, Call, Cause, Handler, HandlerError, Method};
+use crate::handler::{Answer, Backoff, Call, CallContext, Cause, Handler, HandlerError, Method};
 
 /// How long a handler has after its deadline, to stop and say what exists.
 const GRACE_AFTER_DEADLINE: Duration = Duration::from_secs(10);
@@ -32,7 +32,7 @@ pub(super) async fn call_until(
                 let stopped = HandlerError::new(Cause::NoAnswer, "the run was stopped", "");
                 return timeout(GRACE_AFTER_STOP, attempt).await.unwrap_or(Err(stopped));
             }
-            () = sleep_until(deadline) => {
+            () = passed(deadline, &call.context) => {
                 cancelled.cancel();
                 let silent = HandlerError::new(Cause::NoAnswer, "the handler timed out", "");
                 let result = timeout(GRACE_AFTER_DEADLINE, attempt).await.unwrap_or(Err(silent));
@@ -52,7 +52,8 @@ pub(super) async fn call_until(
                 "It was not tried again, because it had reported an object.",
             ));
         }
-        if wait >= deadline.saturating_duration_since(Instant::now()) {
+        let extended = deadline + call.context.time_queued().await;
+        if wait >= extended.saturating_duration_since(Instant::now()) {
             return Err(adding(
                 failure,
                 &format!("It can't be tried again within its deadline of {limit:?}."),
@@ -63,6 +64,15 @@ pub(super) async fn call_until(
         if call.context.while_wanted(tokio::time::sleep(wait)).await.is_none() {
             return Err(adding(failure, "The run was stopped before it could be tried again."));
         }
+    }
+}
+
+/// Waits for `deadline`, which moves back by as long as the call waits in queues.
+async fn passed(deadline: Instant, context: &CallContext) {
+    let mut extended = deadline;
+    while Instant::now() < extended {
+        sleep_until(extended).await;
+        extended = deadline + context.time_queued().await;
     }
 }
 

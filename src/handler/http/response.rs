@@ -1,33 +1,32 @@
-//! What an HTTP response means for its call.
+//! What an HTTP handler's response means for its call.
 
-use std::time::{Duration, SystemTime};
+use http::StatusCode;
 
-use http::{HeaderMap, Response, StatusCode, header::RETRY_AFTER};
-use http_body_util::BodyExt;
-use hyper::body::{Body, Incoming};
-
-use super::{REQUEST_ID, lost};
-use crate::{
-    handler::{
-        Answer, Call, Cause, Checkpoint, HandlerError,
-        jsonrpc::{self, Message},
-    },
-    value::MAX_MESSAGE_BYTES,
+use super::{Response, SendError};
+use crate::handler::{
+    Answer, Call, Cause, Checkpoint, HandlerError,
+    jsonrpc::{self, Message},
 };
 
-pub(super) async fn read(
-    response: Response<Incoming>,
+/// Each request has a response of its own, and a retry must be the same to the byte.
+pub(super) const REQUEST_ID: u64 = 1;
+
+/// The outcome of `call`. `is_repeat` says that its `Idempotency-Key` was sent before.
+pub(super) fn read(
+    response: Response,
     call: &Call,
     host: &str,
+    is_repeat: bool,
 ) -> Result<Answer, HandlerError> {
-    let (head, body) = response.into_parts();
-    let body = collect(body, host).await;
-    if head.status.is_success() {
+    let still_runs = is_repeat && response.status == StatusCode::CONFLICT;
+    let by_status = refusal(&response, host, still_runs);
+    let body = response.body.map_err(|error| unanswered(&error, host));
+    if response.status.is_success() {
         return reply(&body?, call)?;
     }
     // The body of an error is not shown unless it is JSON-RPC: it may hold unknown secrets.
-    let by_status = refusal(head.status, &head.headers, host);
     match body.and_then(|body| reply(&body, call)) {
+        Ok(Err(told)) if still_runs => Err(HandlerError { message: told.message, ..by_status }),
         Ok(Err(told)) if told.cause != Cause::NoAnswer => Err(match by_status.cause {
             retryable @ Cause::Retryable(_) => HandlerError { cause: retryable, ..told },
             _ => told,
@@ -40,19 +39,23 @@ pub(super) async fn read(
     }
 }
 
-/// The body, with no room made for it on the word of its header.
-async fn collect(mut body: Incoming, host: &str) -> Result<Vec<u8>, HandlerError> {
-    let mut bytes = Vec::new();
-    while body.size_hint().lower().saturating_add(bytes.len() as u64) <= MAX_MESSAGE_BYTES as u64 {
-        let Some(frame) = body.frame().await else { return Ok(bytes) };
-        if let Some(data) = frame.map_err(|error| lost(host, &error))?.data_ref() {
-            if bytes.len() + data.len() > MAX_MESSAGE_BYTES {
-                break;
-            }
-            bytes.extend_from_slice(data);
+/// The failure for a request that got no whole response.
+pub(super) fn unanswered(error: &SendError, host: &str) -> HandlerError {
+    let (message, detail) = match error {
+        SendError::TooLong => return jsonrpc::too_long(),
+        SendError::Unreachable { .. } => (
+            format!("the handler at {host} can't be reached"),
+            format!("{error}. Nothing was sent. Check the handler's url."),
+        ),
+        SendError::Tls(_) => {
+            (format!("TLS to the handler at {host} failed"), format!("{error}. Nothing was sent."))
         }
-    }
-    Err(jsonrpc::too_long())
+        SendError::Lost(_) => (
+            format!("the connection to the handler at {host} was lost before it answered"),
+            format!("{error}. See the handler's log."),
+        ),
+    };
+    HandlerError::new(error.cause(), message, detail)
 }
 
 /// The outcome that `body` tells of, if it is JSON.
@@ -64,9 +67,13 @@ fn reply(body: &[u8], call: &Call) -> Result<Result<Answer, HandlerError>, Handl
         .map_err(|error| jsonrpc::not_json(&error))
 }
 
-fn refusal(status: StatusCode, headers: &HeaderMap, host: &str) -> HandlerError {
-    let (cause, remedy) = match status.as_u16() {
-        429 | 503 => (Cause::Retryable(retry_after(headers)), ""),
+fn refusal(response: &Response, host: &str, still_runs: bool) -> HandlerError {
+    let (cause, remedy) = match response.status.as_u16() {
+        _ if still_runs => (
+            Cause::NoAnswer,
+            "409 to a repeated Idempotency-Key means that the first request still runs.",
+        ),
+        429 | 503 => (Cause::Retryable(response.retry_after()), ""),
         // See Other is how a server says that the work is done.
         303 => (Cause::NoAnswer, "Redirects are not followed. Answer the request itself."),
         300..400 => (Cause::Reported, "Redirects are not followed. Put the final address in url."),
@@ -74,12 +81,5 @@ fn refusal(status: StatusCode, headers: &HeaderMap, host: &str) -> HandlerError 
         400..500 => (Cause::Reported, "Check the handler's url and headers."),
         _ => (Cause::NoAnswer, "What it did is unknown, so it was not asked again. See its log."),
     };
-    HandlerError::new(cause, format!("the handler at {host} answered {status}"), remedy)
-}
-
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let text = headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-    let until_date =
-        || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
-    text.parse().ok().map(Duration::from_secs).or_else(until_date)
+    HandlerError::new(cause, format!("the handler at {host} answered {}", response.status), remedy)
 }

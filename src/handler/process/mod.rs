@@ -64,7 +64,7 @@ impl Process {
     }
 
     async fn run(&self, call: &Call) -> Result<Answer, HandlerError> {
-        let Some(Ok(_slot)) = call.context.while_wanted(self.slots.acquire()).await else {
+        let Some(Ok(_slot)) = call.context.queue(self.slots.acquire()).await else {
             return Err(HandlerError::new(
                 Cause::NotSent,
                 "the call was cancelled before a handler was free",

@@ -1,0 +1,175 @@
+//! Why a request got no response, and whether it can have had an effect.
+
+use std::{error::Error, fmt, io};
+
+use rustls::{AlertDescription, CertificateError};
+
+use crate::{
+    handler::{Cause, HandlerError},
+    value::MAX_MESSAGE_BYTES,
+};
+
+/// Why a client can't be made.
+#[derive(Clone, Debug)]
+pub enum SetupError {
+    /// `ca_certificate` holds no certificate.
+    Authority,
+    /// The client's certificate or key can't be read.
+    Identity,
+    /// Only one of the two is given.
+    HalfAnIdentity,
+    /// The TLS library's own reason.
+    Refused(String),
+}
+
+/// Why a request got no response, or the response no body. None shows the URL, which may be secret.
+#[derive(Clone, Debug)]
+pub enum SendError {
+    /// No connection was made, so nothing was sent. The same request may succeed later.
+    Unreachable {
+        /// The system's words.
+        reason: String,
+        /// Whether nothing listens there, as while a server restarts.
+        is_refused: bool,
+    },
+    /// TLS failed, so nothing was read at the other end. Trying again won't mend it.
+    Tls(rustls::Error),
+    /// The connection broke after the request may have been read. This has the system's words.
+    Lost(String),
+    /// The body is past its limit.
+    TooLong,
+}
+
+impl SendError {
+    /// Whether the request is known to have had no effect.
+    pub fn cause(&self) -> Cause {
+        match self {
+            SendError::Unreachable { .. } | SendError::Tls(_) => Cause::NotSent,
+            SendError::Lost(_) | SendError::TooLong => Cause::NoAnswer,
+        }
+    }
+}
+
+impl From<reqwest::Error> for SendError {
+    fn from(error: reqwest::Error) -> SendError {
+        let error = error.without_url();
+        let tls = causes(&error).find_map(<dyn Error>::downcast_ref::<rustls::Error>);
+        match tls {
+            // In TLS 1.3 a server judges the client's certificate after the client is connected.
+            Some(fault) if error.is_connect() || refuses_our_certificate(fault) => {
+                SendError::Tls(fault.clone())
+            }
+            _ if error.is_connect() => {
+                let mut faults = causes(&error).filter_map(<dyn Error>::downcast_ref::<io::Error>);
+                let is_refused = faults.any(|io| io.kind() == io::ErrorKind::ConnectionRefused);
+                SendError::Unreachable { reason: reason(&error), is_refused }
+            }
+            _ => SendError::Lost(reason(&error)),
+        }
+    }
+}
+
+/// One or two sentences, without the last full stop. For TLS the second is the remedy.
+impl fmt::Display for SendError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            SendError::Unreachable { reason, .. } | SendError::Lost(reason) => f.write_str(reason),
+            SendError::Tls(fault) => write!(f, "{fault}. {}", tls_remedy(fault)),
+            SendError::TooLong => {
+                write!(f, "the response is past the limit of {} MiB", MAX_MESSAGE_BYTES >> 20)
+            }
+        }
+    }
+}
+
+impl Error for SendError {}
+
+fn refuses_our_certificate(fault: &rustls::Error) -> bool {
+    use AlertDescription::{
+        BadCertificate, CertificateExpired, CertificateRequired, CertificateRevoked,
+        CertificateUnknown, UnknownCA, UnsupportedCertificate,
+    };
+    matches!(
+        fault,
+        rustls::Error::AlertReceived(
+            BadCertificate
+                | CertificateExpired
+                | CertificateRequired
+                | CertificateRevoked
+                | CertificateUnknown
+                | UnknownCA
+                | UnsupportedCertificate
+        )
+    )
+}
+
+fn tls_remedy(fault: &rustls::Error) -> &'static str {
+    use CertificateError::{
+        BadSignature, Expired, ExpiredContext, NotValidForName, NotValidForNameContext,
+        NotValidYet, NotValidYetContext, UnknownIssuer,
+    };
+    match fault {
+        rustls::Error::InvalidCertificate(fault) => match fault {
+            UnknownIssuer | BadSignature => {
+                "The server's certificate is signed by no authority that is trusted here. \
+                 Give its authority as ca_certificate in a tls block, or in SSL_CERT_FILE"
+            }
+            Expired | ExpiredContext { .. } => "The server's certificate has expired. Renew it",
+            NotValidYet | NotValidYetContext { .. } => {
+                "The server's certificate is not valid yet. Check the clocks"
+            }
+            NotValidForName | NotValidForNameContext { .. } => {
+                "The server's certificate is for another host. Use one of its names in the URL"
+            }
+            _ => {
+                "The server's certificate can't be used. It needs a subjectAltName, \
+                 and must not itself be marked as an authority"
+            }
+        },
+        _ if refuses_our_certificate(fault) => {
+            "The server wants a client certificate that it trusts. \
+             Give client_certificate and client_key in a tls block"
+        }
+        _ => "Check that the server speaks TLS 1.2 or 1.3 on this port",
+    }
+}
+
+impl From<reqwest::Error> for SetupError {
+    fn from(error: reqwest::Error) -> SetupError {
+        SetupError::Refused(reason(&error))
+    }
+}
+
+impl From<SetupError> for HandlerError {
+    fn from(error: SetupError) -> HandlerError {
+        let detail = match error {
+            SetupError::Authority => {
+                "ca_certificate holds no certificate. Give the PEM text, not a file's name.".into()
+            }
+            SetupError::Identity => "client_certificate and client_key are not a certificate and \
+                 a key. Give their PEM text, with no passphrase."
+                .into(),
+            SetupError::HalfAnIdentity => {
+                "client_certificate and client_key go together. Give both, or neither.".into()
+            }
+            SetupError::Refused(reason) => format!(
+                "{reason}. Check the tls block, if there is one. If the system has no CA \
+                 certificates, install them, or name a file in SSL_CERT_FILE."
+            ),
+        };
+        HandlerError::new(Cause::NotSent, "HTTPS can't be set up", detail)
+    }
+}
+
+/// `error`, and all that led to it. `io::Error` leaves the error that it wraps out of `source`.
+fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
+        Some(io) => io.get_ref().map(|wrapped| wrapped as &(dyn Error + 'static)),
+        None => error.source(),
+    })
+}
+
+/// The innermost cause, since the outer ones only name layers of the client.
+fn reason(error: &(dyn Error + 'static)) -> String {
+    causes(error).last().map(ToString::to_string).unwrap_or_default()
+}
