@@ -27,7 +27,7 @@ use tonic::{
     metadata::GRPC_CONTENT_TYPE,
 };
 
-use super::handshake::Stream;
+use super::net::Stream;
 use crate::value::MAX_MESSAGE_BYTES;
 
 /// HTTP/2's own window of 64 KiB would stall a large message on every round trip.

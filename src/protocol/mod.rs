@@ -3,6 +3,7 @@
 pub mod convert;
 pub mod grpc;
 pub mod handshake;
+pub mod net;
 pub mod schema;
 pub mod tls;
 

@@ -17,7 +17,7 @@ use rustls::{
 };
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
-use super::handshake::Stream;
+use super::net::Stream;
 
 /// The name that both sides' certificates must carry.
 const HOST: &str = "localhost";
