@@ -1,8 +1,11 @@
 //! The plugin protocol, for both sides: wire types, the handshake, TLS and gRPC.
 
+pub mod budget;
 pub mod convert;
 pub mod grpc;
 pub mod handshake;
+pub mod http2;
+mod limit;
 pub mod net;
 pub mod schema;
 pub mod tls;

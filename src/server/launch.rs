@@ -74,7 +74,7 @@ async fn attend(stream: Box<dyn Stream>, tls: Option<TlsAcceptor>, server: Arc<S
             Err(error) => return tracing::error!("the TLS handshake failed: {error}"),
         },
     };
-    server.attend(stream).await;
+    server.serve_connection(stream).await;
 }
 
 /// Ends when the engine has died, or on SIGTERM. Ctrl-C and a closed terminal are ignored from here

@@ -94,7 +94,7 @@ impl Server {
     }
 
     /// Serves one connection until it closes.
-    async fn attend(self: Arc<Self>, stream: Box<dyn Stream>) {
+    pub async fn serve_connection(self: Arc<Self>, stream: Box<dyn Stream>) {
         let connection = Connection::new(self.clone());
         if let Err(error) = grpc::serve(stream, connection.clone(), &self.hanging_up).await {
             tracing::debug!("the connection ended: {error}");

@@ -8,6 +8,7 @@ pub mod json;
 pub mod msgpack;
 mod number;
 mod path;
+mod size;
 #[cfg(test)]
 mod tests;
 mod types;
@@ -19,6 +20,7 @@ pub use error::ValueError;
 pub use fields::{Fields, Names};
 pub use number::Number;
 pub use path::{Path, PathRef, Step};
+pub use size::ByteSize;
 pub use types::Type;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 

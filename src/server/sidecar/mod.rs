@@ -79,7 +79,9 @@ async fn run(server: Arc<Server>, source: String, options: Options) -> io::Resul
     // It listens to the end, so that probes and engines hear that it is shutting down.
     let accepting = async {
         loop {
-            server.connections.spawn(server.clone().attend(accept(&endpoint.listener).await));
+            server
+                .connections
+                .spawn(server.clone().serve_connection(accept(&endpoint.listener).await));
         }
     };
     let ending = async {
