@@ -55,9 +55,9 @@ fn only_what_was_not_applied_is_sent_again() {
             .never_says(&["-secret"]);
         for name in failing {
             assert_eq!(requests(&workspace, "create", name).len(), 1, "{name}");
-            let due = if name == "begun" { json!(name) } else { Value::Null };
-            assert_eq!(workspace.state(&format!("t_thing.{name}"))["id"], due);
+            assert_eq!(workspace.is_stored(&format!("t_thing.{name}")), name == "begun", "{name}");
         }
+        assert_eq!(workspace.state("t_thing.begun")["id"], "begun");
 
         let (busy, plain) =
             (requests(&workspace, "create", "busy"), requests(&workspace, "create", "plain"));
