@@ -1,101 +1,15 @@
 //! One named part of an object: an attribute, a nested attribute or a nested block.
 
-use std::{ops::Deref, sync::LazyLock};
+use std::sync::LazyLock;
 
-use super::{Block, Contains, CustomType, Nesting, Shape, Validators};
+use super::{
+    Attribute, Block, Contains, CustomType, Nesting, Options, Shape, Syntax,
+    definitions::Description,
+};
 use crate::{
     coerce::{Constraint, Member, Rules, convert},
     value::{Text, Value},
 };
-
-/// How the engine is told about an attribute, and so how users write it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Syntax {
-    /// An attribute with a type. The engine treats its value as one piece.
-    Typed,
-    /// An attribute with attributes of its own.
-    Nested(Nesting),
-    /// A block.
-    Block(Nesting),
-}
-
-/// An attribute or a nested block. [`Block::new`] completes it.
-#[derive(Clone, Debug)]
-pub struct Attribute {
-    /// What users call it.
-    pub name: Text,
-    /// The structure of its value.
-    pub shape: Shape,
-    /// How it is published.
-    pub syntax: Syntax,
-    /// Markdown.
-    pub description: Description,
-    /// The description is plain text, and not Markdown.
-    pub plain_description: bool,
-    /// Users may leave it out.
-    pub optional: bool,
-    /// The provider gives it a value when users don't.
-    pub computed: bool,
-    /// An update doesn't change its computed value.
-    pub stable: bool,
-    /// Its computed value is never null.
-    pub not_null: bool,
-    /// A change replaces the object.
-    pub replace: bool,
-    /// Its value is never shown.
-    pub sensitive: bool,
-    /// Its value reaches the handler, and no plan or state.
-    pub write_only: bool,
-    /// It is part of the resource's identity.
-    pub identity: bool,
-    /// Users may give its collections null elements.
-    pub null_elements: bool,
-    /// terrashim uses it, and the handler never sees it: the `timeouts` block.
-    pub internal: bool,
-    contents: Contains,
-    options: Option<Box<Options>>,
-}
-
-/// Text in the room of one pointer, since large schemas have tens of thousands of attributes with none.
-#[derive(Clone, Debug, Default)]
-pub struct Description(Option<Box<Text>>);
-
-impl<T: Into<Text>> From<T> for Description {
-    fn from(text: T) -> Description {
-        Description(Some(text.into()).filter(|text| !text.is_empty()).map(Box::new))
-    }
-}
-
-impl Deref for Description {
-    type Target = str;
-
-    fn deref(&self) -> &str {
-        self.0.as_deref().map_or("", Text::as_str)
-    }
-}
-
-/// What few attributes have. It is kept apart so that a large schema stays small.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The value when users give none.
-    pub default: Option<Value>,
-    /// In a provider's settings: the variable to read when the attribute is null.
-    pub env: Option<String>,
-    /// The names that identify an element of a list or set.
-    pub key: Vec<Text>,
-    /// A looser equality.
-    pub custom_type: Option<CustomType>,
-    /// The primitive type that the handler has, where users have another.
-    pub handler_type: Option<Constraint>,
-    /// What a configured value must satisfy.
-    pub validators: Validators,
-    /// The fewest blocks.
-    pub min_items: u64,
-    /// The most blocks, or 0 for no limit.
-    pub max_items: u64,
-    /// The message for those who still set it.
-    pub deprecated: Option<String>,
-}
 
 impl Attribute {
     /// A required attribute with no other traits.

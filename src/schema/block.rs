@@ -1,27 +1,10 @@
 //! The attributes of one object.
 
-use std::sync::OnceLock;
-
-use super::{Attribute, Contains, Shape};
+use super::{Attribute, Block, Contains, Shape};
 use crate::{
     coerce::Constraint,
-    value::{Fields, Names, Path, Step, Text, Type, Value},
+    value::{Fields, Names, Path, Step, Value},
 };
-
-/// The attributes and nested blocks of an object, sorted by name, as the object's values are.
-#[derive(Clone, Debug, Default)]
-pub struct Block {
-    attributes: Vec<Attribute>,
-    contents: Contains,
-    /// Groups of attribute names, of which users set exactly one each.
-    pub exactly_one_of: Vec<Vec<Text>>,
-    /// Groups of attribute names, of which users set at least one each.
-    pub at_least_one_of: Vec<Vec<Text>>,
-    // Most types of a large provider are never used in a run, so these are made on demand.
-    names: OnceLock<Names>,
-    constraint: OnceLock<Constraint>,
-    pub(super) implied_type: OnceLock<Type>,
-}
 
 impl Block {
     /// Takes attributes in any order. Faults in them are for `ProviderSchema::check` to find.

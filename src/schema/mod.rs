@@ -1,14 +1,21 @@
-//! What a provider declares: attributes, blocks, custom types and validators.
+//! What a provider declares: attributes, blocks, custom types, validators and the habits of its API.
+//!
+//! A manifest and a Rust provider both end up as one [`ProviderSchema`]. Each of its types has a
+//! [`Block`] of [`Attribute`]s, and an attribute's [`Shape`] may hold further blocks. `check/` finds
+//! what could never work, and `describe` writes a schema back as a manifest. The other files say how
+//! an object looks to the engine and to a handler, and how a fault in one is shown without its secrets.
 
 mod attribute;
 mod block;
 mod check;
 mod contains;
 mod custom_type;
+mod definitions;
 mod describe;
 mod diagnostic;
 mod duration;
 mod handler_form;
+mod leaf;
 mod parallel;
 mod provider;
 mod secrets;
@@ -17,17 +24,15 @@ mod suggest;
 mod validators;
 mod wire_form;
 
-pub use attribute::{Attribute, Syntax};
-pub use block::Block;
 pub use check::{Place, SchemaError};
 pub use contains::Contains;
 pub use custom_type::CustomType;
+pub use definitions::{Attribute, Block, Nesting, Options, Shape, Syntax};
 pub use describe::MANIFEST_FORMAT;
 pub use diagnostic::{Diagnostic, Severity, has_errors};
 pub use duration::parse_duration;
 pub use handler_form::Numbers;
 pub use provider::{Function, Hook, Kind, Parameter, ProviderSchema, Schema};
 pub use secrets::Secrets;
-pub use shape::{Nesting, Shape};
 pub use suggest::suggest;
 pub use validators::Validators;

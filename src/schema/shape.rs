@@ -2,49 +2,11 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{Attribute, Block, Contains};
+use super::{Attribute, Block, Contains, Nesting, Shape};
 use crate::{
-    coerce::{Constraint, Width},
+    coerce::Constraint,
     value::{Fields, Value},
 };
-
-/// A constraint whose objects are blocks, so that one walk serves types, nested attributes and blocks.
-#[derive(Clone, Debug)]
-pub enum Shape {
-    /// `bool`
-    Bool,
-    /// `number`, or one of its widths.
-    Number(Width),
-    /// `string`
-    String,
-    /// `any`
-    Any,
-    /// A list.
-    List(Arc<Shape>),
-    /// A set.
-    Set(Arc<Shape>),
-    /// A map.
-    Map(Arc<Shape>),
-    /// A tuple. A slice's wider pointer would make every attribute larger.
-    Tuple(Arc<Vec<Shape>>),
-    /// An object.
-    Object(Arc<Block>),
-}
-
-/// How many objects a nested attribute or a block holds, and in what.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Nesting {
-    /// One, or null.
-    Single,
-    /// One, never null. Only blocks have it.
-    Group,
-    /// A list.
-    List,
-    /// A set.
-    Set,
-    /// A map.
-    Map,
-}
 
 impl Nesting {
     /// Every nesting, with its name in a manifest.

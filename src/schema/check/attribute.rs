@@ -1,21 +1,11 @@
 //! The checks on attributes and blocks.
 
-use super::{Checker, Place};
+use super::checker::{Checker, Place, Within};
 use crate::{
     coerce::{Constraint, Rules, convert},
     schema::{Attribute, Block, Contains, CustomType, Kind, Nesting, Shape, Syntax, suggest},
     value::{MAX_DEPTH, PathRef, Text, Value},
 };
-
-/// What surrounds an attribute.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Within {
-    depth: usize,
-    set: bool,
-    multiset: bool,
-    nested_attribute: bool,
-    plain_type: bool,
-}
 
 impl Checker {
     pub(super) fn block(&mut self, block: &Block, within: Within) {

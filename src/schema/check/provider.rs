@@ -1,0 +1,146 @@
+//! The checks on a provider, its types and its functions.
+
+use super::checker::{Checker, Place, SchemaError, Within};
+use crate::schema::{
+    Block, Contains, Function, Hook, Kind, ProviderSchema, Schema, parse_duration,
+};
+
+impl ProviderSchema {
+    /// Every fault. A provider with one is not served.
+    pub fn check(&self) -> Vec<SchemaError> {
+        let mut checker = Checker::at(Place::Provider);
+        checker.provider(self);
+        if let Some(meta) = &self.meta {
+            checker.place = Place::Meta;
+            checker.block(&meta.block, Within::default());
+        }
+        checker.faults.extend(self.map_types(|kind, name, schema, faults| {
+            let mut checker = Checker::at(Place::Type(kind, name.clone()));
+            checker.schema(kind, name, schema, self);
+            faults.extend(checker.faults);
+        }));
+        for (name, function) in &self.functions {
+            checker.place = Place::Function(name.clone());
+            checker.function(name, function);
+        }
+        checker.faults
+    }
+}
+
+impl Checker {
+    fn reserved(&mut self, block: &Block, reserved: &[&str]) {
+        for attribute in reserved.iter().filter_map(|name| block.attribute(name)) {
+            self.path.push(attribute.name.clone());
+            self.refuse("", "the engine's language takes this name for itself; choose another");
+            self.path.pop();
+        }
+    }
+
+    fn provider(&mut self, provider: &ProviderSchema) {
+        let is_part = |part: &str| {
+            !part.is_empty()
+                && !part.starts_with('-')
+                && !part.ends_with('-')
+                && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+        };
+        let is_host = |host: &str| host.split(['.', ':']).all(is_part);
+        match provider.source.split('/').collect::<Vec<_>>()[..] {
+            [host, namespace, name] if is_host(host) && is_part(namespace) && is_part(name) => {
+                let message =
+                    format!("the source must end in the provider's name, {}", provider.name);
+                self.refuse_if(name != provider.name, "source", &message);
+            }
+            _ => self.refuse(
+                "source",
+                format!(
+                    "{:?} is not a full address; write HOST/NAMESPACE/NAME in letters, digits and \
+                     dashes, such as \"example.com/acme/{}\"",
+                    provider.source,
+                    provider.name.replace('_', "-")
+                ),
+            ),
+        }
+        let (release, suffix) =
+            provider.version.split_once(['-', '+']).unwrap_or((&provider.version, ""));
+        let numbers: Vec<_> = release.split('.').map(str::parse::<u64>).collect();
+        if numbers.len() != 3
+            || numbers.iter().any(Result::is_err)
+            || !suffix.chars().all(|c| c.is_ascii_alphanumeric() || ".-+".contains(c))
+        {
+            let message =
+                format!("{:?} is not a version; write it like \"0.1.0\"", provider.version);
+            self.refuse("version", message);
+        }
+        self.reserved(&provider.settings.block, &["alias", "version"]);
+        self.hooks(&provider.settings, &[Hook::Validate]);
+        self.block(&provider.settings.block, Within::default());
+    }
+
+    fn hooks(&mut self, schema: &Schema, allowed: &[Hook]) {
+        for (hook, name) in Hook::NAMES {
+            if schema.has(hook) && !allowed.contains(&hook) {
+                self.refuse("hooks", format!("only a resource has the hook {name}; remove it"));
+            }
+        }
+    }
+
+    fn schema(&mut self, kind: Kind, name: &str, schema: &Schema, provider: &ProviderSchema) {
+        const META_ARGUMENTS: [&str; 7] = [
+            "count",
+            "for_each",
+            "depends_on",
+            "provider",
+            "lifecycle",
+            "connection",
+            "provisioner",
+        ];
+        self.name(name);
+        match kind {
+            Kind::Resource => self.reserved(&schema.block, &META_ARGUMENTS),
+            Kind::Data | Kind::Ephemeral => self.reserved(&schema.block, &META_ARGUMENTS[..5]),
+            // Their attributes stand apart, in a `config` block.
+            Kind::List | Kind::Action => {}
+        }
+        if kind != Kind::Resource {
+            self.hooks(schema, &[Hook::Validate]);
+        }
+        for (key, version) in
+            [("version", schema.version), ("identity_version", schema.identity_version)]
+        {
+            self.refuse_if(i64::try_from(version).is_err(), key, "this is too large; count from 0");
+        }
+        for (operation, duration) in schema.timeouts() {
+            if !kind.operations().contains(&operation.as_str()) {
+                let known = kind.operations().join(", ");
+                self.refuse("timeouts", format!("there is no timeout {operation}; use {known}"));
+            } else if let Err(problem) = parse_duration(duration) {
+                self.refuse("timeouts", format!("{duration:?} {problem}"));
+            }
+        }
+        let resource = provider.types(Kind::Resource).get(name);
+        if kind == Kind::List && resource.and_then(Schema::identity).is_none() {
+            let message = "a list needs a resource of the same name with an identity; declare one, \
+                and set identity = true on the attributes that identify it";
+            self.refuse("", message);
+        }
+        self.block(&schema.block, Within::default());
+    }
+
+    fn function(&mut self, name: &str, function: &Function) {
+        self.name(name);
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            let attribute = &parameter.attribute;
+            self.path.push(attribute.name.clone());
+            let is_last = index + 1 == function.parameters.len();
+            let message = "only the last parameter can be variadic; move it there";
+            self.refuse_if(parameter.variadic && !is_last, "variadic", message);
+            let repeats =
+                function.parameters[..index].iter().any(|p| p.attribute.name == attribute.name);
+            self.refuse_if(repeats, "", "this name is declared twice; rename one");
+            let message = "a parameter's type can't hold a default; apply it in the handler";
+            self.refuse_if(attribute.contains(Contains::DEFAULT), "type", message);
+            self.validators(attribute);
+            self.path.pop();
+        }
+    }
+}
