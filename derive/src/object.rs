@@ -12,12 +12,13 @@ use crate::{
     misuse,
 };
 
-const CUSTOM_TYPES: [(&str, &str); 5] = [
+const CUSTOM_TYPES: [(&str, &str); 6] = [
     ("json", "Json"),
     ("case_insensitive", "CaseInsensitive"),
     ("rfc3339", "Rfc3339"),
     ("cidr", "Cidr"),
     ("multiset", "Multiset"),
+    ("duration", "Duration"),
 ];
 
 struct Field<'a> {

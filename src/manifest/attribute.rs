@@ -226,7 +226,7 @@ fn set(attribute: &mut Attribute, key: &str, expr: &Expr) -> Result<(), Manifest
         "max" => attribute.options_mut().validators.max = Some(expr.number()?),
         "min_length" => attribute.options_mut().validators.min_length = Some(expr.count()?),
         "max_length" => attribute.options_mut().validators.max_length = Some(expr.count()?),
-        "pattern" => attribute.options_mut().validators.pattern = Some(expr.string()?),
+        "pattern" => attribute.options_mut().validators.pattern = Some(expr.string()?.into()),
         "conflicts_with" => attribute.options_mut().validators.conflicts_with = expr.names()?,
         "requires" => attribute.options_mut().validators.requires = expr.names()?,
         _ => {}

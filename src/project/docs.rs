@@ -214,6 +214,7 @@ fn traits(attribute: &Attribute) -> impl Iterator<Item = String> {
         CustomType::CaseInsensitive => "Letter case doesn't count.",
         CustomType::Rfc3339 => "An RFC 3339 time, in any time zone.",
         CustomType::Cidr => "An address range in CIDR notation.",
+        CustomType::Duration => "A length of time, such as `1h30m`, `PT90M` or `5400`.",
         CustomType::Multiset => "The order doesn't count.",
     });
     [

@@ -89,6 +89,7 @@ fn part(attribute: &Attribute, shape: &Shape) -> Value {
             Some(CustomType::Json) => "{}",
             Some(CustomType::Rfc3339) => "2030-01-31T12:00:00Z",
             Some(CustomType::Cidr) => "10.0.0.0/16",
+            Some(CustomType::Duration) => "1h",
             _ if options.handler_type.is_some() => "1",
             _ => "example",
         }),

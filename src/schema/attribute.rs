@@ -1,9 +1,9 @@
 //! One named part of an object: an attribute, a nested attribute or a nested block.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use super::{
-    Attribute, Block, Contains, CustomType, Nesting, Options, Shape, Syntax,
+    Added, Attribute, Block, Contains, CustomType, Nesting, Options, Shape, Syntax,
     definitions::Description,
 };
 use crate::{
@@ -75,6 +75,21 @@ impl Attribute {
         self.options.as_ref()?.default.as_ref()
     }
 
+    /// Whether it has a default, written out or from the provider's settings.
+    pub fn has_default(&self) -> bool {
+        self.options.as_ref().is_some_and(|own| own.default.is_some() || own.default_from.is_some())
+    }
+
+    /// Whether the remote never gives its value back.
+    pub fn is_unreadable(&self) -> bool {
+        self.options.as_ref().is_some_and(|options| options.unreadable)
+    }
+
+    /// What the remote adds to it, if that is to be dropped.
+    pub fn ignore_added(&self) -> Option<&Added> {
+        self.options.as_ref()?.ignore_added.as_ref()
+    }
+
     /// The looser equality, if it has one.
     pub fn custom_type(&self) -> Option<CustomType> {
         self.options.as_ref()?.custom_type
@@ -112,7 +127,7 @@ impl Attribute {
 
     /// Whether the handler chooses its value when users don't.
     pub fn is_handler_computed(&self) -> bool {
-        self.computed && self.default().is_none()
+        self.computed && !self.has_default()
     }
 
     /// Whether it is written in block syntax.
@@ -150,6 +165,12 @@ impl Attribute {
         }
     }
 
+    /// Whether another of its keys makes it `stable`.
+    pub fn is_stable_by_implication(&self) -> bool {
+        (self.identity || self.is_unreadable() || !self.options().stable_unless.is_empty())
+            && self.is_handler_computed()
+    }
+
     /// Applies what one setting implies for the others. A default that is wrong is left for `check`.
     pub(super) fn complete(&mut self) {
         if let Some(default) = self.default() {
@@ -164,7 +185,13 @@ impl Attribute {
                 *choice = convert(choice, &leaf, Rules::Engine).unwrap_or_else(|_| choice.clone());
             }
         }
-        self.stable |= self.identity && self.is_handler_computed();
+        if self.options().default_from.is_some() {
+            (self.optional, self.computed) = (true, true);
+        }
+        self.stable |= self.is_stable_by_implication();
+        if let Some(added) = self.ignore_added() {
+            self.shape = handing_down(added, &self.shape);
+        }
         if let (true, Syntax::Nested(nesting), Some(block)) =
             (self.write_only, self.syntax, self.shape.block())
         {
@@ -178,14 +205,60 @@ impl Attribute {
             (self.replace, Contains::REPLACE),
             (self.is_secret(), Contains::SECRET),
             (self.write_only, Contains::WRITE_ONLY),
-            (self.custom_type().is_some(), Contains::SEMANTIC_EQUALITY),
-            (self.internal || self.options().handler_type.is_some(), Contains::RETYPED),
-            (self.default().is_some(), Contains::DEFAULT),
+            (self.internal, Contains::RETYPED),
             (self.is_block(), Contains::BLOCK),
             (self.not_null, Contains::NOT_NULL),
             (self.is_handler_computed(), Contains::HANDLER_COMPUTED),
         ];
         let own = own.into_iter().filter_map(|(holds, flag)| holds.then_some(flag));
         self.contents = self.shape.contents() | own.collect();
+        if let Some(options) = &self.options {
+            self.contents |= options.contents();
+        }
+    }
+}
+
+impl Options {
+    fn contents(&self) -> Contains {
+        let own = [
+            (self.default.is_some(), Contains::DEFAULT),
+            (self.default_from.is_some(), Contains::PROVIDER_DEFAULT),
+            (self.custom_type.is_some(), Contains::SEMANTIC_EQUALITY),
+            (self.normalize.is_some(), Contains::SEMANTIC_EQUALITY | Contains::NORMALIZE),
+            (self.unreadable, Contains::UNREADABLE),
+            (self.ignore_added.is_some(), Contains::IGNORE_ADDED),
+            (!self.stable_unless.is_empty(), Contains::STABLE_UNLESS),
+            (self.replace_if.is_some(), Contains::REPLACE_IF),
+            (self.handler_type.is_some(), Contains::RETYPED),
+        ];
+        own.into_iter().filter_map(|(holds, flags)| holds.then_some(flags)).collect()
+    }
+}
+
+/// `shape`, in which each attribute that users can set ignores `added`, unless it says otherwise.
+fn handing_down(added: &Added, shape: &Shape) -> Shape {
+    let inner = |element: &Shape| handing_down(added, element).into_element();
+    match shape {
+        Shape::List(element) => Shape::List(inner(element)),
+        Shape::Set(element) => Shape::Set(inner(element)),
+        Shape::Map(element) => Shape::Map(inner(element)),
+        Shape::Tuple(members) => {
+            Shape::Tuple(Arc::new(members.iter().map(|m| handing_down(added, m)).collect()))
+        }
+        Shape::Object(block) => {
+            let inherits = |attribute: &Attribute| {
+                attribute.is_settable() && attribute.ignore_added().is_none()
+            };
+            if !block.attributes().iter().any(inherits) {
+                return shape.clone();
+            }
+            let mut attributes = block.attributes().to_vec();
+            for attribute in attributes.iter_mut().filter(|attribute| inherits(attribute)) {
+                let options = attribute.options_mut();
+                (options.ignore_added, options.inherits_ignore_added) = (Some(added.clone()), true);
+            }
+            Shape::Object(Arc::new(block.with_attributes(attributes)))
+        }
+        Shape::Bool | Shape::Number(_) | Shape::String | Shape::Any => shape.clone(),
     }
 }

@@ -22,6 +22,7 @@ impl Block {
         Block {
             exactly_one_of: self.exactly_one_of.clone(),
             at_least_one_of: self.at_least_one_of.clone(),
+            validations: self.validations.clone(),
             ..Block::new(attributes)
         }
     }

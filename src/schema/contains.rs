@@ -14,7 +14,7 @@ bitflags! {
         const SECRET = 1 << 2;
         /// A write-only attribute.
         const WRITE_ONLY = 1 << 3;
-        /// A custom type or a float, whose values can differ and mean the same.
+        /// A custom type, a `normalize` or a float, whose values can differ and mean the same.
         const SEMANTIC_EQUALITY = 1 << 4;
         /// `any`.
         const DYNAMIC = 1 << 5;
@@ -30,5 +30,17 @@ bitflags! {
         const NOT_NULL = 1 << 10;
         /// An attribute whose value the handler may choose.
         const HANDLER_COMPUTED = 1 << 11;
+        /// A default that comes from the provider's settings.
+        const PROVIDER_DEFAULT = 1 << 12;
+        /// An `unreadable` attribute.
+        const UNREADABLE = 1 << 13;
+        /// An attribute with `ignore_added`.
+        const IGNORE_ADDED = 1 << 14;
+        /// An attribute with `stable_unless`.
+        const STABLE_UNLESS = 1 << 15;
+        /// An attribute with `replace_if`.
+        const REPLACE_IF = 1 << 16;
+        /// An attribute with `normalize`.
+        const NORMALIZE = 1 << 17;
     }
 }

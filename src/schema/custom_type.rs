@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use smol_str::format_smolstr;
 use time::{OffsetDateTime, format_description::well_known::Rfc3339};
 
+use super::duration::canonical_duration;
 use crate::value::{Text, json};
 
 /// What makes two values of an attribute mean the same.
@@ -21,17 +22,25 @@ pub enum CustomType {
     Cidr,
     /// A list in any order.
     Multiset,
+    /// A length of time: in Go's units with `d` and `w`, as in ISO 8601, or in bare seconds.
+    Duration,
 }
 
 impl CustomType {
     /// Every custom type, with its name in a manifest.
-    pub(crate) const NAMES: [(CustomType, &str); 5] = [
+    pub(crate) const NAMES: [(CustomType, &str); 6] = [
         (CustomType::Json, "json"),
         (CustomType::CaseInsensitive, "case_insensitive"),
         (CustomType::Rfc3339, "rfc3339"),
         (CustomType::Cidr, "cidr"),
         (CustomType::Multiset, "multiset"),
+        (CustomType::Duration, "duration"),
     ];
+
+    /// Its name in a manifest.
+    pub(crate) fn name(self) -> &'static str {
+        CustomType::NAMES[self as usize].1
+    }
 
     /// One text for all texts that mean the same, or what is wrong with `text`.
     pub(crate) fn canonical(self, text: &Text) -> Result<Text, &'static str> {
@@ -48,6 +57,8 @@ impl CustomType {
                 "is not in CIDR notation; write it like \"10.0.0.0/16\" or \"2001:db8::/32\"",
             ),
             CustomType::Multiset => Ok(text.clone()),
+            CustomType::Duration => canonical_duration(text)
+                .ok_or("is not a length of time; write it like \"1h30m\", \"PT90M\" or \"5400\""),
         }
     }
 }

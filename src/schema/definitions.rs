@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::{Contains, CustomType, Validators};
+use super::{Contains, CustomType, Formula, Globs, Validation, Validators};
 use crate::{
     coerce::{Constraint, Width},
     value::{Names, Text, Type, Value},
@@ -84,12 +84,26 @@ impl Deref for Description {
 pub struct Options {
     /// The value when users give none.
     pub default: Option<Value>,
+    /// Computes that value from the provider's settings.
+    pub default_from: Option<Formula>,
     /// In a provider's settings: the variable to read when the attribute is null.
     pub env: Option<String>,
     /// The names that identify an element of a list or set.
     pub key: Vec<Text>,
     /// A looser equality.
     pub custom_type: Option<CustomType>,
+    /// Gives the normal form of a leaf. Leaves with one normal form mean the same.
+    pub normalize: Option<Formula>,
+    /// The remote never gives its value back, so no answer changes a value that it has.
+    pub unreadable: bool,
+    /// What the remote adds to it, which is dropped from answers.
+    pub ignore_added: Option<Added>,
+    /// `ignore_added` was declared further out, and [`Block::new`] handed it down.
+    pub inherits_ignore_added: bool,
+    /// The attributes of the same object whose change makes its stable value unknown.
+    pub stable_unless: Vec<Text>,
+    /// Says of the old value and the new one whether the change replaces the object.
+    pub replace_if: Option<Formula>,
     /// The primitive type that the handler has, where users have another.
     pub handler_type: Option<Constraint>,
     /// What a configured value must satisfy.
@@ -102,6 +116,15 @@ pub struct Options {
     pub deprecated: Option<String>,
 }
 
+/// The keys, members and elements that a remote adds of its own.
+#[derive(Clone, Debug)]
+pub enum Added {
+    /// Whatever the plan or the prior state lacks.
+    Anything,
+    /// Of that, only what has one of these names.
+    Named(Globs),
+}
+
 /// The attributes and nested blocks of an object, sorted by name, as the object's values are.
 #[derive(Clone, Debug, Default)]
 pub struct Block {
@@ -111,6 +134,8 @@ pub struct Block {
     pub exactly_one_of: Vec<Vec<Text>>,
     /// Groups of attribute names, of which users set at least one each.
     pub at_least_one_of: Vec<Vec<Text>>,
+    /// The rules that an object must keep.
+    pub validations: Vec<Validation>,
     // Most types of a large provider are never used in a run, so these are made on demand.
     pub(super) names: OnceLock<Names>,
     pub(super) constraint: OnceLock<Constraint>,

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use super::{Attribute, Block, Nesting, Shape, Syntax, parse_duration};
+use super::{Attribute, Block, Formula, IdPart, ImportId, Nesting, Shape, Syntax, parse_duration};
 use crate::value::{Text, Value};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
@@ -85,6 +85,14 @@ pub struct Schema {
     pub identity_version: u64,
     /// The optional methods that the handler has.
     pub hooks: Vec<Hook>,
+    /// The remote leaves out what is empty. Where a type doesn't say, its back end decides.
+    pub omits_empty: Option<bool>,
+    /// For how long after a create a read may find nothing, as [`parse_duration`] reads it.
+    pub appears_within: Option<Text>,
+    /// Gives, of an object and the provider's settings, the text whose mutations take turns.
+    pub lock: Option<Formula>,
+    /// The form of its import ID, where that is not just the attribute `id`.
+    pub import_id: Option<ImportId>,
     timeouts: BTreeMap<Text, Text>,
 }
 
@@ -129,6 +137,16 @@ impl Schema {
             object.get("timeouts").filter(|_| is_ours).and_then(|t| t.get(operation)?.as_str());
         let text = chosen.or(self.timeouts.get(operation).map(Text::as_str));
         text.and_then(|text| parse_duration(text).ok()).unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    /// The form of a resource's import ID: the declared one, else `id` or an identity of one part.
+    pub fn import_form(&self) -> Option<ImportId> {
+        self.import_id.clone().or_else(|| {
+            let identity = self.identity().filter(|identity| identity.attributes().len() == 1);
+            let sole = identity.as_ref().and_then(|identity| identity.attributes().first());
+            let name = self.block.attribute("id").or(sole)?.name.clone();
+            Some(ImportId::Form(vec![IdPart::Attribute(vec![name])]))
+        })
     }
 
     /// The attributes that make up a resource's identity, if it has one.

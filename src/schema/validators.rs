@@ -1,9 +1,6 @@
 //! What a configured value must satisfy, beyond its type.
 
-use std::sync::OnceLock;
-
-use regex::Regex;
-
+use super::pattern::Pattern;
 use crate::value::{Number, PathRef, Text, Value, ValueError};
 
 /// An attribute's validators. On a collection, lengths judge it and the others its elements.
@@ -20,21 +17,14 @@ pub struct Validators {
     /// The most characters or elements.
     pub max_length: Option<u64>,
     /// A regular expression that a string must contain a match of.
-    pub pattern: Option<String>,
+    pub pattern: Option<Pattern>,
     /// Attributes of the same object that can't be set with this one.
     pub conflicts_with: Vec<Text>,
     /// Attributes of the same object that must be set with this one.
     pub requires: Vec<Text>,
-    compiled: OnceLock<Result<Regex, regex::Error>>,
 }
 
 impl Validators {
-    /// The compiled `pattern`.
-    pub fn regex(&self) -> Option<&Result<Regex, regex::Error>> {
-        let pattern = self.pattern.as_ref()?;
-        Some(self.compiled.get_or_init(|| Regex::new(pattern)))
-    }
-
     /// Judges a known string, number or bool.
     pub fn check_primitive(&self, value: &Value, at: &PathRef) -> Result<(), ValueError> {
         let refuse = |problem: String| Err(ValueError::about(at, value, problem));
@@ -42,7 +32,7 @@ impl Validators {
             let allowed: Vec<_> = self.one_of.iter().map(Value::to_string).collect();
             return refuse(format!("is not allowed; use one of {}", allowed.join(", ")));
         }
-        match (value, self.regex()) {
+        match (value, self.pattern.as_ref().map(Pattern::regex)) {
             (Value::Number(number), _) => match bounds(number, &self.min, &self.max) {
                 Some(range) => refuse(format!("is out of range; use a number {range}")),
                 None => Ok(()),

@@ -220,7 +220,7 @@ impl Attribute {
 
     /// A regular expression that a string must contain a match of.
     pub fn pattern(self, regex: impl Into<String>) -> Attribute {
-        self.validator(|own| own.pattern = Some(regex.into()))
+        self.validator(|own| own.pattern = Some(regex.into().into()))
     }
 
     /// Attributes of the same object that can't be set with this one.

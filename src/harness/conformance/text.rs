@@ -75,6 +75,7 @@ pub fn of_type(rng: &mut Rng, custom: CustomType) -> Option<String> {
         CustomType::Cidr => {
             &["10.0.0.0/16", "0.0.0.0/0", "192.0.2.1/32", "2001:db8::/32", "2001:0DB8:0:0::/64"]
         }
+        CustomType::Duration => &["90s", "60m", "1h30m", "24h", "1.5h"],
         CustomType::CaseInsensitive | CustomType::Multiset => return None,
     };
     rng.choice(choices).map(|text| (*text).to_owned())

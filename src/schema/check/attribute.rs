@@ -273,7 +273,7 @@ impl Checker {
         let crossed =
             validators.max_length.is_some() && validators.min_length > validators.max_length;
         self.refuse_if(crossed, "min_length", "min_length is above max_length; swap them");
-        if let Some(Err(error)) = validators.regex() {
+        if let Some(Err(error)) = validators.pattern.as_ref().map(|pattern| pattern.regex()) {
             self.refuse("pattern", format!("this is not a regular expression; mend it: {error}"));
         }
     }
