@@ -67,6 +67,8 @@ mod cli;
 #[cfg(feature = "harness")]
 mod client;
 mod coerce;
+#[cfg(feature = "manifest")]
+mod expression;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzzing;

@@ -6,7 +6,6 @@ use super::{
     Manifest,
     attribute::{GROUPS, MEMBERS, PROSE},
     reader::{Grammar, Reader},
-    source::ManifestError,
     syntax::{Expr, Node},
 };
 use crate::{
@@ -48,7 +47,7 @@ pub struct Draft {
 /// What a stretch of a file declares, each at its offset. It is read apart from all others.
 pub struct Declarations {
     declared: Vec<(usize, Declaration)>,
-    problems: Vec<ManifestError>,
+    reader: Reader,
 }
 
 enum Declaration {
@@ -71,7 +70,7 @@ impl Declarations {
         let blocks = top.blocks.into_iter();
         let declared =
             blocks.filter_map(|node| Some((node.at, reader.declaration(node)?))).collect();
-        Declarations { declared, problems: reader.problems }
+        Declarations { declared, reader }
     }
 }
 
@@ -96,12 +95,8 @@ impl Reader {
     }
 
     /// Adds some of a file's top level to `draft`.
-    pub fn declare(
-        &mut self,
-        Declarations { declared, problems }: Declarations,
-        draft: &mut Draft,
-    ) {
-        self.problems.extend(problems);
+    pub fn declare(&mut self, Declarations { declared, reader }: Declarations, draft: &mut Draft) {
+        self.absorb(reader);
         for (at, declaration) in declared {
             let schema = &mut draft.manifest.schema;
             let (keyword, is_repeat) = match declaration {

@@ -132,7 +132,7 @@ impl Expr {
                 let read = |entry: &Entry| Ok((normalize(&entry.key), inner(&entry.value)?));
                 self.entries()?.iter().map(read).collect::<Result<_, _>>().map(Value::Object)
             }
-            Form::Call(..) => Err(self.problem("a manifest calls no functions; write the value")),
+            Form::Call(..) => Err(self.problem("this key calls no functions; write the value")),
             _ => self.string().map(|text| Value::string(&text)),
         }
     }
@@ -163,7 +163,7 @@ impl Expr {
             ("object", Some([members])) => {
                 let read = |entry: &Entry| Ok((normalize(&entry.key), entry.value.member(depth)?));
                 let members = members.entries()?.iter().map(read);
-                Constraint::object(members.collect::<Result<Vec<_>, _>>()?)
+                Constraint::object(members.collect::<Result<Vec<_>, ManifestError>>()?)
             }
             _ => match Width::named(name).filter(|_| arguments.is_none()) {
                 Some(width) => Constraint::Number(width),

@@ -1,6 +1,6 @@
 //! Finds the lines of a schema's faults. The text is parsed again, so that loading keeps no spans.
 
-use std::{collections::HashMap, convert::identity};
+use std::{collections::HashMap, convert::identity, sync::Arc};
 
 use super::{
     source::{ManifestError, Source},
@@ -8,8 +8,8 @@ use super::{
 };
 use crate::schema::{Place, SchemaError};
 
-/// The faults that lie in each of `sources`.
-pub fn locate(faults: &[SchemaError], sources: &[Source]) -> Vec<Vec<ManifestError>> {
+/// Each of `faults` at its place in `sources`.
+pub fn locate(faults: &[SchemaError], sources: &[Arc<Source>]) -> Vec<ManifestError> {
     let mut by_block: HashMap<(String, String), Vec<&SchemaError>> = HashMap::new();
     for fault in faults {
         let (keyword, name) = match &fault.place {
@@ -19,35 +19,44 @@ pub fn locate(faults: &[SchemaError], sources: &[Source]) -> Vec<Vec<ManifestErr
         };
         by_block.entry((keyword.into(), name.into())).or_default().push(fault);
     }
-    let in_source = |source: &Source| {
-        let mut problems = Vec::new();
+    let mut problems = Vec::new();
+    for source in sources {
         // A fault of syntax was reported when the text was first parsed.
-        _ = parse_file(&source.text, ".", identity, |top| {
+        _ = parse_file(source, ".", identity, |top| {
             for node in &top.blocks {
                 let name = node.labels.first().filter(|_| node.keyword != "provider");
                 let key =
                     (node.keyword.to_string(), name.map(|n| n.to_string()).unwrap_or_default());
                 let faults = by_block.remove(&key).unwrap_or_default();
-                problems.extend(
-                    faults.iter().map(|f| ManifestError::new(offset(f, node), f.to_string())),
-                );
+                problems.extend(faults.iter().map(|fault| place(fault, node)));
             }
         });
-        problems
-    };
-    sources.iter().map(in_source).collect()
+    }
+    problems
 }
 
-fn offset(fault: &SchemaError, mut node: &Node) -> usize {
+fn place(fault: &SchemaError, mut node: &Node) -> ManifestError {
     if fault.place == Place::Meta {
         node = node.blocks.iter().find(|inner| inner.keyword == "provider_meta").unwrap_or(node);
     }
+    let (mut key, mut is_secret) = (fault.key, false);
     for name in &fault.path {
         // Of two blocks with one name, the second is the fault.
-        match node.blocks.iter().rfind(|inner| inner.labels.first() == Some(name)) {
-            Some(inner) => node = inner,
-            None => return node.entry("type").map_or(node.at, |entry| entry.at),
-        }
+        let Some(inner) = node.blocks.iter().rfind(|inner| inner.labels.first() == Some(name))
+        else {
+            key = "type";
+            break;
+        };
+        node = inner;
+        is_secret |= node.declares_secret();
     }
-    node.entry(fault.key).map_or(node.at, |entry| entry.at)
+    let at = node.entry(key).map_or(node.at, |entry| entry.at);
+    ManifestError::new(at, fault.to_string()).hiding_line(is_secret && key == "default")
+}
+
+impl Node {
+    fn declares_secret(&self) -> bool {
+        let mut flags = ["sensitive", "write_only"].into_iter().filter_map(|key| self.entry(key));
+        flags.any(|entry| entry.value.flag().unwrap_or(true))
+    }
 }

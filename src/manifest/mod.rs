@@ -16,16 +16,11 @@ use std::path::{Path, PathBuf};
 use backend::{Backend, Transport};
 use declaration::{Declarations, Draft};
 pub use load_error::LoadError;
-pub use mask::tokens;
 use reader::Reader;
 pub use source::is_part;
 use source::{ManifestError, Source};
 
-use crate::{
-    coerce::Constraint,
-    provider::Pipeline,
-    schema::{ProviderSchema, SchemaError},
-};
+use crate::{coerce::Constraint, provider::Pipeline, schema::ProviderSchema};
 
 /// The manifest's main file.
 pub const FILE_NAME: &str = "provider.hcl";
@@ -54,7 +49,7 @@ impl Manifest {
             .map_err(|error| LoadError::Unreadable(folder.display().to_string(), error))?;
         let manifest = Manifest { folder: absolute.components().collect(), ..Manifest::default() };
         read(
-            &Source::read_all(folder)?,
+            Source::read_all(folder)?,
             Draft { manifest, needs_handler: true, has_provider: false },
         )
     }
@@ -82,7 +77,7 @@ impl Manifest {
 /// Reads and checks manifest text that need have no `handler` block.
 pub fn parse_schema(text: &str) -> Result<ProviderSchema, LoadError> {
     let source = Source::new(FILE_NAME.into(), text.into());
-    read(&[source], Draft::default()).map(|manifest| manifest.schema)
+    read(vec![source], Draft::default()).map(|manifest| manifest.schema)
 }
 
 /// Reads a type expression.
@@ -90,29 +85,32 @@ pub fn parse_type(text: &str) -> Result<Constraint, ManifestError> {
     syntax::parse_expression(text.trim())?.constraint()
 }
 
-fn read(sources: &[Source], mut draft: Draft) -> Result<Manifest, LoadError> {
+fn read(sources: Vec<Source>, mut draft: Draft) -> Result<Manifest, LoadError> {
     let module = draft.manifest.folder.to_string_lossy().into_owned();
+    let sources = Source::in_sequence(sources);
+    let mut reader = Reader::default();
     let mut is_whole = true;
-    let mut read_one = |source: &Source| {
-        let mut reader = Reader::default();
-        let parsed = syntax::parse_file(&source.text, &module, Declarations::read, |declared| {
+    for source in &sources {
+        let parsed = syntax::parse_file(source, &module, Declarations::read, |declared| {
             reader.declare(declared, &mut draft);
         });
         is_whole &= parsed.is_ok();
         reader.problems.extend(parsed.err());
-        reader.problems
-    };
-    let mut problems: Vec<Vec<ManifestError>> = sources.iter().map(&mut read_one).collect();
-    if is_whole && !draft.has_provider {
-        let message = "there is no provider block; add one with a source, a version and a handler";
-        problems[0].push(ManifestError::new(0, message));
     }
-    let faults: Vec<SchemaError> =
-        if is_whole { draft.manifest.schema.check() } else { Vec::new() };
-    if faults.is_empty() && problems.iter().all(Vec::is_empty) {
+    let mut faults = Vec::new();
+    if is_whole {
+        if draft.has_provider {
+            reader.finish(&draft.manifest.schema);
+        } else {
+            let remedy = "add one with a source, a version and a handler";
+            reader.refuse(0, format!("there is no provider block; {remedy}"));
+        }
+        faults = draft.manifest.schema.check();
+    }
+    if faults.is_empty() && reader.problems.is_empty() {
         return Ok(draft.manifest);
     }
-    let found = problems.into_iter().zip(locate::locate(&faults, sources));
-    let reports = sources.iter().zip(found).flat_map(|(source, (a, b))| source.report(a, b));
+    let located = locate::locate(&faults, &sources);
+    let reports = sources.iter().flat_map(|source| source.report(&reader.problems, &located));
     Err(LoadError::Invalid(reports.collect()))
 }

@@ -4,7 +4,10 @@ use super::{
     source::ManifestError,
     syntax::{Expr, Node},
 };
-use crate::{schema::suggest, value::Text};
+use crate::{
+    schema::{ProviderSchema, suggest},
+    value::Text,
+};
 
 /// Keys that authors bring from the Go SDKs and JSON Schema, with the manifest's own.
 const SYNONYMS: [(&str, &str); 8] = [
@@ -25,13 +28,35 @@ pub struct Grammar {
     pub blocks: &'static [&'static str],
 }
 
-/// The faults found so far in one file.
+type LaterCheck = Box<dyn FnOnce(&ProviderSchema) -> Result<(), ManifestError> + Send>;
+
+/// The faults found so far, and the checks that wait for the rest of the manifest.
 #[derive(Default)]
 pub struct Reader {
     pub problems: Vec<ManifestError>,
+    later: Vec<LaterCheck>,
 }
 
 impl Reader {
+    /// Runs `check` when every file has been read, since the provider block may come last.
+    pub fn later(
+        &mut self,
+        check: impl FnOnce(&ProviderSchema) -> Result<(), ManifestError> + Send + 'static,
+    ) {
+        self.later.push(Box::new(check));
+    }
+
+    /// Takes over what another reader has found, and has yet to check.
+    pub fn absorb(&mut self, other: Reader) {
+        self.problems.extend(other.problems);
+        self.later.extend(other.later);
+    }
+
+    /// Runs the checks that waited for `schema`.
+    pub fn finish(&mut self, schema: &ProviderSchema) {
+        self.problems.extend(self.later.drain(..).filter_map(|check| check(schema).err()));
+    }
+
     pub fn refuse(&mut self, at: usize, message: impl Into<String>) {
         self.problems.push(ManifestError::new(at, message));
     }
@@ -86,7 +111,11 @@ impl Reader {
         read: impl FnOnce(&Expr) -> Result<T, ManifestError>,
     ) -> Option<T> {
         let read = read(&node.entry(key)?.value);
-        read.map_err(|problem| self.refuse(problem.at, format!("{key}: {}", problem.message))).ok()
+        let named = read.map_err(|mut problem| {
+            problem.message = format!("{key}: {}", problem.message);
+            self.problems.push(problem);
+        });
+        named.ok()
     }
 
     /// The value of `key`, or its type's default.

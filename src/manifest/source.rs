@@ -1,28 +1,55 @@
 //! A manifest's files, and faults shown at their lines.
 
-use std::{fmt::Write, fs, path::Path};
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
 
 use super::{FILE_NAME, load_error::LoadError};
+use crate::{
+    expression::{ExpressionError, Location},
+    value::strip_bom,
+};
 
 const MOST_BYTES: u64 = 256 << 20;
 const LONGEST_LINE_SHOWN: usize = 200;
 
-/// A fault with its remedy, at an offset in a file.
+/// A fault with its remedy, at an offset in the manifest's files.
 #[derive(Debug)]
 pub struct ManifestError {
     pub at: usize,
     pub message: String,
+    /// Its line holds a secret, and so is not quoted.
+    hides_line: bool,
 }
 
 impl ManifestError {
     pub fn new(at: usize, message: impl Into<String>) -> ManifestError {
-        ManifestError { at, message: message.into() }
+        ManifestError { at, message: message.into(), hides_line: false }
+    }
+
+    /// The same fault, on a line that holds a secret if `is_secret`.
+    pub fn hiding_line(self, is_secret: bool) -> ManifestError {
+        ManifestError { hides_line: self.hides_line || is_secret, ..self }
     }
 }
 
+impl From<ExpressionError> for ManifestError {
+    fn from(error: ExpressionError) -> ManifestError {
+        ManifestError::new(error.location.offset, error.message)
+    }
+}
+
+/// One file of a manifest.
+#[derive(Default)]
 pub struct Source {
     pub name: String,
     pub text: String,
+    /// The offset of its first byte. Offsets run on from file to file, so one also names its file.
+    pub start: usize,
+    line_starts: OnceLock<Vec<usize>>,
 }
 
 /// Whether a file called `name` is a further part of the manifest beside it.
@@ -33,10 +60,53 @@ pub fn is_part(name: &str) -> bool {
 
 impl Source {
     pub fn new(name: String, mut text: String) -> Source {
-        if text.starts_with('\u{feff}') || text.contains('\r') {
-            text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        // Most files need no copy.
+        if strip_bom(&text).len() < text.len() || text.contains('\r') {
+            text = strip_bom(&text).replace("\r\n", "\n");
         }
-        Source { name, text }
+        Source { name, text, ..Source::default() }
+    }
+
+    /// Text that is no file's.
+    pub fn verbatim(text: &str) -> Source {
+        Source { text: text.into(), ..Source::default() }
+    }
+
+    /// Gives each of `sources` offsets of its own.
+    pub fn in_sequence(sources: Vec<Source>) -> Vec<Arc<Source>> {
+        let mut next = 0;
+        let place = |source: Source| {
+            let start = next;
+            next += source.text.len() + 1;
+            Arc::new(Source { start, ..source })
+        };
+        sources.into_iter().map(place).collect()
+    }
+
+    /// Whether the offset `at` lies in this file, or at its end.
+    pub fn holds(&self, at: usize) -> bool {
+        (self.start..=self.start + self.text.len()).contains(&at)
+    }
+
+    /// The text from one offset to another.
+    pub fn between(&self, at: usize, end: usize) -> &str {
+        self.text.get(at - self.start..end - self.start).unwrap_or_default()
+    }
+
+    /// The file and line of the offset `at`.
+    pub fn location(&self, at: usize) -> Location {
+        Location { file: self.name.as_str().into(), line: self.line(at), offset: at }
+    }
+
+    fn line(&self, at: usize) -> usize {
+        self.line_starts().partition_point(|start| self.start + start <= at)
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
+            let ends = self.text.trim_end().match_indices('\n').map(|(at, _)| at + 1);
+            [0].into_iter().chain(ends).collect()
+        })
     }
 
     /// `provider.hcl`, then every `*.provider.hcl` in name order.
@@ -68,39 +138,33 @@ impl Source {
         }
     }
 
-    /// Each problem with its line, in the order of the text.
+    /// Each problem that lies in this file, with its line, in the order of the text.
     ///
     /// A problem in `consequences` is left out where its line has one in `causes`.
-    pub fn report(
-        &self,
-        causes: Vec<ManifestError>,
-        consequences: Vec<ManifestError>,
-    ) -> Vec<String> {
-        if causes.is_empty() && consequences.is_empty() {
-            return Vec::new();
-        }
-        let ends = self.text.trim_end().match_indices('\n').map(|(at, _)| at + 1);
-        let starts: Vec<usize> = [0].into_iter().chain(ends).collect();
-        let line_of = |problem: ManifestError| {
-            (starts.partition_point(|start| *start <= problem.at), problem.message)
-        };
-        let mut found: Vec<_> = causes.into_iter().map(line_of).collect();
-        found.sort_by_key(|(line, _)| *line);
-        let is_new = |line: &usize| found.binary_search_by_key(line, |cause| cause.0).is_err();
-        let more: Vec<_> = consequences.into_iter().map(line_of).filter(|p| is_new(&p.0)).collect();
-        found.extend(more);
-        found.sort_by_key(|(line, _)| *line);
-        let show = |(line, message): (usize, String)| {
-            let mut shown = format!("{}:{line}: {message}", self.name);
-            let text = self.text[starts[line - 1]..].chars().take_while(|c| *c != '\n');
-            let visible = |c: char| if c.is_control() && c != '\t' { '\u{fffd}' } else { c };
-            let text: String = text.take(LONGEST_LINE_SHOWN).map(visible).collect();
-            // The line of a secret's default must not be quoted.
-            if !message.contains("(sensitive") && !text.is_empty() {
-                _ = write!(shown, "\n{line:>5} | {}", text.trim_end());
+    pub fn report(&self, causes: &[ManifestError], consequences: &[ManifestError]) -> Vec<String> {
+        let line_of =
+            |problem: &ManifestError| self.holds(problem.at).then(|| self.line(problem.at));
+        let caused: BTreeSet<usize> = causes.iter().filter_map(line_of).collect();
+        let secrets = causes.iter().chain(consequences).filter(|problem| problem.hides_line);
+        let hidden: BTreeSet<usize> = secrets.filter_map(line_of).collect();
+        let is_new =
+            |problem: &&ManifestError| line_of(problem).is_some_and(|l| !caused.contains(&l));
+        let shown = causes.iter().chain(consequences.iter().filter(is_new));
+        let mut shown: Vec<_> = shown.filter_map(|p| Some((line_of(p)?, &p.message))).collect();
+        shown.sort_by_key(|(line, _)| *line);
+        let show = |(line, message): (usize, &String)| match self.quote(line) {
+            text if text.is_empty() || hidden.contains(&line) => {
+                format!("{}:{line}: {message}", self.name)
             }
-            shown
+            text => format!("{}:{line}: {message}\n{line:>5} | {}", self.name, text.trim_end()),
         };
-        found.into_iter().map(show).collect()
+        shown.into_iter().map(show).collect()
+    }
+
+    /// The start of a line, with nothing in it that a terminal would act on.
+    fn quote(&self, line: usize) -> String {
+        let text = self.text[self.line_starts()[line - 1]..].chars().take_while(|c| *c != '\n');
+        let visible = |c: char| if c.is_control() && c != '\t' { '\u{fffd}' } else { c };
+        text.take(LONGEST_LINE_SHOWN).map(visible).collect()
     }
 }

@@ -1,6 +1,9 @@
-//! HCL text as blocks and literal expressions. Only this file knows hcl-edit.
+//! HCL text as blocks, keys and the literal forms of their values.
 
-use std::{sync::mpsc, thread};
+use std::{
+    sync::{Arc, mpsc},
+    thread,
+};
 
 use hcl_edit::{
     Span,
@@ -9,15 +12,22 @@ use hcl_edit::{
     template::Element,
 };
 
-use super::{mask::mask, source::ManifestError};
-use crate::value::{STACK_BYTES, Text, Value};
+use super::{
+    mask::mask,
+    source::{ManifestError, Source},
+};
+use crate::{
+    expression::{self, Location},
+    value::{STACK_BYTES, Text, Value},
+};
 
 const BYTES_PER_WORKER: usize = 64 << 10;
 const MOST_WORKERS: usize = 8;
 
-/// A block, or the top level of a file. Each `at` is an offset in the file.
-#[derive(Default)]
+/// A block, or the top level of a file. Each `at` is an offset in the manifest's files.
+#[derive(Clone)]
 pub struct Node {
+    origin: Arc<Origin>,
     pub at: usize,
     pub keyword: Text,
     pub labels: Vec<Text>,
@@ -26,17 +36,23 @@ pub struct Node {
 }
 
 /// `key = value`, in a block or an object.
+#[derive(Clone)]
 pub struct Entry {
     pub at: usize,
     pub key: Text,
     pub value: Expr,
 }
 
+/// A key's value.
+#[derive(Clone)]
 pub struct Expr {
+    origin: Arc<Origin>,
     pub at: usize,
+    end: usize,
     pub form: Form,
 }
 
+#[derive(Clone)]
 pub enum Form {
     /// A null, a bool or a number.
     Literal(Value),
@@ -46,29 +62,65 @@ pub enum Form {
     Call(Text, Vec<Expr>),
     List(Vec<Expr>),
     Object(Vec<Entry>),
-    /// What a manifest can't hold, and why.
+    /// What is no literal, and why a key that needs one refuses it.
     Refused(String),
 }
 
+/// The file that something was read from.
+#[derive(Clone)]
+struct Origin {
+    source: Arc<Source>,
+    /// The value of `path.module`.
+    module: Text,
+}
+
+impl Expr {
+    /// The value of a key that may compute it.
+    pub fn expression(&self) -> Result<expression::Expression, ManifestError> {
+        let Origin { source, module } = &*self.origin;
+        let text = source.between(self.at, self.end);
+        Ok(expression::Expression::parse_in(module, text, self.location())?)
+    }
+
+    /// Whether it is written out in full, with nothing to compute.
+    pub fn is_literal(&self) -> bool {
+        match &self.form {
+            Form::Literal(_) | Form::String(_) => true,
+            Form::List(items) => items.iter().all(Expr::is_literal),
+            Form::Object(entries) => entries.iter().all(|entry| entry.value.is_literal()),
+            Form::Name(_) | Form::Call(..) | Form::Refused(_) => false,
+        }
+    }
+
+    pub fn location(&self) -> Location {
+        self.origin.source.location(self.at)
+    }
+}
+
 impl Node {
+    pub fn location(&self) -> Location {
+        self.origin.source.location(self.at)
+    }
+
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.key == key)
     }
 }
 
-/// Has several threads `read` the top level of `text` in parts, and hands those to `take` in order.
+/// Has several threads `read` the top level of `source` in parts, and hands those to `take` in order.
 ///
 /// `module` is the value of `${path.module}`.
 pub fn parse_file<T: Send>(
-    text: &str,
+    source: &Arc<Source>,
     module: &str,
     read: fn(Node) -> T,
     mut take: impl FnMut(T),
 ) -> Result<(), ManifestError> {
-    let mut end = 0;
+    let (text, mut end) = (&source.text, source.start);
+    let origin = Origin { source: source.clone(), module: module.into() };
     let parts = text.split_inclusive("\n}\n").map(|text| {
         end += text.len();
-        Part::new(text, end - text.len(), module)
+        Part::new(text, end - text.len(), &origin)
     });
     let parts: Vec<Part> = parts.collect();
     let cores = thread::available_parallelism().map_or(1, usize::from);
@@ -90,32 +142,34 @@ pub fn parse_file<T: Send>(
     });
     // The brace that ended it may be in a heredoc or a comment, or close an inner block.
     failed.map_or(Ok(()), |part| {
-        Part { text: &text[part.start..], ..*part }.body().map(read).map(take)
+        let rest = source.between(part.start, end);
+        Part::new(rest, part.start, &origin).body().map(read).map(take)
     })
 }
 
 pub fn parse_expression(text: &str) -> Result<Expr, ManifestError> {
-    Part::new(text, 0, ".").expression()
+    let origin = Origin { source: Source::verbatim(text).into(), module: ".".into() };
+    Part::new(text, 0, &origin).expression()
 }
 
 /// A stretch of a file.
-#[derive(Clone, Copy)]
 struct Part<'a> {
     text: &'a str,
     start: usize,
-    module: &'a str,
+    /// Its own copy, so that threads don't contend for one count of references.
+    origin: Arc<Origin>,
     emptied: &'a [usize],
 }
 
 impl<'a> Part<'a> {
-    fn new(text: &'a str, start: usize, module: &'a str) -> Part<'a> {
-        Part { text, start, module, emptied: &[] }
+    fn new(text: &'a str, start: usize, origin: &Origin) -> Part<'a> {
+        Part { text, start, origin: origin.clone().into(), emptied: &[] }
     }
 
     fn parse<Parsed, Lowered>(
-        self,
+        &self,
         parse: fn(&str) -> Result<Parsed, parser::Error>,
-        lower: impl Fn(Part, &Parsed) -> Result<Lowered, ManifestError>,
+        lower: impl Fn(&Part, &Parsed) -> Result<Lowered, ManifestError>,
     ) -> Result<Lowered, ManifestError> {
         if let Ok(parsed) = parse(self.text) {
             return lower(self, &parsed);
@@ -124,35 +178,47 @@ impl<'a> Part<'a> {
             mask(self.text).map_err(|p| ManifestError::new(self.start + p.at, p.message))?;
         let parsed = parse(&masked.text).map_err(|error| {
             let at = error.location().offset();
-            ManifestError::new(self.start + at, syntax_fault(error.message(), self.text.get(at..)))
+            // Only a list, an object, a call or a block may be empty, and so be read in stages.
+            let message = match masked.emptied.binary_search(&(at + 1)) {
+                Ok(_) => "brackets nest past the limit of 32 levels here; flatten them".into(),
+                Err(_) => syntax_fault(error.message(), self.text.get(at..)),
+            };
+            ManifestError::new(self.start + at, message)
         })?;
-        lower(Part { emptied: &masked.emptied, ..self }, &parsed)
+        lower(&Part { emptied: &masked.emptied, origin: self.origin.clone(), ..*self }, &parsed)
     }
 
-    fn body(self) -> Result<Node, ManifestError> {
+    fn body(&self) -> Result<Node, ManifestError> {
         self.parse(parser::parse_body, |part, body| part.lower_body(body))
     }
 
-    fn expression(self) -> Result<Expr, ManifestError> {
+    fn expression(&self) -> Result<Expr, ManifestError> {
         self.parse(parser::parse_expr, |part, expression| part.lower(expression))
     }
 
-    fn at(self, item: &impl Span) -> usize {
+    fn at(&self, item: &impl Span) -> usize {
         self.start + item.span().map_or(0, |span| span.start)
     }
 
-    fn source(self, item: &impl Span) -> &'a str {
+    fn source(&self, item: &impl Span) -> &'a str {
         item.span().and_then(|span| self.text.get(span)).unwrap_or_default()
     }
 
     /// The real text of `item`, if its inside was masked.
-    fn hidden(self, item: &impl Span) -> Option<Part<'a>> {
+    fn hidden(&self, item: &impl Span) -> Option<Part<'a>> {
         self.emptied.binary_search(&item.span()?.end).ok()?;
-        Some(Part::new(self.source(item), self.at(item), self.module))
+        Some(Part::new(self.source(item), self.at(item), &self.origin))
     }
 
-    fn lower_body(self, body: &structure::Body) -> Result<Node, ManifestError> {
-        let mut node = Node::default();
+    fn lower_body(&self, body: &structure::Body) -> Result<Node, ManifestError> {
+        let mut node = Node {
+            origin: self.origin.clone(),
+            at: self.start,
+            keyword: Text::default(),
+            labels: Vec::new(),
+            entries: Vec::new(),
+            blocks: Vec::new(),
+        };
         for attribute in body.attributes() {
             let value = self.lower(&attribute.value)?;
             node.entries.push(Entry { at: value.at, key: attribute.key.as_str().into(), value });
@@ -171,7 +237,7 @@ impl<'a> Part<'a> {
         Ok(node)
     }
 
-    fn lower(self, expression: &Expression) -> Result<Expr, ManifestError> {
+    fn lower(&self, expression: &Expression) -> Result<Expr, ManifestError> {
         let all = |items: &mut dyn Iterator<Item = &Expression>| {
             items.map(|item| self.lower(item)).collect::<Result<Vec<_>, _>>()
         };
@@ -189,7 +255,7 @@ impl<'a> Part<'a> {
             (Expression::HeredocTemplate(heredoc), _) => self.template(heredoc.template.iter()),
             (Expression::Variable(name), _) => Form::Name(name.as_str().into()),
             (Expression::Traversal(_), _) if self.source(expression) == "path.module" => {
-                Form::String(self.module.into())
+                Form::String(self.origin.module.to_string())
             }
             (
                 Expression::Array(_)
@@ -205,31 +271,34 @@ impl<'a> Part<'a> {
             }
             (Expression::Object(object), _) => {
                 let entries = object.iter().map(|(key, value)| self.entry(key, value.expr()));
-                Form::Object(entries.collect::<Result<_, _>>()?)
+                let refusal = || Form::Refused("a key here is not a name; quote it".into());
+                entries.collect::<Result<Option<_>, _>>()?.map_or_else(refusal, Form::Object)
             }
-            _ => Form::Refused("a manifest computes nothing; write the value itself".into()),
+            _ => Form::Refused("this key computes nothing; write the value itself".into()),
         };
-        Ok(Expr { at: self.at(expression), form })
+        let at = self.at(expression);
+        Ok(Expr { origin: self.origin.clone(), at, end: at + self.source(expression).len(), form })
     }
 
-    fn entry(self, key: &ObjectKey, value: &Expression) -> Result<Entry, ManifestError> {
+    /// An entry of an object, unless its key is computed.
+    fn entry(&self, key: &ObjectKey, value: &Expression) -> Result<Option<Entry>, ManifestError> {
         let value = self.lower(value)?;
         let key = match key {
             ObjectKey::Ident(name) => name.as_str().into(),
             ObjectKey::Expression(key) => match self.lower(key)?.form {
                 Form::String(text) => text.into(),
                 Form::Literal(_) => self.source(key).into(),
-                _ => return Err(ManifestError::new(value.at, "this key is not a name; quote it")),
+                _ => return Ok(None),
             },
         };
-        Ok(Entry { at: value.at, key, value })
+        Ok(Some(Entry { at: value.at, key, value }))
     }
 
-    fn template<'e>(self, elements: impl Iterator<Item = &'e Element>) -> Form {
+    fn template<'e>(&self, elements: impl Iterator<Item = &'e Element>) -> Form {
         let text = elements.map(|element| match element {
             Element::Literal(text) => Some(text.as_str()),
             Element::Interpolation(inner) if self.source(&inner.expr) == "path.module" => {
-                Some(self.module)
+                Some(self.origin.module.as_str())
             }
             _ => None,
         });

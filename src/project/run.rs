@@ -13,6 +13,7 @@ use tokio::process::{Child, Command};
 
 use super::{address::PLUGIN_PREFIX, files::cannot, provider::Provider};
 use crate::{
+    expression::{TokenKind, tokens},
     manifest,
     protocol::handshake::{Address, REATTACH},
     value::hcl::quote,
@@ -94,14 +95,13 @@ fn users_config(program: &Path) -> Result<String> {
 fn with_override(config: &str, source: &str, folder: &Path) -> String {
     let (source, folder) = (quote(source), quote(&folder.to_string_lossy()));
     let ours = format!("\n  dev_overrides {{\n    {source} = {folder}\n  }}\n");
-    let is_code = |token: &(usize, &str)| !token.1.starts_with(['#', '/']);
-    let mut tokens = manifest::tokens(config).filter(is_code);
-    let opening = tokens.find(|token| token.1 == "provider_installation").and(tokens.next());
-    let Some((mut brace, _)) = opening else {
+    let mut tokens = tokens(config).filter(|token| token.kind != TokenKind::Comment);
+    let opening = tokens.find(|token| token.text == "provider_installation").and(tokens.next());
+    let Some(mut brace) = opening.map(|token| token.at) else {
         return format!("{config}\nprovider_installation {{{ours}  direct {{}}\n}}\n");
     };
-    while tokens.next().is_some_and(|token| token.1 == "dev_overrides") {
-        brace = tokens.find(|token| token.1 == "}").map_or(brace, |token| token.0);
+    while tokens.next().is_some_and(|token| token.text == "dev_overrides") {
+        brace = tokens.find(|token| token.text == "}").map_or(brace, |token| token.at);
     }
     let (before, after) = config.split_at(config.len().min(brace + 1));
     format!("{before}{ours}{after}")

@@ -1,5 +1,6 @@
 //! The engine's types and values, and their msgpack, JSON and HCL forms.
 
+mod byte_order_mark;
 mod dynamic;
 mod error;
 mod fields;
@@ -15,6 +16,7 @@ mod types;
 
 use std::{fmt, sync::Arc};
 
+pub use byte_order_mark::{strip_bom, strip_bom_bytes};
 pub use dynamic::{split_dynamic, wrap_dynamic};
 pub use error::ValueError;
 pub use fields::{Fields, Names};

@@ -1,6 +1,6 @@
 //! Attributes that must have real values, from `pins.hcl` and `--pin`.
 
-use std::{collections::BTreeMap, convert::identity, path::Path};
+use std::{collections::BTreeMap, convert::identity, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, bail};
 
@@ -11,7 +11,7 @@ use crate::{
         source::{ManifestError, Source},
         syntax::{Entry, Form, Node, parse_file},
     },
-    schema::Kind,
+    schema::{Contains, Kind},
     value::{Text, Value},
 };
 
@@ -54,11 +54,11 @@ impl Pins {
     pub fn add_file(&mut self, catalog: &Catalog, path: &Path) -> Result<()> {
         let text =
             std::fs::read_to_string(path).context(format!("can't read {}", path.display()))?;
-        let source = Source::new(path.display().to_string(), text);
+        let source = Arc::new(Source::new(path.display().to_string(), text));
         let module = std::path::absolute(path)?.with_file_name("");
         let module = module.components().as_path().to_string_lossy();
         let mut problems = Vec::new();
-        let parsed = parse_file(&source.text, &module, identity, |top| {
+        let parsed = parse_file(&source, &module, identity, |top| {
             for entry in top
                 .entries
                 .iter()
@@ -76,9 +76,15 @@ impl Pins {
                 };
                 for entry in &node.entries {
                     let added = self.add_entry(catalog, &type_name, entry, &source.text);
-                    problems.extend(
-                        added.err().map(|error| ManifestError::new(entry.at, format!("{error:#}"))),
-                    );
+                    if let Err(error) = added {
+                        let is_secret = catalog.block(&type_name).is_ok_and(|block| {
+                            let attribute = block.attribute(&entry.key);
+                            attribute
+                                .is_some_and(|found| found.contents().contains(Contains::SECRET))
+                        });
+                        let problem = ManifestError::new(entry.at, format!("{error:#}"));
+                        problems.push(problem.hiding_line(is_secret));
+                    }
                 }
                 let message = "a block is pinned as a value; write NAME = [{ … }]";
                 problems
@@ -89,7 +95,7 @@ impl Pins {
         if problems.is_empty() {
             Ok(())
         } else {
-            Err(anyhow!(source.report(problems, Vec::new()).join("\n\n")))
+            Err(anyhow!(source.report(&problems, &[]).join("\n\n")))
         }
     }
 

@@ -1,0 +1,72 @@
+//! How deep an expression may be, and how much one evaluation may build.
+
+use crate::value::{MAX_DEPTH, MAX_OBJECT_BYTES, Value};
+
+/// The levels of an expression. Each bracket, operator and `.name` is one.
+pub const MAX_NESTING: usize = 64;
+/// What one evaluation may build, with the steps on its way.
+pub const MAX_BYTES: usize = MAX_OBJECT_BYTES;
+const MAX_TURNS: usize = 1_000_000;
+/// What a value counts for, besides its text.
+const BYTES_PER_VALUE: usize = 16;
+
+/// The refusal of an expression past [`MAX_NESTING`].
+pub const TOO_DEEP: &str = "this expression nests past the limit of 64 levels; flatten it";
+
+/// A limit that an evaluation has passed.
+#[derive(Clone, Copy, Debug)]
+pub enum Exceeded {
+    Bytes,
+    Turns,
+    Depth,
+}
+
+impl Exceeded {
+    pub fn message(self) -> &'static str {
+        match self {
+            Exceeded::Bytes => "this builds more than the limit of 64 MiB; make it build less",
+            Exceeded::Turns => "this is past the limit of 1,000,000 turns of for; nest fewer loops",
+            Exceeded::Depth => "this builds a value past the limit of 128 levels; flatten it",
+        }
+    }
+}
+
+/// What an evaluation has used so far.
+#[derive(Default)]
+pub struct Budget {
+    bytes: usize,
+    turns: usize,
+}
+
+impl Budget {
+    pub fn take_turn(&mut self) -> Result<(), Exceeded> {
+        self.turns += 1;
+        if self.turns > MAX_TURNS { Err(Exceeded::Turns) } else { Ok(()) }
+    }
+
+    pub fn spend_bytes(&mut self, bytes: usize) -> Result<(), Exceeded> {
+        self.bytes += bytes;
+        if self.bytes > MAX_BYTES { Err(Exceeded::Bytes) } else { Ok(()) }
+    }
+
+    /// Counts all of `value`: parts that are shared cost nothing now, but will when written out.
+    pub fn spend(&mut self, value: &Value) -> Result<(), Exceeded> {
+        self.spend_at(value, 0)
+    }
+
+    fn spend_at(&mut self, value: &Value, depth: usize) -> Result<(), Exceeded> {
+        if depth > MAX_DEPTH {
+            return Err(Exceeded::Depth);
+        }
+        let text = match value.bare() {
+            Value::String(text) => text.len(),
+            Value::Number(number) if number.to_i64().is_none() => number.to_string().len(),
+            Value::Map(fields) | Value::Object(fields) => {
+                fields.names().iter().map(|name| name.len()).sum()
+            }
+            _ => 0,
+        };
+        self.spend_bytes(BYTES_PER_VALUE + text)?;
+        value.children().iter().try_for_each(|child| self.spend_at(child, depth + 1))
+    }
+}

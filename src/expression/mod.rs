@@ -1,0 +1,26 @@
+//! The manifest's expressions: HCL's templates, operators, conditionals and `for`, on exact values.
+//!
+//! `parse` turns hcl-edit's tree into terms, `check` holds their references to a schema, and
+//! `evaluate` computes them, with `operators` and `functions`. Each value travels with the marks
+//! that say which of its parts are sensitive.
+
+mod check;
+mod compiled;
+mod error;
+mod evaluate;
+mod functions;
+mod limits;
+mod marked;
+mod operators;
+mod parse;
+mod term;
+mod tokens;
+
+pub use check::Variables;
+pub use compiled::{Evaluated, Expression, TemplatePart};
+pub use error::{ErrorKind, ExpressionError, Location};
+pub use evaluate::Scope;
+pub use marked::Marked;
+pub use operators::to_text;
+pub use term::Reference;
+pub use tokens::{Token, TokenKind, tokens};
