@@ -106,6 +106,9 @@ pub struct Package {
     /// terrashim, or the Rust provider, as built for that platform
     #[arg(long, value_name = "FILE", requires = "platform")]
     binary: Option<PathBuf>,
+    /// Have gpg sign this version's checksums with this key: its ID, fingerprint or address
+    #[arg(long, value_name = "KEY")]
+    sign: Option<String>,
 }
 
 fn new_folder(text: &str) -> Result<PathBuf> {
@@ -199,7 +202,15 @@ impl Package {
         let platform = self.platform.unwrap_or_else(Platform::current);
         let out =
             if self.mirror { project::place_in_mirror(&provider, &self.out) } else { self.out };
-        project::package(&provider, executable, &platform, &out).map(|shipment| report(&shipment))
+        let shipment =
+            project::package(&provider, executable, &platform, &out, self.sign.as_deref())?;
+        if let Some(signature) = &shipment.outdated_signature {
+            warn(&format!(
+                "the checksums have changed, so {} was removed; run this again with --sign",
+                signature.display()
+            ));
+        }
+        Ok(report(&shipment))
     }
 }
 
@@ -219,6 +230,9 @@ fn report(shipment: &Shipment) -> String {
     if !withheld.is_empty() {
         let withheld = listing(withheld);
         lines.push(format!("Left out as hidden, state or secret: {withheld}"));
+    }
+    if !shipment.contents.unlisted.is_empty() {
+        lines.push(format!("Left out by `files`: {}", listing(&shipment.contents.unlisted)));
     }
     lines.join("\n")
 }

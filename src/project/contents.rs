@@ -38,8 +38,10 @@ pub struct Contents {
     pub files: BTreeMap<String, PathBuf>,
     /// The name of the plugin's own executable.
     pub plugin: String,
-    /// What would have been shipped, but for its name.
+    /// What is left out because its name is that of a hidden file, state or a secret.
     pub withheld: Vec<String>,
+    /// The other files that `files` leaves out.
+    pub unlisted: Vec<String>,
 }
 
 fn globs<'a>(patterns: impl Iterator<Item = &'a str>, any_case: bool) -> Result<GlobSet> {
@@ -68,7 +70,7 @@ impl Contents {
         let (schema, suffix) = (provider.schema(), platform.executable_suffix());
         let plugin = format!("{PLUGIN_PREFIX}{}_v{}{suffix}", schema.name, schema.version);
         let files = BTreeMap::from([(plugin.clone(), executable)]);
-        let mut contents = Contents { files, plugin, withheld: Vec::new() };
+        let mut contents = Contents { files, plugin, withheld: Vec::new(), unlisted: Vec::new() };
         if let Provider::Folder(manifest) = provider {
             contents.add_folder(manifest)?;
             contents.require_handler(manifest)?;
@@ -121,7 +123,7 @@ impl Contents {
                 if entry.file_type().is_dir() {
                     walk.skip_current_dir();
                 }
-                if is_private && is_wanted(&name) {
+                if is_private {
                     self.withheld.push(name);
                 }
                 continue;
@@ -131,6 +133,8 @@ impl Contents {
             if entry.file_type().is_file() && (is_manifest || is_wanted(&name)) {
                 matches(&name).into_iter().for_each(|index| is_used[index] = true);
                 self.files.insert(name, entry.into_path());
+            } else if entry.file_type().is_file() {
+                self.unlisted.push(name);
             }
         }
         match is_used.iter().position(|is_used| !is_used) {

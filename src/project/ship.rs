@@ -7,9 +7,10 @@ use std::{
     fs::{self, File},
     io,
     path::{Path, PathBuf},
+    process::Command,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ring::digest::{SHA256, digest};
 use walkdir::WalkDir;
 use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
@@ -30,6 +31,8 @@ pub struct Shipment {
     pub written: Vec<PathBuf>,
     /// The files in which it differs from an earlier installation of the same version.
     pub changed: Vec<String>,
+    /// A signature that an earlier run made, and that was removed because the checksums changed.
+    pub outdated_signature: Option<PathBuf>,
     /// What is in it.
     pub contents: Contents,
 }
@@ -69,7 +72,7 @@ pub fn install(provider: &Provider, root: &Path) -> Result<Shipment> {
     let was_installed = fs::rename(&target, &old).is_ok();
     fs::rename(new, &target).map_err(cannot("replace", &target))?;
     let changed = if was_installed { differing_files(&old, &target) } else { Vec::new() };
-    Ok(Shipment { written: vec![target], changed, contents })
+    Ok(Shipment { written: vec![target], changed, outdated_signature: None, contents })
 }
 
 fn differing_files(old: &Path, new: &Path) -> Vec<String> {
@@ -85,12 +88,14 @@ fn differing_files(old: &Path, new: &Path) -> Vec<String> {
         .collect()
 }
 
-/// Writes the archive for `platform`, the registry's manifest, and the checksums of the release.
+/// Writes the archive for `platform`, the registry's manifest, and the checksums of the release,
+/// which gpg signs if there is a `key`.
 pub fn package(
     provider: &Provider,
     executable: PathBuf,
     platform: &Platform,
     out: &Path,
+    key: Option<&str>,
 ) -> Result<Shipment> {
     let contents = Contents::of(provider, executable, platform)?;
     let schema = provider.schema();
@@ -100,8 +105,35 @@ pub fn package(
         (named(&format!("{platform}.zip")), named("manifest.json"), named("SHA256SUMS"));
     write_file(&archive, &zip(&contents)?)?;
     write_file(&manifest, REGISTRY_MANIFEST.as_bytes())?;
-    write_file(&sums, checksums(out, &stem).map_err(cannot("read", out))?.as_bytes())?;
-    Ok(Shipment { written: vec![archive, manifest, sums], changed: Vec::new(), contents })
+    let lines = checksums(out, &stem).map_err(cannot("read", out))?;
+    let signature = named("SHA256SUMS.sig");
+    let is_outdated = signature.exists() && fs::read_to_string(&sums).ok().as_ref() != Some(&lines);
+    if is_outdated {
+        fs::remove_file(&signature).map_err(cannot("remove", &signature))?;
+    }
+    write_file(&sums, lines.as_bytes())?;
+
+    let (mut written, mut outdated_signature) = (vec![archive, manifest, sums.clone()], None);
+    if let Some(key) = key {
+        sign(&sums, key, &signature)?;
+        written.push(signature);
+    } else if is_outdated {
+        outdated_signature = Some(signature);
+    }
+    Ok(Shipment { written, changed: Vec::new(), outdated_signature, contents })
+}
+
+/// Has gpg write the detached, binary signature that registries take. It may ask for a passphrase.
+fn sign(file: &Path, key: &str, signature: &Path) -> Result<()> {
+    let mut gpg = Command::new("gpg");
+    gpg.args(["--yes", "--no-armor", "--detach-sign", "--local-user", key, "--output"]);
+    let status = gpg.arg(signature).arg("--").arg(file).status();
+    ensure!(
+        status.context("can't run gpg; install GnuPG, or leave out --sign")?.success(),
+        "gpg could not sign {} with the key {key:?}; `gpg --list-secret-keys` shows those it has",
+        file.display()
+    );
+    Ok(())
 }
 
 /// The archive. It has no times, owners or order of the file system's, so it is always the same.

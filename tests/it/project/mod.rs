@@ -3,6 +3,7 @@
 mod distribution;
 mod import;
 mod manifest;
+mod registry;
 mod run;
 mod scaffold;
 mod ship;

@@ -25,7 +25,9 @@ fn scaffold_works(language: &str) {
     user.does(&format!("terrashim new my-notes --lang {language}"));
     let provider = if language == "rust" { build(&user, "my-notes") } else { ".".into() };
     works_at_once(&user, "my-notes", &provider);
-    user.does(&format!("cd my-notes; terrashim install --provider {provider}"))
+    user.does(&format!("cd my-notes; terrashim install --provider {provider}"));
+    user.does("find home/.terraform.d -type f")
+        .says(&["terraform-provider-my-notes_v0.1.0"])
         .never_says(&["main.tf"]);
 }
 

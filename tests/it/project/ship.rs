@@ -77,6 +77,8 @@ fn files_chooses_what_is_shipped() {
     };
     ship(r#"["*.py", "./lib/", "server.KEY"]"#).succeeds().says(&[
         "With 7 files: handler.py, lib/run, lib/secrets.py, provider.hcl, provider_types.py, server.KEY, terraform-",
+        "Left out as hidden, state or secret: .env,",
+        "Left out by `files`: README.md, main.tf",
     ]);
     ship(r#"["**"]"#).succeeds().says(&["With 8 files"]);
     ship(r#"["lib"]"#).fails_with(&["handler.py, which would not be shipped"]);

@@ -4,5 +4,5 @@ mod http;
 mod interruptions;
 mod limits;
 mod matrix;
-mod running;
+pub mod running;
 mod serve;
