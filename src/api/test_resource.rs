@@ -68,12 +68,15 @@ pub struct TestResource<'a, M> {
     model: PhantomData<M>,
 }
 
-impl<'a, M: Model> TestResource<'a, M> {
-    pub(super) fn new(tester: &'a Tester, name: &str) -> Self {
+impl Tester {
+    /// One object of the resource type `name`, which doesn't exist yet.
+    pub fn resource<M: Model>(&self, name: &str) -> TestResource<'_, M> {
         let (name, stored) = (name.into(), Request::default());
-        TestResource { tester, name, stored, is_tainted: false, model: PhantomData }
+        TestResource { tester: self, name, stored, is_tainted: false, model: PhantomData }
     }
+}
 
+impl<'a, M: Model> TestResource<'a, M> {
     /// Validates `config`, refreshes the state, and plans.
     pub fn plan(&mut self, config: &str) -> Result<Change> {
         let config = self.tester.validated(self.target()?, config)?;

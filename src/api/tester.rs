@@ -5,7 +5,7 @@ use std::{fmt, sync::Arc};
 use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
-use super::{Provider, TestResource};
+use super::Provider;
 use crate::{
     coerce::{Rules, UNKNOWN_KEY, convert},
     handler::typed::{Error, Field, Model, Result},
@@ -18,7 +18,7 @@ use crate::{
 /// Tests a provider with no engine. Calls go down the same pipeline as an engine's.
 ///
 /// Configurations are JSON text. The methods block, so use `#[test]`, not an async test.
-/// The [crate's page](crate) and [`TestResource`] have examples.
+/// The [crate's page](crate) and [`TestResource`](crate::TestResource) have examples.
 pub struct Tester {
     pub(super) runtime: Runtime,
     pub(super) session: Session,
@@ -38,11 +38,6 @@ impl Tester {
         let settings = tester.validated(tester.session.pipeline().settings(), settings)?;
         tester.check(tester.session.configure(&settings))?;
         Ok(tester)
-    }
-
-    /// One object of the resource type `name`, which doesn't exist yet.
-    pub fn resource<M: Model>(&self, name: &str) -> TestResource<'_, M> {
-        TestResource::new(self, name)
     }
 
     /// Validates `config`, and reads the data source `name` with it.

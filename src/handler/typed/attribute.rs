@@ -2,27 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{ToDynamic, Type, schema::texts};
+use super::{Attribute, ToDynamic, Type, definitions::texts};
 use crate::{
     schema::{self, CustomType, Nesting, Shape, Syntax, Validators},
     value::Number,
 };
-
-/// An attribute of a [`Schema`](crate::Schema). It is required unless it says otherwise.
-///
-/// Each method has a `#[tf(…)]` key of the same name, but for those that a field's type says.
-///
-/// ```
-/// use terrashim::{Attribute, Type};
-///
-/// let length = Attribute::new("prefix_len", Type::of::<u8>()).default(24).max(32).replace();
-/// ```
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Attribute {
-    pub(super) ty: Type,
-    pub(super) variadic: bool,
-}
 
 macro_rules! flags {
     ($($(#[$doc:meta])* $flag:ident,)*) => {$(

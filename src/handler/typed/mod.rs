@@ -1,8 +1,15 @@
 //! The back end for handlers written in Rust, and the types that their authors use.
+//!
+//! A model says how a struct is declared and converted, and the builders `Schema`, `Attribute` and
+//! `Type` make the same schema that a manifest does. Authors implement `Resource` and the traits in
+//! `kinds`. An adapter for each turns an untyped call into a typed request and back, and the
+//! `Registry` finds the adapter by the type's name.
 
 mod adapters;
 mod attribute;
+mod client;
 mod context;
+mod definitions;
 pub mod derived;
 mod dynamic;
 mod error;
@@ -17,9 +24,9 @@ mod schema;
 mod std_fields;
 mod wrappers;
 
-pub use attribute::Attribute;
 pub use context::Context;
-pub use dynamic::{Dynamic, Number};
+pub use definitions::{Attribute, Dynamic, Schema, Type};
+pub use dynamic::Number;
 pub use error::{Error, Path, Result};
 pub use kinds::{Action, Client, DataSource, Ephemeral, Function, ListResource};
 pub use model::{Field, Model, ToDynamic, Traits};
@@ -31,5 +38,4 @@ pub use requests::{
     ValidateRequest,
 };
 pub use resource::Resource;
-pub use schema::{Schema, Type};
 pub use wrappers::{Computed, WriteOnly};

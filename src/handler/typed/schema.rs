@@ -1,74 +1,12 @@
 //! The builders of an object's schema and of a type.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
-use super::{Attribute, Field};
+use super::{Attribute, Field, Schema, Type, definitions::texts};
 use crate::{
     schema::{self, Block, Kind, Shape, Syntax},
     value::Text,
 };
-
-/// The schema of an object. The derive builds one, and so can a program at run time.
-///
-/// A fault in it is reported when the provider starts.
-///
-/// ```
-/// use terrashim::{
-///     Attribute, Context, CreateRequest, DeleteRequest, Dynamic, Provider, ReadRequest, Resource,
-///     Result, Schema, Tester, Type,
-/// };
-///
-/// struct Rows {
-///     columns: Vec<&'static str>,
-/// }
-///
-/// impl Resource for Rows {
-///     type Model = Dynamic;
-///
-///     fn schema(&self) -> Schema {
-///         let id = Attribute::new("id", Type::of::<u64>()).computed().stable();
-///         let column = |name| Attribute::new(name, Type::of::<String>()).default("").replace();
-///         Schema::new().attribute(id).attributes(self.columns.iter().copied().map(column))
-///     }
-///     async fn create(&self, _: &Context, req: CreateRequest<Dynamic>) -> Result<Dynamic> {
-///         let mut row = req.planned;
-///         row.set("id", 1);
-///         Ok(row)
-///     }
-///     async fn read(&self, _: &Context, req: ReadRequest<Dynamic>) -> Result<Option<Dynamic>> {
-///         req.prior.to_model().map(Some)
-///     }
-///     async fn delete(&self, _: &Context, _: DeleteRequest<Dynamic>) -> Result<()> {
-///         Ok(())
-///     }
-/// }
-///
-/// let people = Rows { columns: vec!["name", "city"] };
-/// let tester = Tester::new(Provider::new("example.com/acme/db", "0.1.0").resource("db_row", people))?;
-/// let row: Dynamic = tester.resource("db_row").apply(r#"{"name": "a"}"#)?;
-/// assert_eq!(row.to_json(), r#"{"city":"","id":1,"name":"a"}"#);
-/// # Ok::<(), terrashim::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct Schema {
-    /// In the order of declaration, which is that of a function's parameters.
-    attributes: Vec<schema::Attribute>,
-    variadic: Vec<Text>,
-    description: Text,
-    plain_description: bool,
-    deprecated: Option<String>,
-    version: u64,
-    identity_version: u64,
-    timeouts: BTreeMap<Text, Text>,
-    exactly_one_of: Vec<Vec<Text>>,
-    at_least_one_of: Vec<Vec<Text>>,
-    faults: Vec<String>,
-}
-
-pub(super) fn texts(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Text> {
-    names.into_iter().map(|name| name.as_ref().into()).collect()
-}
 
 impl Schema {
     /// A schema with no attributes.
@@ -193,23 +131,6 @@ impl Schema {
         self.faults.extend(returns.faults);
         (function, self.faults)
     }
-}
-
-/// The type of an [`Attribute`] in a [`Schema`].
-///
-/// ```
-/// use terrashim::{Attribute, Schema, Type};
-///
-/// let port = Attribute::new("port", Type::of::<u16>());
-/// let rules = Type::set(Type::object(Schema::new().attribute(port)));
-/// let schema = Schema::new().attribute(Attribute::new("rules", rules).optional());
-/// ```
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Type {
-    /// An attribute without a name, since a Rust type also says optional, computed or one-of.
-    pub(super) attribute: schema::Attribute,
-    pub(super) faults: Vec<String>,
 }
 
 impl Type {
