@@ -2,10 +2,16 @@
 //!
 //! A [`plugin::Plugin`] is a provider that was started and connected to as an engine does it, in
 //! protocol 5 or 6. What it tells of its schema is [`published`], and a [`catalog::Catalog`] turns
-//! that into the blocks that the rest of terrashim works with, one type at a time.
+//! that into the blocks that the rest of terrashim works with, one type at a time. A
+//! [`relay::Relay`] stands between a real engine and such plugins. It passes messages as bytes, so
+//! that fields which terrashim doesn't know survive.
 
 pub mod catalog;
 pub mod diagnostics;
+mod logs;
 pub mod plugin;
+mod process;
 pub mod published;
+pub mod raw;
+pub mod relay;
 pub mod rpc;

@@ -13,6 +13,7 @@ mod context;
 pub mod http;
 pub mod jsonrpc;
 mod process;
+pub mod tail;
 pub mod typed;
 
 pub use backend::{Dialect, Handler};

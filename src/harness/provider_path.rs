@@ -9,14 +9,17 @@ use std::{
 
 use anyhow::{Context, Error, Result};
 use tokio::process::Command;
-use tokio_util::sync::CancellationToken;
 
 use crate::{
-    client::{catalog::Catalog, plugin::Plugin, published::Published},
+    client::{
+        catalog::Catalog,
+        plugin::{Launch, Plugin},
+        published::Published,
+    },
     manifest::{self, Manifest},
-    protocol::{grpc::serve, handshake::COOKIE},
+    protocol::handshake::COOKIE,
     schema::ProviderSchema,
-    server::{Connection, Server},
+    server::Server,
 };
 
 /// How long a provider may take to start, unless told otherwise.
@@ -75,7 +78,9 @@ impl ProviderPath {
         if let Some(folder) = &self.working_folder {
             command.current_dir(folder);
         }
-        Plugin::launch(command, self.start_timeout).await
+        let if_slow = "if it is only slow, raise --start-timeout";
+        Plugin::launch(command, Launch { patience: self.start_timeout, if_slow, uses_tls: true })
+            .await
     }
 
     /// All that can be learnt of the provider's schema.
@@ -114,7 +119,6 @@ async fn serve_here(folder: &Path) -> Result<Plugin> {
     let pipeline = Manifest::load(folder).and_then(Manifest::into_pipeline);
     let server = Server::new(pipeline.map_err(|error| error.to_string()));
     let (near, far) = tokio::io::duplex(1 << 20);
-    let connection = Connection::new(server.clone());
-    tokio::spawn(async move { serve(Box::new(far), connection, &CancellationToken::new()).await });
+    tokio::spawn(server.clone().serve_connection(Box::new(far)));
     Plugin::in_process(Box::new(near), Box::pin(async move { server.finish().await })).await
 }

@@ -4,11 +4,11 @@
 //! a new version.
 
 use anyhow::{Context, Error, Result, anyhow, bail};
+use tonic::Status;
 
 use super::marks::{mark, unmark};
 use crate::{
     client::{catalog::TypeName, rpc::Rpc},
-    protocol::grpc::Status,
     schema::Kind,
     value::{MAX_DEPTH, PathRef, Text, Value, json},
 };

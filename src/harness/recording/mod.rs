@@ -7,6 +7,7 @@
 mod decode;
 mod encode;
 pub mod format;
+mod log;
 pub mod marks;
 mod record;
 mod redact;

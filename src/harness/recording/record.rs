@@ -1,11 +1,9 @@
 //! Stands between an engine and a provider, and writes down every call.
 
 use std::{
-    collections::BTreeSet,
     ffi::OsString,
-    fs::File,
-    io::{self, Write},
-    path::{Path, PathBuf},
+    io,
+    path::PathBuf,
     process::ExitStatus,
     sync::{
         Arc,
@@ -15,27 +13,25 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, bail};
 use bytes::Bytes;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 use tokio::{process::Command, sync::OnceCell};
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tonic::Status;
 
 use super::{
-    format::{Header, Outline, RecordedCall, grpc_error},
-    redact::Redactor,
+    format::{Header, RecordedCall, grpc_error},
+    log::Log,
     subject::Subject,
 };
 use crate::{
     client::{
-        catalog::{Catalog, TypeName},
+        catalog::Catalog,
         plugin::Plugin,
+        raw::Replies,
+        relay::{Relay, Upstream},
         rpc::{self, Rpc},
     },
     harness::provider_path::ProviderPath,
-    protocol::{
-        grpc::{self, Replies, Service, Status},
-        handshake::{Listener, REATTACH, Stream},
-    },
 };
 
 /// What `terrashim record` is asked to do.
@@ -68,12 +64,6 @@ impl Record {
         let own = catalog.full.as_ref().map(|full| full.source.clone());
         let source = self.source.or(own).filter(|source| !source.is_empty()).ok_or(anyhow!("this provider doesn't say its address; give the one in required_providers with --source"))?;
 
-        let (listener, address) =
-            Listener::private().await.context("can't listen for the engine")?;
-        let attached = address.attach_too(&source, catalog.protocol).map_err(anyhow::Error::msg)?;
-        let mut engine = Command::new(program);
-        engine.args(arguments).env(REATTACH, attached);
-
         let header =
             Header { source, protocol: catalog.protocol, has_placeholders: !self.keeps_secrets };
         let cant_write = format!("can't write {}", self.out.display());
@@ -85,22 +75,16 @@ impl Record {
             connections: AtomicI64::new(0),
         });
 
-        let (tasks, done) = (TaskTracker::new(), CancellationToken::new());
-        let accept = async {
-            loop {
-                match listener.accept().await {
-                    Ok(stream) => _ = tasks.spawn(recorder.clone().relay(stream, done.clone())),
-                    Err(error) => break error,
-                }
-            }
-        };
-        let status = tokio::select! {
-            status = run(engine) => status.context(format!("can't run {}", program.display())),
-            error = accept => Err(error).context("can't accept the engine's connection"),
-        };
-        done.cancel();
-        tasks.close();
-        tasks.wait().await;
+        let mut relay = Relay::default();
+        let shared = recorder.clone();
+        let connect =
+            move || RecordedConnection { recorder: shared.clone(), upstream: OnceCell::new() };
+        relay.add(&header.source, header.protocol, connect).await?;
+        let mut engine = Command::new(program);
+        engine.args(arguments);
+        relay.attach(&mut engine)?;
+        let status = run(engine).await.context(format!("can't run {}", program.display()));
+        relay.close().await;
         let calls = recorder.log.lock().finish(&self.out, &header).context(cant_write)?;
         Ok((status?, calls))
     }
@@ -113,35 +97,21 @@ struct Recorder {
     connections: AtomicI64,
 }
 
-impl Recorder {
-    async fn relay(self: Arc<Self>, stream: Box<dyn Stream>, done: CancellationToken) {
-        let relay = Arc::new(Relay { recorder: self, upstream: OnceCell::new() });
-        done.run_until_cancelled(grpc::serve(stream, relay.clone(), &CancellationToken::new()))
-            .await;
-        if let Some(Ok((_, plugin))) = relay.upstream.get() {
-            plugin.shut_down().await;
-        }
-    }
-}
-
 /// One connection of the engine. It gets a provider process of its own, as it would with no recorder.
-struct Relay {
+struct RecordedConnection {
     recorder: Arc<Recorder>,
     // Engines also probe with empty connections, so the process starts at the first call.
     upstream: OnceCell<Result<(i64, Plugin)>>,
 }
 
-impl Service for Relay {
-    fn call(self: Arc<Self>, path: &str, request: Bytes) -> Replies {
-        stream::once(self.forward(path.to_owned(), request)).try_flatten().boxed()
-    }
-}
-
-impl Relay {
-    async fn forward(self: Arc<Self>, path: String, request: Bytes) -> Result<Replies, Status> {
-        if !path.starts_with("/tfplugin") {
-            return Err(Status::unimplemented("the recorder relays only the provider's calls"));
+impl Upstream for RecordedConnection {
+    async fn close(&self) {
+        if let Some(Ok((_, plugin))) = self.upstream.get() {
+            plugin.shut_down().await;
         }
+    }
+
+    async fn call(self: Arc<Self>, path: String, request: Bytes) -> Result<Replies, Status> {
         let recorder = &self.recorder;
         let launch = async || {
             let plugin = recorder.target.launch().await?;
@@ -221,71 +191,5 @@ impl Entry {
 impl Drop for Entry {
     fn drop(&mut self) {
         self.write(true);
-    }
-}
-
-/// The file, written a whole line at a time so that a kill leaves it readable.
-struct Log {
-    file: File,
-    catalog: Arc<Catalog>,
-    redactor: Redactor,
-    outlined: BTreeSet<TypeName>,
-    calls: Vec<(Subject, RecordedCall)>,
-    /// A failure to write must not fail the engine's call, whose object would be lost.
-    failure: Option<io::Error>,
-}
-
-impl Log {
-    fn create(path: &Path, header: &Header, catalog: Arc<Catalog>) -> io::Result<Log> {
-        let mut file = File::create(path)?;
-        file.write_all(header.to_line().as_bytes())?;
-        let redactor = Redactor::new(!header.has_placeholders);
-        Ok(Log {
-            file,
-            catalog,
-            redactor,
-            outlined: BTreeSet::new(),
-            calls: Vec::new(),
-            failure: None,
-        })
-    }
-
-    fn add(&mut self, subject: Subject, call: RecordedCall) {
-        if self.failure.is_none() {
-            let lines = self.lines(&subject, &call);
-            self.failure = lines.and_then(|lines| self.file.write_all(lines.as_bytes())).err();
-        }
-        self.calls.push((subject, call));
-    }
-
-    fn lines(&mut self, subject: &Subject, call: &RecordedCall) -> io::Result<String> {
-        let mut lines = String::new();
-        if let Some(type_name) =
-            subject.outlined().filter(|name| self.outlined.insert((*name).clone()))
-            && let Ok(attributes) = self.catalog.outline(type_name)
-        {
-            let version = self.catalog.version(type_name);
-            lines += &Outline { type_name: type_name.clone(), version, attributes }.to_line();
-        }
-        Ok(lines + &self.redactor.redact(subject, call).map_err(io::Error::other)?.to_line())
-    }
-
-    /// Writes the file again, since a secret may have been copied before it was seen to be one.
-    fn finish(&mut self, path: &Path, header: &Header) -> io::Result<usize> {
-        self.failure.take().map_or(Ok(()), Err)?;
-        let calls = std::mem::take(&mut self.calls);
-        let metadata = self.file.metadata()?;
-        if self.redactor.has_secrets() && metadata.is_file() {
-            let path = path.canonicalize()?;
-            let mut again = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-            again.as_file().set_permissions(metadata.permissions())?;
-            again.write_all(header.to_line().as_bytes())?;
-            self.outlined.clear();
-            for (subject, call) in &calls {
-                again.write_all(self.lines(subject, call)?.as_bytes())?;
-            }
-            again.persist(path)?;
-        }
-        Ok(calls.len())
     }
 }
