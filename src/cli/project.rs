@@ -200,10 +200,8 @@ impl Package {
         let provider = self.location.load()?;
         let executable = self.binary.map_or_else(|| provider.executable(), Ok)?;
         let platform = self.platform.unwrap_or_else(Platform::current);
-        let out =
-            if self.mirror { project::place_in_mirror(&provider, &self.out) } else { self.out };
-        let shipment =
-            project::package(&provider, executable, &platform, &out, self.sign.as_deref())?;
+        let package = if self.mirror { project::package_in_mirror } else { project::package };
+        let shipment = package(&provider, executable, &platform, &self.out, self.sign.as_deref())?;
         if let Some(signature) = &shipment.outdated_signature {
             warn(&format!(
                 "the checksums have changed, so {} was removed; run this again with --sign",

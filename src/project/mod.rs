@@ -6,6 +6,7 @@
 //! `contents` chooses, and `docs` writes its registry pages.
 
 mod address;
+mod cli_config;
 mod contents;
 mod docs;
 mod example;
@@ -17,14 +18,16 @@ mod run;
 mod scaffold;
 mod schema_json;
 mod ship;
+mod tree;
 mod typings;
 
 pub use address::{PLUGIN_PREFIX, name_of};
+pub use cli_config::overridden_providers;
 pub use docs::write_docs;
 pub use platform::Platform;
 pub use provider::Provider;
 pub use run::{exit_code, run, wait_for};
 pub use scaffold::{Language, Scaffold};
 pub use schema_json::Flavor;
-pub use ship::{Shipment, default_mirror, install, package, place_in_mirror};
+pub use ship::{Shipment, default_mirror, install, package, package_in_mirror};
 pub use typings::Typings;

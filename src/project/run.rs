@@ -3,27 +3,33 @@
 use std::{
     env,
     ffi::OsString,
-    fs, io,
+    fs,
+    io::{self, Write},
     path::{Path, PathBuf},
     process::ExitStatus,
 };
 
 use anyhow::{Result, anyhow};
+use tempfile::NamedTempFile;
 use tokio::process::{Child, Command};
 
-use super::{address::PLUGIN_PREFIX, files::cannot, provider::Provider};
+use super::{
+    address::PLUGIN_PREFIX,
+    cli_config::{self, CliConfig},
+    files::cannot,
+    provider::Provider,
+};
 use crate::{
-    expression::{TokenKind, tokens},
     manifest,
     protocol::handshake::{Address, REATTACH},
-    value::hcl::quote,
 };
-
-const CONFIG_VARIABLE: &str = "TF_CLI_CONFIG_FILE";
 
 /// Runs `program`, and gives its exit status.
 pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Result<u8> {
-    let scratch = tempfile::Builder::new().prefix("terrashim-").tempdir();
+    let mut scratch = tempfile::Builder::new();
+    #[cfg(unix)]
+    scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    let scratch = scratch.prefix("terrashim-").tempdir();
     let scratch = scratch.map_err(cannot("write in", &env::temp_dir()))?;
     let source = &provider.schema().source;
     let mut engine = Command::new(program);
@@ -40,10 +46,9 @@ pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Resul
         );
     } else {
         place_plugin(provider, scratch.path())?;
-        let config = with_override(&users_config(program)?, source, scratch.path());
-        let config_file = scratch.path().join("cli.tfrc");
-        fs::write(&config_file, config).map_err(cannot("write", &config_file))?;
-        engine.env(CONFIG_VARIABLE, config_file);
+        let config = CliConfig::of(program)?.with_override(source, scratch.path());
+        let config_file = write_private(scratch.path(), &config);
+        engine.env(cli_config::VARIABLE, config_file.map_err(cannot("write in", scratch.path()))?);
     }
 
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
@@ -51,6 +56,13 @@ pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Resul
     status.map(exit_code).map_err(|error| {
         anyhow!("can't run {}: {error}; install it, or give its path", program.display())
     })
+}
+
+/// Writes `text` to a new file in `folder` that only its owner can read.
+fn write_private(folder: &Path, text: &str) -> io::Result<PathBuf> {
+    let (mut file, path) = NamedTempFile::with_suffix_in(".tfrc", folder)?.keep()?;
+    file.write_all(text.as_bytes())?;
+    Ok(path)
 }
 
 /// Puts the provider in `folder`, under the name that engines look for.
@@ -67,44 +79,6 @@ fn place_plugin(provider: &Provider, folder: &Path) -> Result<()> {
     let pointer = folder.join(manifest::POINTER_NAME);
     fs::write(&pointer, manifest.folder.to_string_lossy().as_bytes())
         .map_err(cannot("write", &pointer))
-}
-
-/// The CLI configuration that `program` would read by itself.
-fn users_config(program: &Path) -> Result<String> {
-    let variable = |name: &str| env::var_os(name).filter(|v| !v.is_empty()).map(PathBuf::from);
-    let (home, tofu, terraform) = if cfg!(windows) {
-        (variable("APPDATA"), "tofu.rc", "terraform.rc")
-    } else {
-        (variable("HOME"), ".tofurc", ".terraformrc")
-    };
-    let is_tofu = program.file_stem().is_none_or(|name| name != "terraform");
-    let usual = [
-        home.as_ref().filter(|_| is_tofu).map(|home| home.join(tofu)),
-        home.map(|home| home.join(terraform)),
-        variable("XDG_CONFIG_HOME").filter(|_| is_tofu).map(|xdg| xdg.join("opentofu/tofurc")),
-    ];
-    let named = variable(CONFIG_VARIABLE).or_else(|| variable("TERRAFORM_CONFIG"));
-    let path = named.or_else(|| usual.into_iter().flatten().find(|path| path.exists()));
-    match path.filter(|path| path.exists()) {
-        Some(path) => fs::read_to_string(&path).map_err(cannot("read", &path)),
-        None => Ok(String::new()),
-    }
-}
-
-/// `config` with an override for `source`, after users' own and before any other method.
-fn with_override(config: &str, source: &str, folder: &Path) -> String {
-    let (source, folder) = (quote(source), quote(&folder.to_string_lossy()));
-    let ours = format!("\n  dev_overrides {{\n    {source} = {folder}\n  }}\n");
-    let mut tokens = tokens(config).filter(|token| token.kind != TokenKind::Comment);
-    let opening = tokens.find(|token| token.text == "provider_installation").and(tokens.next());
-    let Some(mut brace) = opening.map(|token| token.at) else {
-        return format!("{config}\nprovider_installation {{{ours}  direct {{}}\n}}\n");
-    };
-    while tokens.next().is_some_and(|token| token.text == "dev_overrides") {
-        brace = tokens.find(|token| token.text == "}").map_or(brace, |token| token.at);
-    }
-    let (before, after) = config.split_at(config.len().min(brace + 1));
-    format!("{before}{ours}{after}")
 }
 
 /// Waits for the engine. Ctrl-C reaches it from the terminal, and is its own to handle.

@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::{
     address::{FIRST_VERSION, PLUGIN_PREFIX, example_source, name_of},
@@ -137,14 +137,12 @@ impl Scaffold {
         let files =
             format!("  files   = [\"**/*.{ending}\"] # what is shipped beside the manifest\n");
         let handler = format!("{files}\n  handler {{\n    command = {command}\n{options}  }}\n");
-        let (text, code, schema) = match imported {
-            Some(schema) => (schema.describe_with(&handler), script.for_import, schema),
-            None => {
-                let text = self.fill(template!("notes.hcl"), &[("handler", &handler)]);
-                let schema = manifest::parse_schema(&text)?;
-                (text, script.for_notes, schema)
-            }
+        let (text, code) = match imported {
+            Some(schema) => (schema.describe_with(&handler), script.for_import),
+            None => (self.fill(template!("notes.hcl"), &[("handler", &handler)]), script.for_notes),
         };
+        let schema = manifest::parse_schema(&text)
+            .context("the manifest would not pass `check`, so nothing was written")?;
         self.files.push((manifest::FILE_NAME, text));
         self.add(file, code, &[]);
         let mut commands = String::new();

@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeSet,
-    env,
     fmt::Write as _,
     fs::{self, File},
     io,
@@ -17,6 +16,7 @@ use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
 
 use super::{
     address::PLUGIN_PREFIX,
+    cli_config::engine_folder,
     contents::Contents,
     files::{cannot, write_file},
     platform::Platform,
@@ -39,15 +39,12 @@ pub struct Shipment {
 
 /// The folder that both engines search when they are given no other.
 pub fn default_mirror() -> Result<PathBuf> {
-    let (variable, folder) =
-        if cfg!(windows) { ("APPDATA", "terraform.d") } else { ("HOME", ".terraform.d") };
-    let home = env::var_os(variable).filter(|home| !home.is_empty());
-    let home = home.with_context(|| format!("{variable} is not set; name a folder with --to"))?;
-    Ok(Path::new(&home).join(folder).join("plugins"))
+    let folder = engine_folder().context("there is no home folder; name a folder with --to")?;
+    Ok(folder.join("plugins"))
 }
 
 /// The folder for `provider` in the mirror at `root`. Engines keep addresses in lower case.
-pub fn place_in_mirror(provider: &Provider, root: &Path) -> PathBuf {
+fn place_in_mirror(provider: &Provider, root: &Path) -> PathBuf {
     root.join(provider.schema().source.to_lowercase())
 }
 
@@ -55,6 +52,17 @@ pub fn place_in_mirror(provider: &Provider, root: &Path) -> PathBuf {
 pub fn install(provider: &Provider, root: &Path) -> Result<Shipment> {
     let platform = Platform::current();
     let contents = Contents::of(provider, provider.executable()?, &platform)?;
+    let (target, changed) = unpack(provider, &contents, &platform, root)?;
+    Ok(Shipment { written: vec![target], changed, outdated_signature: None, contents })
+}
+
+/// Copies `contents` into the mirror at `root`. It gives their folder, and the files that changed there.
+fn unpack(
+    provider: &Provider,
+    contents: &Contents,
+    platform: &Platform,
+    root: &Path,
+) -> Result<(PathBuf, Vec<String>)> {
     let version = place_in_mirror(provider, root).join(&provider.schema().version);
     fs::create_dir_all(&version).map_err(cannot("create", &version))?;
 
@@ -67,12 +75,18 @@ pub fn install(provider: &Provider, root: &Path) -> Result<Shipment> {
         fs::create_dir_all(folder)
             .and_then(|()| fs::copy(from, &to))
             .map_err(cannot("copy", from))?;
+        // A binary for another platform may have lost its mode on the way here.
+        #[cfg(unix)]
+        if *name == contents.plugin {
+            let mode = std::os::unix::fs::PermissionsExt::from_mode(0o755);
+            fs::set_permissions(&to, mode).map_err(cannot("write", &to))?;
+        }
     }
     let target = version.join(platform.to_string());
     let was_installed = fs::rename(&target, &old).is_ok();
     fs::rename(new, &target).map_err(cannot("replace", &target))?;
     let changed = if was_installed { differing_files(&old, &target) } else { Vec::new() };
-    Ok(Shipment { written: vec![target], changed, outdated_signature: None, contents })
+    Ok((target, changed))
 }
 
 fn differing_files(old: &Path, new: &Path) -> Vec<String> {
@@ -134,6 +148,24 @@ fn sign(file: &Path, key: &str, signature: &Path) -> Result<()> {
         file.display()
     );
     Ok(())
+}
+
+/// Writes a release into the mirror at `root`.
+pub fn package_in_mirror(
+    provider: &Provider,
+    executable: PathBuf,
+    platform: &Platform,
+    root: &Path,
+    key: Option<&str>,
+) -> Result<Shipment> {
+    let out = place_in_mirror(provider, root);
+    let mut shipment = package(provider, executable, platform, &out, key)?;
+    // Engines read an archive's name in lower case, and so take it for another version.
+    if provider.schema().version.contains(char::is_uppercase) {
+        let (folder, _) = unpack(provider, &shipment.contents, platform, root)?;
+        shipment.written.push(folder);
+    }
+    Ok(shipment)
 }
 
 /// The archive. It has no times, owners or order of the file system's, so it is always the same.

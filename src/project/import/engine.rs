@@ -13,6 +13,8 @@ use crate::{
     value::Text,
 };
 
+const ONE_WAY: &str = "; the old provider may refuse state that this one has written";
+
 type Named<T> = BTreeMap<Text, T>;
 
 #[derive(Default, Deserialize)]
@@ -125,6 +127,13 @@ impl Imported {
              object or which computed values are stable; add those to the schema"
                 .into(),
         );
+        if provider.resource_identity_schemas.is_empty() && !provider.resource_schemas.is_empty() {
+            self.warnings.push(
+                "this dump has no identities, and OpenTofu's never has; if Terraform wrote your \
+                 state, start from the output of `terraform providers schema -json`"
+                    .into(),
+            );
+        }
         self.schema.settings = self.engine_schema(&provider.provider.block, "provider")?;
         for (kind, types) in [
             (Kind::Resource, &provider.resource_schemas),
@@ -136,8 +145,9 @@ impl Imported {
             for (name, declared) in types {
                 let place = format!("{} {name}", kind.keyword());
                 let mut schema = self.engine_schema(&declared.block, &place)?;
-                schema.version = declared.version;
+                // Only a resource's state is ever upgraded, so only a resource has a version.
                 if kind == Kind::Resource {
+                    schema.version = declared.version;
                     self.identify(
                         &mut schema,
                         provider.resource_identity_schemas.get(name),
@@ -210,8 +220,14 @@ impl Imported {
         let mut parts = identity.iter().flat_map(|identity| &identity.attributes);
         let stranger = parts.find(|(name, part)| !is_attribute(name, part));
         if let Some((name, _)) = stranger {
-            let warning = format!("its identity was left out, since {name} is no attribute of it");
+            let warning =
+                format!("its identity was left out, since {name} is no attribute of it{ONE_WAY}");
             self.warn(place, &warning);
+        }
+        schema.identity_version = identity.map_or(0, |identity| identity.version);
+        // At its own version, Terraform would decode the stored identity, and fail.
+        if stranger.is_some() && schema.identity_version > 0 {
+            schema.identity_version = schema.identity_version.saturating_add(1);
         }
         let identity = identity.filter(|_| stranger.is_none());
         let mut attributes = schema.block.attributes().to_vec();
@@ -228,7 +244,6 @@ impl Imported {
                 );
             }
         }
-        schema.identity_version = identity.map_or(0, |identity| identity.version);
         schema.block = Arc::new(Block::new(attributes));
     }
 }

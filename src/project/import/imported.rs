@@ -67,6 +67,11 @@ impl Imported {
             Place::Provider | Place::Meta => return false,
         };
         if let Some(schema) = schema {
+            let at_fault = fault.path.first().and_then(|name| schema.block.attribute(name));
+            // The identity loses a part, so Terraform must ask for the stored one to be upgraded.
+            if at_fault.is_some_and(|attribute| attribute.identity) {
+                schema.identity_version = schema.identity_version.saturating_add(1);
+            }
             schema.block = Arc::new(without(&schema.block, &fault.path, fault.key == "default"));
         }
         true

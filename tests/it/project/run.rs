@@ -6,6 +6,8 @@ use std::{
     process::Stdio,
 };
 
+use serde_json::json;
+
 use super::User;
 use crate::support::engines;
 
@@ -42,6 +44,35 @@ fn other_providers_are_installed_and_used_as_usual() {
         let apply = "TF_LOG=debug terrashim run --provider one -- tofu apply -auto-approve";
         user.does(apply).says(&["2 added", "automatic mTLS"]);
         assert_eq!(user.does("ls tmp").stdout, "");
+    }
+}
+
+#[test]
+fn every_file_of_the_cli_configuration_counts() {
+    for user in engines().into_iter().map(User::on) {
+        with_two_providers(&user);
+        let run = "unset TF_CLI_CONFIG_FILE; terrashim run --provider one --";
+        user.does("ln -s ../home/bin/terrashim two/terraform-provider-two");
+        let overrides =
+            json!({"example.com/acme/one": "/stale", "example.com/acme/two": user.path("two")});
+        let installation = json!({"provider_installation": [{"dev_overrides": overrides}]});
+        let credentials = json!({"credentials": {"example.com": {"token": "made-${up"}}});
+        user.write("home/.terraformrc", "# no line end")
+            .write("home/.terraform.d/credentials.tfrc.json", &credentials.to_string())
+            .write("home/.terraform.d/dev.tfrc", &format!("\u{feff}\r\n{installation:#}"))
+            .write("home/.terraform.d/notes.txt", "{");
+        user.does(&format!("{run} tofu plan"))
+            .says(&["2 to add"])
+            .never_says(&["problems with"]);
+
+        let look = r#"'cd "$(dirname $TF_CLI_CONFIG_FILE)"; ls -ld . $TF_CLI_CONFIG_FILE; cat $TF_CLI_CONFIG_FILE'"#;
+        user.does(&format!("umask 0; {run} sh -c {look}")).says(&[
+            "drwx------",
+            "-rw-------",
+            "made-",
+        ]);
+        // A file that is named stands alone.
+        user.does(&format!("terrashim run --provider one -- sh -c {look}")).never_says(&["made-"]);
     }
 }
 

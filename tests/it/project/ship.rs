@@ -64,6 +64,19 @@ fn a_package_is_always_the_same_and_an_engine_installs_it() {
 }
 
 #[test]
+fn a_mirror_has_a_version_with_capitals() {
+    for user in engines().into_iter().map(User::on) {
+        user.does("terrashim new notes --lang python");
+        let manifest = user.read("notes/provider.hcl").replace("0.1.0", "1.0.0-RC1");
+        let config =
+            user.read("notes/main.tf").replace("notes\" }", "notes\", version = \"1.0.0-RC1\" }");
+        user.write("notes/provider.hcl", &manifest.replace("/acme/", "/Acme/")).config(&config);
+        user.does("terrashim package --provider notes --out mirror --mirror");
+        user.does("tofu init -plugin-dir=mirror; tofu plan").says(&["v1.0.0-RC1", "1 to add"]);
+    }
+}
+
+#[test]
 fn files_chooses_what_is_shipped() {
     let user = User::new();
     with_notes(&user);
