@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Manifest,
     attribute::{GROUPS, MEMBERS, PROSE},
+    contents::Manifest,
     reader::{Grammar, Reader},
     syntax::{Expr, Node},
 };

@@ -1,9 +1,14 @@
 //! `provider.hcl` into a provider.
+//!
+//! `source` reads the files, and `syntax` parses them into blocks and keys. A `Reader` then turns
+//! each block into a part of the schema, and goes on after a fault so that all are reported at once.
+//! `locate` finds the lines of the faults that only the whole schema shows.
 
 mod attribute;
 mod backend;
+mod contents;
 mod declaration;
-mod expression;
+mod literal;
 mod load_error;
 mod locate;
 mod mask;
@@ -11,36 +16,21 @@ mod reader;
 pub mod source;
 pub mod syntax;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use backend::{Backend, Transport};
+pub use contents::Manifest;
 use declaration::{Declarations, Draft};
 pub use load_error::LoadError;
 use reader::Reader;
-pub use source::is_part;
+pub use source::{FILE_NAME, is_part};
 use source::{ManifestError, Source};
 
-use crate::{coerce::Constraint, provider::Pipeline, schema::ProviderSchema};
+use crate::{coerce::Constraint, schema::ProviderSchema};
 
-/// The manifest's main file.
-pub const FILE_NAME: &str = "provider.hcl";
 /// The variable that makes `terrashim` itself the plugin for the manifest in a folder.
 pub const FOLDER_VARIABLE: &str = "TERRASHIM_PROVIDER_DIR";
 /// A file that stands in for the manifest beside a plugin, and holds the path of its folder.
 pub const POINTER_NAME: &str = "provider.path";
-
-/// A manifest with no faults.
-#[derive(Debug, Default)]
-pub struct Manifest {
-    /// Where it is, as an absolute path.
-    pub folder: PathBuf,
-    /// What it declares.
-    pub schema: ProviderSchema,
-    /// How its handler is reached.
-    pub backend: Option<Backend>,
-    /// The globs of what is shipped, if it has any.
-    pub files: Option<Vec<String>>,
-}
 
 impl Manifest {
     /// Reads and checks the manifest in `folder`. The error shows every fault at its line.
@@ -52,25 +42,6 @@ impl Manifest {
             Source::read_all(folder)?,
             Draft { manifest, needs_handler: true, has_provider: false },
         )
-    }
-
-    /// The handler's program and its arguments. An HTTP handler has none.
-    pub fn command(&self) -> &[String] {
-        match self.backend.as_ref().map(|backend| &backend.transport) {
-            Some(Transport::Process { command, .. }) => command,
-            _ => &[],
-        }
-    }
-
-    /// The files in the manifest's folder that the handler's command names.
-    pub fn handler_files(&self) -> impl Iterator<Item = &Path> {
-        self.command().iter().map(Path::new).filter(|path| path.starts_with(&self.folder))
-    }
-
-    /// The provider, ready to serve. Its handler starts with the first call that needs it.
-    pub fn into_pipeline(self) -> Result<Pipeline, LoadError> {
-        let handler = self.backend.ok_or(LoadError::NoHandler)?.into_handler()?;
-        Ok(Pipeline::new(self.schema, handler))
     }
 }
 

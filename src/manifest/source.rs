@@ -7,12 +7,14 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use super::{FILE_NAME, load_error::LoadError};
+use super::load_error::LoadError;
 use crate::{
     expression::{ExpressionError, Location},
     value::strip_bom,
 };
 
+/// The manifest's main file.
+pub const FILE_NAME: &str = "provider.hcl";
 const MOST_BYTES: u64 = 256 << 20;
 const LONGEST_LINE_SHOWN: usize = 200;
 

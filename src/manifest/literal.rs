@@ -1,4 +1,4 @@
-//! Expressions as the values, types and names that keys take.
+//! The values, types and names that literal keys take.
 
 use std::collections::BTreeSet;
 
