@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crate::{
     coerce::{Constraint, Rules, convert},
     manifest::parse_type,
-    value::{MAX_MESSAGE_BYTES, json},
+    value::{MAX_MESSAGE_BYTES, json, strip_bom},
 };
 
 const EXAMPLES: &str = r#"Examples:
@@ -37,7 +37,7 @@ impl Coerce {
         let size = read.context("can't read stdin")?;
         ensure!(size <= MAX_MESSAGE_BYTES, "the input is past the limit of 256 MiB");
         let rules = if self.answer { Rules::Answer } else { Rules::Engine };
-        let value = json::parse(input.trim_start_matches('\u{feff}').as_bytes())?;
+        let value = json::parse(strip_bom(&input).as_bytes())?;
         Ok(json::to_string(&convert(&value, &self.constraint, rules)?))
     }
 }

@@ -20,6 +20,7 @@ use crate::{
     value::{
         Text, Value,
         hcl::{literal, quote},
+        strip_bom,
     },
 };
 
@@ -87,7 +88,7 @@ fn code(text: &str) -> String {
 }
 
 fn code_block(text: &str) -> String {
-    let text = text.trim_start_matches('\u{feff}').trim_end().replace("\r\n", "\n");
+    let text = strip_bom(&text).trim_end().replace("\r\n", "\n");
     format!("{0}terraform\n{text}\n{0}\n", fence(&text, 3))
 }
 

@@ -4,6 +4,8 @@ use std::{fs, io, path::Path};
 
 use anyhow::{Error, Result, ensure};
 
+use crate::value::strip_bom;
+
 /// The error for a failed attempt to `verb` the file at `path`.
 pub fn cannot<E: Into<io::Error>>(verb: &str, path: &Path) -> impl Fn(E) -> Error {
     move |cause| Error::new(cause.into()).context(format!("can't {verb} {}", path.display()))
@@ -14,7 +16,7 @@ pub fn read_text(path: &Path, most_bytes: u64) -> Result<String> {
     let size = fs::metadata(path).map_err(cannot("read", path))?.len();
     ensure!(size <= most_bytes, "{} is past the limit of {} MiB", path.display(), most_bytes >> 20);
     let text = fs::read_to_string(path).map_err(cannot("read", path))?;
-    Ok(text.trim_start_matches('\u{feff}').into())
+    Ok(strip_bom(&text).into())
 }
 
 /// Writes a file, and the folders above it.

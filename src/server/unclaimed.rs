@@ -17,7 +17,7 @@ use crate::{
     protocol::wire::apply_resource_change as apply,
     provider::{MAY_EXIST, Session, Target},
     schema::{Diagnostic, Kind, Secrets},
-    value::{Value, json},
+    value::{Value, json, strip_bom},
 };
 
 const FILE_NAME: &str = "terrashim-unclaimed.jsonl";
@@ -120,7 +120,7 @@ pub(super) fn reminder(source: &str) -> Option<Diagnostic> {
     let mut start = Vec::new();
     File::open(FILE_NAME).ok()?.take(MAX_READ_BYTES).read_to_end(&mut start).ok()?;
     let text = String::from_utf8_lossy(&start);
-    let notes = text.trim_start_matches('\u{feff}').lines().flat_map(serde_json::from_str::<Note>);
+    let notes = strip_bom(&text).lines().flat_map(serde_json::from_str::<Note>);
     let sentences: Vec<String> =
         notes.filter(|note| note.provider == source).map(|note| note.sentence()).collect();
     let detail = format!(

@@ -7,7 +7,7 @@ use reqwest::{Certificate, Identity, Request, redirect, retry};
 use url::{Host, Url};
 
 use super::{SendError, SetupError};
-use crate::value::MAX_MESSAGE_BYTES;
+use crate::value::{MAX_MESSAGE_BYTES, strip_bom};
 
 const USER_AGENT: &str = concat!("terrashim/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -121,7 +121,7 @@ impl Tls {
 
 /// PEM text as `file()` reads it, less what an editor put around it. Empty text is none.
 fn given(pem: &Option<String>) -> Option<&str> {
-    let text = pem.as_ref()?.trim_start_matches('\u{feff}').trim();
+    let text = strip_bom(pem.as_ref()?).trim();
     (!text.is_empty()).then_some(text)
 }
 
