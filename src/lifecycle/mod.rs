@@ -4,6 +4,7 @@ mod comparison;
 mod cursor;
 mod defaults;
 mod dynamic;
+mod generated_config;
 mod pairing;
 mod plan;
 #[cfg(all(test, feature = "manifest"))]
@@ -15,8 +16,9 @@ pub mod rules;
 mod validate;
 pub mod warnings;
 
-pub use defaults::{config_for, fill_defaults, normalize_state, write_only_values};
-pub use plan::{amend_plan, changed, plan};
+pub use defaults::{fill_defaults, normalize_state, write_only_values};
+pub use generated_config::config_for;
+pub use plan::{HookAnswer, amend_plan, changed, plan};
 pub use reconcile::{Phase, reconcile};
 pub use replace::{Leniency, holds_replaceable_zero, replacements};
 pub use rounding::looks_rounded;

@@ -18,8 +18,10 @@ pub fn plan(block: &Block, prior: &Value, config: &Value) -> Value {
             Comparison::UNCHANGED.matches(SchemaCursor::of(a), config.child(i), prior.child(i))
         });
     if is_unchanged {
-        block
-            .object(|i, attribute| if attribute.internal { config } else { prior }.child(i).clone())
+        block.object(|index, attribute| {
+            let source = if attribute.internal { config } else { prior };
+            source.child(index).clone()
+        })
     } else {
         plan_change(block, prior, config)
     }
@@ -46,11 +48,22 @@ pub fn changed(block: &Block, prior: &Value, planned: &Value) -> Vec<Text> {
     attributes.map(|(_, attribute)| attribute.name.clone()).collect()
 }
 
-/// The plan after a plan hook, which turned `planned` into `amended` and wants `unknown` unknown.
+/// What a plan hook made of a plan.
+pub struct HookAnswer<'a> {
+    /// The plan that it was given.
+    pub planned: &'a Value,
+    /// That plan with the hook's values.
+    pub amended: &'a Value,
+    /// What it wants unknown.
+    pub unknown: &'a [Path],
+}
+
+/// The plan after a plan hook.
 pub fn amend_plan(
     block: &Block,
-    [prior, config, planned, amended]: [&Value; 4],
-    unknown: &[Path],
+    prior: &Value,
+    config: &Value,
+    HookAnswer { planned, amended, unknown }: HookAnswer,
 ) -> Result<Value, ValueError> {
     if let Some(path) = unknown.iter().find(|path| path.is_root() || amended.at(path).is_none()) {
         let problem =
@@ -64,7 +77,8 @@ pub fn amend_plan(
     // The hook may have made a change out of no change, and an update may alter computed values.
     let update = plan_change(block, prior, config);
     Ok(amended.map_children(|i, value| {
-        if value == planned.child(i) { update.child(i) } else { value }.clone()
+        let is_untouched = value == planned.child(i);
+        if is_untouched { update.child(i).clone() } else { value.clone() }
     }))
 }
 
@@ -75,7 +89,9 @@ fn make_unknown(value: &Value, paths: Vec<&[Step]>) -> Value {
     let mut by_child = vec![Vec::new(); value.children().len()];
     for path in paths {
         let Some((step, rest)) = path.split_first() else { return Value::UNKNOWN };
-        value.position(step).into_iter().for_each(|index| by_child[index].push(rest));
+        if let Some(index) = value.position(step) {
+            by_child[index].push(rest);
+        }
     }
     value.map_children(|index, child| make_unknown(child, std::mem::take(&mut by_child[index])))
 }
@@ -129,12 +145,8 @@ fn plan_attribute(attribute: &Attribute, config: &Value, stored: Prior) -> Value
     }
     let is_as_stored = || Comparison::UNCHANGED.matches(cursor, config, stored.at_same_position);
     let Some(block) = attribute.members() else {
-        return if contents.intersects(Contains::SEMANTIC_EQUALITY) && is_as_stored() {
-            stored.at_same_position
-        } else {
-            config
-        }
-        .clone();
+        let is_respelled = contents.intersects(Contains::SEMANTIC_EQUALITY) && is_as_stored();
+        return if is_respelled { stored.at_same_position.clone() } else { config.clone() };
     };
     match &attribute.shape {
         Shape::Object(_) => plan_object(block, config, stored),

@@ -18,7 +18,7 @@ pub fn check_plan(
     planned: &Value,
 ) -> Vec<ValueError> {
     let mut faults = Faults::default();
-    faults.planned_object(block, [prior, config, planned], &PathRef::Root);
+    faults.planned_object(block, Planning { prior, config, planned }, &PathRef::Root);
     faults.0
 }
 
@@ -54,6 +54,14 @@ pub fn check_not_null(block: &Block, object: &Value) -> Vec<ValueError> {
         );
     }
     faults.0
+}
+
+/// The three values of a plan at one place.
+#[derive(Clone, Copy)]
+struct Planning<'a> {
+    prior: &'a Value,
+    config: &'a Value,
+    planned: &'a Value,
 }
 
 #[derive(Default)]
@@ -102,12 +110,8 @@ impl Faults {
         self.note(ValueError::new(at, problem).showing(planned).showing(result));
     }
 
-    fn planned_object(
-        &mut self,
-        block: &Block,
-        [prior, config, planned]: [&Value; 3],
-        at: &PathRef,
-    ) {
+    fn planned_object(&mut self, block: &Block, values: Planning, at: &PathRef) {
+        let Planning { prior, config, planned } = values;
         if !matches!((config, planned), (Value::Object(_), Value::Object(_))) {
             if config != planned && !(config.is_unknown() && planned.is_unknown()) {
                 self.invalid(config, planned, at);
@@ -115,13 +119,17 @@ impl Faults {
             return;
         }
         for (index, attribute) in block.attributes().iter().enumerate() {
-            let values = [prior, config, planned].map(|object| object.child(index));
+            let values = Planning {
+                prior: prior.child(index),
+                config: config.child(index),
+                planned: planned.child(index),
+            };
             self.planned_attribute(attribute, values, &PathRef::Attribute(at, &attribute.name));
         }
     }
 
-    fn planned_attribute(&mut self, attribute: &Attribute, values: [&Value; 3], at: &PathRef) {
-        let [prior, config, planned] = values;
+    fn planned_attribute(&mut self, attribute: &Attribute, values: Planning, at: &PathRef) {
+        let Planning { prior, config, planned } = values;
         if attribute.write_only {
             if !planned.is_null() {
                 self.note(ValueError::new(at, "this is write-only; plan it as null"));
@@ -158,7 +166,11 @@ impl Faults {
                         Some(keys) => prior.get(&keys.names()[index]).unwrap_or(&Value::Null),
                         None => prior.child(index),
                     };
-                    let values = [at_same_position, element, planned.child(index)];
+                    let values = Planning {
+                        prior: at_same_position,
+                        config: element,
+                        planned: planned.child(index),
+                    };
                     self.planned_object(block, values, &at.child(config, index));
                 }
             }

@@ -3,7 +3,7 @@
 use super::{Outcome, Request, Session, Target, private::Private};
 use crate::{
     handler::Method,
-    lifecycle::{self, Leniency, Phase, fill_defaults, rules},
+    lifecycle::{self, HookAnswer, Leniency, Phase, fill_defaults, rules},
     schema::{Diagnostic, Hook},
     value::{Path, Step, Value},
 };
@@ -65,9 +65,10 @@ impl Session {
             }
             None => planned.clone(),
         };
-        outcome.state =
-            lifecycle::amend_plan(block, [prior, config, &planned, &amended], &answer.unknown)
-                .map_err(|fault| finished.unusable(&fault))?;
+        let hook_answer =
+            HookAnswer { planned: &planned, amended: &amended, unknown: &answer.unknown };
+        outcome.state = lifecycle::amend_plan(block, prior, config, hook_answer)
+            .map_err(|fault| finished.unusable(&fault))?;
         for path in answer.replace.iter().filter(|_| !prior.is_null()) {
             let Some((top @ Step::Attribute(_), ..)) = block.follow(path).into_iter().next() else {
                 let detail =

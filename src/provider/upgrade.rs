@@ -62,8 +62,9 @@ impl Session {
             return outcome.ending(Err(Diagnostic::error("State from a newer provider", detail)));
         }
         let hook = if method == Method::Upgrade { Hook::Upgrade } else { Hook::UpgradeIdentity };
-        // Without the hook, attributes carry over by name.
-        for from in Some(versions).filter(|_| target.schema.has(hook)).into_iter().flatten() {
+        // Without the hook there are no steps, and attributes carry over by name.
+        let steps = if target.schema.has(hook) { versions } else { 0..0 };
+        for from in steps {
             let call = self.dispatch_stored(target, method, from, &stored);
             let finished = call.send(&mut outcome.diagnostics).await;
             match finished.object() {
