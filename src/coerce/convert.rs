@@ -1,7 +1,9 @@
 //! Converts a value to a constraint.
 
 use super::{
-    Constraint, Member, Width, convert_primitive, primitive::check_digits, unify::unify_elements,
+    Constraint, Member, Width, convert_primitive,
+    primitive::{check_digits, check_precision},
+    unify::unify_elements,
 };
 use crate::value::{
     Fields, MAX_FAULTS, Names, PathRef, Type, Value, ValueError, json, split_dynamic, wrap_dynamic,
@@ -17,7 +19,8 @@ pub enum Rules {
     /// As the engine converts a configuration.
     Engine,
     /// JSON as an engine stores it. Missing attributes get their defaults, unknown ones are
-    /// dropped, and widths are not judged, so that an object can always be repaired.
+    /// dropped, and widths are not judged, so that an object can always be repaired. What was stored
+    /// as `any` may have a type now, and the reverse.
     Stored,
     /// A handler's answer, taken alone. `[x]` is `x` where one object is due, and `[]` is null.
     Answer,
@@ -68,10 +71,8 @@ impl Converter {
             {
                 return self.convert(bare, &Constraint::Number(Width::Exact), at);
             }
-            // Blocks with `any` inside are stored as one dynamic value.
-            (Constraint::List(_) | Constraint::Map(_), _)
-                if self.is_stored_dynamic(value) && to.has_any() =>
-            {
+            // It was `any` when it was stored, or is a block that had `any` inside.
+            _ if self.is_stored_dynamic(value, to) => {
                 let (ty, content) = split_dynamic(&Type::Dynamic, &self.any(value, at));
                 let wrapped = wrap_dynamic(&to.implied_type(), &ty, &content);
                 return self.convert(&Value::dynamic(ty, wrapped), to, at);
@@ -100,10 +101,7 @@ impl Converter {
                 return self.mismatch(bare, "a tuple of that length", to, at);
             }
             (Constraint::Map(_), _) => return self.mismatch(bare, "a map", to, at),
-            _ => {
-                return convert_primitive(bare, to)
-                    .unwrap_or_else(|problem| self.fault(|| ValueError::about(at, bare, problem)));
-            }
+            _ => return self.primitive(bare, to, at),
         };
         // Blocks need not agree on a type, so a schema's values are unified later, where they must.
         if matches!(self.rules, Rules::Overlay { .. } | Rules::Stored) || !to.has_any() {
@@ -123,8 +121,37 @@ impl Converter {
         items.map(|(i, item)| self.convert(item, constraint(i), &PathRef::Index(at, i))).collect()
     }
 
-    fn is_stored_dynamic(&self, value: &Value) -> bool {
-        self.rules == Rules::Stored && json::stored_dynamic(value).is_some()
+    fn primitive(&mut self, value: &Value, to: &Constraint, at: &PathRef) -> Value {
+        match (convert_primitive(value, to), to) {
+            (Err(problem), _) => self.fault(|| ValueError::about(at, value, problem)),
+            // A float's exact expansion can be that long, and its shortest decimal means the same.
+            (Ok(Value::Number(number)), Constraint::Number(width))
+                if width.is_float() && !number.survives_the_engine() =>
+            {
+                Value::Number(width.narrow(&number).unwrap_or(number))
+            }
+            (Ok(converted), _) => self.storable(converted, at),
+        }
+    }
+
+    /// `value`, unless it is an answer that the engine would change.
+    fn storable(&mut self, value: Value, at: &PathRef) -> Value {
+        if matches!(self.rules, Rules::Answer | Rules::Overlay { .. })
+            && let Err(fault) = check_precision(&value, at)
+        {
+            return self.fault(|| fault);
+        }
+        value
+    }
+
+    fn is_stored_dynamic(&self, value: &Value, to: &Constraint) -> bool {
+        if self.rules != Rules::Stored {
+            return false;
+        }
+        let Some((ty, _)) = json::stored_dynamic(value) else { return false };
+        // `{ type = "string", value = "a" }` is also an ordinary map or object.
+        let is_primitive = matches!(ty, Type::Bool | Type::Number | Type::String | Type::Dynamic);
+        !(is_primitive && matches!(to, Constraint::Map(_) | Constraint::Object(..)))
     }
 
     fn any(&mut self, value: &Value, at: &PathRef) -> Value {
@@ -136,7 +163,7 @@ impl Converter {
                 }
                 None => split_dynamic(&Type::Dynamic, value),
             };
-        Value::dynamic(ty, content)
+        self.storable(Value::dynamic(ty, content), at)
     }
 
     fn object(
@@ -174,7 +201,7 @@ impl Converter {
                 (Some(given), _)
                     if member.holds_one
                         && given.fields().is_some()
-                        && !self.is_stored_dynamic(given) =>
+                        && !self.is_stored_dynamic(given, &member.constraint) =>
                 {
                     self.convert(&Value::list([given.clone()]), &member.constraint, &at)
                 }

@@ -8,6 +8,6 @@ mod width;
 
 pub use constraint::{Constraint, Member};
 pub use convert::{Rules, UNKNOWN_KEY, convert, convert_leniently};
-pub use primitive::{canonical_number, convert_primitive};
+pub use primitive::{canonical_number, check_precision, convert_primitive};
 pub use unify::agree_on_types;
 pub use width::Width;

@@ -50,3 +50,14 @@ pub(super) fn check_digits(value: &Value, width: Width, at: &PathRef) -> Result<
             .try_for_each(|(index, child)| check_digits(child, width, &at.child(other, index))),
     }
 }
+
+/// Refuses a value with a number in it that an engine would store with other digits.
+pub fn check_precision(value: &Value, at: &PathRef) -> Result<(), ValueError> {
+    if value.as_number().is_some_and(|number| !number.survives_the_engine()) {
+        let problem = "is past the limit of 153 significant digits, and the engine would change it; \
+            make it a string, or round it";
+        return Err(ValueError::about(at, value, problem));
+    }
+    let mut children = value.children().iter().enumerate();
+    children.try_for_each(|(index, child)| check_precision(child, &at.child(value, index)))
+}

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use foldhash::quality::FixedState;
+use foldhash::{HashSet, quality::FixedState};
 
 use super::{cursor::SchemaCursor, dynamic, pairing};
 use crate::{
@@ -25,6 +25,8 @@ pub(super) struct Comparison {
     pub settable_only: bool,
     /// The left is an answer, whose dynamic parts lost their types in JSON.
     pub left_is_answer: bool,
+    /// Values of `any` match if they are the same in JSON.
+    pub ignores_types: bool,
     /// Null on the left matches `""`, `0` and `false` on the right.
     pub zero_is_unset: bool,
     /// An attribute that is absent on the right matches anything.
@@ -33,6 +35,18 @@ pub(super) struct Comparison {
 
 /// Attributes, by address, that a fingerprint leaves out.
 pub(super) type Mask = Vec<usize>;
+
+/// What [`Comparison::find_masked`] looks for, and finds. A place is the hash of a path.
+pub(super) struct MaskedSearch<'a> {
+    pub mask: &'a Mask,
+    pub on_left: bool,
+    /// The places that match anything in some element of the other side.
+    pub open_opposite: &'a HashSet<u64>,
+    /// The places that match anything.
+    pub open: Vec<u64>,
+    /// A hash of each masked leaf and its place. A partner has them all too.
+    pub leaves: Vec<u64>,
+}
 
 fn address(attribute: &Attribute) -> usize {
     std::ptr::from_ref(attribute).addr()
@@ -60,6 +74,7 @@ impl Comparison {
         unknown_matches_any: false,
         settable_only: false,
         left_is_answer: false,
+        ignores_types: false,
         zero_is_unset: false,
         unfilled_matches_any: false,
     };
@@ -67,7 +82,7 @@ impl Comparison {
     pub const UNCHANGED: Comparison = Comparison { unset_matches_any: true, ..Comparison::SAME };
     /// A configured element is the stored one.
     pub const SAME_ELEMENT: Comparison =
-        Comparison { null_is_empty: true, ..Comparison::UNCHANGED };
+        Comparison { null_is_empty: true, ignores_types: true, ..Comparison::UNCHANGED };
     /// A plan changes nothing that is known yet.
     pub const KEPT: Comparison = Comparison { unknown_matches_any: true, ..Comparison::SAME };
     /// An answer says the same as the value beneath it.
@@ -118,7 +133,9 @@ impl Comparison {
                 self.unknown_matches_any
             }
             Shape::Any if self.left_is_answer => dynamic::means_the_same(left, right),
-            Shape::Any => left == right,
+            Shape::Any => {
+                left == right || (self.ignores_types && dynamic::differs_only_in_type(left, right))
+            }
             _ if lefts.len() != rights.len() => false,
             Shape::Map(_)
                 if left.fields().map(|f| f.names()) != right.fields().map(|f| f.names()) =>
@@ -159,6 +176,16 @@ impl Comparison {
         }
     }
 
+    /// Whether `value` as a whole matches anything on the other side.
+    fn is_wildcard(self, cursor: SchemaCursor, value: &Value, on_left: bool) -> bool {
+        let is_unknown = match cursor.shape {
+            Shape::Any => !value.is_wholly_known(),
+            _ => value.is_unknown(),
+        };
+        (self.unknown_matches_any && is_unknown)
+            || (cursor.is_whole() && self.matches_any(cursor.attribute, value, on_left))
+    }
+
     /// Adds to `mask` the attributes that match anything somewhere in `value`.
     pub fn find_wildcards(
         self,
@@ -167,19 +194,51 @@ impl Comparison {
         on_left: bool,
         mask: &mut Mask,
     ) {
-        let is_unknown = match cursor.shape {
-            Shape::Any => !value.is_wholly_known(),
-            _ => value.is_unknown(),
-        };
-        if (self.unknown_matches_any && is_unknown)
-            || (cursor.is_whole() && self.matches_any(cursor.attribute, value, on_left))
-        {
+        if self.is_wildcard(cursor, value, on_left) {
             if let Err(place) = mask.binary_search(&address(cursor.attribute)) {
                 mask.insert(place, address(cursor.attribute));
             }
         } else if !matches!(cursor.shape, Shape::Any) {
             for (index, child) in value.children().iter().enumerate() {
                 self.find_wildcards(cursor.child(index), child, on_left, mask);
+            }
+        }
+    }
+
+    /// What a fingerprint under `mask` is blind to in `value`, which lies at `place`.
+    ///
+    /// A mask leaves an attribute out of every element of an inner collection, even if it matches
+    /// anything in only one. No leaf is given from the places in `open_opposite`.
+    pub fn find_masked(
+        self,
+        cursor: SchemaCursor,
+        value: &Value,
+        (place, is_masked): (u64, bool),
+        search: &mut MaskedSearch,
+    ) {
+        let is_passed_over = cursor.is_whole() && self.passes_over(cursor.attribute);
+        if is_passed_over || search.open_opposite.contains(&place) {
+            return;
+        }
+        let is_masked = is_masked || search.mask.binary_search(&address(cursor.attribute)).is_ok();
+        if self.is_wildcard(cursor, value, search.on_left) {
+            search.open.push(place);
+        } else if matches!(cursor.shape, Shape::Any) || value.children().is_empty() {
+            let leaf = self.fingerprint(cursor, value, &Mask::new());
+            search.leaves.extend((is_masked && leaf != 0).then(|| hash((place, leaf))));
+        } else {
+            for (index, child) in value.children().iter().enumerate() {
+                let step = match value.fields() {
+                    Some(fields) => hash(&fields.names()[index]),
+                    None if cursor.is_unordered() => 0,
+                    None => index as u64,
+                };
+                self.find_masked(
+                    cursor.child(index),
+                    child,
+                    (hash((place, step)), is_masked),
+                    search,
+                );
             }
         }
     }

@@ -51,8 +51,10 @@ pub fn fill_defaults(block: &Block, config: &Value) -> Value {
 /// The object as state must have it: absent blocks are empty, and write-only values null.
 pub fn normalize_state(block: &Block, object: &Value) -> Value {
     rewrite_object(block, object, Contains::BLOCK | Contains::WRITE_ONLY, &|attribute, value| {
-        (attribute.write_only || (attribute.is_block() && value.is_null()))
-            .then(|| attribute.absent())
+        if attribute.write_only {
+            return Some(Value::Null);
+        }
+        (attribute.is_block() && value.is_null()).then(|| attribute.unset())
     })
 }
 

@@ -26,6 +26,15 @@ pub(super) fn means_the_same(answer: &Value, base: &Value) -> bool {
         || fit(answer.bare(), &typed.0, true).is_some_and(|fitted| fitted == typed.1)
 }
 
+/// Whether a handler is given the same JSON for both, as for a tuple and a list.
+pub(super) fn differs_only_in_type(left: &Value, right: &Value) -> bool {
+    let fits = |value: &Value, other: &Value| match other {
+        Value::Dynamic(typed) => fit(value.bare(), &typed.0, false).as_ref() == Some(&typed.1),
+        _ => false,
+    };
+    fits(left, right) || fits(right, left)
+}
+
 /// Unlike the engine's conversion, this never drops an attribute, which would hide a change.
 fn fit(value: &Value, ty: &Type, convert_primitives: bool) -> Option<Value> {
     let children = || {

@@ -1,6 +1,6 @@
 //! The configuration that an engine writes out for an imported object.
 
-use super::{comparison::Comparison, cursor::SchemaCursor};
+use super::{comparison::Comparison, cursor::SchemaCursor, validate::validate};
 use crate::{
     schema::{Attribute, Block, Shape},
     value::Value,
@@ -8,6 +8,23 @@ use crate::{
 
 /// The shortest valid configuration that plans no change to `state`.
 pub fn config_for(block: &Block, state: &Value) -> Value {
+    // A configured ID would stay when the object is replaced, or when the block is copied.
+    let without_id = state.map_children(|index, value| {
+        let attribute = &block.attributes()[index];
+        if attribute.name == "id" && attribute.is_handler_computed() {
+            Value::Null
+        } else {
+            value.clone()
+        }
+    });
+    let config = object_config(block, &without_id);
+    // The schema may ask for it all the same, as by `exactly_one_of`.
+    let with_id = object_config(block, state);
+    let errors = |config: &Value| validate(block, config).errors.len();
+    if errors(&with_id) < errors(&config) { with_id } else { config }
+}
+
+fn object_config(block: &Block, state: &Value) -> Value {
     if !matches!(state, Value::Object(_)) {
         return state.clone();
     }
@@ -18,8 +35,8 @@ pub fn config_for(block: &Block, state: &Value) -> Value {
             return attribute.absent();
         }
         match (&attribute.shape, attribute.shape.block()) {
-            (Shape::Object(inner), _) => config_for(inner, value),
-            (_, Some(inner)) => value.map_children(|_, element| config_for(inner, element)),
+            (Shape::Object(inner), _) => object_config(inner, value),
+            (_, Some(inner)) => value.map_children(|_, element| object_config(inner, element)),
             _ => value.clone(),
         }
     };

@@ -6,13 +6,13 @@
 
 use std::collections::{BTreeMap, VecDeque, hash_map::Entry};
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{
-    comparison::{Comparison, Mask},
+    comparison::{Comparison, Mask, MaskedSearch},
     cursor::SchemaCursor,
 };
-use crate::value::Value;
+use crate::{schema::Shape, value::Value};
 
 #[cfg(test)]
 thread_local! {
@@ -22,7 +22,7 @@ thread_local! {
 
 /// For each of `lefts`, the index of its partner among `rights`.
 ///
-/// Only the attributes in `key` are compared, if it has any. Each likeness is tried in turn on the
+/// Only the attributes in `key` are compared, if it has any. Each comparison is tried in turn on the
 /// elements that are still alone.
 pub(super) fn pair(
     element: SchemaCursor,
@@ -31,6 +31,18 @@ pub(super) fn pair(
     rights: &[Value],
     comparisons: &[Comparison],
 ) -> Vec<Option<usize>> {
+    pair_preferring(element, key, lefts, rights, comparisons, false)
+}
+
+/// As [`pair`]. If `own_position`, an element first tries the one that has its index.
+fn pair_preferring(
+    element: SchemaCursor,
+    key: &[usize],
+    lefts: &[Value],
+    rights: &[Value],
+    comparisons: &[Comparison],
+    own_position: bool,
+) -> Vec<Option<usize>> {
     let mut matches = vec![None; lefts.len()];
     let mut owners = vec![None; rights.len()];
     for &comparison in comparisons {
@@ -38,20 +50,83 @@ pub(super) fn pair(
         let alone =
             |links: &[Option<usize>]| (0..links.len()).filter(|&i| links[i].is_none()).collect();
         comparer.each_group(alone(&matches), alone(&owners), |lefts, rights| {
-            match (lefts, rights) {
-                (&[left], &[right]) if comparer.matches(left, right) => {
+            if let (&[left], &[right]) = (lefts, rights) {
+                if comparer.matches(left, right) {
                     (matches[left], owners[right]) = (Some(right), Some(left));
                 }
-                ([_], [_]) => {}
-                _ => comparer.candidates(lefts, rights).match_up(
-                    &comparer,
-                    &mut matches,
-                    &mut owners,
-                ),
+                return;
             }
+            for &index in lefts {
+                if own_position
+                    && rights.binary_search(&index).is_ok()
+                    && comparer.matches(index, index)
+                {
+                    (matches[index], owners[index]) = (Some(index), Some(index));
+                }
+            }
+            comparer.candidates(lefts, rights).match_up(&comparer, &mut matches, &mut owners);
         });
     }
     matches
+}
+
+/// Which prior element a configured one is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Partner {
+    /// The one at this index.
+    At(usize),
+    /// None: it is new.
+    None,
+    /// That is decided during apply, when the unknowns in it or beside it are known.
+    Undecided,
+}
+
+/// The partner of each of `configs`, the elements at `collection`, among `priors`.
+///
+/// The engine plans again once unknowns are known, and no element may then have another partner.
+pub(super) fn partners(
+    collection: SchemaCursor,
+    configs: &[Value],
+    priors: &[Value],
+) -> Vec<Partner> {
+    let (element, key) = (collection.child(0), &collection.key());
+    // Only such a list can have the same element twice.
+    let has_twins = matches!(collection.shape, Shape::List(_)) && key.is_empty();
+    let comparisons = [Comparison::UNCHANGED, Comparison::SAME_ELEMENT];
+    let matches = pair_preferring(element, key, configs, priors, &comparisons, has_twins);
+    let mut partners: Vec<Partner> =
+        matches.iter().map(|matched| matched.map_or(Partner::None, Partner::At)).collect();
+    if priors.is_empty() || configs.iter().all(Value::is_wholly_known) {
+        return partners;
+    }
+
+    let comparing =
+        |comparison| Comparer { comparison, element, key, lefts: configs, rights: priors };
+    let (strict, loose) = (
+        comparing(Comparison::UNCHANGED),
+        comparing(Comparison { unknown_matches_any: true, ..Comparison::SAME_ELEMENT }),
+    );
+    let settable = comparing(Comparison { settable_only: true, ..Comparison::UNCHANGED });
+    let is_unknown =
+        |left: usize| loose.parts(&configs[left]).any(|(_, part)| !part.is_wholly_known());
+    let unset = |left: usize| settable.search(left, true, &Mask::new(), &HashSet::default()).open;
+    loose.each_group((0..configs.len()).collect(), (0..priors.len()).collect(), |rivals, _| {
+        if !rivals.iter().any(|&left| is_unknown(left)) {
+            return;
+        }
+        // Rivals that leave the same attributes unset want the same partner only if they are twins.
+        let first = unset(rivals[0]);
+        let are_alike = rivals.iter().all(|&left| unset(left) == first);
+        for &left in rivals {
+            let is_firm = matches[left].is_some_and(|right| {
+                are_alike && (right == left || !has_twins) && strict.matches(left, right)
+            });
+            if !is_firm && (matches[left].is_some() || is_unknown(left)) {
+                partners[left] = Partner::Undecided;
+            }
+        }
+    });
+    partners
 }
 
 /// Whether each element on either side matches one on the other, which others may match too.
@@ -177,6 +252,58 @@ impl<'a> Comparer<'a> {
         }
     }
 
+    fn search<'s>(
+        &self,
+        index: usize,
+        on_left: bool,
+        mask: &'s Mask,
+        open_opposite: &'s HashSet<u64>,
+    ) -> MaskedSearch<'s> {
+        let mut search =
+            MaskedSearch { mask, on_left, open_opposite, open: Vec::new(), leaves: Vec::new() };
+        for (place, (cursor, part)) in (0..).zip(self.parts(&self.side(on_left)[index])) {
+            self.comparison.find_masked(cursor, part, (place, false), &mut search);
+        }
+        search
+    }
+
+    /// Keys for each left and each right, such that two which match have one in common.
+    ///
+    /// A fingerprint is blind to the masked leaves, so each element of one side adds the rarest of
+    /// its own, and the other side is filed under all of its.
+    fn bucket_keys(&self, lefts: &[usize], rights: &[usize], mask: &Mask) -> (Keys, Keys) {
+        let open = |indexes: &[usize], on_left: bool| -> HashSet<u64> {
+            let none = HashSet::default();
+            indexes
+                .iter()
+                .flat_map(|&index| self.search(index, on_left, mask, &none).open)
+                .collect()
+        };
+        let keys = |indexes: &[usize], on_left: bool, open_opposite: &HashSet<u64>| -> Keys {
+            let keys_of = |&index: &usize| {
+                let fingerprint = self.fingerprint(&self.side(on_left)[index], mask);
+                let mut leaves = self.search(index, on_left, mask, open_opposite).leaves;
+                leaves.sort_unstable();
+                leaves.dedup();
+                leaves.into_iter().map(|leaf| leaf ^ fingerprint).chain([fingerprint]).collect()
+            };
+            indexes.iter().map(keys_of).collect()
+        };
+        let (left_open, right_open, none) =
+            (open(lefts, true), open(rights, false), HashSet::default());
+        let (all_of_lefts, all_of_rights) = (keys(lefts, true, &none), keys(rights, false, &none));
+        let (rarest_of_lefts, cost) = rarest(keys(lefts, true, &right_open), &all_of_rights);
+        if right_open.is_empty() {
+            return (rarest_of_lefts, all_of_rights);
+        }
+        let (rarest_of_rights, other_cost) = rarest(keys(rights, false, &left_open), &all_of_lefts);
+        if cost <= other_cost {
+            (rarest_of_lefts, all_of_rights)
+        } else {
+            (all_of_lefts, rarest_of_rights)
+        }
+    }
+
     /// Indexes the rights once for each pattern of open attributes, which only the schema can multiply.
     fn candidates(&self, lefts: &[usize], rights: &[usize]) -> Candidates {
         let by_mask = |indexes: &[usize], on_left: bool| {
@@ -196,25 +323,42 @@ impl<'a> Comparer<'a> {
             for ((_, right_mask), rights) in &right_patterns {
                 let mut mask = [&left_mask[..], right_mask].concat();
                 mask.sort_unstable();
+                let (left_keys, right_keys) = self.bucket_keys(&lefts, rights, &mask);
                 let mut bucket_of: HashMap<u64, usize> = HashMap::new();
-                for (left, wanted) in &mut found.wants[first..] {
-                    let bucket = bucket_of.entry(self.fingerprint(&self.lefts[*left], &mask));
-                    wanted.push(*bucket.or_insert_with(|| {
-                        found.buckets.push(VecDeque::new());
-                        found.buckets.len() - 1
+                for ((_, wanted), keys) in found.wants[first..].iter_mut().zip(left_keys) {
+                    wanted.extend(keys.into_iter().map(|key| {
+                        *bucket_of.entry(key).or_insert_with(|| {
+                            found.buckets.push(VecDeque::new());
+                            found.buckets.len() - 1
+                        })
                     }));
                 }
-                for &right in rights {
-                    if let Some(&bucket) =
-                        bucket_of.get(&self.fingerprint(&self.rights[right], &mask))
-                    {
-                        found.buckets[bucket].push_back(right);
+                for (&right, keys) in rights.iter().zip(right_keys) {
+                    for bucket in keys.iter().filter_map(|key| bucket_of.get(key)) {
+                        found.buckets[*bucket].push_back(right);
                     }
                 }
             }
         }
         found
     }
+}
+
+/// The bucket keys of each element of one side.
+type Keys = Vec<Vec<u64>>;
+
+/// Of each element's keys, the one that fewest `others` have, and how many pairs then share one.
+fn rarest(mut keys: Keys, others: &Keys) -> (Keys, usize) {
+    let mut counts: HashMap<u64, usize> = HashMap::new();
+    for key in others.iter().flatten() {
+        *counts.entry(*key).or_default() += 1;
+    }
+    let count = |key: &u64| counts.get(key).copied().unwrap_or(0);
+    for own in &mut keys {
+        *own = own.iter().copied().min_by_key(count).into_iter().collect();
+    }
+    let pairs = keys.iter().flatten().map(count).sum();
+    (keys, pairs)
 }
 
 struct Candidates {
@@ -233,6 +377,9 @@ impl Candidates {
     ) {
         let mut free = self.buckets.clone();
         for (left, wanted) in &self.wants {
+            if matches[*left].is_some() {
+                continue;
+            }
             matches[*left] = wanted.iter().find_map(|&bucket| {
                 let free = &mut free[bucket];
                 while free.front().is_some_and(|&right| owners[right].is_some()) {

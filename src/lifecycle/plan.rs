@@ -4,7 +4,11 @@
 //! plan knew must stay. So how a value is spelled depends on that value alone, never on whether
 //! something else changed.
 
-use super::{comparison::Comparison, cursor::SchemaCursor, pairing};
+use super::{
+    comparison::Comparison,
+    cursor::SchemaCursor,
+    pairing::{self, Partner},
+};
 use crate::{
     schema::{Attribute, Block, Contains, Shape},
     value::{Path, PathRef, Step, Text, Value, ValueError},
@@ -130,7 +134,8 @@ fn plan_attribute(attribute: &Attribute, config: &Value, stored: Prior) -> Value
     if attribute.write_only {
         return Value::Null;
     }
-    if config.is_null() && attribute.is_handler_computed() {
+    // With `ignore_changes`, the engine puts stored values where users can write none.
+    if (config.is_null() || !attribute.is_settable()) && attribute.is_handler_computed() {
         let kept = stored
             .matched
             .filter(|prior| attribute.stable && !(attribute.not_null && prior.is_null()));
@@ -178,11 +183,12 @@ fn plan_attribute(attribute: &Attribute, config: &Value, stored: Prior) -> Value
 
 fn plan_elements(cursor: SchemaCursor, block: &Block, config: &Value, stored: Prior) -> Value {
     let priors = stored.matched.map_or(&[][..], Value::children);
-    let comparisons = [Comparison::UNCHANGED, Comparison::SAME_ELEMENT];
-    let matches =
-        pairing::pair(cursor.child(0), &cursor.key(), config.children(), priors, &comparisons);
+    let partners = pairing::partners(cursor, config.children(), priors);
     config.map_children(|index, element| {
-        let matched = matches[index].map(|index| &priors[index]);
+        let matched = match partners[index] {
+            Partner::At(index) => Some(&priors[index]),
+            Partner::None | Partner::Undecided => None,
+        };
         if matches!(cursor.shape, Shape::List(_)) {
             return plan_object(
                 block,
@@ -196,7 +202,7 @@ fn plan_elements(cursor: SchemaCursor, block: &Block, config: &Value, stored: Pr
             element,
             Prior { matched, at_same_position: matched.unwrap_or(&Value::Null) },
         );
-        if matched.is_some() || priors.is_empty() || element.is_wholly_known() {
+        if partners[index] != Partner::Undecided {
             return planned;
         }
         // It may yet turn out to be a prior element, whose spelling it would then take.

@@ -231,3 +231,35 @@ fn no_element_is_compared_with_every_other() {
         );
     }
 }
+
+#[test]
+fn an_attribute_that_is_open_in_part_of_an_inner_collection_keeps_pairing_cheap() {
+    const COUNT: i64 = 1000;
+    for nesting in ["list", "set"] {
+        let port = "attribute \"port\" {\ntype = number\noptional = true\ncomputed = true\n}";
+        let ports = format!("attribute \"ports\" {{\nnesting = {nesting:?}\n{port}\n}}");
+        let block = block_of(&format!("attribute \"rules\" {{\nnesting = \"list\"\n{ports}\n}}"));
+        let cursor = SchemaCursor::of(&block.attributes()[0]).child(0);
+        // The open port comes first in some rules, and second in the others.
+        let rules = |open: Value| -> Vec<Value> {
+            let rule = |number: i64| {
+                let mut ports = [number.into(), open.clone()].map(|p| Value::object([("port", p)]));
+                ports.rotate_left(number as usize % 2);
+                let ports = if nesting == "set" { Value::set(ports) } else { Value::list(ports) };
+                Value::object([("ports", ports)])
+            };
+            (0..COUNT).map(rule).collect()
+        };
+        let chosen: Vec<Value> = rules((-1).into()).into_iter().rev().collect();
+        for (lefts, rights, comparison) in [
+            (&rules(Value::Null), &chosen, Comparison::UNCHANGED),
+            (&chosen, &rules(Value::UNKNOWN), Comparison::ANSWER),
+        ] {
+            pairing::COMPARISONS.set(0);
+            let matches = pairing::pair(cursor, &[], lefts, rights, &[comparison]);
+            assert!(matches.into_iter().eq((0..COUNT as usize).rev().map(Some)));
+            let comparisons = pairing::COMPARISONS.get();
+            assert!(comparisons <= 8 * COUNT as usize, "{comparisons} comparisons in a {nesting}");
+        }
+    }
+}

@@ -14,6 +14,9 @@ pub enum Phase {
     Read,
     /// A plan, which the answer completes.
     Apply,
+    /// The plan of an update. What the answer leaves out stays unknown, for
+    /// [`fill_unanswered`](super::fill_unanswered).
+    Update,
     /// A plan that stays one: a plan hook's answer leaves its unknowns unknown.
     Plan,
 }
@@ -62,27 +65,34 @@ struct Overlay {
 
 impl Overlay {
     /// For a part of the answer that has nothing beneath it, and so is taken as it is.
-    const NEW: Overlay = Overlay { phase: Phase::Read, is_frozen: false };
+    fn over_nothing(self) -> Overlay {
+        let phase = if self.phase == Phase::Update { Phase::Update } else { Phase::Read };
+        Overlay { phase, is_frozen: false }
+    }
 
     fn element(self, cursor: SchemaCursor, answer: &Value, base: Option<&Value>) -> Value {
         match base {
             Some(base) => self.value(cursor, answer, base),
-            None => Overlay::NEW.value(cursor, answer, &Value::UNKNOWN),
+            None => self.over_nothing().value(cursor, answer, &Value::UNKNOWN),
         }
     }
 
     fn unanswered(self, base: &Value) -> Value {
-        if self.phase == Phase::Plan { base.clone() } else { base.without_unknowns() }
+        match self.phase {
+            Phase::Plan | Phase::Update => base.clone(),
+            Phase::Read | Phase::Apply => base.without_unknowns(),
+        }
     }
 
     fn object(self, block: &Block, answer: &Value, base: &Value) -> Value {
         let is_new = !matches!(base, Value::Object(_));
         block.object(|index, attribute| match answer.child(index) {
             _ if attribute.write_only => Value::Null,
-            left_out if is_new && left_out.is_unknown() => {
-                attribute.default().cloned().unwrap_or_else(|| attribute.absent())
-            }
-            answer if is_new => Overlay::NEW.attribute(attribute, answer, &Value::UNKNOWN),
+            left_out if is_new && left_out.is_unknown() => match attribute.unset() {
+                Value::Null => self.over_nothing().unanswered(left_out),
+                unset => unset,
+            },
+            answer if is_new => self.over_nothing().attribute(attribute, answer, &Value::UNKNOWN),
             answer => self.attribute(attribute, answer, base.child(index)),
         })
     }
@@ -94,7 +104,7 @@ impl Overlay {
             return self.unanswered(base);
         }
         let is_frozen = self.is_frozen
-            || (self.phase == Phase::Apply
+            || (matches!(self.phase, Phase::Apply | Phase::Update)
                 && cursor.is_multiset()
                 && attribute.shape.block().is_some()
                 && base.is_wholly_known());
@@ -140,14 +150,7 @@ impl Overlay {
             });
         }
         let element = cursor.child(0);
-        let has_settable = element.shape.block().is_some_and(|block| {
-            cursor.attribute.is_settable() && block.attributes().iter().any(Attribute::is_settable)
-        });
-        // What agrees in its computed values too is paired first, so that twins keep their own.
-        let by_settable = Comparison { settable_only: true, ..Comparison::ANSWER };
-        let comparisons = [Comparison::ANSWER, by_settable];
-        let comparisons = &comparisons[..if has_settable && key.is_empty() { 2 } else { 1 }];
-        let matches = pairing::pair(element, &key, answers, olds, comparisons);
+        let matches = pair_answered(cursor, answers, olds);
 
         let mut order: Vec<usize> = (0..answers.len()).collect();
         let are_all_paired = answers.len() == olds.len() && matches.iter().all(Option::is_some);
@@ -159,4 +162,22 @@ impl Overlay {
             self.element(cursor.child(index), &answers[index], matched)
         }))
     }
+}
+
+/// For each of `answers`, the elements at `collection`, the index of its partner among `olds`.
+pub(super) fn pair_answered(
+    collection: SchemaCursor,
+    answers: &[Value],
+    olds: &[Value],
+) -> Vec<Option<usize>> {
+    let (element, key) = (collection.child(0), collection.key());
+    let has_settable = element.shape.block().is_some_and(|block| {
+        collection.attribute.is_settable() && block.attributes().iter().any(Attribute::is_settable)
+    });
+    // What agrees in its computed values too is paired first, so that twins keep their own.
+    let mut comparisons = vec![Comparison::ANSWER];
+    if has_settable && key.is_empty() {
+        comparisons.push(Comparison { settable_only: true, ..Comparison::ANSWER });
+    }
+    pairing::pair(element, &key, answers, olds, &comparisons)
 }

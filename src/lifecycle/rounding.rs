@@ -1,10 +1,11 @@
 //! Recognises an integer that a handler passed through a 64-bit float.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use super::cursor::SchemaCursor;
 use crate::{
     coerce::{Rules, convert},
-    schema::{Block, Contains, Shape},
+    schema::{Attribute, Block, Contains, Shape},
     value::{MAX_FAULTS, Number, PathRef, Value, ValueError},
 };
 
@@ -46,9 +47,10 @@ pub(super) fn restore(
         let name = &given.names()[index];
         let Some(position) = block.position(name) else { return value.clone() };
         let attribute = &block.attributes()[position];
-        let originals = Originals::of(&attribute.shape, base.child(position));
-        let restored =
-            replace(value, &originals, &PathRef::Attribute(&PathRef::Root, name), &mut faults);
+        let cursor = SchemaCursor::of(attribute);
+        let mut originals = Originals::missing_from(value, cursor, base.child(position));
+        let at = PathRef::Attribute(&PathRef::Root, name);
+        let restored = originals.restore(cursor, value, &at, &mut faults);
         // A wrong ID would lose the object, or destroy it.
         let is_vital = attribute.identity
             || name == "id"
@@ -60,50 +62,87 @@ pub(super) fn restore(
     (restored, faults)
 }
 
-/// Large integers, by the bits of the float that each rounds to.
-#[derive(Default)]
-pub(super) struct Originals(BTreeMap<u64, BTreeSet<i128>>);
+/// The bits of the float that `value` rounds to, if it is a large integer.
+pub(super) fn nearest_float(value: &Value) -> Option<u64> {
+    large_integer(value).map(|whole| (whole as f64).to_bits())
+}
 
-impl Originals {
-    pub fn of(shape: &Shape, value: &Value) -> Originals {
-        let mut originals = Originals::default();
-        originals.collect(shape, value);
-        originals
-    }
-
-    fn collect(&mut self, shape: &Shape, value: &Value) {
-        let is_float = matches!(shape, Shape::Number(width) if width.is_float());
-        if let Some(whole) = large_integer(value).filter(|_| !is_float) {
-            self.0.entry((whole as f64).to_bits()).or_default().insert(whole);
+/// The place of a child of `value`, which is not converted yet: an object may stand in a list of
+/// one, or for one.
+fn inside<'a>(cursor: SchemaCursor<'a>, value: &Value, index: usize) -> Option<SchemaCursor<'a>> {
+    match (cursor.shape, value.fields()) {
+        (Shape::Object(block), Some(fields)) => {
+            block.attribute(&fields.names()[index]).map(SchemaCursor::of)
         }
-        for (index, child) in value.children().iter().enumerate() {
-            self.collect(shape.child(index), child);
-        }
-    }
-
-    /// Those that round to the same float as `value`.
-    pub fn near(&self, value: &Value) -> Option<&BTreeSet<i128>> {
-        self.0.get(&(large_integer(value)? as f64).to_bits())
+        (Shape::Object(_), None) => Some(cursor),
+        (Shape::List(_) | Shape::Set(_), Some(_)) => inside(cursor.child(0), value, index),
+        _ => Some(cursor.child(index)),
     }
 }
 
-fn replace(
-    value: &Value,
-    originals: &Originals,
-    at: &PathRef,
-    faults: &mut Vec<ValueError>,
-) -> Value {
-    let original = large_integer(value).filter(|_| looks_rounded(value)).and_then(|whole| {
-        let near = originals.near(value)?;
-        near.first().filter(|_| !near.contains(&whole))
-    });
-    let Some(&original) = original else {
-        return value.map_children(|index, child| {
-            replace(child, originals, &at.child(value, index), faults)
-        });
-    };
-    let original = Value::Number(original.into());
-    let problem = format!("the handler was given {{}} and answered {{}}: {REMEDY}");
-    faults.push(ValueError::new(at, problem).showing(&original).showing(value));
-    original
+/// The large integers of one attribute, by its address, that round to one float, by its bits.
+type Neighbours = (*const Attribute, u64);
+
+fn collect(cursor: SchemaCursor, value: &Value, found: &mut Vec<(Neighbours, i128)>) {
+    let is_float = matches!(cursor.shape, Shape::Number(width) if width.is_float());
+    if let (Some(whole), Some(float), false) =
+        (large_integer(value), nearest_float(value), is_float)
+    {
+        found.push(((cursor.attribute, float), whole));
+    }
+    for (index, child) in value.children().iter().enumerate() {
+        if let Some(cursor) = inside(cursor, value, index) {
+            collect(cursor, child, found);
+        }
+    }
+}
+
+/// The large integers that a handler was given.
+struct Originals {
+    given: BTreeSet<(Neighbours, i128)>,
+    /// Those that its answer lacks, in their order. One that came back was not rounded, so a
+    /// number beside it is another number.
+    missing: BTreeMap<Neighbours, VecDeque<i128>>,
+}
+
+impl Originals {
+    fn missing_from(answer: &Value, cursor: SchemaCursor, base: &Value) -> Originals {
+        let (mut given, mut answered) = (Vec::new(), Vec::new());
+        collect(cursor, base, &mut given);
+        collect(cursor, answer, &mut answered);
+        let answered = BTreeSet::from_iter(answered);
+        let mut missing: BTreeMap<Neighbours, VecDeque<i128>> = BTreeMap::new();
+        for (neighbours, whole) in given.iter().filter(|entry| !answered.contains(entry)) {
+            missing.entry(*neighbours).or_default().push_back(*whole);
+        }
+        Originals { given: given.into_iter().collect(), missing }
+    }
+
+    /// The missing integer that `value` is the rounded form of.
+    fn take(&mut self, cursor: SchemaCursor, value: &Value) -> Option<i128> {
+        let neighbours: Neighbours = (cursor.attribute, nearest_float(value)?);
+        if !looks_rounded(value) || self.given.contains(&(neighbours, large_integer(value)?)) {
+            return None;
+        }
+        self.missing.get_mut(&neighbours)?.pop_front()
+    }
+
+    fn restore(
+        &mut self,
+        cursor: SchemaCursor,
+        value: &Value,
+        at: &PathRef,
+        faults: &mut Vec<ValueError>,
+    ) -> Value {
+        let Some(original) = self.take(cursor, value) else {
+            return value.map_children(|index, child| match inside(cursor, value, index) {
+                Some(cursor) => self.restore(cursor, child, &at.child(value, index), faults),
+                None => child.clone(),
+            });
+        };
+        let original = Value::Number(original.into());
+        let problem = format!("the handler was given {{}} and answered {{}}: {REMEDY}");
+        faults.push(ValueError::new(at, problem).showing(&original).showing(value));
+        original
+    }
 }

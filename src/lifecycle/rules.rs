@@ -139,6 +139,7 @@ impl Faults {
         let keeps_prior =
             || !attribute.is_block() && !prior.is_null() && !config.is_null() && planned == prior;
         if (config.is_null() && attribute.computed)
+            || !attribute.is_settable()
             || (config.is_unknown() && planned.is_unknown())
             || (planned == config && !attribute.contains(Contains::WRITE_ONLY))
             || keeps_prior()

@@ -6,6 +6,7 @@ use super::{
     pairing,
 };
 use crate::{
+    coerce::check_precision,
     schema::{Attribute, Block, Contains, Nesting, Shape, Syntax, parse_duration},
     value::{PathRef, Text, Value, ValueError},
 };
@@ -132,10 +133,12 @@ impl Findings {
 
     fn value(&mut self, cursor: SchemaCursor, value: &Value, at: &PathRef) {
         match (cursor.shape, value) {
-            (Shape::Any, _) | (_, Value::Null | Value::Unknown(_)) => {}
+            (_, Value::Null | Value::Unknown(_)) => {}
+            (Shape::Any, _) => self.note(check_precision(value, at)),
             (Shape::Object(block), _) => self.object(block, value, at),
             (Shape::Bool | Shape::Number(_) | Shape::String, _) => {
-                self.note(cursor.attribute.check_leaf(cursor.shape, value, at));
+                let checked = cursor.attribute.check_leaf(cursor.shape, value, at);
+                self.note(checked.and_then(|()| check_precision(value, at)));
             }
             (shape, _) => {
                 let takes_null = cursor.attribute.null_elements

@@ -1,6 +1,8 @@
 //! What is usable in an answer, but is most likely a slip that would go unnoticed.
 
-use super::rounding::{Originals, looks_rounded};
+use std::collections::BTreeSet;
+
+use super::rounding::{looks_rounded, nearest_float};
 use crate::{
     coerce::Width,
     schema::{Block, Shape},
@@ -12,7 +14,8 @@ pub fn passed_through_a_float(block: &Block, base: &Value, answer: &Value) -> Ve
     if !answer.contains(&is_rounded_number) {
         return Vec::new();
     }
-    let mut floats = Floats { given: Originals::of(&Shape::Any, base), found: Vec::new() };
+    let mut floats = Floats { given: BTreeSet::new(), found: Vec::new() };
+    floats.note_given(base);
     floats.in_object(block, answer, &PathRef::Root);
     floats.found
 }
@@ -22,11 +25,17 @@ fn is_rounded_number(value: &Value) -> bool {
 }
 
 struct Floats {
-    given: Originals,
+    /// The floats that the handler's own large integers round to.
+    given: BTreeSet<u64>,
     found: Vec<ValueError>,
 }
 
 impl Floats {
+    fn note_given(&mut self, value: &Value) {
+        self.given.extend(nearest_float(value));
+        value.children().iter().for_each(|child| self.note_given(child));
+    }
+
     /// `answer` is not converted yet, so it may be the object, or a list of it.
     fn in_object(&mut self, block: &Block, answer: &Value, at: &PathRef) {
         for (index, child) in answer.children().iter().enumerate() {
@@ -43,7 +52,8 @@ impl Floats {
         match shape {
             Shape::Object(block) => self.in_object(block, answer, at),
             Shape::Number(Width::Int64 | Width::Uint64) | Shape::String => {
-                let is_new = || self.given.near(answer).is_none();
+                let is_new =
+                    || nearest_float(answer).is_none_or(|float| !self.given.contains(&float));
                 if is_rounded_number(answer) && is_new() && self.found.len() < MAX_FAULTS {
                     let problem = "came as a JSON number, and looks rounded through a float. \
                         JSON.parse, response.json() and jq round the service's own \

@@ -78,7 +78,12 @@ pub fn identities(provider: &ProviderSchema) -> wire::get_resource_identity_sche
         }
     };
     let identity = |(name, schema): (&Text, &Schema)| {
-        let identity_attributes = schema.identity()?.attributes().iter().map(part).collect();
+        let identity_attributes = match schema.identity() {
+            Some(identity) => identity.attributes().iter().map(part).collect(),
+            // The engine refuses state whose identity has a higher version than is published.
+            None if schema.identity_version > 0 => Vec::new(),
+            None => return None,
+        };
         let version = schema.identity_version as i64;
         Some((name.to_string(), wire::ResourceIdentitySchema { version, identity_attributes }))
     };

@@ -114,6 +114,11 @@ impl Finished<'_> {
         self.explain(&summary, fault)
     }
 
+    /// A warning about the answer.
+    pub fn warning(&self, summary: &str, doubt: &ValueError) -> Diagnostic {
+        self.explain(summary, doubt).into_warning()
+    }
+
     fn explain(&self, summary: &str, fault: &ValueError) -> Diagnostic {
         let mut diagnostic = self.target.invalid(summary, fault);
         // The answer may have a secret in an attribute that isn't marked as one.
@@ -130,15 +135,17 @@ impl Finished<'_> {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Value {
         let (block, Dialect { numbers, ignore_unknown_keys }) = (self.target.block(), self.dialect);
-        let warn = |summary: &str, doubt| self.explain(summary, &doubt).into_warning();
         if numbers == Numbers::WideAsStrings {
             let warnings = warnings::passed_through_a_float(block, base, answer).into_iter();
-            diagnostics
-                .extend(warnings.map(|d| warn("The handler may have rounded an integer", d)));
+            diagnostics.extend(
+                warnings.map(|d| self.warning("The handler may have rounded an integer", &d)),
+            );
         }
         if ignore_unknown_keys {
             let doubt = warnings::left_in_an_envelope(block, answer);
-            diagnostics.extend(doubt.map(|d| warn("Nothing of the handler's answer was used", d)));
+            diagnostics.extend(
+                doubt.map(|d| self.warning("Nothing of the handler's answer was used", &d)),
+            );
         }
         let reconciled = reconcile(block, base, answer, phase, ignore_unknown_keys);
         diagnostics.extend(reconciled.faults.iter().map(|fault| self.unusable(fault)));

@@ -4,7 +4,7 @@ use super::{Outcome, Request, Session, Target, answer::Finished, private::Privat
 use crate::{
     handler::Method,
     lifecycle::{self, Phase, rules},
-    schema::{Block, Contains, Diagnostic},
+    schema::{Block, Contains, Diagnostic, has_errors},
     value::{Text, Value},
 };
 
@@ -24,6 +24,10 @@ impl Session {
     ) -> Result<(), Diagnostic> {
         let (block, Request { prior, planned, config, .. }) = (target.block(), request);
         let mut private = Private::decode(&request.private)?;
+        if std::mem::take(&mut private.is_of_new_object) && !prior.is_null() {
+            // The engine gives the delete of a replacement what was planned for the create.
+            private = Private::default();
+        }
         let (method, changed) = match (prior.is_null(), planned.is_null()) {
             (true, true) => return Ok(()),
             (true, false) => (Method::Create, Vec::new()),
@@ -73,7 +77,7 @@ impl Session {
                 diagnostics.extend(has_no_state.then(|| finished.no_state()));
                 outcome.may_exist = has_no_state && method == Method::Create;
                 let state = finished.with_checkpoints(object.cloned());
-                outcome.state = complete(&finished, block, planned, &state, diagnostics);
+                outcome.state = complete(&finished, block, request, &state, diagnostics);
                 private.keep(answer.private.clone());
             }
             Err(_) if method == Method::Update && finished.is_unsupported() => {
@@ -110,11 +114,17 @@ fn changes_timeouts(block: &Block, request: &Request) -> bool {
 fn complete(
     finished: &Finished,
     block: &Block,
-    planned: &Value,
+    Request { prior, planned, .. }: &Request,
     answer: &Value,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Value {
-    let state = finished.merge_answer(planned, answer, Phase::Apply, diagnostics);
+    let phase = if prior.is_null() { Phase::Apply } else { Phase::Update };
+    let state = finished.merge_answer(planned, answer, phase, diagnostics);
+    let (state, lost) = lifecycle::fill_unanswered(block, prior, &state);
+    if !has_errors(diagnostics) {
+        let summary = format!("The update of {} lost a computed value", finished.target.name);
+        diagnostics.extend(lost.iter().map(|value| finished.warning(&summary, value)));
+    }
     let mut faults = rules::check_not_null(block, &state);
     if faults.is_empty() {
         faults = rules::check_result(block, planned, &state);

@@ -50,10 +50,7 @@ impl Session {
     ) -> Result<(), Diagnostic> {
         self.require_settings(&format!("{} can't be listed yet", target.name))?;
         let resource = self.pipeline.target(Kind::Resource, target.name)?;
-        let config = fill_defaults(
-            target.block(),
-            &if config.is_null() { target.block().absent() } else { config.clone() },
-        );
+        let config = fill_defaults(target.block(), &target.arguments(config));
         let (mut cursor, mut seen) = (Value::Null, BTreeSet::new());
         while limit > 0 && !found.is_closed() {
             let mut call = self.dispatch(target, Method::List, &config).config(&config)?;

@@ -33,7 +33,14 @@ impl Session {
         outcome.state = lifecycle::plan(block, prior, &config);
         outcome.replace = lifecycle::replacements(block, prior, &config, leniency);
         if target.schema.has(Hook::Plan) {
-            Box::pin(self.ask_plan_hook(outcome, target, request, &config, private)).await?;
+            // In a replacement, the engine hands over the private data of the old object.
+            let own = if prior.is_null() { Private::default() } else { private.clone() };
+            Box::pin(self.ask_plan_hook(outcome, target, request, &config, own)).await?;
+        }
+        if outcome.replace.is_empty() && !private.unfilled.is_empty() {
+            let strict = Leniency { unfilled: &[], ..leniency };
+            let first_values = lifecycle::replacements(block, prior, &config, strict);
+            outcome.diagnostics.extend(first_values.iter().map(|path| only_stored(target, path)));
         }
         let faults = rules::check_plan(block, prior, &request.config, &outcome.state);
         let summary = || format!("The plan for {} breaks the engine's rules", target.name);
@@ -86,8 +93,25 @@ impl Session {
                 outcome.replace.push(top);
             }
         }
-        private.keep(answer.private.clone());
-        outcome.keep_private(private, block, config);
+        // The old object's private data must go back as it came, for its delete. The plan that is
+        // made during apply, for the create, comes with none.
+        if !prior.is_null() || request.private.is_empty() {
+            private.keep(answer.private.clone());
+            private.is_of_new_object = prior.is_null() && !private.handler.is_null();
+            outcome.keep_private(private, block, config);
+        }
         Ok(())
     }
+}
+
+/// The warning for the first value of an attribute that replaces, where no read has given one.
+fn only_stored(target: Target, path: &Path) -> Diagnostic {
+    let summary = format!("The value of {path} may only be stored");
+    let detail = format!(
+        "A change to {path} replaces a {}, but the state has no value to compare this one with, as \
+         after an import. So the plan is an update, which may not reach the real object. If that has \
+         another value, apply with -replace and the object's address.",
+        target.name
+    );
+    Diagnostic::error(summary, detail).into_warning().at(path, target.block())
 }

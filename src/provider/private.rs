@@ -24,6 +24,8 @@ pub(super) struct Private {
     pub unfilled: Vec<Text>,
     /// terrashim stored the state's `""`, `0` and `false` itself, so they don't stand for null.
     pub has_real_zeros: bool,
+    /// A plan hook wrote this for an object that doesn't exist yet. Only plans hold it.
+    pub is_of_new_object: bool,
 }
 
 impl Private {
@@ -52,6 +54,7 @@ impl Private {
                 .map(Text::from)
                 .collect(),
             has_real_zeros: *member("real_zeros") == Value::Bool(true),
+            is_of_new_object: *member("new") == Value::Bool(true),
         })
     }
 
@@ -59,12 +62,16 @@ impl Private {
         if *self == Private::default() {
             return Bytes::new();
         }
-        let stored = Value::object([
+        let mut members = vec![
             ("version", VERSION.into()),
             ("handler", self.handler.clone()),
             ("unfilled", Value::list(self.unfilled.iter().cloned().map(Value::String))),
             ("real_zeros", Value::Bool(self.has_real_zeros)),
-        ]);
+        ];
+        if self.is_of_new_object {
+            members.push(("new", Value::Bool(true)));
+        }
+        let stored = Value::object(members);
         format!("{{\"{KEY}\":\"{}\"}}", BASE64_STANDARD.encode(json::to_string(&stored))).into()
     }
 

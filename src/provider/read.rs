@@ -30,6 +30,7 @@ impl Session {
     ) -> Result<(), Diagnostic> {
         let (block, prior) = (target.block(), &request.prior);
         let mut private = Private::decode(&request.private)?;
+        private.unfilled.extend(self.stripped.lock().get(prior).into_iter().flatten().cloned());
         let call =
             self.dispatch(target, Method::Read, prior).extras(private.for_handler(), &request.meta);
         let finished = call.prior(prior)?.send(&mut outcome.diagnostics).await;

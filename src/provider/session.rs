@@ -1,6 +1,6 @@
 //! One provider configuration. The operations are its methods, each in a file of its own.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -9,7 +9,7 @@ use super::Pipeline;
 use crate::{
     handler::ConnectionData,
     schema::Secrets,
-    value::{Path, Value},
+    value::{Path, Text, Value},
 };
 
 /// One provider configuration, with its own Stop. An engine has one on each connection.
@@ -18,6 +18,9 @@ pub struct Session {
     pub(super) settings: Mutex<Arc<Settings>>,
     pub(super) stop: Mutex<CancellationToken>,
     pub(super) left: CancellationToken,
+    /// The attributes that upgraded states lack the values of. An upgrade can't write private
+    /// data, so the read that follows it does.
+    pub(super) stripped: Mutex<BTreeMap<Value, Vec<Text>>>,
 }
 
 impl Session {
@@ -28,6 +31,7 @@ impl Session {
             settings: Mutex::default(),
             stop: Mutex::default(),
             left: CancellationToken::new(),
+            stripped: Mutex::default(),
         }
     }
 

@@ -22,6 +22,12 @@ impl<'a> Target<'a> {
         &self.schema.block
     }
 
+    /// `config` as an object. An action or a list with no `config` block comes with null.
+    pub(super) fn arguments(self, config: &Value) -> Value {
+        let has_config_block = matches!(self.kind, Some(Kind::Action | Kind::List));
+        if has_config_block && config.is_null() { self.block().absent() } else { config.clone() }
+    }
+
     /// An error for a fault in one of its objects, which shows no sensitive or ephemeral value.
     pub fn invalid(self, summary: &str, fault: &ValueError) -> Diagnostic {
         if self.kind != Some(Kind::Ephemeral) {

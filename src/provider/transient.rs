@@ -15,8 +15,19 @@ impl Session {
     /// Reads a data source.
     pub async fn read_data(&self, target: Target<'_>, request: &Request) -> Outcome {
         let mut outcome = Outcome::default();
-        let steps = self.produce(&mut outcome, target, Method::Data, request).await.map(drop);
-        outcome.ending(steps)
+        let finished = match self.produce(&mut outcome, target, Method::Data, request).await {
+            Ok(finished) => finished,
+            Err(failure) => return outcome.ending(Err(failure)),
+        };
+        if !outcome.has_errors() {
+            let (state, disagreements) =
+                lifecycle::keep_configured(target.block(), &request.config, &outcome.state);
+            let summary =
+                format!("The data handler of {} contradicts the configuration", target.name);
+            outcome.diagnostics.extend(disagreements.iter().map(|d| finished.warning(&summary, d)));
+            outcome.state = state;
+        }
+        outcome
     }
 
     /// Opens an ephemeral resource.
@@ -31,7 +42,7 @@ impl Session {
         outcome.private = Private { handler, ..Private::default() }.encode();
         outcome.renew_at = answer.renew_at;
         if !outcome.has_errors() {
-            // The engine holds an ephemeral resource to its configuration, but not a data source.
+            // The engine holds an ephemeral resource to its configuration.
             let faults =
                 rules::check_plan(target.block(), &Value::Null, &request.config, &outcome.state);
             outcome.diagnostics.extend(faults.iter().map(|fault| finished.unusable(fault)));
@@ -102,7 +113,7 @@ impl Session {
         let mut outcome = Outcome::default();
         let steps = async {
             self.require_settings(&format!("{} was not run", target.name))?;
-            let config = fill_defaults(target.block(), config);
+            let config = fill_defaults(target.block(), &target.arguments(config));
             let mut call = self.dispatch(target, Method::Invoke, &config).config(&config)?;
             call.progress = Some(progress);
             call.send(&mut outcome.diagnostics).await.answer().map(drop)

@@ -6,7 +6,7 @@ use super::{Outcome, Session, Target, call::Dispatch, private::Private};
 use crate::{
     coerce::{Rules, convert_leniently},
     handler::Method,
-    lifecycle::normalize_state,
+    lifecycle::{clear_stripped, normalize_state},
     schema::{Block, Contains, Diagnostic, Hook},
     value::{Text, Value},
 };
@@ -29,8 +29,25 @@ pub struct MoveSource {
 impl Session {
     /// Brings `stored`, the JSON of a state at `version`, to the current schema.
     pub async fn upgrade(&self, target: Target<'_>, version: u64, stored: Value) -> Outcome {
-        let versions = version..target.schema.version;
-        self.upgrade_by(Method::Upgrade, target, target.block(), versions, stored).await
+        let (block, versions) = (target.block(), version..target.schema.version);
+        let (stored, stripped) = if version == target.schema.version {
+            clear_stripped(block, &stored)
+        } else {
+            (stored, Vec::new())
+        };
+        let mut outcome = self.upgrade_by(Method::Upgrade, target, block, versions, stored).await;
+        if !stripped.is_empty() {
+            let summary = format!("The engine dropped a stored value of {}", target.name);
+            let detail = format!(
+                "The type of {} has changed, as from any to an object, so only a read can bring \
+                 its value back. To keep the stored one, raise the version of {} before you apply.",
+                stripped.join(", "),
+                target.name
+            );
+            outcome.diagnostics.push(Diagnostic::error(summary, detail).into_warning());
+            self.stripped.lock().insert(outcome.state.clone(), stripped);
+        }
+        outcome
     }
 
     /// Brings `stored`, the JSON of an identity at `version`, to the current one, which is `identity`.

@@ -15,7 +15,8 @@ fn explain(target: Target, errors: &[ValueError]) -> impl Iterator<Item = Diagno
 impl Session {
     /// The errors in a configuration, with no warnings and no hook.
     pub fn check(&self, target: Target<'_>, config: &Value) -> Vec<Diagnostic> {
-        explain(target, &lifecycle::validate(target.block(), config).errors).collect()
+        explain(target, &lifecycle::validate(target.block(), &target.arguments(config)).errors)
+            .collect()
     }
 
     /// Judges a configuration, and then asks the handler if it has the hook.
@@ -23,7 +24,7 @@ impl Session {
         // The environment is read when the provider is configured. Until then it could hold anything.
         let config = match target.kind {
             None => fill_env(target.block(), config, &PathRef::Root, &mut |_, _, _| Value::UNKNOWN),
-            Some(_) => config.clone(),
+            Some(_) => target.arguments(config),
         };
         let findings = lifecycle::validate(target.block(), &config);
         let errors = explain(target, &findings.errors);

@@ -149,12 +149,22 @@ impl Attribute {
         }
     }
 
+    /// What it is in an object that leaves it out: [`absent`](Self::absent), with the defaults.
+    pub fn unset(&self) -> Value {
+        match (self.syntax, &self.shape) {
+            (Syntax::Block(Nesting::Group), Shape::Object(block)) => {
+                block.object(|_, attribute| attribute.unset())
+            }
+            _ => self.default().cloned().unwrap_or_else(|| self.absent()),
+        }
+    }
+
     pub(super) fn member(&self) -> Member {
         let options = self.options();
         Member {
             constraint: self.shape.constraint(),
             optional: !self.is_required(),
-            default: options.default.clone().unwrap_or_else(|| self.absent()),
+            default: self.unset(),
             digits: match (self.shape.innermost(), &options.handler_type) {
                 (_, Some(Constraint::Number(width))) | (Shape::Number(width), Some(_)) => {
                     Some(*width)

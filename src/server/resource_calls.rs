@@ -90,8 +90,12 @@ pub(super) async fn upgrade_identity(
     request: upgrade_identity::Request,
 ) -> Answered<upgrade_identity::Response> {
     let target = resource(session, &request.type_name)?;
-    let block = target.schema.identity().unwrap_or_default();
-    let stored = stored(target, request.raw_identity.as_ref())?;
+    // An engine without identities stored none, and a schema without one drops what was stored.
+    let raw = request.raw_identity.filter(|raw| !raw.json.is_empty() && raw.json != "null");
+    let (Some(block), Some(raw)) = (target.schema.identity(), raw) else {
+        return Ok(upgrade_identity::Response::default());
+    };
+    let stored = stored(target, Some(&raw))?;
     let outcome = session.upgrade_identity(target, &block, version(request.version), stored).await;
     let encoded =
         block.encode(&outcome.state).map_err(|fault| target.invalid("Invalid identity", &fault))?;

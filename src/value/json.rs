@@ -170,5 +170,23 @@ pub fn to_stored(value: &Value) -> String {
 pub fn stored_dynamic(json: &Value) -> Option<(Type, &Value)> {
     let Value::Object(fields) = json else { return None };
     let ty = fields.get("type").filter(|_| fields.values().len() == 2)?;
-    Some((Type::from_value(ty).ok()?, fields.get("value")?))
+    let (ty, content) = (Type::from_value(ty).ok()?, fields.get("value")?);
+    // A plain object may have these two attributes too.
+    is_stored_as(content, &ty).then_some((ty, content))
+}
+
+fn is_stored_as(json: &Value, ty: &Type) -> bool {
+    let is_alike = match (ty, json) {
+        (_, Value::Null) | (Type::Dynamic, _) => return true,
+        (Type::Bool, Value::Bool(_))
+        | (Type::Number, Value::Number(_))
+        | (Type::String, Value::String(_))
+        | (Type::List(_) | Type::Set(_), Value::List(_))
+        | (Type::Map(_), Value::Object(_)) => true,
+        (Type::Tuple(members), Value::List(items)) => members.len() == items.len(),
+        (Type::Object(names, _), Value::Object(fields)) => names == fields.names(),
+        _ => false,
+    };
+    let mut children = json.children().iter().enumerate();
+    is_alike && children.all(|(index, child)| is_stored_as(child, ty.child(index)))
 }

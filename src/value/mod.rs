@@ -12,6 +12,7 @@ mod path;
 mod size;
 #[cfg(test)]
 mod tests;
+mod text;
 mod types;
 
 use std::{fmt, sync::Arc};
@@ -23,11 +24,8 @@ pub use fields::{Fields, Names};
 pub use number::Number;
 pub use path::{Path, PathRef, Step};
 pub use size::ByteSize;
+pub use text::{Text, normalize};
 pub use types::Type;
-use unicode_normalization::{UnicodeNormalization, is_nfc};
-
-/// A string that is cheap to clone.
-pub type Text = smol_str::SmolStr;
 
 /// How deeply a value or a type may nest.
 pub const MAX_DEPTH: usize = 128;
@@ -84,11 +82,6 @@ pub struct Refinements {
     pub min_length: Option<u64>,
     /// A collection's greatest length.
     pub max_length: Option<u64>,
-}
-
-/// `text` in the normal form that the engine gives every string and map key.
-pub fn normalize(text: &str) -> Text {
-    if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect() }
 }
 
 impl Value {

@@ -6,6 +6,10 @@ use bigdecimal::{BigDecimal, ToPrimitive, Zero, num_bigint::BigInt};
 
 /// The most digits that a number may have when it is written out in full.
 const MAX_DIGITS: i64 = 10_000;
+/// The engines hold a number as a binary float of this many bits.
+const ENGINE_BITS: i64 = 512;
+/// Those bits hold every number of this many significant digits, and some that have a few more.
+const ENGINE_DIGITS: u64 = 153;
 
 /// A finite decimal number, held exactly.
 #[derive(Clone, Debug)]
@@ -59,6 +63,29 @@ impl Number {
         format!("{float:e}").parse().ok()
     }
 
+    /// The number that an engine means by `float`: a whole one exactly, and else the shortest.
+    pub fn from_engine_float(float: f64) -> Option<Number> {
+        if float.fract() == 0.0 {
+            format!("{float:.0}").parse().ok()
+        } else {
+            Number::from_f64(float)
+        }
+    }
+
+    /// Whether an engine that is given this number stores these very digits.
+    pub fn survives_the_engine(&self) -> bool {
+        let Repr::Big(exact) = &self.0 else { return true };
+        let digits = exact.digits();
+        if digits <= ENGINE_DIGITS {
+            return true;
+        }
+        // It stores the shortest decimal that reads back as its float.
+        let size = exact.abs();
+        let held = nearest_engine_float(&size);
+        let cut_to = |digits: u64| held.with_prec(digits);
+        cut_to(digits) == size && nearest_engine_float(&cut_to(digits - 1)) != held
+    }
+
     /// The shortest decimal that reads back as `float` at 32 bits.
     pub fn from_f32(float: f32) -> Option<Number> {
         format!("{float:e}").parse().ok()
@@ -97,6 +124,29 @@ impl Number {
     /// The nearest 32-bit float, which is infinite if the number is out of range.
     pub fn to_f32(&self) -> f32 {
         self.to_string().parse().unwrap_or(f32::INFINITY)
+    }
+}
+
+/// The exact value of the float of [`ENGINE_BITS`] that is nearest to a positive `decimal`.
+fn nearest_engine_float(decimal: &BigDecimal) -> BigDecimal {
+    let (digits, scale) = decimal.as_bigint_and_exponent();
+    let ten_to = |power: i64| BigInt::from(10).pow(power.max(0) as u32);
+    let (numerator, denominator) = (digits * ten_to(-scale), ten_to(scale));
+    // Scaled so that the whole quotient has more bits than are kept.
+    let shift = (ENGINE_BITS + 2 + denominator.bits() as i64 - numerator.bits() as i64).max(0);
+    let quotient = (numerator << shift) / denominator;
+    let dropped = quotient.bits() as i64 - ENGINE_BITS;
+    let rounded = ((quotient >> (dropped - 1)) + 1) >> 1;
+    times_power_of_two(rounded, 0, dropped - shift)
+}
+
+/// `digits`, of which `scale` follow the point, times two to the `exponent`.
+fn times_power_of_two(digits: BigInt, scale: i64, exponent: i64) -> BigDecimal {
+    if exponent >= 0 {
+        BigDecimal::new(digits << exponent, scale)
+    } else {
+        let fives = BigInt::from(5).pow(exponent.unsigned_abs() as u32);
+        BigDecimal::new(digits * fives, scale - exponent)
     }
 }
 
@@ -155,10 +205,8 @@ impl FromStr for Number {
             BigDecimal::new(digits, scale - i64::from(exponent))
         } else if i64::from(power) > 4 * MAX_DIGITS {
             return Err(NumberError::TooLong);
-        } else if exponent >= 0 {
-            BigDecimal::new(digits << power, scale)
         } else {
-            BigDecimal::new(digits * BigInt::from(5).pow(power), scale + i64::from(power))
+            times_power_of_two(digits, scale, exponent.into())
         })
     }
 }

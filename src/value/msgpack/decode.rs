@@ -131,7 +131,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
     }
 
     fn visit_f64<E: de::Error>(self, float: f64) -> Result<Value, E> {
-        let Some(number) = Number::from_f64(float) else {
+        let Some(number) = Number::from_engine_float(float) else {
             let problem = format!("{float} can't be stored; use a finite number");
             return Err(self.fail(ValueError::new(self.at, problem)));
         };

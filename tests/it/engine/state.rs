@@ -114,7 +114,10 @@ fn a_first_value_after_an_import_is_an_update() {
             w.config(&instance("name = \"b\"\nimage = \"i\"")).plan().action("t_x.x"),
             "delete,create"
         );
-        w.config(&instance("name = \"a\"\nimage = \"i\"")).apply().says(&["0 added, 1 changed"]);
+        w.config(&instance("name = \"a\"\nimage = \"i\""))
+            .apply()
+            .says(&["0 added, 1 changed", "The value of image may only be stored", "-replace"])
+            .never_says(&["value of name"]);
         assert_eq!(w.state("t_x.x"), json!({"id": u64::MAX, "name": "a", "image": "i"}));
         assert_eq!(
             w.config(&instance("name = \"a\"\nimage = \"j\"")).plan().action("t_x.x"),

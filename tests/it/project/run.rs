@@ -61,9 +61,7 @@ fn every_file_of_the_cli_configuration_counts() {
             .write("home/.terraform.d/credentials.tfrc.json", &credentials.to_string())
             .write("home/.terraform.d/dev.tfrc", &format!("\u{feff}\r\n{installation:#}"))
             .write("home/.terraform.d/notes.txt", "{");
-        user.does(&format!("{run} tofu plan"))
-            .says(&["2 to add"])
-            .never_says(&["problems with"]);
+        user.does(&format!("{run} tofu plan")).says(&["2 to add"]).never_says(&["problems with"]);
 
         let look = r#"'cd "$(dirname $TF_CLI_CONFIG_FILE)"; ls -ld . $TF_CLI_CONFIG_FILE; cat $TF_CLI_CONFIG_FILE'"#;
         user.does(&format!("umask 0; {run} sh -c {look}")).says(&[

@@ -1,0 +1,66 @@
+//! The computed values that an update's answer leaves out.
+
+use super::{cursor::SchemaCursor, reconcile::pair_answered};
+use crate::{
+    schema::{Block, Contains, Shape},
+    value::{MAX_FAULTS, PathRef, Value, ValueError},
+};
+
+/// `state` without the unknowns that [`Phase::Update`](super::Phase::Update) left in it, and the
+/// values of `prior` that are lost by that.
+///
+/// A sensitive value is kept, since a service may show it only once. Any other may be out of date.
+pub fn fill_unanswered(block: &Block, prior: &Value, state: &Value) -> (Value, Vec<ValueError>) {
+    let mut filler = Filler::default();
+    let filled = state.map_children(|index, value| {
+        let attribute = &block.attributes()[index];
+        let at = PathRef::Attribute(&PathRef::Root, &attribute.name);
+        filler.fill(SchemaCursor::of(attribute), prior.child(index), value, false, &at)
+    });
+    (filled, filler.lost)
+}
+
+#[derive(Default)]
+struct Filler {
+    lost: Vec<ValueError>,
+}
+
+impl Filler {
+    fn fill(
+        &mut self,
+        cursor: SchemaCursor,
+        prior: &Value,
+        state: &Value,
+        within_sensitive: bool,
+        at: &PathRef,
+    ) -> Value {
+        if state.is_wholly_known() || prior.is_absent() {
+            return state.without_unknowns();
+        }
+        if state.is_unknown() {
+            if within_sensitive || cursor.attribute.contains(Contains::SECRET) {
+                return prior.clone();
+            }
+            if self.lost.len() < MAX_FAULTS {
+                let problem = "this had a value, and is null now, because the answer leaves it \
+                    out; answer with it, or mark it stable if no update changes it";
+                self.lost.push(ValueError::new(at, problem));
+            }
+            return Value::Null;
+        }
+        let partners = match (cursor.shape, state.fields()) {
+            (Shape::List(_) | Shape::Set(_), _) => {
+                pair_answered(cursor, state.children(), prior.children())
+            }
+            (_, Some(fields)) => {
+                fields.names().iter().map(|name| prior.fields()?.names().position(name)).collect()
+            }
+            _ => (0..state.children().len()).map(Some).collect(),
+        };
+        let is_sensitive = within_sensitive || cursor.attribute.sensitive;
+        state.map_children(|index, child| {
+            let prior = partners[index].map_or(&Value::Null, |partner| prior.child(partner));
+            self.fill(cursor.child(index), prior, child, is_sensitive, &at.child(state, index))
+        })
+    }
+}

@@ -1,0 +1,127 @@
+//! State that an earlier release of a provider stored opens under a changed schema.
+
+use serde_json::json;
+
+use super::containers::{Everywhere, attributes, everywhere, instance, outside_sets, resource};
+use crate::support::{Engine, Workspace, on_each_engine};
+
+fn amend(all: &Everywhere, old: &str, new: &str) {
+    let manifest = all.workspace.read("plugins/t/provider.hcl");
+    assert!(manifest.contains(old));
+    all.workspace.write("plugins/t/provider.hcl", &manifest.replace(old, new));
+}
+
+#[test]
+fn a_new_group_takes_its_defaults_and_replaces_nothing() {
+    let tier = attributes("tier: type = string; default = \"standard\"; replace");
+    let group =
+        |name: &str, inner: &str| format!("block {name:?} {{\nnesting = \"group\"\n{inner}}}\n");
+    let single = group("once_single", &tier).replace("group", "single");
+    let storage = group("storage", &(group("inner", &tier) + &tier));
+    let in_list = |inner: &str| format!("block \"disk\" {{\nnesting = \"list\"\n{inner}}}\n");
+    on_each_engine(&resource(&(in_list("") + &single)), |w| {
+        w.config(&instance("disk {}")).apply();
+        w.declare(&resource(&(in_list(&storage) + &storage + &group("once_single", &tier))));
+        w.apply().says(&["0 added, 0 changed, 0 destroyed"]).never_says(&["dropped"]);
+        let storage = json!({"tier": "standard", "inner": {"tier": "standard"}});
+        assert_eq!(
+            w.state("t_x.x"),
+            json!({"disk": [{"storage": storage}], "storage": storage, "once_single": {"tier": "standard"}})
+        );
+    });
+}
+
+#[test]
+fn any_comes_and_goes_at_every_depth() {
+    let types = [
+        ("text", "string", "\"a\""),
+        ("count_", "uint64", "18446744073709551615"),
+        ("names", "list(string)", "tolist([\"b\", \"a\"])"),
+        ("members", "set(string)", "toset([\"b\", \"a\"])"),
+        ("labels", "map(string)", "tomap({ k = \"v\" })"),
+        ("record", "map(string)", "tomap({ type = \"number\", value = \"text\" })"),
+    ];
+    let declare =
+        |(name, ty, _): &(&str, &str, &str)| attributes(&format!("{name}: type = {ty}; replace"));
+    let config = types.map(|(name, _, value)| format!("{name} = {value}\n")).concat();
+    let stored = json!({
+        "text": "a", "count_": u64::MAX, "names": ["b", "a"], "members": ["a", "b"],
+        "labels": {"k": "v"}, "record": {"type": "number", "value": "text"},
+    });
+    outside_sets(&types.iter().map(declare).collect::<String>(), |all| {
+        all.config(&config).applies_to(stored.clone());
+        let typed = all.workspace.read("plugins/t/provider.hcl");
+        for entry @ (name, ..) in &types {
+            amend(all, &declare(entry), &declare(&(name, "any", "")));
+        }
+        // An unkeyed element that changes is a new one, and here only types change.
+        all.workspace.apply().says(&["0 added", "0 destroyed"]);
+        all.workspace.write("plugins/t/provider.hcl", &typed);
+        let upgraded = all.workspace.apply().says(&["0 added", "0 destroyed"]);
+        // The engine strips a map block that had `any` inside.
+        upgraded.says(&["The engine dropped a stored value of t_"]);
+        all.stores(stored.clone()).plans_nothing();
+    });
+}
+
+#[test]
+fn a_plain_value_that_looks_like_a_stored_any_stays_as_it_is() {
+    everywhere(
+        &attributes("a: type = map(string)\nb: type = object({ type = string, value = string })"),
+        |all| {
+            let record = json!({"type": "string", "value": "x"});
+            all.config(&format!("a = {record}\nb = {record}")).workspace.apply();
+            all.plans_nothing().stores(json!({"a": record, "b": record}));
+        },
+    );
+}
+
+#[test]
+fn any_that_becomes_an_object_never_replaces() {
+    let schema = |version: u8, [plain, typed, many]: [&str; 3]| {
+        resource(&format!(
+            "version = {version}\nplain: type = {plain}; replace\ntyped: type = {typed}; replace\nmany: type = {many}; replace"
+        ))
+    };
+    let objects = [
+        "object({ zone = optional(string, \"us\") })",
+        "object({ type = string })",
+        "map(object({ n = number }))",
+    ];
+    let values = json!({"plain": {"zone": "eu"}, "typed": {"type": "A"}, "many": {"k": {"n": 1}}});
+    on_each_engine(&schema(0, ["any"; 3]), |w| {
+        w.config(&instance(
+            "plain = { zone = \"eu\" }\ntyped = { type = \"A\" }\nmany = { k = { n = 1 } }",
+        ))
+        .apply();
+        let stored = w.read("terraform.tfstate");
+        w.declare(&schema(1, objects)).assert_empty_plan().never_says(&["dropped"]);
+
+        // At the same version, the engine strips the stored values before the provider sees them.
+        w.declare(&schema(0, objects)).behave(&format!("read = lambda p: {{'state': {values}}}"));
+        w.assert_empty_plan()
+            .says(&["The type of many, plain, typed has changed", "raise the version of t_x"]);
+        w.behave("").apply().says(&["0 added, 1 changed, 0 destroyed", "may only be stored"]);
+        assert_eq!(w.state("t_x.x"), values);
+        w.write("terraform.tfstate", &stored).destroy().says(&["1 destroyed"]);
+    });
+}
+
+#[test]
+fn full_state_opens_whether_or_not_it_has_an_identity() {
+    let schema = |version: u8, identity: &str| {
+        resource(&format!(
+            "identity_version = {version}\nhooks = [\"upgrade_identity\"]\nname: type = string{identity}"
+        ))
+    };
+    let mut w = Workspace::scripted(Engine::tofu(), &schema(1, "; identity"));
+    w.config(&instance("name = \"a\"")).apply();
+    w.engine = Engine::terraform();
+    w.apply().says(&["0 added, 0 changed, 0 destroyed"]);
+    assert_eq!(w.instance("t_x.x")["identity"], json!({"name": "a"}));
+
+    w.declare(&schema(2, "")).apply().says(&["0 added, 0 changed, 0 destroyed"]);
+    assert_eq!(w.instance("t_x.x")["identity"], json!(null));
+    w.assert_empty_plan();
+    assert!(w.calls("upgrade_identity").is_empty());
+}
