@@ -1,6 +1,7 @@
 //! A temporary folder in which a real engine runs against a provider, launched as a plugin.
 
 pub mod generate;
+pub mod servers;
 
 use std::{
     cell::{Cell, RefCell},
