@@ -1,6 +1,7 @@
 //! `attribute`, `block` and `parameter` blocks.
 
 use super::{
+    habits,
     mask::TOO_DEEP,
     reader::{Grammar, Reader},
     source::ManifestError,
@@ -8,13 +9,17 @@ use super::{
 };
 use crate::{
     coerce::Constraint,
-    schema::{Attribute, Block, CustomType, Nesting, Parameter, Shape, Syntax},
+    schema::{
+        Attribute, Block, CustomType, Nesting, Options, Parameter, Shape, Syntax, Validators,
+    },
     value::{MAX_DEPTH, Text},
 };
 
 pub const PROSE: &[&str] = &["description", "description_kind", "deprecated"];
 pub const GROUPS: &[&str] = &["exactly_one_of", "at_least_one_of"];
 pub const MEMBERS: &[&str] = &["attribute", "block"];
+/// The blocks inside what has attributes that users write.
+pub const INSIDE: &[&str] = &["attribute", "block", "validation"];
 const VALIDATORS: &[&str] = &["one_of", "min", "max", "min_length", "max_length", "pattern"];
 /// A block takes some of these only so that the schema's check can say what to do in their place.
 const SHARED: &[&str] = &[
@@ -25,6 +30,10 @@ const SHARED: &[&str] = &[
     "write_only",
     "key",
     "custom_type",
+    "normalize",
+    "unreadable",
+    "ignore_added",
+    "replace_if",
     "conflicts_with",
     "requires",
     "min_items",
@@ -35,6 +44,7 @@ const UNSHARED: &[&str] = &[
     "optional",
     "default",
     "stable",
+    "stable_unless",
     "not_null",
     "identity",
     "env",
@@ -45,9 +55,9 @@ const UNSHARED: &[&str] = &[
 const ATTRIBUTE: Grammar = Grammar {
     is_named: true,
     keys: &[UNSHARED, PROSE, SHARED, VALIDATORS, GROUPS],
-    blocks: MEMBERS,
+    blocks: INSIDE,
 };
-const BLOCK: Grammar = Grammar { is_named: true, keys: &[SHARED, PROSE, GROUPS], blocks: MEMBERS };
+const BLOCK: Grammar = Grammar { is_named: true, keys: &[SHARED, PROSE, GROUPS], blocks: INSIDE };
 const PARAMETER: Grammar = Grammar {
     is_named: true,
     keys: &[
@@ -85,7 +95,10 @@ impl Reader {
             return Block::default();
         }
         let members = node.blocks.iter().filter(|inner| MEMBERS.contains(&inner.keyword.as_str()));
-        let mut block = Block::new(members.map(|inner| self.attribute(inner, depth)).collect());
+        let mut attributes: Vec<_> = members.map(|inner| self.attribute(inner, depth)).collect();
+        attributes.extend(self.short_id(node));
+        let mut block = Block::new(attributes);
+        block.validations = self.validations(node, &block);
         block.exactly_one_of = self.or_default(node, "exactly_one_of", Expr::groups);
         block.at_least_one_of = self.or_default(node, "at_least_one_of", Expr::groups);
         block
@@ -101,7 +114,8 @@ impl Reader {
     fn attribute(&mut self, node: &Node, depth: usize) -> Attribute {
         let is_block = node.keyword == "block";
         let name = self.open(node, if is_block { &BLOCK } else { &ATTRIBUTE });
-        if is_block || node.entry("nesting").is_some() || !node.blocks.is_empty() {
+        let has_members = node.blocks.iter().any(|inner| inner.keyword != "validation");
+        if is_block || node.entry("nesting").is_some() || has_members {
             self.with_traits(node, name, |reader, node, name, element| {
                 reader.nested(node, name, element, depth)
             })
@@ -114,6 +128,10 @@ impl Reader {
         for entry in GROUPS.iter().filter_map(|key| node.entry(key)) {
             let message = "belongs beside the attributes that it names; move it there";
             self.refuse(entry.at, format!("{} {message}", entry.key));
+        }
+        for inner in node.blocks.iter().filter(|inner| inner.keyword == "validation") {
+            let message = "a validation judges a whole object; move it out beside this attribute";
+            self.refuse(inner.at, message);
         }
         let named = element.map(|element| Constraint::List(element.into()));
         if node.entry("type").is_none() {
@@ -182,53 +200,119 @@ impl Reader {
         let is_sound = shaped.is_some();
         let stand_in = || Attribute::new(name.clone(), Shape::String, Syntax::Typed);
         let mut attribute = shaped.unwrap_or_else(stand_in);
+        self.set_keys(node, &mut attribute, custom);
+        // Without a type, its traits would only give faults that aren't there.
+        if is_sound { attribute } else { stand_in() }
+    }
+
+    /// Gives an attribute that is declared elsewhere the keys of `node`.
+    pub fn amend(&mut self, node: &Node, attribute: &mut Attribute) {
+        let custom = self.get(node, "custom_type", custom_type).map(|(custom, _)| custom);
+        self.set_keys(node, attribute, custom);
+    }
+
+    fn set_keys(&mut self, node: &Node, attribute: &mut Attribute, custom: Option<CustomType>) {
         if custom.is_some() {
             attribute.options_mut().custom_type = custom;
         }
         for entry in &node.entries {
-            if let Err(problem) = set(&mut attribute, &entry.key, &entry.value) {
+            if let Err(problem) = set(attribute, &entry.key, &entry.value) {
                 self.refuse(problem.at, format!("{}: {}", entry.key, problem.message));
             }
         }
-        // Without a type, its traits would only give faults that aren't there.
-        if is_sound { attribute } else { stand_in() }
+        // Any key that computes has made room for the options by now.
+        if attribute.options.is_some() {
+            self.formulas(node, attribute);
+        }
     }
 }
 
 fn set(attribute: &mut Attribute, key: &str, expr: &Expr) -> Result<(), ManifestError> {
+    let Attribute {
+        name: _,
+        shape: _,
+        syntax: _,
+        description,
+        plain_description,
+        optional,
+        computed,
+        stable,
+        not_null,
+        replace,
+        sensitive,
+        write_only,
+        identity,
+        null_elements,
+        internal: _,
+        rust_location: _,
+        contents: _,
+        options,
+    } = attribute;
     match key {
-        "description" => attribute.description = expr.text()?.into(),
-        "description_kind" => attribute.plain_description = expr.is_plain()?,
-        "optional" => attribute.optional = expr.flag()?,
-        "null_elements" => attribute.null_elements = expr.flag()?,
-        "computed" => attribute.computed = expr.flag()?,
-        "stable" => attribute.stable = expr.flag()?,
-        "not_null" => attribute.not_null = expr.flag()?,
-        "replace" => attribute.replace = expr.flag()?,
-        "sensitive" => attribute.sensitive = expr.flag()?,
-        "write_only" => attribute.write_only = expr.flag()?,
-        "identity" => attribute.identity = expr.flag()?,
-        "default" => attribute.options_mut().default = Some(expr.value()?),
-        "deprecated" => attribute.options_mut().deprecated = Some(expr.string()?),
-        "env" => attribute.options_mut().env = Some(expr.string()?),
-        "key" => attribute.options_mut().key = expr.names()?,
-        "handler_type" => attribute.options_mut().handler_type = Some(expr.constraint()?),
-        "min_items" => attribute.options_mut().min_items = expr.count()?,
-        "max_items" => attribute.options_mut().max_items = expr.count()?,
+        "type" | "nesting" => {}
+        "description" => *description = expr.text()?.into(),
+        "description_kind" => *plain_description = expr.is_plain()?,
+        "optional" => *optional = expr.flag()?,
+        "null_elements" => *null_elements = expr.flag()?,
+        "computed" => *computed = expr.flag()?,
+        "stable" => *stable = expr.flag()?,
+        "not_null" => *not_null = expr.flag()?,
+        "replace" => *replace = expr.flag()?,
+        "sensitive" => *sensitive = expr.flag()?,
+        "write_only" => *write_only = expr.flag()?,
+        "identity" => *identity = expr.flag()?,
+        _ => set_option(options.get_or_insert_default(), key, expr)?,
+    }
+    Ok(())
+}
+
+fn set_option(options: &mut Options, name: &str, expr: &Expr) -> Result<(), ManifestError> {
+    let Options {
+        // These three are read by `Reader::formulas`.
+        default_from: _,
+        normalize: _,
+        replace_if: _,
+        // This is read with the type, which it may name.
+        custom_type: _,
+        inherits_ignore_added: _,
+        default,
+        env,
+        key,
+        unreadable,
+        ignore_added,
+        stable_unless,
+        handler_type,
+        validators,
+        min_items,
+        max_items,
+        deprecated,
+    } = options;
+    let Validators { one_of, min, max, min_length, max_length, pattern, conflicts_with, requires } =
+        validators;
+    match name {
+        "default" if !habits::is_computed(expr) => *default = Some(expr.value()?),
+        "deprecated" => *deprecated = Some(expr.string()?),
+        "env" => *env = Some(expr.string()?),
+        "key" => *key = expr.names()?,
+        "unreadable" => *unreadable = expr.flag()?,
+        "ignore_added" => *ignore_added = habits::ignore_added(expr)?,
+        "stable_unless" => *stable_unless = expr.names()?,
+        "handler_type" => *handler_type = Some(expr.constraint()?),
+        "min_items" => *min_items = expr.count()?,
+        "max_items" => *max_items = expr.count()?,
         "one_of" => {
-            let choices = expr.list(Expr::value)?;
-            if choices.is_empty() {
+            *one_of = expr.list(Expr::value)?;
+            if one_of.is_empty() {
                 return Err(expr.problem("no value would be allowed; list at least one"));
             }
-            attribute.options_mut().validators.one_of = choices;
         }
-        "min" => attribute.options_mut().validators.min = Some(expr.number()?),
-        "max" => attribute.options_mut().validators.max = Some(expr.number()?),
-        "min_length" => attribute.options_mut().validators.min_length = Some(expr.count()?),
-        "max_length" => attribute.options_mut().validators.max_length = Some(expr.count()?),
-        "pattern" => attribute.options_mut().validators.pattern = Some(expr.string()?.into()),
-        "conflicts_with" => attribute.options_mut().validators.conflicts_with = expr.names()?,
-        "requires" => attribute.options_mut().validators.requires = expr.names()?,
+        "min" => *min = Some(expr.number()?),
+        "max" => *max = Some(expr.number()?),
+        "min_length" => *min_length = Some(expr.count()?),
+        "max_length" => *max_length = Some(expr.count()?),
+        "pattern" => *pattern = Some(expr.string()?.into()),
+        "conflicts_with" => *conflicts_with = expr.names()?,
+        "requires" => *requires = expr.names()?,
         _ => {}
     }
     Ok(())

@@ -21,7 +21,7 @@ const FOR_URL: &[&str] = &["url", "headers", "headers_from_env", "proxy_from_env
 const OWN_HEADERS: &[&str] = &["Content-Length", "Transfer-Encoding", "Idempotency-Key"];
 const HANDLER: Grammar = Grammar {
     is_named: false,
-    keys: &[FOR_COMMAND, FOR_URL, &["int64_as_string", "ignore_unknown_keys"]],
+    keys: &[FOR_COMMAND, FOR_URL, &["int64_as_string", "ignore_unknown_keys", "omits_empty"]],
     blocks: &[],
 };
 

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{
-    attribute::{GROUPS, MEMBERS, PROSE},
+    attribute::{GROUPS, INSIDE, MEMBERS, PROSE},
     contents::Manifest,
+    habits::{OF_RESOURCE, OF_WHAT_IS_READ},
+    locate::locator,
     reader::{Grammar, Reader},
     syntax::{Expr, Node},
 };
@@ -21,14 +23,22 @@ const FILE: Grammar = Grammar {
 const PROVIDER: Grammar = Grammar {
     is_named: true,
     keys: &[&["source", "version", "files", "hooks"], PROSE, GROUPS],
-    blocks: &["handler", "provider_meta", "attribute", "block"],
+    blocks: &["handler", "provider_meta", "attribute", "block", "validation"],
 };
 const META: Grammar = Grammar { is_named: false, keys: &[PROSE, GROUPS], blocks: MEMBERS };
 const RESOURCE: Grammar = Grammar {
     is_named: true,
-    keys: &[&["hooks", "timeouts", "version", "identity_version"], PROSE, GROUPS],
-    blocks: MEMBERS,
+    keys: &[
+        &["hooks", "timeouts", "version", "identity_version"],
+        OF_RESOURCE,
+        OF_WHAT_IS_READ,
+        PROSE,
+        GROUPS,
+    ],
+    blocks: INSIDE,
 };
+const DATA: Grammar =
+    Grammar { keys: &[&["hooks", "timeouts"], OF_WHAT_IS_READ, PROSE, GROUPS], ..RESOURCE };
 const OTHER_TYPE: Grammar = Grammar { keys: &[&["hooks", "timeouts"], PROSE, GROUPS], ..RESOURCE };
 const FUNCTION: Grammar = Grammar {
     is_named: true,
@@ -42,6 +52,21 @@ pub struct Draft {
     pub manifest: Manifest,
     pub has_provider: bool,
     pub needs_handler: bool,
+    /// What the provider's `handler` block says of all types.
+    pub omits_empty: Option<bool>,
+}
+
+impl Draft {
+    /// Gives each type that is read what holds for all, once every one is declared.
+    pub fn complete_types(&mut self) {
+        let locator = self.needs_handler.then(|| locator(self.manifest.folder.clone()));
+        for kind in [Kind::Resource, Kind::Data] {
+            for schema in self.manifest.schema.types_mut(kind).values_mut() {
+                schema.omits_empty = schema.omits_empty.or(self.omits_empty);
+                schema.locator.clone_from(&locator);
+            }
+        }
+    }
 }
 
 /// What a stretch of a file declares, each at its offset. It is read apart from all others.
@@ -88,7 +113,11 @@ impl Reader {
             "function" => Declaration::Function(self.open(&node, &FUNCTION), self.function(&node)),
             keyword => {
                 let kind = Kind::ALL.into_iter().find(|kind| kind.keyword() == keyword)?;
-                let grammar = if kind == Kind::Resource { &RESOURCE } else { &OTHER_TYPE };
+                let grammar = match kind {
+                    Kind::Resource => &RESOURCE,
+                    Kind::Data => &DATA,
+                    Kind::Ephemeral | Kind::List | Kind::Action => &OTHER_TYPE,
+                };
                 Declaration::Type(kind, self.open(&node, grammar), self.type_of(kind, &node))
             }
         })
@@ -120,6 +149,7 @@ impl Reader {
 
     fn provider(&mut self, node: &Node, draft: &mut Draft) {
         draft.has_provider = true;
+        draft.omits_empty = self.omits_empty(node);
         let manifest = &mut draft.manifest;
         let schema = &mut manifest.schema;
         schema.name = self.open(node, &PROVIDER);
@@ -161,6 +191,7 @@ impl Reader {
             let timeouts = timeouts.into_iter().map(|(name, time)| (name.into(), time.into()));
             schema.set_timeouts(kind, timeouts.collect());
         }
+        self.habits(node, &mut schema);
         schema
     }
 

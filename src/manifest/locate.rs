@@ -1,12 +1,17 @@
 //! Finds the lines of a schema's faults. The text is parsed again, so that loading keeps no spans.
 
-use std::{collections::HashMap, convert::identity, sync::Arc};
+use std::{
+    collections::HashMap,
+    convert::identity,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use super::{
     source::{ManifestError, Source},
     syntax::{Node, parse_file},
 };
-use crate::schema::{Place, SchemaError};
+use crate::schema::{Locator, Place, SchemaError};
 
 /// Each of `faults` at its place in `sources`.
 pub fn locate(faults: &[SchemaError], sources: &[Arc<Source>]) -> Vec<ManifestError> {
@@ -59,4 +64,16 @@ impl Node {
         let mut flags = ["sensitive", "write_only"].into_iter().filter_map(|key| self.entry(key));
         flags.any(|entry| entry.value.flag().unwrap_or(true))
     }
+}
+
+/// What finds a declaration's line in the manifest in `folder`, by reading that again.
+pub fn locator(folder: PathBuf) -> Locator {
+    Locator(Arc::new(move |kind, name, path| {
+        let sources = Source::in_sequence(Source::read_all(&folder).ok()?);
+        let (place, path) = (Place::Type(kind, name.into()), path.to_vec());
+        let wanted = SchemaError { place, path, key: "", message: String::new() };
+        let at = locate(&[wanted], &sources).pop()?.at;
+        let location = sources.iter().find(|source| source.holds(at))?.location(at);
+        Some(format!("{}:{}", Path::new(&location.file).file_name()?.display(), location.line))
+    }))
 }

@@ -8,6 +8,7 @@ mod attribute;
 mod backend;
 mod contents;
 mod declaration;
+mod habits;
 mod literal;
 mod load_error;
 mod locate;
@@ -38,10 +39,7 @@ impl Manifest {
         let absolute = std::path::absolute(folder)
             .map_err(|error| LoadError::Unreadable(folder.display().to_string(), error))?;
         let manifest = Manifest { folder: absolute.components().collect(), ..Manifest::default() };
-        read(
-            Source::read_all(folder)?,
-            Draft { manifest, needs_handler: true, has_provider: false },
-        )
+        read(Source::read_all(folder)?, Draft { manifest, needs_handler: true, ..Draft::default() })
     }
 }
 
@@ -68,6 +66,12 @@ fn read(sources: Vec<Source>, mut draft: Draft) -> Result<Manifest, LoadError> {
         is_whole &= parsed.is_ok();
         reader.problems.extend(parsed.err());
     }
+    if draft.needs_handler {
+        for at in std::mem::take(&mut reader.rust_functions) {
+            reader.refuse(at, "this stands for a Rust provider's function; write an expression");
+        }
+    }
+    draft.complete_types();
     let mut faults = Vec::new();
     if is_whole {
         if draft.has_provider {

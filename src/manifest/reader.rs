@@ -34,6 +34,8 @@ type LaterCheck = Box<dyn FnOnce(&ProviderSchema) -> Result<(), ManifestError> +
 #[derive(Default)]
 pub struct Reader {
     pub problems: Vec<ManifestError>,
+    /// Where a described Rust provider has a function in the place of an expression.
+    pub rust_functions: Vec<usize>,
     later: Vec<LaterCheck>,
 }
 
@@ -49,6 +51,7 @@ impl Reader {
     /// Takes over what another reader has found, and has yet to check.
     pub fn absorb(&mut self, other: Reader) {
         self.problems.extend(other.problems);
+        self.rust_functions.extend(other.rust_functions);
         self.later.extend(other.later);
     }
 

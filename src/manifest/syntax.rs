@@ -1,9 +1,6 @@
 //! HCL text as blocks, keys and the literal forms of their values.
 
-use std::{
-    sync::{Arc, mpsc},
-    thread,
-};
+use std::{ops::ControlFlow, sync::Arc};
 
 use hcl_edit::{
     Span,
@@ -18,11 +15,11 @@ use super::{
 };
 use crate::{
     expression::{self, Location},
-    value::{STACK_BYTES, Text, Value},
+    schema::in_parallel,
+    value::{Text, Value},
 };
 
-const BYTES_PER_WORKER: usize = 64 << 10;
-const MOST_WORKERS: usize = 8;
+const BYTES_PER_THREAD: usize = 64 << 10;
 
 /// A block, or the top level of a file. Each `at` is an offset in the manifest's files.
 #[derive(Clone)]
@@ -123,22 +120,9 @@ pub fn parse_file<T: Send>(
         Part::new(text, end - text.len(), &origin)
     });
     let parts: Vec<Part> = parts.collect();
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let workers = cores.min(MOST_WORKERS).min(text.len() / BYTES_PER_WORKER);
-    // Each worker takes every n-th part, and keeps a little ahead of `take`.
-    let failed = thread::scope(|scope| {
-        let start = |first: usize| {
-            let (sender, queue) = mpsc::sync_channel(64);
-            let mut own = parts.iter().skip(first).step_by(workers);
-            let work = move || own.all(|part| sender.send(part.body().map(read)).is_ok());
-            thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).map(|_| queue)
-        };
-        let queues: Vec<_> = (0..workers).map(start).collect();
-        let mut turns = queues.iter().cycle();
-        parts.iter().find(|part| {
-            let parsed = turns.next().and_then(|queue| queue.as_ref().ok()?.recv().ok());
-            parsed.unwrap_or_else(|| part.body().map(read)).map(&mut take).is_err()
-        })
+    let work = |part: &Part| part.body().map(read);
+    let failed = in_parallel(&parts, text.len() / BYTES_PER_THREAD, work, |parsed| {
+        parsed.map(&mut take).map_or(ControlFlow::Break(()), ControlFlow::Continue)
     });
     // The brace that ended it may be in a heredoc or a comment, or close an inner block.
     failed.map_or(Ok(()), |part| {

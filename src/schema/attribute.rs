@@ -30,6 +30,7 @@ impl Attribute {
             identity: false,
             null_elements: false,
             internal: false,
+            rust_location: None,
             contents: Contains::empty(),
             options: None,
         }
@@ -175,12 +176,6 @@ impl Attribute {
         }
     }
 
-    /// Whether another of its keys makes it `stable`.
-    pub fn is_stable_by_implication(&self) -> bool {
-        (self.identity || self.is_unreadable() || !self.options().stable_unless.is_empty())
-            && self.is_handler_computed()
-    }
-
     /// Applies what one setting implies for the others. A default that is wrong is left for `check`.
     pub(super) fn complete(&mut self) {
         if let Some(default) = self.default() {
@@ -198,7 +193,9 @@ impl Attribute {
         if self.options().default_from.is_some() {
             (self.optional, self.computed) = (true, true);
         }
-        self.stable |= self.is_stable_by_implication();
+        let implies_stable =
+            self.identity || self.is_unreadable() || !self.options().stable_unless.is_empty();
+        self.stable |= implies_stable && self.is_handler_computed();
         if let Some(added) = self.ignore_added() {
             self.shape = handing_down(added, &self.shape);
         }

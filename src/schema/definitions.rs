@@ -2,6 +2,7 @@
 
 use std::{
     ops::Deref,
+    panic::Location,
     sync::{Arc, OnceLock},
 };
 
@@ -55,6 +56,8 @@ pub struct Attribute {
     pub null_elements: bool,
     /// terrashim uses it, and the handler never sees it: the `timeouts` block.
     pub internal: bool,
+    /// Where a Rust provider declares it.
+    pub rust_location: Option<&'static Location<'static>>,
     /// What it has at any depth, as [`Block::new`] found.
     pub contents: Contains,
     /// The rarer settings. Read them through [`options`](Self::options()).

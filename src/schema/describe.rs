@@ -2,7 +2,10 @@
 
 use std::fmt::{self, Display, Write};
 
-use super::{Attribute, Block, CustomType, Function, Hook, Kind, ProviderSchema, Schema, Syntax};
+use super::{
+    Added, Attribute, Block, CustomType, Formula, Function, Hook, Kind, Options, ProviderSchema,
+    Schema, Syntax, Validation, Validators,
+};
 use crate::value::{
     Text,
     hcl::{list, literal, object, quote},
@@ -47,6 +50,15 @@ impl Section {
         self.set("description_kind", (is_plain && !text.is_empty()).then(|| quote("plain")));
     }
 
+    fn set_formula<'a>(&mut self, key: &'static str, formula: impl Into<Option<&'a Formula>>) {
+        // Its source may have stood in parentheses, which let it span lines. A heredoc ends its line.
+        let enclose = |text: String| match text.contains('\n') && !text.starts_with(['(', '<']) {
+            true => format!("({text}\n)"),
+            false => text.trim_end().to_owned(),
+        };
+        self.set(key, formula.into().map(ToString::to_string).map(enclose));
+    }
+
     fn set_count(&mut self, key: &'static str, count: u64) {
         self.set(key, (count > 0).then_some(count));
     }
@@ -59,6 +71,7 @@ impl Section {
         self.set_list("exactly_one_of", &block.exactly_one_of, |group| names(group));
         self.set_list("at_least_one_of", &block.at_least_one_of, |group| names(group));
         self.inner.extend(block.attributes().iter().map(attribute));
+        self.inner.extend(block.validations.iter().map(validation));
         self
     }
 
@@ -70,34 +83,99 @@ impl Section {
     }
 
     fn with_traits(mut self, attribute: &Attribute) -> Section {
-        let (options, validators) = (attribute.options(), &attribute.options().validators);
+        let Attribute {
+            // An attribute and a parameter each say these in their own way.
+            name: _,
+            shape: _,
+            syntax: _,
+            description: _,
+            plain_description: _,
+            optional: _,
+            computed: _,
+            stable,
+            not_null,
+            replace,
+            sensitive,
+            write_only,
+            identity,
+            null_elements,
+            internal: _,
+            rust_location: _,
+            contents: _,
+            options: _,
+        } = attribute;
         for (key, flag) in [
-            ("stable", attribute.stable),
-            ("not_null", attribute.not_null),
-            ("replace", attribute.replace),
-            ("sensitive", attribute.sensitive),
-            ("write_only", attribute.write_only),
-            ("identity", attribute.identity),
-            ("null_elements", attribute.null_elements),
+            ("stable", stable),
+            ("not_null", not_null),
+            ("replace", replace),
+            ("sensitive", sensitive),
+            ("write_only", write_only),
+            ("identity", identity),
+            ("null_elements", null_elements),
         ] {
             self.set(key, flag.then_some(true));
         }
-        self.set("default", attribute.default().map(literal));
-        self.set("env", options.env.as_deref().map(quote));
-        self.set_list("key", &options.key, |name| quote(name));
-        self.set("custom_type", options.custom_type.map(|c| name_of(c, &CustomType::NAMES)));
-        self.set("handler_type", options.handler_type.as_ref());
-        self.set_count("min_items", options.min_items);
-        self.set_count("max_items", options.max_items);
-        self.set_list("one_of", &validators.one_of, literal);
-        self.set("min", validators.min.as_ref());
-        self.set("max", validators.max.as_ref());
-        self.set("min_length", validators.min_length);
-        self.set("max_length", validators.max_length);
-        self.set("pattern", validators.pattern.as_deref().map(quote));
-        self.set_list("conflicts_with", &validators.conflicts_with, |name| quote(name));
-        self.set_list("requires", &validators.requires, |name| quote(name));
-        self.set("deprecated", options.deprecated.as_deref().map(quote));
+        self.with_options(attribute.options())
+    }
+
+    fn with_options(mut self, options: &Options) -> Section {
+        let Options {
+            default,
+            default_from,
+            env,
+            key,
+            custom_type,
+            normalize,
+            unreadable,
+            ignore_added,
+            inherits_ignore_added,
+            stable_unless,
+            replace_if,
+            handler_type,
+            validators,
+            min_items,
+            max_items,
+            deprecated,
+        } = options;
+        self.set("default", default.as_ref().map(literal));
+        self.set_formula("default", default_from);
+        self.set("env", env.as_deref().map(quote));
+        self.set_list("key", key, |name| quote(name));
+        self.set("custom_type", custom_type.map(CustomType::name));
+        self.set_formula("normalize", normalize);
+        self.set("unreadable", unreadable.then_some(true));
+        let added = ignore_added.as_ref().filter(|_| !inherits_ignore_added);
+        self.set(
+            "ignore_added",
+            added.map(|added| match added {
+                Added::Anything => "true".into(),
+                Added::Named(globs) => names(globs.written()),
+            }),
+        );
+        self.set_list("stable_unless", stable_unless, |name| quote(name));
+        self.set_formula("replace_if", replace_if);
+        self.set("handler_type", handler_type.as_ref());
+        self.set_count("min_items", *min_items);
+        self.set_count("max_items", *max_items);
+        let Validators {
+            one_of,
+            min,
+            max,
+            min_length,
+            max_length,
+            pattern,
+            conflicts_with,
+            requires,
+        } = validators;
+        self.set_list("one_of", one_of, literal);
+        self.set("min", min.as_ref());
+        self.set("max", max.as_ref());
+        self.set("min_length", *min_length);
+        self.set("max_length", *max_length);
+        self.set("pattern", pattern.as_deref().map(quote));
+        self.set_list("conflicts_with", conflicts_with, |name| quote(name));
+        self.set_list("requires", requires, |name| quote(name));
+        self.set("deprecated", deprecated.as_deref().map(quote));
         self
     }
 
@@ -130,17 +208,28 @@ fn attribute(attribute: &Attribute) -> Section {
             None
         }
     };
-    if !attribute.is_block() && attribute.default().is_none() {
+    if !attribute.is_block() && !attribute.has_default() {
         section.set("optional", attribute.optional.then_some(true));
         section.set("computed", attribute.computed.then_some(true));
     }
     members.into_iter().fold(section.with_traits(attribute), |all, block| all.with_members(block))
 }
 
+fn validation(Validation { condition, error_message }: &Validation) -> Section {
+    let mut section = Section { header: "validation".into(), ..Section::default() };
+    section.set_formula("condition", Some(condition));
+    section.set_formula("error_message", Some(error_message));
+    section
+}
+
 fn declared_type(kind: Kind, name: &str, schema: &Schema) -> Section {
     let mut section = Section::new(kind.keyword(), name).with_schema(schema);
     section.set_count("version", schema.version);
     section.set_count("identity_version", schema.identity_version);
+    section.set("omits_empty", schema.omits_empty.filter(|omits| *omits));
+    section.set("appears_within", schema.appears_within.as_deref().map(quote));
+    section.set_formula("lock", &schema.lock);
+    section.set("import_id", schema.import_id.as_ref());
     if schema.block.attribute("timeouts").is_some_and(|block| block.internal) {
         let durations = schema.timeouts().iter().map(|(name, time)| (name, quote(time)));
         section.set("timeouts", Some(object(durations)));

@@ -6,6 +6,8 @@ use std::{
     sync::Arc,
 };
 
+use smol_str::ToSmolStr;
+
 use crate::value::{PathRef, Text, Value, ValueError};
 
 /// What `describe` writes in the place of a Rust function.
@@ -19,6 +21,7 @@ type Compute = dyn Fn(&[&Value]) -> Result<Value, FormulaError> + Send + Sync;
 #[derive(Clone)]
 pub struct Formula {
     source: Option<Text>,
+    location: Option<Text>,
     compute: Arc<Compute>,
 }
 
@@ -39,7 +42,20 @@ impl Formula {
         source: Option<Text>,
         compute: impl Fn(&[&Value]) -> Result<Value, FormulaError> + Send + Sync + 'static,
     ) -> Formula {
-        Formula { source, compute: Arc::new(compute) }
+        Formula { source, location: None, compute: Arc::new(compute) }
+    }
+
+    /// The same formula, which knows its file and line.
+    pub fn written_at(self, location: impl fmt::Display) -> Formula {
+        Formula { location: Some(location.to_smolstr()), ..self }
+    }
+
+    /// The error for a result of which `problem` is true.
+    pub fn refusal(&self, problem: impl fmt::Display) -> FormulaError {
+        FormulaError(match &self.location {
+            Some(location) => format!("{location}: {problem}"),
+            None => problem.to_string(),
+        })
     }
 
     /// How a manifest writes it, unless it is a Rust function.
@@ -50,7 +66,7 @@ impl Formula {
     /// Its result. It may run between a mutation and the storing of its state, so it never panics.
     pub fn call(&self, arguments: &[&Value]) -> Result<Value, FormulaError> {
         catch_unwind(AssertUnwindSafe(|| (self.compute)(arguments)))
-            .unwrap_or_else(|_| Err(FormulaError("its function panicked".into())))
+            .unwrap_or_else(|_| Err(self.refusal("the function panicked")))
     }
 
     /// Its result as a condition, or none while that is unknown. Null is false.

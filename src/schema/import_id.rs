@@ -36,14 +36,6 @@ impl ImportId {
         Some(ImportId::Form(parts))
     }
 
-    /// Its parts. A type that can't be imported has none.
-    pub fn parts(&self) -> &[IdPart] {
-        match self {
-            ImportId::Refused => &[],
-            ImportId::Form(parts) => parts,
-        }
-    }
-
     /// The ID of `object`, if it can be imported and has a value for every part.
     pub fn of(&self, object: &Value) -> Option<String> {
         self.fill(|path| {
@@ -71,7 +63,8 @@ impl ImportId {
 
     /// Each attribute with its stretch of `id`, if that has the form. The last takes the rest.
     pub fn split<'a>(&self, id: &'a str) -> Option<Vec<(&[Text], &'a str)>> {
-        let (mut rest, mut parts, mut found) = (id, self.parts(), Vec::new());
+        let ImportId::Form(parts) = self else { return None };
+        let (mut rest, mut parts, mut found) = (id, &parts[..], Vec::new());
         while let [part, later @ ..] = parts {
             match part {
                 IdPart::Literal(text) => rest = rest.strip_prefix(text.as_str())?,
@@ -88,7 +81,7 @@ impl ImportId {
             parts = later;
         }
         let is_whole = rest.is_empty() && found.iter().all(|(_, text)| !text.is_empty());
-        (is_whole && !found.is_empty()).then_some(found)
+        is_whole.then_some(found)
     }
 }
 

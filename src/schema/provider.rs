@@ -1,6 +1,6 @@
 //! Everything that one provider declares.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, fmt, sync::Arc, time::Duration};
 
 use super::{Attribute, Block, Formula, IdPart, ImportId, Nesting, Shape, Syntax, parse_duration};
 use crate::value::{Text, Value};
@@ -93,7 +93,21 @@ pub struct Schema {
     pub lock: Option<Formula>,
     /// The form of its import ID, where that is not just the attribute `id`.
     pub import_id: Option<ImportId>,
+    /// Finds its lines in a manifest.
+    pub locator: Option<Locator>,
     timeouts: BTreeMap<Text, Text>,
+}
+
+type Locate = dyn Fn(Kind, &str, &[Text]) -> Option<String> + Send + Sync;
+
+/// Gives the file and line of a type, or of the attribute in it that some names lead to.
+#[derive(Clone)]
+pub struct Locator(pub Arc<Locate>);
+
+impl fmt::Debug for Locator {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("Locator")
+    }
 }
 
 impl Schema {

@@ -1,11 +1,22 @@
 //! The checks on attributes and blocks.
 
-use super::checker::{Checker, Place, Within};
+use super::checker::{Checker, Place, SchemaError, Within};
 use crate::{
     coerce::{Constraint, Rules, convert},
-    schema::{Attribute, Block, Contains, CustomType, Kind, Nesting, Shape, Syntax, suggest},
+    schema::{Attribute, Block, Contains, CustomType, Kind, Nesting, Shape, Syntax, Validators},
     value::{MAX_DEPTH, PathRef, Text, Value},
 };
+
+impl Attribute {
+    /// The faults in the keys that say when two of its values mean the same.
+    pub fn check_equality(&self) -> Vec<SchemaError> {
+        let mut checker = Checker::at(Place::Provider);
+        checker.custom_type(self);
+        checker.equality(self);
+        checker.key(self);
+        checker.faults
+    }
+}
 
 impl Checker {
     pub(super) fn block(&mut self, block: &Block, within: Within) {
@@ -61,6 +72,10 @@ impl Checker {
     }
 
     fn options(&mut self, attribute: &Attribute, siblings: &Block) {
+        self.custom_type(attribute);
+        self.equality(attribute);
+        self.key(attribute);
+        self.habits(attribute, siblings);
         self.types(attribute);
         self.validators(attribute);
         let validators = &attribute.options().validators;
@@ -75,16 +90,13 @@ impl Checker {
                 Some(_) => {
                     self.refuse(key, format!("users can't set {name}; name one that they can"))
                 }
-                None => {
-                    let hint = suggest(name, block.names().iter().map(Text::as_str));
-                    self.refuse(key, format!("there is no attribute {name}; {hint}"));
-                }
+                None => self.no_attribute(key, name, block),
             }
         }
     }
 
     fn flags(&mut self, attribute: &Attribute, within: Within) {
-        let has_default = attribute.default().is_some();
+        let has_default = attribute.has_default();
         for (key, flag) in [("stable", attribute.stable), ("not_null", attribute.not_null)] {
             if flag && !attribute.computed {
                 self.refuse(key, format!("{key} describes a computed value; add computed = true"));
@@ -179,6 +191,10 @@ impl Checker {
                 );
             }
         }
+    }
+
+    fn key(&mut self, attribute: &Attribute) {
+        let options = attribute.options();
         match (&attribute.shape, attribute.shape.block()) {
             _ if options.key.is_empty() => {}
             (Shape::List(_) | Shape::Set(_), Some(block)) => {
@@ -195,7 +211,7 @@ impl Checker {
         }
     }
 
-    fn types(&mut self, attribute: &Attribute) {
+    fn custom_type(&mut self, attribute: &Attribute) {
         let (shape, leaf) = (&attribute.shape, attribute.shape.innermost());
         match attribute.custom_type() {
             Some(CustomType::Multiset) if attribute.is_block() => {
@@ -220,6 +236,10 @@ impl Checker {
             }
             _ => {}
         }
+    }
+
+    fn types(&mut self, attribute: &Attribute) {
+        let (shape, leaf) = (&attribute.shape, attribute.shape.innermost());
         match (leaf, &attribute.options().handler_type) {
             (_, None) | (Shape::Number(_), Some(Constraint::String)) => {}
             (Shape::String, Some(Constraint::Number(width))) if !width.is_float() => {}
@@ -246,34 +266,43 @@ impl Checker {
     }
 
     pub(super) fn validators(&mut self, attribute: &Attribute) {
-        let validators = &attribute.options().validators;
+        // The last two name other attributes, and are judged with those.
+        let Validators {
+            one_of,
+            min,
+            max,
+            min_length,
+            max_length,
+            pattern,
+            conflicts_with: _,
+            requires: _,
+        } = &attribute.options().validators;
         let leaf = attribute.shape.innermost();
         let is_primitive = matches!(leaf, Shape::Bool | Shape::Number(_) | Shape::String);
         let has_length = matches!(leaf, Shape::String) || attribute.shape.element().is_some();
         for (key, used, suits, what) in [
-            ("one_of", !validators.one_of.is_empty(), is_primitive, "strings, numbers and bools"),
-            ("min", validators.min.is_some(), matches!(leaf, Shape::Number(_)), "numbers"),
-            ("max", validators.max.is_some(), matches!(leaf, Shape::Number(_)), "numbers"),
-            ("min_length", validators.min_length.is_some(), has_length, "strings and collections"),
-            ("max_length", validators.max_length.is_some(), has_length, "strings and collections"),
-            ("pattern", validators.pattern.is_some(), matches!(leaf, Shape::String), "strings"),
+            ("one_of", !one_of.is_empty(), is_primitive, "strings, numbers and bools"),
+            ("min", min.is_some(), matches!(leaf, Shape::Number(_)), "numbers"),
+            ("max", max.is_some(), matches!(leaf, Shape::Number(_)), "numbers"),
+            ("min_length", min_length.is_some(), has_length, "strings and collections"),
+            ("max_length", max_length.is_some(), has_length, "strings and collections"),
+            ("pattern", pattern.is_some(), matches!(leaf, Shape::String), "strings"),
         ] {
             if used && !suits {
                 let ty = attribute.shape.constraint();
                 self.refuse(key, format!("{key} is for {what}, but the type is {ty}; remove it"));
             }
         }
-        for choice in validators.one_of.iter().filter(|_| is_primitive) {
+        for choice in one_of.iter().filter(|_| is_primitive) {
             if let Err(fault) = convert(choice, &leaf.constraint(), Rules::Engine) {
                 self.refuse("one_of", fault.to_string());
             }
         }
-        let crossed = validators.max.is_some() && validators.min > validators.max;
+        let crossed = max.is_some() && min > max;
         self.refuse_if(crossed, "min", "min is above max; swap them");
-        let crossed =
-            validators.max_length.is_some() && validators.min_length > validators.max_length;
+        let crossed = max_length.is_some() && min_length > max_length;
         self.refuse_if(crossed, "min_length", "min_length is above max_length; swap them");
-        if let Some(Err(error)) = validators.pattern.as_ref().map(|pattern| pattern.regex()) {
+        if let Some(Err(error)) = pattern.as_ref().map(|pattern| pattern.regex()) {
             self.refuse("pattern", format!("this is not a regular expression; mend it: {error}"));
         }
     }

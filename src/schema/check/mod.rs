@@ -5,6 +5,7 @@
 
 mod attribute;
 mod checker;
+mod habits;
 mod provider;
 
 pub use checker::{Place, SchemaError};

@@ -71,9 +71,22 @@ impl Checker {
                 format!("{:?} is not a version; write it like \"0.1.0\"", provider.version);
             self.refuse("version", message);
         }
-        self.reserved(&provider.settings.block, &["alias", "version"]);
+        self.provider_name(&provider.name);
+        let reserved = ["alias", "version", "source", "count", "for_each", "depends_on"];
+        self.reserved(&provider.settings.block, &reserved);
+        self.habits_of_type(None, &provider.settings);
         self.hooks(&provider.settings, &[Hook::Validate]);
         self.block(&provider.settings.block, Within::default());
+    }
+
+    fn provider_name(&mut self, name: &str) {
+        for (broken, problem) in [
+            (name.contains(char::is_uppercase), "has capitals; write it in lower case"),
+            (name.contains("--"), "has two dashes in a row; use one"),
+            (name.starts_with("terraform-"), "starts with terraform-; leave that out"),
+        ] {
+            self.refuse_if(broken, "", &format!("engines refuse a provider's name that {problem}"));
+        }
     }
 
     fn hooks(&mut self, schema: &Schema, allowed: &[Hook]) {
@@ -117,6 +130,7 @@ impl Checker {
                 self.refuse("timeouts", format!("{duration:?} {problem}"));
             }
         }
+        self.habits_of_type(Some(kind), schema);
         let resource = provider.types(Kind::Resource).get(name);
         if kind == Kind::List && resource.and_then(Schema::identity).is_none() {
             let message = "a list needs a resource of the same name with an identity; declare one, \

@@ -1,0 +1,120 @@
+//! The checks on the keys for an API's habits.
+
+use super::checker::{Checker, Place};
+use crate::{
+    schema::{
+        Added, Attribute, Block, CustomType, IdPart, ImportId, Kind, Schema, Shape, parse_duration,
+        suggest,
+    },
+    value::Text,
+};
+
+impl Checker {
+    /// The keys that say when two values of `attribute` mean the same.
+    pub(super) fn equality(&mut self, attribute: &Attribute) {
+        let (options, leaf) = (attribute.options(), attribute.shape.innermost());
+        let message = "normalize is for strings, numbers, bools and collections of them; put it \
+            on the attributes inside";
+        let is_compound = matches!(leaf, Shape::Object(_) | Shape::Tuple(_));
+        self.refuse_if(options.normalize.is_some() && is_compound, "normalize", message);
+
+        let Some(added) = attribute.ignore_added().filter(|_| !options.inherits_ignore_added)
+        else {
+            return;
+        };
+        let is_primitive =
+            matches!(attribute.shape, Shape::Bool | Shape::Number(_) | Shape::String);
+        let message = "nothing can be added to this type; use it on a collection, an object, any, \
+            or a string with custom_type = json";
+        let is_json = attribute.custom_type() == Some(CustomType::Json);
+        self.refuse_if(is_primitive && !is_json, "ignore_added", message);
+        let is_unusable = matches!(added, Added::Named(globs) if !globs.are_usable());
+        let message = "these names are none, or too many; list some, or write true";
+        self.refuse_if(is_unusable, "ignore_added", message);
+    }
+
+    pub(super) fn habits(&mut self, attribute: &Attribute, siblings: &Block) {
+        let options = attribute.options();
+        if options.default_from.is_some() {
+            let message = "the provider's own blocks can't read its settings; write the value";
+            self.refuse_if(!matches!(self.place, Place::Type(..)), "default", message);
+        }
+        let is_added_to = options.ignore_added.is_some() && !options.inherits_ignore_added;
+        for (key, is_used) in [
+            ("unreadable", options.unreadable),
+            ("ignore_added", is_added_to),
+            ("replace_if", options.replace_if.is_some()),
+        ] {
+            if is_used && attribute.write_only {
+                self.refuse(key, format!("a write-only value is never stored; remove {key}"));
+            }
+        }
+        if options.replace_if.is_some() {
+            let message = "with replace, every change replaces; remove one";
+            self.refuse_if(attribute.replace, "replace_if", message);
+            let message = "users can't change this; remove replace_if, or add optional = true";
+            self.refuse_if(!attribute.is_settable(), "replace_if", message);
+        }
+        let message = "stable_unless describes a value that the handler chooses; add \
+            computed = true, and no default";
+        let is_misplaced = !options.stable_unless.is_empty() && !attribute.is_handler_computed();
+        self.refuse_if(is_misplaced, "stable_unless", message);
+        for name in &options.stable_unless {
+            match siblings.attribute(name) {
+                None => self.no_attribute("stable_unless", name, siblings),
+                Some(other) if other.write_only || other.name == attribute.name => {
+                    let message = format!("no change of {name} can be seen here; name another");
+                    self.refuse("stable_unless", message);
+                }
+                Some(_) => {}
+            }
+        }
+    }
+
+    pub(super) fn no_attribute(&mut self, key: &'static str, name: &str, block: &Block) {
+        let hint = suggest(name, block.names().iter().map(Text::as_str));
+        self.refuse(key, format!("there is no attribute {name}; {hint}"));
+    }
+
+    pub(super) fn habits_of_type(&mut self, kind: Option<Kind>, schema: &Schema) {
+        let is_resource = kind == Some(Kind::Resource);
+        for (key, is_used) in [
+            ("appears_within", schema.appears_within.is_some()),
+            ("lock", schema.lock.is_some()),
+            ("import_id", schema.import_id.is_some()),
+        ] {
+            if is_used && !is_resource {
+                self.refuse(key, format!("only a resource has {key}; remove it"));
+            }
+        }
+        if let Some(duration) = &schema.appears_within
+            && let Err(problem) = parse_duration(duration)
+        {
+            self.refuse("appears_within", format!("{duration:?} {problem}"));
+        }
+        let Some(ImportId::Form(parts)) = &schema.import_id else { return };
+        let is_attribute = |part: &IdPart| matches!(part, IdPart::Attribute(_));
+        let message = "two attributes in a row can't be told apart; put text between them";
+        let touch = parts.windows(2).any(|pair| pair.iter().all(is_attribute));
+        self.refuse_if(touch, "import_id", message);
+        for part in parts {
+            if let IdPart::Attribute(path) = part {
+                self.id_part(path, &schema.block);
+            }
+        }
+    }
+
+    fn id_part(&mut self, path: &[Text], block: &Block) {
+        let Some((name, rest)) = path.split_first() else { return };
+        let Some(attribute) = block.attribute(name) else {
+            return self.no_attribute("import_id", name, block);
+        };
+        let problem = match (&attribute.shape, rest) {
+            _ if attribute.is_secret() => "is sensitive, and engines show an import ID",
+            (Shape::Bool | Shape::Number(_) | Shape::String, []) => return,
+            (Shape::Object(inner), [_, ..]) => return self.id_part(rest, inner),
+            _ => "is no string, number or bool",
+        };
+        self.refuse("import_id", format!("{name} {problem}; choose another attribute"));
+    }
+}
