@@ -1,13 +1,19 @@
 //! Constraints, and the conversion of values to them.
+//!
+//! A [`Constraint`] is a type as an author writes it, with optional attributes, defaults and a
+//! [`Width`] for each number. [`convert()`] turns a value into one of that type, as the engine would.
+//! Its [`Rules`] say what more is forgiven in a handler's answer and in stored state. Where the
+//! elements of a collection hold `any`, they are unified to one type, since engines read no other.
 
+mod agreement;
 mod constraint;
 mod convert;
 mod primitive;
 mod unify;
 mod width;
 
+pub use agreement::agree_on_types;
 pub use constraint::{Constraint, Member};
 pub use convert::{Rules, UNKNOWN_KEY, convert, convert_leniently};
 pub use primitive::{canonical_number, check_precision, convert_primitive};
-pub use unify::agree_on_types;
 pub use width::Width;

@@ -2,11 +2,7 @@
 
 use std::{ops::Deref, sync::Arc};
 
-use super::{Text, Value};
-
-/// Sorted, distinct names. Every object of one type shares one copy.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Names(Arc<Vec<Text>>);
+use super::{Fields, Names, Text, Value};
 
 impl Names {
     /// Takes names that are already sorted.
@@ -42,13 +38,6 @@ impl Deref for Names {
     fn deref(&self) -> &[Text] {
         &self.0
     }
-}
-
-/// One value for each name.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Fields {
-    names: Names,
-    values: Arc<[Value]>,
 }
 
 impl Fields {

@@ -1,33 +1,10 @@
-//! Concrete types, and their JSON form.
+//! The parts of a concrete type, and its JSON form.
 
 use std::{fmt, sync::Arc};
 
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use super::{MAX_DEPTH, Names, PathRef, Text, Value, ValueError, hcl, json};
-
-/// A type of the engine. It has no optional attributes, defaults or widths: a constraint has those.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Type {
-    /// `bool`
-    Bool,
-    /// `number`
-    Number,
-    /// `string`
-    String,
-    /// `list(T)`
-    List(Arc<Type>),
-    /// `set(T)`
-    Set(Arc<Type>),
-    /// `map(T)`
-    Map(Arc<Type>),
-    /// `object({…})`, with one type for each name.
-    Object(Names, Arc<[Type]>),
-    /// `tuple([…])`
-    Tuple(Arc<[Type]>),
-    /// `any`: each value brings its own type.
-    Dynamic,
-}
+use super::{MAX_DEPTH, Names, PathRef, Text, Type, Value, ValueError, hcl, json};
 
 impl Type {
     /// An object type from attributes in any order.

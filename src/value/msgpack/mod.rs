@@ -1,4 +1,7 @@
 //! The engine's msgpack form of a value, which only its type can explain.
+//!
+//! Decoding goes straight into a `Value`, and trusts no length prefix. Encoding checks the value
+//! against the type, since a mismatch can crash the engine. An unknown is an extension.
 
 mod decode;
 mod encode;

@@ -1,0 +1,13 @@
+//! The bounds on a value's depth and size.
+
+/// How deeply a value or a type may nest.
+pub const MAX_DEPTH: usize = 128;
+/// A thread's stack that is enough to walk the deepest nesting, in a build that is not optimised.
+pub const STACK_BYTES: usize = 16 << 20;
+/// The largest gRPC message or handler's answer.
+pub const MAX_MESSAGE_BYTES: usize = 256 << 20;
+/// The largest encoded object. A plan carries three copies in one message.
+pub const MAX_OBJECT_BYTES: usize = 64 << 20;
+
+/// The most faults that are told of one value. A damaged collection has one in each element.
+pub const MAX_FAULTS: usize = 20;
