@@ -1,0 +1,177 @@
+//! Finds which element of one collection is which of another, without comparing all with all.
+//!
+//! Elements are sorted by a fingerprint of what is certain in every one of them, which nearly
+//! always leaves one candidate each. Where an attribute that matches anything leaves several, the
+//! choice is a maximum matching: a greedy one could strand an element, and so plan a change for ever.
+
+mod candidates;
+mod comparer;
+
+use foldhash::{HashMap, HashMapExt, HashSet};
+
+#[cfg(test)]
+pub(super) use self::comparer::COMPARISONS;
+use self::{candidates::Candidates, comparer::Comparer};
+use super::{
+    comparison::{Comparison, Mask},
+    cursor::SchemaCursor,
+};
+use crate::{schema::Shape, value::Value};
+
+/// For each of `lefts`, the index of its partner among `rights`.
+///
+/// Only the attributes in `key` are compared, if it has any. Each comparison is tried in turn on the
+/// elements that are still alone.
+pub(super) fn pair(
+    element: SchemaCursor,
+    key: &[usize],
+    lefts: &[Value],
+    rights: &[Value],
+    comparisons: &[Comparison],
+) -> Vec<Option<usize>> {
+    pair_preferring(element, key, lefts, rights, comparisons, false)
+}
+
+/// As [`pair`]. If `own_position`, an element first tries the one that has its index.
+fn pair_preferring(
+    element: SchemaCursor,
+    key: &[usize],
+    lefts: &[Value],
+    rights: &[Value],
+    comparisons: &[Comparison],
+    own_position: bool,
+) -> Vec<Option<usize>> {
+    let mut matches = vec![None; lefts.len()];
+    let mut owners = vec![None; rights.len()];
+    for &comparison in comparisons {
+        let comparer = Comparer { comparison, element, key, lefts, rights };
+        let alone =
+            |links: &[Option<usize>]| (0..links.len()).filter(|&i| links[i].is_none()).collect();
+        comparer.each_group(alone(&matches), alone(&owners), |lefts, rights| {
+            if let (&[left], &[right]) = (lefts, rights) {
+                if comparer.matches(left, right) {
+                    (matches[left], owners[right]) = (Some(right), Some(left));
+                }
+                return;
+            }
+            for &index in lefts {
+                if own_position
+                    && rights.binary_search(&index).is_ok()
+                    && comparer.matches(index, index)
+                {
+                    (matches[index], owners[index]) = (Some(index), Some(index));
+                }
+            }
+            comparer.candidates(lefts, rights).match_up(&comparer, &mut matches, &mut owners);
+        });
+    }
+    matches
+}
+
+/// Which prior element a configured one is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Partner {
+    /// The one at this index.
+    At(usize),
+    /// None: it is new.
+    None,
+    /// That is decided during apply, when the unknowns in it or beside it are known.
+    Undecided,
+}
+
+/// The partner of each of `configs`, the elements at `collection`, among `priors`.
+///
+/// The engine plans again once unknowns are known, and no element may then have another partner.
+pub(super) fn partners(
+    collection: SchemaCursor,
+    configs: &[Value],
+    priors: &[Value],
+) -> Vec<Partner> {
+    let (element, key) = (collection.child(0), &collection.key());
+    // Only such a list can have the same element twice.
+    let has_twins = matches!(collection.shape, Shape::List(_)) && key.is_empty();
+    let comparisons = [Comparison::UNCHANGED, Comparison::SAME_ELEMENT];
+    let matches = pair_preferring(element, key, configs, priors, &comparisons, has_twins);
+    let mut partners: Vec<Partner> =
+        matches.iter().map(|matched| matched.map_or(Partner::None, Partner::At)).collect();
+    if priors.is_empty() || configs.iter().all(Value::is_wholly_known) {
+        return partners;
+    }
+
+    let comparing =
+        |comparison| Comparer { comparison, element, key, lefts: configs, rights: priors };
+    let (strict, loose) = (
+        comparing(Comparison::UNCHANGED),
+        comparing(Comparison { unknown_matches_any: true, ..Comparison::SAME_ELEMENT }),
+    );
+    let settable = comparing(Comparison { settable_only: true, ..Comparison::UNCHANGED });
+    let is_unknown =
+        |left: usize| loose.parts(&configs[left]).any(|(_, part)| !part.is_wholly_known());
+    let unset = |left: usize| settable.search(left, true, &Mask::new(), &HashSet::default()).open;
+    loose.each_group((0..configs.len()).collect(), (0..priors.len()).collect(), |rivals, _| {
+        if !rivals.iter().any(|&left| is_unknown(left)) {
+            return;
+        }
+        // Rivals that leave the same attributes unset want the same partner only if they are twins.
+        let first = unset(rivals[0]);
+        let are_alike = rivals.iter().all(|&left| unset(left) == first);
+        for &left in rivals {
+            let is_firm = matches[left].is_some_and(|right| {
+                are_alike && (right == left || !has_twins) && strict.matches(left, right)
+            });
+            if !is_firm && (matches[left].is_some() || is_unknown(left)) {
+                partners[left] = Partner::Undecided;
+            }
+        }
+    });
+    partners
+}
+
+/// Whether each element on either side matches one on the other, which others may match too.
+pub(super) fn cover_each_other(
+    element: SchemaCursor,
+    lefts: &[Value],
+    rights: &[Value],
+    comparison: Comparison,
+) -> bool {
+    [(lefts, rights), (rights, lefts)].into_iter().all(|(lefts, rights)| {
+        let comparer = Comparer { comparison, element, key: &[], lefts, rights };
+        let mut covered = 0;
+        comparer.each_group(
+            (0..lefts.len()).collect(),
+            (0..rights.len()).collect(),
+            |lefts, rights| {
+                let Candidates { buckets, wants } = comparer.candidates(lefts, rights);
+                let has_match = |(left, wanted): &&(usize, Vec<usize>)| {
+                    wanted
+                        .iter()
+                        .flat_map(|&bucket| &buckets[bucket])
+                        .any(|&r| comparer.matches(*left, r))
+                };
+                covered += wants.iter().filter(has_match).count();
+            },
+        );
+        covered == lefts.len()
+    })
+}
+
+/// The index of an element that is the same as an earlier one.
+pub(super) fn find_repeat(element: SchemaCursor, key: &[usize], items: &[Value]) -> Option<usize> {
+    let comparer =
+        Comparer { comparison: Comparison::SAME, element, key, lefts: items, rights: items };
+    let mut seen: HashMap<u64, Vec<usize>> = HashMap::with_capacity(items.len());
+    (0..items.len()).find(|&index| {
+        // An unknown is like nothing else, and neither is a key that the handler will choose.
+        let matches_any = |(cursor, value): (SchemaCursor, &Value)| {
+            !value.is_wholly_known()
+                || (!key.is_empty() && value.is_null() && cursor.attribute.computed)
+        };
+        if comparer.parts(&items[index]).any(matches_any) {
+            return false;
+        }
+        let earlier = seen.entry(comparer.fingerprint(&items[index], &Mask::new())).or_default();
+        let repeats = earlier.iter().any(|&other| comparer.matches(other, index));
+        earlier.push(index);
+        repeats
+    })
+}
