@@ -7,9 +7,9 @@
 // files are what they share: the provider that `--provider` names, the settings that a person
 // types, and the few things that an engine computes between calls.
 mod conformance;
+mod cursor;
 mod error;
 mod fields;
-mod place;
 mod propose;
 mod provider_path;
 pub(crate) mod recording;

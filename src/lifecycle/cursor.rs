@@ -4,7 +4,7 @@ use crate::schema::{Attribute, CustomType, Shape};
 
 /// A part of an attribute's value: the whole of it, or an element at any depth.
 #[derive(Clone, Copy)]
-pub(super) struct SchemaCursor<'a> {
+pub struct SchemaCursor<'a> {
     /// The nearest attribute. Its custom type and validators hold for the leaves here.
     pub attribute: &'a Attribute,
     pub shape: &'a Shape,

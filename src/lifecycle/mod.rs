@@ -20,6 +20,7 @@ mod validate;
 pub mod warnings;
 
 pub use configured::keep_configured;
+pub use cursor::SchemaCursor;
 pub use defaults::{fill_defaults, normalize_state, write_only_values};
 pub use generated_config::config_for;
 pub use plan::{HookAnswer, amend_plan, changed, plan};

@@ -10,7 +10,7 @@ use super::marks::{mark, unmark};
 use crate::{
     client::{catalog::TypeName, rpc::Rpc},
     schema::Kind,
-    value::{MAX_DEPTH, PathRef, Text, Value, json},
+    value::{MAX_DEPTH, PathRef, Text, Value, json, strip_bom_bytes},
 };
 
 const FORMAT: &str = "terrashim_recording";
@@ -230,7 +230,7 @@ fn is_unfinished(line: &[u8]) -> bool {
 impl Recording {
     /// Reads a recording. It touches nothing but `bytes`.
     pub fn read(bytes: &[u8]) -> Result<Recording> {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let bytes = strip_bom_bytes(bytes);
         let lines = bytes.split_inclusive(|byte| *byte == b'\n').zip(1..);
         let lines = lines.flat_map(|(line, number)| {
             line.split_inclusive(|byte| *byte == b'\r').map(move |line| (line, number))

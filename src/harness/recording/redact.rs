@@ -16,11 +16,11 @@ use super::{
 use crate::{
     harness::{
         conformance::Generator,
-        fields::{field, split_path},
-        place::Place,
+        cursor::MessageCursor,
+        fields::{field, split_path, text_of},
     },
     schema::{Attribute, Secrets, Shape},
-    value::{Refinements, Text, Value, json},
+    value::{Refinements, Text, Type, Value, json},
 };
 
 /// A shorter secret that turns up in an ordinary attribute is more likely a coincidence than a copy.
@@ -70,13 +70,13 @@ impl Redactor {
                 // All that an ephemeral resource adds to its configuration is secret.
                 (Part::Value(shape), Some(config)) if name == "result" => {
                     value.map_children(|index, child| {
-                        let mut place = Place::root(&shape).child(value, index);
-                        place.is_secret |= config.child(index) != child;
-                        self.hide(child, place, false)
+                        let mut cursor = MessageCursor::root(&shape).child(value, index);
+                        cursor.is_secret |= config.child(index) != child;
+                        self.hide(child, cursor, false)
                     })
                 }
-                (Part::Value(shape), _) => self.hide(value, Place::root(&shape), false),
-                (Part::Stored(shape), _) => self.hide(value, Place::root(&shape), true),
+                (Part::Value(shape), _) => self.hide(value, MessageCursor::root(&shape), false),
+                (Part::Stored(shape), _) => self.hide(value, MessageCursor::root(&shape), true),
                 (Part::Other, _) => self.scrub(name, value),
             })
         };
@@ -113,17 +113,17 @@ impl Redactor {
         }
     }
 
-    fn hide(&mut self, value: &Value, place: Place, is_stored: bool) -> Value {
+    fn hide(&mut self, value: &Value, cursor: MessageCursor, is_stored: bool) -> Value {
         match value {
-            Value::Bool(_) | Value::Number(_) | Value::String(_) if place.is_secret => {
-                self.placeholder(value, place.attribute)
+            Value::Bool(_) | Value::Number(_) | Value::String(_) if cursor.is_secret => {
+                self.placeholder(value, Some(cursor.schema.attribute))
             }
             Value::String(text) => Value::String(self.copies.replace(text)),
-            Value::Number(number) if number.to_smolstr().len() >= SHORTEST_COPY => {
-                self.placeholders.get(value).unwrap_or(value).clone()
+            Value::Number(number) if self.copies.has(&number.to_smolstr()) => {
+                self.placeholder(value, None)
             }
             Value::Unknown(Some(refined)) => {
-                Value::Unknown(Some(Arc::new(match place.is_secret {
+                Value::Unknown(Some(Arc::new(match cursor.is_secret {
                     true => Refinements { null: refined.null, ..Refinements::default() },
                     false => {
                         let prefix =
@@ -133,40 +133,49 @@ impl Redactor {
                 })))
             }
             Value::Dynamic(typed) => {
-                Value::dynamic(typed.0.clone(), self.hide(&typed.1, place, false))
+                let ty =
+                    json::parse_stored(&typed.0.to_json()).map(|ty| self.hide_names(&ty, cursor));
+                let ty = ty.and_then(|ty| Type::from_value(&ty)).unwrap_or(Type::Dynamic);
+                Value::dynamic(ty, self.hide(&typed.1, cursor, false))
             }
-            // The type beside a stored value of `any` is no secret, and must stay a type.
+            // The type beside a stored value of `any` must stay a type.
             Value::Object(_)
                 if is_stored
-                    && place.shape.constraint().has_any()
+                    && cursor.schema.shape.constraint().has_any()
                     && json::stored_dynamic(value).is_some() =>
             {
-                value
-                    .with_children([value.child(0).clone(), self.hide(value.child(1), place, true)])
+                let ty = self.hide_names(value.child(0), cursor);
+                value.with_children([ty, self.hide(value.child(1), cursor, true)])
             }
-            Value::Map(fields) | Value::Object(fields) if matches!(place.shape, Shape::Map(_)) => {
-                let entries = fields.iter().enumerate().map(|(index, (key, child))| {
-                    let key = self.hide(
-                        &Value::String(key.clone()),
-                        Place { attribute: None, ..place },
-                        false,
-                    );
-                    (
-                        Text::from(key.as_str().unwrap_or_default()),
-                        self.hide(child, place.child(value, index), is_stored),
-                    )
+            _ => {
+                let hidden = value.map_children(|index, child| {
+                    self.hide(child, cursor.child(value, index), is_stored)
                 });
-                let entries = entries.collect();
-                if matches!(value, Value::Map(_)) {
-                    Value::Map(entries)
-                } else {
-                    Value::Object(entries)
-                }
+                let has_own_keys = matches!(cursor.schema.shape, Shape::Map(_) | Shape::Any);
+                if has_own_keys { self.hide_keys(hidden, cursor) } else { hidden }
             }
-            _ => value.map_children(|index, child| {
-                self.hide(child, place.child(value, index), is_stored)
-            }),
         }
+    }
+
+    /// Hides keys that users chose, which may be secrets or hold one.
+    fn hide_keys(&mut self, value: Value, cursor: MessageCursor) -> Value {
+        let Some(fields) = value.fields() else { return value };
+        let entries = fields.iter().map(|(key, child)| {
+            let key = match cursor.is_secret {
+                true => text_of(&self.placeholder(&Value::String(key.clone()), None))
+                    .unwrap_or_default(),
+                false => self.copies.replace(key),
+            };
+            (key, child.clone())
+        });
+        let entries = entries.collect();
+        if matches!(value, Value::Map(_)) { Value::Map(entries) } else { Value::Object(entries) }
+    }
+
+    /// A dynamic value's type, as JSON, repeats the keys of its objects.
+    fn hide_names(&mut self, ty: &Value, cursor: MessageCursor) -> Value {
+        let inner = ty.map_children(|_, child| self.hide_names(child, cursor));
+        self.hide_keys(inner, cursor)
     }
 
     fn placeholder(&mut self, secret: &Value, attribute: Option<&Attribute>) -> Value {
@@ -186,10 +195,10 @@ impl Redactor {
         self.taken.insert(placeholder.clone());
         self.placeholders.insert(secret.clone(), placeholder.clone());
         self.secrets.add_all(secret);
-        if let (Value::String(from), Value::String(to)) = (secret, &placeholder)
+        if let (Some(from), Some(to)) = (text_of(secret), text_of(&placeholder))
             && from.len() >= SHORTEST_COPY
         {
-            self.copies.insert(from.clone(), to.clone());
+            self.copies.insert(from, to);
         }
         placeholder
     }

@@ -21,6 +21,11 @@ impl Replacer {
         self.replacements.insert(from, to);
     }
 
+    /// Whether something takes the place of the whole of `text`.
+    pub fn has(&self, text: &Text) -> bool {
+        self.replacements.contains_key(text)
+    }
+
     /// `text` with every known text replaced. Where JSON had escaped one, its replacement is too.
     pub fn replace(&self, text: &Text) -> Text {
         let (mut replaced, mut end) = (String::new(), 0);

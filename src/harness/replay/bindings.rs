@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::{
-    harness::{fields::text_of, place::Place, recording::replacer::Replacer},
+    harness::{cursor::MessageCursor, fields::text_of, recording::replacer::Replacer},
     schema::Shape,
     value::{Text, Value},
 };
@@ -26,8 +26,8 @@ pub struct AttributeRef {
 
 impl AttributeRef {
     /// The attribute at `place`, in the type `label`.
-    pub fn new(label: &str, place: Place) -> AttributeRef {
-        AttributeRef { label: label.into(), attribute: place.name().into() }
+    pub fn new(label: &str, cursor: MessageCursor) -> AttributeRef {
+        AttributeRef { label: label.into(), attribute: cursor.schema.attribute.name.clone() }
     }
 
     /// How much its name suggests that it refers to `source`, as `pool_id` does to `ipam_pool.id`.
@@ -78,12 +78,12 @@ fn like(recorded: &Value, live: &Value) -> Value {
 
 impl Bindings {
     /// Notes the attributes that are unknown in the configuration of a plan.
-    pub fn find_references(&mut self, label: &str, config: &Value, place: Place) {
+    pub fn find_references(&mut self, label: &str, config: &Value, cursor: MessageCursor) {
         if config.is_unknown() {
-            self.references.insert(AttributeRef::new(label, place));
+            self.references.insert(AttributeRef::new(label, cursor));
         }
         for (index, child) in config.children().iter().enumerate() {
-            self.find_references(label, child, place.child(config, index));
+            self.find_references(label, child, cursor.child(config, index));
         }
     }
 
@@ -126,18 +126,18 @@ impl Bindings {
         let own = known.filter(|binding| binding.site.label == label);
         match own.max_by_key(|binding| binding.site.attribute == "id") {
             Some(binding) => like(id, &binding.live),
-            None => self.substitute(label, id, Place::root(&Shape::String)),
+            None => self.substitute(label, id, MessageCursor::root(&Shape::String)),
         }
     }
 
     /// A configuration, with live values where it refers to recorded ones.
-    pub fn substitute(&self, label: &str, value: &Value, place: Place) -> Value {
+    pub fn substitute(&self, label: &str, value: &Value, cursor: MessageCursor) -> Value {
         if let Value::Dynamic(typed) = value {
-            return Value::dynamic(typed.0.clone(), self.substitute(label, &typed.1, place));
+            return Value::dynamic(typed.0.clone(), self.substitute(label, &typed.1, cursor));
         }
         if text_of(value).is_none() {
             let substituted = value.map_children(|index, child| {
-                self.substitute(label, child, place.child(value, index))
+                self.substitute(label, child, cursor.child(value, index))
             });
             return match substituted {
                 Value::Map(fields) => {
@@ -146,7 +146,7 @@ impl Bindings {
                 other => other,
             };
         }
-        let site = AttributeRef::new(label, place);
+        let site = AttributeRef::new(label, cursor);
         // What users set is not a reference to what the provider answered for the same attribute.
         let (own, others): (Vec<_>, Vec<_>) = self
             .candidates(value, &site)

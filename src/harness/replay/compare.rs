@@ -10,7 +10,7 @@ use super::{
     ignore::Ignored,
 };
 use crate::{
-    harness::{fields::text_of, place::Place},
+    harness::{cursor::MessageCursor, fields::text_of},
     schema::Shape,
     value::{Fields, Path, PathRef, Step, Text, Value},
 };
@@ -65,7 +65,7 @@ fn attributes_of(path: &Path) -> Path {
 fn find_chosen(
     recorded: &[&Value],
     live: &[&Value],
-    place: Place,
+    cursor: MessageCursor,
     path: Path,
     found: &mut Vec<String>,
 ) {
@@ -74,27 +74,26 @@ fn find_chosen(
         parts.sort();
         parts
     }
-    match place.shape {
+    match cursor.schema.shape {
         _ if recorded == live => {}
-        _ if place.is_computed => found.push(path.to_string()),
+        _ if cursor.is_computed => found.push(path.to_string()),
         Shape::Object(block) => {
             for (index, attribute) in block.attributes().iter().enumerate() {
                 let [a, b] =
                     [recorded, live].map(|side| inside(side, |v| from_ref(v.child(index))));
-                let place =
-                    Place { shape: &attribute.shape, is_computed: attribute.computed, ..place };
+                let cursor = cursor.inner(index);
                 let mut path = path.clone();
                 path.push(Step::Attribute(attribute.name.clone()));
-                find_chosen(&a, &b, place, path, found);
+                find_chosen(&a, &b, cursor, path, found);
             }
         }
-        shape => {
-            let Some(shape) = shape.element() else { return };
+        Shape::List(_) | Shape::Set(_) | Shape::Map(_) => {
             let [a, b] = [recorded, live].map(|side| inside(side, Value::children));
             if a.len() == b.len() {
-                find_chosen(&a, &b, Place { shape, ..place }, path, found);
+                find_chosen(&a, &b, cursor.inner(0), path, found);
             }
         }
+        _ => {}
     }
 }
 
@@ -105,15 +104,15 @@ impl Comparer<'_> {
     }
 
     /// Whether `recorded` stands for a secret that the provider made, which is seen for the first time.
-    fn is_stand_in(&self, recorded: &Value, live: &Value, place: Place) -> bool {
-        let Some(sent) = self.sent.filter(|_| place.is_secret) else { return false };
+    fn is_stand_in(&self, recorded: &Value, live: &Value, cursor: MessageCursor) -> bool {
+        let Some(sent) = self.sent.filter(|_| cursor.is_secret) else { return false };
         let is_new = |text: &Text| !sent.contains(text) && !self.bindings.knows(text);
         let is_known = |value: &Value| !value.is_null() && !value.is_unknown();
         is_known(recorded)
             && is_known(live)
             && match recorded {
                 Value::String(text) => is_new(text),
-                Value::Bool(_) | Value::Number(_) => place.is_computed,
+                Value::Bool(_) | Value::Number(_) => cursor.is_computed,
                 Value::Map(fields) => fields.names().iter().any(is_new),
                 _ => false,
             }
@@ -124,28 +123,28 @@ impl Comparer<'_> {
         &self,
         recorded: &Value,
         live: &Value,
-        place: Place,
+        cursor: MessageCursor,
         at: &PathRef,
         found: &mut Findings,
     ) {
-        let site = || AttributeRef::new(self.label, place);
-        if self.ignores(at) || self.is_stand_in(recorded, live, place) {
-            return self.bind(recorded, live, place, found);
+        let site = || AttributeRef::new(self.label, cursor);
+        if self.ignores(at) || self.is_stand_in(recorded, live, cursor) {
+            return self.bind(recorded, live, cursor, found);
         }
         match (recorded, live) {
             // Refinements only narrow an unknown, and a provider is free to drop them.
             _ if recorded.is_unknown() && live.is_unknown() => {}
             (Value::Dynamic(a), Value::Dynamic(b)) if a.0 == b.0 => {
-                self.compare(&a.1, &b.1, place, at, found)
+                self.compare(&a.1, &b.1, cursor, at, found)
             }
             (Value::Set(a), Value::Set(b))
-                if a.len() == b.len() && self.pair(a, b, place, at, found) => {}
+                if a.len() == b.len() && self.pair(a, b, cursor, at, found) => {}
             (Value::List(a), Value::List(b)) if a.len() == b.len() => {
                 for (index, (a, b)) in a.iter().zip(b.iter()).enumerate() {
                     self.compare(
                         a,
                         b,
-                        place.child(recorded, index),
+                        cursor.child(recorded, index),
                         &PathRef::Index(at, index),
                         found,
                     );
@@ -158,8 +157,8 @@ impl Comparer<'_> {
                 for (index, (key, child)) in a.iter().enumerate() {
                     let key =
                         if b.get(key).is_some() { key.clone() } else { self.bindings.key(key) };
-                    let (place, at) = (place.child(recorded, index), at.child(recorded, index));
-                    self.compare(child, b.get(&key).unwrap_or(&Value::Null), place, &at, found);
+                    let (cursor, at) = (cursor.child(recorded, index), at.child(recorded, index));
+                    self.compare(child, b.get(&key).unwrap_or(&Value::Null), cursor, &at, found);
                     unseen.remove(&key);
                 }
                 for (index, (_, child)) in
@@ -168,7 +167,7 @@ impl Comparer<'_> {
                     self.compare(
                         &Value::Null,
                         child,
-                        place.child(live, index),
+                        cursor.child(live, index),
                         &at.child(live, index),
                         found,
                     );
@@ -179,15 +178,14 @@ impl Comparer<'_> {
                 && !matches!(recorded, Value::Dynamic(_))
                 && self.bindings.explain(recorded, live, &site()) => {}
             _ => {
-                let Place { is_secret, is_computed, .. } = place;
+                let MessageCursor { is_secret, is_computed, .. } = cursor;
                 let (path, recorded, live) = (at.path(), recorded.clone(), live.clone());
                 // Later calls must not act on whatever has the recorded ID now.
-                if is_computed && !place.attribute.is_some_and(|attribute| attribute.is_settable())
-                {
-                    self.bind(&recorded, &live, place, found);
+                if is_computed && !cursor.schema.attribute.is_settable() {
+                    self.bind(&recorded, &live, cursor, found);
                 }
                 let mut chosen = Vec::new();
-                find_chosen(&[&recorded], &[&live], place, attributes_of(&path), &mut chosen);
+                find_chosen(&[&recorded], &[&live], cursor, attributes_of(&path), &mut chosen);
                 found.differences.push(Difference { path, recorded, live, is_secret, chosen });
             }
         }
@@ -198,16 +196,16 @@ impl Comparer<'_> {
         &self,
         recorded: &[Value],
         live: &[Value],
-        place: Place,
+        cursor: MessageCursor,
         at: &PathRef,
         found: &mut Findings,
     ) -> bool {
-        let place = Place { shape: place.shape.child(0), ..place };
+        let cursor = cursor.inner(0);
         let at = PathRef::Index(at, 0);
         // Sorted by what can't differ, partners mostly meet at the first try.
         let sorted = |elements: &[Value]| {
             let mut elements = elements.to_vec();
-            elements.sort_by_cached_key(|element| self.fixed_part(element, place, &at));
+            elements.sort_by_cached_key(|element| self.fixed_part(element, cursor, &at));
             elements
         };
         let mut unpaired = VecDeque::from(sorted(live));
@@ -215,7 +213,7 @@ impl Comparer<'_> {
         for element in sorted(recorded) {
             let partner = unpaired.iter().enumerate().find_map(|(index, candidate)| {
                 let mut trial = Findings::default();
-                self.compare(&element, candidate, place, &at, &mut trial);
+                self.compare(&element, candidate, cursor, &at, &mut trial);
                 trial.differences.is_empty().then_some((index, trial.bindings))
             });
             let Some((index, made)) = partner else { return false };
@@ -226,21 +224,21 @@ impl Comparer<'_> {
         true
     }
 
-    fn fixed_part(&self, value: &Value, place: Place, at: &PathRef) -> Value {
-        if place.is_secret || value.is_unknown() || self.ignores(at) {
+    fn fixed_part(&self, value: &Value, cursor: MessageCursor, at: &PathRef) -> Value {
+        if cursor.is_secret || value.is_unknown() || self.ignores(at) {
             return Value::Null;
         }
         value.map_children(|index, child| {
-            self.fixed_part(child, place.child(value, index), &at.child(value, index))
+            self.fixed_part(child, cursor.child(value, index), &at.child(value, index))
         })
     }
 
-    fn bind(&self, recorded: &Value, live: &Value, place: Place, found: &mut Findings) {
-        let is_secret = place.is_secret && self.sent.is_some();
+    fn bind(&self, recorded: &Value, live: &Value, cursor: MessageCursor, found: &mut Findings) {
+        let is_secret = cursor.is_secret && self.sent.is_some();
         let mut note = |recorded: &Value, live: &Value| {
             let (recorded, live) = (recorded.bare().clone(), live.bare().clone());
             found.bindings.push(Binding {
-                site: AttributeRef::new(self.label, place),
+                site: AttributeRef::new(self.label, cursor),
                 recorded,
                 live,
                 is_secret,
@@ -261,7 +259,7 @@ impl Comparer<'_> {
                 Some(fields) => live.get(&fields.names()[index]).unwrap_or(&Value::Null),
                 None => live.child(index),
             };
-            self.bind(child, partner, place.child(recorded, index), found);
+            self.bind(child, partner, cursor.child(recorded, index), found);
         }
     }
 }

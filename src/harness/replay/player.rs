@@ -24,8 +24,8 @@ use crate::{
         published::name_object,
     },
     harness::{
+        cursor::MessageCursor,
         fields::{field, with_field},
-        place::Place,
         provider_path::ProviderPath,
         recording::{
             format::{Outline, RecordedCall, Recording, grpc_error},
@@ -202,7 +202,7 @@ impl Player<'_> {
             self.bindings.find_references(
                 &subject.label(),
                 field(&request, "config"),
-                Place::root(&shape),
+                MessageCursor::root(&shape),
             );
         }
         subject.encode_request(&without_private(subject, &request)?)?;
@@ -295,7 +295,9 @@ impl Player<'_> {
                             "identity" => {
                                 value.map_children(|_, part| self.bindings.identifier(&label, part))
                             }
-                            _ => self.bindings.substitute(&label, value, Place::root(&shape)),
+                            _ => {
+                                self.bindings.substitute(&label, value, MessageCursor::root(&shape))
+                            }
                         };
                         note_strings(&live, &mut self.sent);
                         live

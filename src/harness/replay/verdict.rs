@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::compare::{Comparer, Difference, Findings};
 use crate::{
     harness::{
+        cursor::MessageCursor,
         fields::{field, split_path},
-        place::Place,
         recording::{
             format::RecordedCall,
             subject::{Part, Subject},
@@ -114,21 +114,21 @@ impl Verdict<'_> {
         (recorded, live): (&Value, &Value),
         request: &Value,
     ) {
-        let place = Place::root(shape.unwrap_or(&Shape::Any));
+        let cursor = MessageCursor::root(shape.unwrap_or(&Shape::Any));
         let is_object = shape.is_some() && subject.type_name.0.is_some();
         if !is_object || recorded.is_null() != live.is_null() {
             let at = PathRef::Attribute(&PathRef::Root, name);
-            return self.comparer.compare(recorded, live, place, &at, &mut self.found);
+            return self.comparer.compare(recorded, live, cursor, &at, &mut self.found);
         }
         for (index, child) in recorded.children().iter().enumerate() {
-            let mut place = place.child(recorded, index);
+            let mut cursor = cursor.child(recorded, index);
             if subject.type_name.0 == Some(Kind::Ephemeral)
                 && field(request, "config").child(index) != child
             {
-                (place.is_secret, place.is_computed) = (true, true);
+                (cursor.is_secret, cursor.is_computed) = (true, true);
             }
             let at = PathRef::Root.child(recorded, index);
-            self.comparer.compare(child, live.child(index), place, &at, &mut self.found);
+            self.comparer.compare(child, live.child(index), cursor, &at, &mut self.found);
         }
     }
 
@@ -158,7 +158,7 @@ impl Verdict<'_> {
         let mut trial = Findings::default();
         let is_masked = a
             .contains(&|summary| summary.as_str().is_some_and(|text| text.contains("(sensitive)")));
-        self.comparer.compare(&a, &b, Place::root(&Shape::Any), &PathRef::Root, &mut trial);
+        self.comparer.compare(&a, &b, MessageCursor::root(&Shape::Any), &PathRef::Root, &mut trial);
         if recorded.len() != live.len() || !(trial.differences.is_empty() || is_masked) {
             self.differ("diagnostics", words(recorded), words(live));
         }

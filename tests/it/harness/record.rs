@@ -72,6 +72,15 @@ const SECRETS: &str = r#"
       vault      = { again = var.password }
       depends_on = [lab_item.early]
     }
+    resource "lab_item" "escaped" { name = jsonencode({ inner = jsonencode([var.password]) }) }
+    resource "lab_item" "digits" {
+      name   = "pin 987654"
+      serial = 424242
+    }
+    resource "lab_shapes" "keyed" {
+      right    = "up"
+      anything = { (var.password) = [{ "of later-secret" = true }] }
+    }
     resource "lab_item" "user" { name = "uses ${lab_account.one.key}" }"#;
 
 #[test]
