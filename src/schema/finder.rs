@@ -1,39 +1,26 @@
-//! Finds known texts inside others, also where JSON has escaped them.
+//! Finds known texts inside others, also where JSON or a URL has escaped them.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeSet, HashMap, HashSet},
-    ops::Range,
-    sync::Arc,
-};
+use std::{cmp::Reverse, ops::Range};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use parking_lot::Mutex;
+use foldhash::{HashMap, HashSet};
 
 use crate::value::Text;
 
-/// An automaton takes many times the memory of its patterns, so it holds only each text's head.
+/// Each place in a text is looked up by the bytes that start there, up to this many.
 const HEAD_BYTES: usize = 16;
 /// How deeply JSON inside a string of JSON is looked into.
 const MOST_ESCAPINGS: usize = 3;
 
-type Head = Box<[u8]>;
-
 /// Texts to look for. More can be added between searches, at little cost.
-#[derive(Debug, Default)]
+///
+/// An automaton would have to be rebuilt for that, and takes many times the memory of its patterns.
+#[derive(Clone, Debug, Default)]
 pub struct Finder {
     texts: HashSet<Text>,
-    /// The lengths of the texts that start with each head.
-    lengths: HashMap<Head, BTreeSet<usize>>,
-    index: Mutex<Index>,
-}
-
-/// An automaton can't be added to. Those of like size are merged, so few are ever rebuilt.
-#[derive(Clone, Debug, Default)]
-struct Index {
-    automata: Vec<Arc<(Vec<Head>, AhoCorasick)>>,
-    /// The heads that came since the last search.
-    pending: Vec<Head>,
+    /// The lengths of the texts that start with each head, in order.
+    lengths: HashMap<Box<[u8]>, Vec<usize>>,
+    /// By a head's first byte, the lengths of such heads, in order.
+    head_lengths: Vec<Vec<usize>>,
 }
 
 /// Where a known text stands.
@@ -46,43 +33,21 @@ pub struct Found<'a> {
     pub escapings: usize,
 }
 
-impl Clone for Finder {
-    fn clone(&self) -> Finder {
-        let index = Mutex::new(self.index.lock().clone());
-        Finder { texts: self.texts.clone(), lengths: self.lengths.clone(), index }
-    }
-}
-
-impl Index {
-    fn up_to_date(&mut self) -> Index {
-        let mut heads = std::mem::take(&mut self.pending);
-        if !heads.is_empty() {
-            while let Some(last) = self.automata.pop_if(|last| last.0.len() <= 2 * heads.len()) {
-                heads.extend_from_slice(&last.0);
-            }
-            let mut builder = AhoCorasick::builder();
-            match builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(&heads) {
-                Ok(automaton) => self.automata.push(Arc::new((heads, automaton))),
-                Err(_) => self.pending = heads,
-            }
-        }
-        self.clone()
+fn insert_in_order(lengths: &mut Vec<usize>, length: usize) {
+    if let Err(place) = lengths.binary_search(&length) {
+        lengths.insert(place, length);
     }
 }
 
 impl Finder {
     /// Looks for `text` from now on, unless it is empty.
     pub fn insert(&mut self, text: Text) {
-        let (head, length) =
-            (Head::from(&text.as_bytes()[..text.len().min(HEAD_BYTES)]), text.len());
-        if length == 0 || !self.texts.insert(text) {
-            return;
-        }
-        let lengths = self.lengths.entry(head.clone()).or_default();
-        if lengths.is_empty() {
-            self.index.get_mut().pending.push(head);
-        }
-        lengths.insert(length);
+        let head = &text.as_bytes()[..text.len().min(HEAD_BYTES)];
+        let Some(&first) = head.first() else { return };
+        self.head_lengths.resize(256, Vec::new());
+        insert_in_order(&mut self.head_lengths[usize::from(first)], head.len());
+        insert_in_order(self.lengths.entry(head.into()).or_default(), text.len());
+        self.texts.insert(text);
     }
 
     /// The known texts in `text`, in order and apart: the longest where several start at one place.
@@ -90,8 +55,7 @@ impl Finder {
         if self.texts.is_empty() {
             return Vec::new();
         }
-        let index = self.index.lock().up_to_date();
-        let mut found = self.find_escaped(&index, text, 0);
+        let mut found = self.find_escaped(text, 0);
         found.sort_by_key(|found| (found.range.start, Reverse(found.range.end), found.escapings));
         let mut end = 0;
         found.retain(|found| {
@@ -104,58 +68,61 @@ impl Finder {
         found
     }
 
-    fn find_escaped(&self, index: &Index, text: &str, escapings: usize) -> Vec<Found<'_>> {
-        let mut found = self.find_as_written(index, text, escapings);
-        if escapings < MOST_ESCAPINGS
-            && let Some(unescaped) = Unescaped::of(text)
+    fn find_escaped(&self, text: &str, escapings: usize) -> Vec<Found<'_>> {
+        let mut found = self.find_as_written(text, escapings);
+        // A form writes a space as `+`, which a path leaves as it is.
+        let in_form = text.contains('+').then(|| Unescaped::of(text, &['%', '+'], url_escape));
+        for decoded in Unescaped::of(text, &['%'], url_escape).into_iter().chain(in_form.flatten())
         {
-            let inner = self.find_escaped(index, &unescaped.text, escapings + 1);
-            found.extend(inner.into_iter().map(|found| {
-                let range = unescaped.origin(found.range.start)..unescaped.origin(found.range.end);
-                Found { range, ..found }
-            }));
+            found.extend(decoded.locate(self.find_as_written(&decoded.text, escapings)));
+        }
+        if escapings < MOST_ESCAPINGS
+            && let Some(unescaped) = Unescaped::of(text, &['\\'], json_escape)
+        {
+            found.extend(unescaped.locate(self.find_escaped(&unescaped.text, escapings + 1)));
         }
         found
     }
 
-    fn find_as_written(&self, index: &Index, text: &str, escapings: usize) -> Vec<Found<'_>> {
-        let indexed = index.automata.iter().flat_map(|entry| entry.1.find_overlapping_iter(text));
-        let mut heads: Vec<Range<usize>> = indexed.map(|head| head.range()).collect();
-        // Heads that no automaton could hold are sought one by one.
-        for head in &index.pending {
-            let windows = text.as_bytes().windows(head.len()).enumerate();
-            heads.extend(windows.filter(|at| at.1 == &**head).map(|at| at.0..at.0 + head.len()));
-        }
-        heads.sort_by_key(|head| (head.start, Reverse(head.end)));
-        let mut found: Vec<Found> = Vec::new();
-        for head in heads {
-            let start = head.start;
-            if found.last().is_some_and(|last| start < last.range.end) {
-                continue;
-            }
-            let longest_first =
-                self.lengths.get(&text.as_bytes()[head]).into_iter().flatten().rev();
-            let mut candidates = longest_first.filter_map(|length| text.get(start..start + length));
-            if let Some(known) = candidates.find_map(|candidate| self.texts.get(candidate)) {
-                found.push(Found { range: start..start + known.len(), text: known, escapings });
+    fn find_as_written(&self, text: &str, escapings: usize) -> Vec<Found<'_>> {
+        let (mut found, mut end) = (Vec::new(), 0);
+        for (start, _) in text.char_indices() {
+            if start >= end
+                && let Some(known) = self.longest_prefix(&text[start..])
+            {
+                end = start + known.len();
+                found.push(Found { range: start..end, text: known, escapings });
             }
         }
         found
+    }
+
+    /// The longest known text that `text` starts with.
+    fn longest_prefix(&self, text: &str) -> Option<&Text> {
+        let bytes = text.as_bytes();
+        let head_lengths = self.head_lengths.get(usize::from(*bytes.first()?))?;
+        let heads = head_lengths.iter().rev().filter_map(|&length| bytes.get(..length));
+        let lengths = heads.filter_map(|head| self.lengths.get(head));
+        let mut longest_first = lengths.flat_map(|lengths| lengths.iter().rev());
+        longest_first.find_map(|&length| self.texts.get(text.get(..length)?))
     }
 }
 
-/// A text with its JSON escapes undone.
+/// A text with its escapes undone.
 struct Unescaped {
     text: String,
     /// Where each escape ends, here and in the original.
     ends: Vec<(usize, usize)>,
 }
 
+/// Gives the character that a text starts with an escape of, and that escape's length.
+type Escape = fn(&str) -> Option<(char, usize)>;
+
 impl Unescaped {
-    /// `None` if `original` has no escape.
-    fn of(original: &str) -> Option<Unescaped> {
+    /// `None` if `original` has no escape. Each starts with one of `marks`.
+    fn of(original: &str, marks: &[char], escape: Escape) -> Option<Unescaped> {
         let (mut text, mut ends, mut done) = (String::new(), Vec::new(), 0);
-        for (start, _) in original.match_indices('\\') {
+        for (start, _) in original.match_indices(marks) {
             if start >= done
                 && let Some((character, length)) = escape(&original[start..])
             {
@@ -168,14 +135,35 @@ impl Unescaped {
         (done > 0).then(|| Unescaped { text: text + &original[done..], ends })
     }
 
+    /// What was `found` here, at its place in the original.
+    fn locate<'a>(&self, found: Vec<Found<'a>>) -> impl Iterator<Item = Found<'a>> {
+        found.into_iter().map(|found| {
+            let range = self.origin(found.range.start)..self.origin(found.range.end);
+            Found { range, ..found }
+        })
+    }
+
     fn origin(&self, offset: usize) -> usize {
         let before = self.ends.partition_point(|(here, _)| *here <= offset);
         self.ends[..before].last().map_or(offset, |(here, there)| offset - here + there)
     }
 }
 
-/// The character that `text` starts with an escape of, and that escape's length.
-fn escape(text: &str) -> Option<(char, usize)> {
+fn url_escape(text: &str) -> Option<(char, usize)> {
+    if text.starts_with('+') {
+        return Some((' ', 1));
+    }
+    let mut utf8 = Vec::new();
+    for start in [0, 3, 6, 9] {
+        utf8.push(u8::from_str_radix(text.get(start..start + 3)?.strip_prefix('%')?, 16).ok()?);
+        if let Ok(character) = str::from_utf8(&utf8) {
+            return Some((character.chars().next()?, start + 3));
+        }
+    }
+    None
+}
+
+fn json_escape(text: &str) -> Option<(char, usize)> {
     // `\n`, `\u00e9`, or a surrogate pair.
     [2, 6, 12].into_iter().find_map(|length| {
         let character = serde_json::from_str(&format!("\"{}\"", text.get(..length)?)).ok()?;
@@ -225,13 +213,11 @@ mod tests {
     }
 
     #[test]
-    fn searching_between_insertions_rebuilds_little() {
-        let (mut finder, mut rebuilt) = (Finder::default(), 0);
-        for number in 0..512 {
-            finder.insert(format!("{number}-secret").into());
-            assert_eq!(finder.find("0-secret").len(), 1);
-            rebuilt += finder.index.get_mut().automata.last().unwrap().0.len();
+    fn a_text_is_found_as_a_url_writes_it() {
+        let mut finder = Finder::default();
+        finder.insert("a b+/é".into());
+        for spelling in ["a%20b%2B%2F%C3%A9", "a%20b+/%c3%a9", "a+b%2B%2F%C3%A9", r"a%20b+\/é"] {
+            assert_eq!(marked(&finder, &format!("5%&k={spelling}%")), "5%&k=[7]%");
         }
-        assert!(rebuilt < 512 * 12, "{rebuilt}");
     }
 }
