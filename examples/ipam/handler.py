@@ -136,8 +136,12 @@ def main() -> None:
         if "id" not in request:
             continue  # a notification, such as `cancel`
         answer = {"jsonrpc": "2.0", "id": request["id"]}
+        method, params = request["method"], request["params"]
         try:
-            answer["result"] = call(request["method"], request["params"])
+            if (method, params["type"]) in HANDLERS:
+                answer["result"] = call(method, params)
+            else:
+                answer["error"] = {"code": -32601, "message": f"there is no method {method}"}
         except (ValueError, sqlite3.Error) as error:
             answer["error"] = {"code": 1, "message": str(error)}
         print(json.dumps(answer), flush=True)
