@@ -6,7 +6,7 @@ use rustls::{AlertDescription, CertificateError};
 
 use crate::{
     handler::{Cause, HandlerError},
-    value::MAX_MESSAGE_BYTES,
+    value::{ByteSize, MAX_MESSAGE_BYTES},
 };
 
 /// Why a client can't be made.
@@ -76,7 +76,7 @@ impl fmt::Display for SendError {
             SendError::Unreachable { reason, .. } | SendError::Lost(reason) => f.write_str(reason),
             SendError::Tls(fault) => write!(f, "{fault}. {}", tls_remedy(fault)),
             SendError::TooLong => {
-                write!(f, "the response is past the limit of {} MiB", MAX_MESSAGE_BYTES >> 20)
+                write!(f, "the response is past the limit of {}", ByteSize(MAX_MESSAGE_BYTES))
             }
         }
     }

@@ -3,9 +3,12 @@
 use http::StatusCode;
 
 use super::{Response, SendError};
-use crate::handler::{
-    Answer, Call, Cause, Checkpoint, HandlerError,
-    jsonrpc::{self, Message},
+use crate::{
+    handler::{
+        Answer, Call, Cause, Checkpoint, HandlerError,
+        jsonrpc::{self, Message},
+    },
+    value::strip_bom_bytes,
 };
 
 /// Each request has a response of its own, and a retry must be the same to the byte.
@@ -60,7 +63,7 @@ pub(super) fn unanswered(error: &SendError, host: &str) -> HandlerError {
 
 /// The outcome that `body` tells of, if it is JSON.
 fn reply(body: &[u8], call: &Call) -> Result<Result<Answer, HandlerError>, HandlerError> {
-    let body = body.strip_prefix(jsonrpc::BYTE_ORDER_MARK).unwrap_or(body);
+    let body = strip_bom_bytes(body);
     let read = |text: &[u8]| Message::parse(text).map(|message| message.reply(call, REQUEST_ID));
     read(body)
         .or_else(|_| read(&jsonrpc::quote_non_finite(body)))

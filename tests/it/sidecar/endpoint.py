@@ -54,6 +54,10 @@ class Endpoint(BaseHTTPRequestHandler):
             self.respond(503, b"<html>", Retry_After=formatdate(time.time() + 2, usegmt=True))
         elif (name, attempt) == ("busy", 3):
             self.respond(200, error("locked", retryable=True))
+        elif (name, attempt) == ("running", 1):
+            self.respond(503)
+        elif name in ("running", "taken"):
+            self.respond(409)
         elif name == "closed":
             self.respond(503, Retry_After=86400)
         elif name == "begun":

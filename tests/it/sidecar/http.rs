@@ -97,19 +97,73 @@ fn a_pooled_connection_that_drops_repeats_a_read_and_never_a_mutation() {
 }
 
 #[test]
-fn https_needs_a_trusted_certificate() {
+fn a_conflict_over_a_repeated_key_means_that_the_object_may_exist() {
     let workspace = workspace(engines().remove(0));
-    for name in ["server", "other"] {
-        let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-        workspace.write(&format!("{name}.pem"), &made.cert.pem());
-        workspace.write(&format!("{name}.key"), &made.signing_key.serialize_pem());
+    let _server = endpoint(&workspace, &[]);
+    workspace
+        .config(&things(&["taken"]))
+        .try_apply()
+        .fails_with(&["409"])
+        .never_says(&["may exist"]);
+    let apply = workspace.config(&things(&["running"])).try_apply();
+    apply.fails_with(&["the first request still runs", "The object may exist"]);
+    assert_eq!(requests(&workspace, "create", "running").len(), 2);
+}
+
+/// Writes a certificate for `host` that lasts until `year`, as `NAME.pem`, and its `NAME.key`.
+fn certify(workspace: &Workspace, name: &str, host: &str, year: i32) {
+    let mut params = rcgen::CertificateParams::new([host.to_owned()]).unwrap();
+    params.not_after = rcgen::date_time_ymd(year, 1, 1);
+    params.distinguished_name.push(rcgen::DnType::CommonName, name);
+    let key = rcgen::KeyPair::generate().unwrap();
+    workspace.write(&format!("{name}.pem"), &params.self_signed(&key).unwrap().pem());
+    workspace.write(&format!("{name}.key"), &key.serialize_pem());
+}
+
+#[test]
+fn https_needs_a_trusted_certificate_and_names_its_fault() {
+    let workspace = workspace(engines().remove(0));
+    certify(&workspace, "sound", "127.0.0.1", 2200);
+    certify(&workspace, "expired", "127.0.0.1", 2001);
+    certify(&workspace, "foreign", "other.example", 2200);
+    workspace.config(&things(&["a"]));
+    for (served, trusted, fault) in [
+        ("sound", "foreign", "signed by no authority that is trusted"),
+        ("expired", "expired", "certificate has expired"),
+        ("foreign", "foreign", "certificate is for another host"),
+    ] {
+        let _server = endpoint(&workspace, &[&format!("{served}.pem"), &format!("{served}.key")]);
+        let apply = workspace.env("SSL_CERT_FILE", &format!("{trusted}.pem")).try_apply();
+        apply.fails_with(&[fault, "Nothing was sent"]).never_says(&["url", "may exist"]);
+        assert_eq!(workspace.read("requests.jsonl"), "");
     }
-    let _server = endpoint(&workspace, &["server.pem", "server.key"]);
-    workspace.config(&things(&["a"])).env("SSL_CERT_FILE", "other.pem");
-    workspace.try_apply().fails_with(&["invalid peer certificate", "Nothing was sent"]);
-    assert_eq!(workspace.read("requests.jsonl"), "");
-    workspace.env("SSL_CERT_FILE", "server.pem").apply();
+    let _server = endpoint(&workspace, &["sound.pem", "sound.key"]);
+    workspace.env("SSL_CERT_FILE", "sound.pem").apply();
     assert_eq!(workspace.state("t_thing.a")["id"], "a");
+}
+
+#[test]
+fn a_proxy_is_used_only_if_asked_for_and_never_for_loopback() {
+    let workspace = workspace(engines().remove(0));
+    let mut server = endpoint(&workspace, &[]);
+    let url = server.first_line();
+    // The endpoint stands in for the proxy too. A request to a proxy names the whole URL.
+    for name in ["HTTP_PROXY", "http_proxy"] {
+        workspace.env(name, url.split("/rpc").next().unwrap());
+    }
+    workspace.env("NO_PROXY", "").env("no_proxy", "");
+    // This address leads to loopback, and is not known as it.
+    let elsewhere = url.replace("127.0.0.1", "0.0.0.0");
+    let cases =
+        [("a", &elsewhere, true, true), ("b", &elsewhere, false, false), ("c", &url, true, false)];
+    for (name, url, is_asked_for, is_proxied) in cases {
+        workspace.declare(&format!(
+            "handler: url = {url:?}\nhandler: proxy_from_env = {is_asked_for}\n{THING}"
+        ));
+        workspace.config(&things(&[name])).apply();
+        let due = if is_proxied { url.as_str() } else { "/rpc?key=url-secret" };
+        assert_eq!(requests(&workspace, "create", name)[0]["path"], due);
+    }
 }
 
 #[test]
