@@ -2,7 +2,6 @@
 
 use std::{
     any::Any,
-    collections::VecDeque,
     sync::{Arc, OnceLock},
     time::Duration,
 };
@@ -15,13 +14,19 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
+use super::{held_log::HeldLog, tail::line_as_text};
 use crate::{
     schema::Secrets,
-    value::{Text, Value},
+    value::{ByteSize, Text, Value},
 };
 
-/// The most log lines that wait for a call to end. Older ones are dropped.
-const MAX_HELD_LINES: usize = 1000;
+/// A longer line of a handler's log is left out.
+pub(super) const MAX_LINE_BYTES: usize = 16 << 10;
+/// The most of one message that is shown. It must fit in a reply, beside the object.
+const MAX_TEXT_BYTES: usize = 64 << 10;
+
+/// Gives the second of two reported states, with what it leaves out taken from the first.
+pub type MergeStates = Box<dyn Fn(&Value, &Value) -> Value + Send + Sync>;
 
 /// What a back end keeps for as long as one provider configuration lives, such as an API client.
 pub type ConnectionData = OnceCell<Arc<dyn Any + Send + Sync>>;
@@ -48,6 +53,8 @@ pub struct CallContext {
     pub progress: Option<mpsc::Sender<String>>,
     /// A name for the call, made by the back end that needs one, and the same across retries.
     pub idempotency_key: OnceLock<String>,
+    /// It needs the schema, which the pipeline has. Without it, the last state stands alone.
+    pub merge_states: Option<MergeStates>,
     type_name: Text,
     queued: watch::Sender<Queued>,
     shared: Mutex<Shared>,
@@ -63,7 +70,7 @@ struct Queued {
 struct Shared {
     report: Checkpoint,
     secrets: Secrets,
-    held: Option<VecDeque<(Level, String)>>,
+    held: Option<HeldLog>,
 }
 
 impl CallContext {
@@ -71,7 +78,8 @@ impl CallContext {
     ///
     /// With `hold_logs`, they wait for [`finish`](Self::finish), since the answer may bring more.
     pub fn new(type_name: Text, secrets: Secrets, hold_logs: bool) -> CallContext {
-        let shared = Shared { secrets, held: hold_logs.then(VecDeque::new), ..Shared::default() };
+        let shared =
+            Shared { secrets, held: hold_logs.then(HeldLog::default), ..Shared::default() };
         CallContext { type_name, shared: Mutex::new(shared), ..CallContext::default() }
     }
 
@@ -107,10 +115,16 @@ impl CallContext {
     pub fn report(&self, report: Checkpoint) {
         let kept = &mut self.shared.lock().report;
         kept.private = report.private.or(kept.private.take());
-        kept.state = match (kept.state.take(), report.state.filter(|state| !state.is_null())) {
-            (Some(earlier), Some(later)) => Some(merge_checkpoints(&earlier, later)),
-            (earlier, later) => later.or(earlier),
-        };
+        let Some(later) = report.state.filter(|state| !state.is_null()) else { return };
+        kept.state = Some(match (&kept.state, &self.merge_states) {
+            (Some(earlier), Some(merge)) => merge(earlier, &later),
+            _ => later,
+        });
+    }
+
+    /// Forgets the private data that was reported, if `is_refused` holds of it. Says if it did.
+    pub fn refuse_private(&self, is_refused: impl FnOnce(&mut Value) -> bool) -> bool {
+        self.shared.lock().report.private.take_if(is_refused).is_some()
     }
 
     /// Everything reported so far.
@@ -123,9 +137,16 @@ impl CallContext {
         self.shared.lock().secrets.add_all(value);
     }
 
-    /// `text` with the call's sensitive values masked.
+    /// `text` with the call's sensitive values masked, and short enough to be shown.
     pub fn scrub(&self, text: &str) -> String {
-        self.shared.lock().secrets.scrub(text).into_owned()
+        let secrets = &self.shared.lock().secrets;
+        if text.len() <= MAX_TEXT_BYTES {
+            return secrets.scrub(text).into_owned();
+        }
+        // Only whole lines are kept, since a secret that was cut could not be masked.
+        let end = text.as_bytes()[..MAX_TEXT_BYTES].iter().rposition(|&byte| byte == b'\n');
+        let kept = secrets.scrub(&text[..end.map_or(0, |end| end + 1)]);
+        format!("{kept}(text past the limit of {} was left out)", ByteSize(MAX_TEXT_BYTES))
     }
 
     /// Logs a line of the handler's.
@@ -133,13 +154,11 @@ impl CallContext {
         if level > tracing::level_filters::LevelFilter::current() {
             return;
         }
+        let message = line_as_text(message.as_bytes(), MAX_LINE_BYTES);
         if let Some(held) = &mut self.shared.lock().held {
-            if held.len() == MAX_HELD_LINES {
-                held.pop_front();
-            }
-            return held.push_back((level, message.to_owned()));
+            return held.push(level, &message);
         }
-        let (message, type_name) = (self.scrub(message), self.type_name.as_str());
+        let (message, type_name) = (self.scrub(&message), self.type_name.as_str());
         match level {
             Level::ERROR => tracing::error!(handler = type_name, "{message}"),
             Level::WARN => tracing::warn!(handler = type_name, "{message}"),
@@ -161,19 +180,8 @@ impl CallContext {
     pub fn finish(&self, learn: impl FnOnce(&mut Secrets)) {
         learn(&mut self.shared.lock().secrets);
         let held = self.shared.lock().held.take();
-        held.into_iter().flatten().for_each(|(level, message)| self.log(level, &message));
-    }
-}
-
-/// The attributes of `later`, and those of `earlier` that it leaves out.
-fn merge_checkpoints(earlier: &Value, later: Value) -> Value {
-    match (earlier.fields(), later.fields()) {
-        (Some(earlier), Some(later)) => {
-            let given = earlier.iter().chain(later.iter().filter(|(_, value)| !value.is_unknown()));
-            Value::object(given.map(|(name, value)| (name.clone(), value.clone())))
+        for (level, message) in held.into_iter().flat_map(HeldLog::into_lines) {
+            self.log(level, &message);
         }
-        // A report that is no object must not erase one that was.
-        (Some(_), None) if later.items().is_none() => earlier.clone(),
-        _ => later,
     }
 }

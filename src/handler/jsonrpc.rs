@@ -10,19 +10,24 @@ use tracing::Level;
 
 use super::{Answer, Call, CallContext, Cause, Checkpoint, HandlerError, Method, Params, Warning};
 use crate::value::{
-    MAX_DEPTH, Path, PathRef, Step, Value, ValueError,
+    ByteSize, MAX_DEPTH, MAX_MESSAGE_BYTES, Path, PathRef, Step, Value, ValueError,
     json::{self, Members},
     normalize,
 };
 
 const METHOD_NOT_FOUND: i64 = -32601;
-/// What some editors and shells put in front of UTF-8.
-pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+/// The members that a result may have.
+const RESULT_MEMBERS: [&str; 11] = [
+    "state", "identity", "value", "private", "planned", "cursor", "unknown", "replace", "renew_at",
+    "items", "warnings",
+];
 
 /// The failure for an answer that is past its limit.
 pub fn too_long() -> HandlerError {
     let detail = "Keep large content outside the answer.";
-    HandlerError::new(Cause::NoAnswer, "the handler's answer is past the limit of 256 MiB", detail)
+    let message =
+        format!("the handler's answer is past the limit of {}", ByteSize(MAX_MESSAGE_BYTES));
+    HandlerError::new(Cause::NoAnswer, message, detail)
 }
 
 /// The failure for an answer that can't be read. It is not shown: it may hold unknown secrets.
@@ -67,6 +72,21 @@ pub fn cancel(id: u64) -> Vec<u8> {
 
 /// A JSON object that a handler sent, with its members still unread.
 pub struct Message<'a>(Members<'a>);
+
+/// How much an object looks like a call's result, and not like a line of a log.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Likelihood {
+    /// It has members that no result has, and not what the call asks for.
+    Unlikely,
+    /// It has no member that a result lacks, but not what the call asks for.
+    Possible,
+    /// It has what the call asks for, among members that no result has.
+    Likely,
+    /// It has what the call asks for, and only members of a result.
+    Sure,
+    /// It says that it is JSON-RPC.
+    Reply,
+}
 
 /// `text` with Python's bare `NaN` and `Infinity` quoted, so that they spoil only their own attribute.
 pub fn quote_non_finite(text: &[u8]) -> Cow<'_, [u8]> {
@@ -116,6 +136,36 @@ impl<'a> Message<'a> {
     /// Whether it asks for no reply, and is none.
     pub fn is_notification(&self) -> bool {
         self.is_rpc() && self.raw("method").is_some() && self.raw("id").is_none()
+    }
+
+    /// The call that it says it belongs to: a reply's `id`, or a notification's `params.id`.
+    pub fn call_id(&self) -> Option<u64> {
+        let id =
+            if self.is_notification() { self.object("params").text("id") } else { self.text("id") };
+        id.parse().ok().filter(|_| self.is_rpc())
+    }
+
+    /// How much it looks like the bare result of a call to `method`.
+    pub fn likelihood(&self, method: Method) -> Likelihood {
+        let holds_objects = |name| {
+            self.raw(name)
+                .is_some_and(|raw| raw.get().starts_with(['{', '[']) || raw.get() == "null")
+        };
+        let has_what_is_asked = match method {
+            Method::Call => self.raw("value").is_some(),
+            Method::List => holds_objects("items"),
+            Method::Plan => ["planned", "unknown", "replace"].into_iter().any(holds_objects),
+            Method::UpgradeIdentity => holds_objects("identity") || holds_objects("state"),
+            _ => holds_objects("state"),
+        };
+        let has_strays = self.0.0.iter().any(|(name, _)| !RESULT_MEMBERS.contains(&&**name));
+        match (has_what_is_asked, has_strays) {
+            _ if self.is_rpc() => Likelihood::Reply,
+            (true, false) => Likelihood::Sure,
+            (true, true) => Likelihood::Likely,
+            (false, false) => Likelihood::Possible,
+            (false, true) => Likelihood::Unlikely,
+        }
     }
 
     /// Whether it is a reply to the request `id`.

@@ -9,6 +9,7 @@ mod backend;
 mod backoff;
 mod call;
 mod context;
+mod held_log;
 #[cfg(feature = "http")]
 pub mod http;
 pub mod jsonrpc;
@@ -19,5 +20,5 @@ pub mod typed;
 pub use backend::{Dialect, Handler};
 pub use backoff::Backoff;
 pub use call::{Answer, Call, Cause, HandlerError, Method, Params, Warning};
-pub use context::{CallContext, Checkpoint, ConnectionData};
+pub use context::{CallContext, Checkpoint, ConnectionData, MergeStates};
 pub use process::{Process, ProcessOptions};

@@ -6,11 +6,16 @@ use tokio::sync::mpsc;
 
 use super::{Session, Target, answer::Finished, retry::call_until};
 use crate::{
-    handler::{Call, CallContext, Method, Params},
-    lifecycle::fill_defaults,
+    handler::{Answer, Call, CallContext, HandlerError, MergeStates, Method, Params},
+    lifecycle::{fill_defaults, merge_reports},
     schema::{Contains, Diagnostic, Kind, Secrets},
-    value::{PathRef, Value},
+    value::{ByteSize, MAX_FAULTS, PathRef, Value, json},
 };
+
+/// With a plan's three copies of the object, private data must fit in one message, as Base64.
+const MAX_PRIVATE_BYTES: usize = 32 << 20;
+/// For one call. They share its reply with the object.
+const MAX_WARNINGS: usize = 100;
 
 /// A call that is being put together.
 pub(super) struct Dispatch<'a> {
@@ -50,6 +55,22 @@ impl Session {
             secrets: settings.secrets.clone(),
             progress: None,
         }
+    }
+
+    /// Merges states of `target`. A call's context outlives the borrow, so it looks the type up.
+    fn state_merger(&self, target: Target) -> MergeStates {
+        let (pipeline, kind, name) =
+            (Arc::downgrade(&self.pipeline), target.kind, target.name.clone());
+        Box::new(move |earlier, later| {
+            let merged = || {
+                Some(merge_reports(
+                    pipeline.upgrade()?.target(kind?, &name).ok()?.block(),
+                    earlier,
+                    later,
+                ))
+            };
+            merged().unwrap_or_else(|| later.clone())
+        })
     }
 }
 
@@ -108,10 +129,12 @@ impl<'a> Dispatch<'a> {
         context.engine_gone = session.left.clone();
         context.connection = session.settings.lock().connection.clone();
         context.progress = self.progress;
+        context.merge_states = method.is_mutation().then(|| session.state_merger(target));
         let call = Call { method, kind: target.kind, params, context: Arc::new(context) };
 
         let handler = session.pipeline.handler();
-        let result = call_until(handler, &call, self.timeout).await;
+        let mut result = call_until(handler, &call, self.timeout).await;
+        diagnostics.extend(refuse_large_private(&call, &mut result));
         let reported = call.context.reported();
         call.context.finish(|secrets| {
             let answered = result.iter().flat_map(|answer| {
@@ -123,17 +146,45 @@ impl<'a> Dispatch<'a> {
 
         let finished = Finished { target, call, dialect: handler.dialect(), result };
         if let Ok(answer) = &finished.result {
-            diagnostics.extend(answer.warnings.iter().map(|warning| {
+            diagnostics.extend(answer.warnings.iter().take(MAX_WARNINGS).map(|warning| {
                 let message = Diagnostic::error(
                     finished.scrub(&warning.message),
                     finished.scrub(&warning.detail),
                 );
                 message.into_warning().at(&warning.path, target.block())
             }));
-            diagnostics.extend(answer.faults.iter().map(|fault| finished.unusable(fault)));
+            if answer.warnings.len() > MAX_WARNINGS {
+                let summary = format!("The handler of {} gave more warnings", target.name);
+                let detail = format!("Those past the limit of {MAX_WARNINGS} were left out.");
+                diagnostics.push(Diagnostic::error(summary, detail).into_warning());
+            }
+            diagnostics.extend(
+                answer.faults.iter().take(MAX_FAULTS).map(|fault| finished.unusable(fault)),
+            );
         }
         finished
     }
+}
+
+/// Drops new private data that is past its limit, so that the object can still be stored.
+fn refuse_large_private(
+    call: &Call,
+    result: &mut Result<Answer, HandlerError>,
+) -> Option<Diagnostic> {
+    let is_too_large = |private: &mut Value| {
+        call.params.private.as_ref() != Some(private)
+            && json::to_string(private).len() > MAX_PRIVATE_BYTES
+    };
+    let was_reported = call.context.refuse_private(is_too_large);
+    let answered = result.as_mut().ok().and_then(|answer| answer.private.take_if(is_too_large));
+    (was_reported || answered.is_some()).then(|| {
+        let summary = format!("The private data of {} was not stored", call.params.type_name);
+        let limit = ByteSize(MAX_PRIVATE_BYTES);
+        Diagnostic::error(
+            summary,
+            format!("It is past the limit of {limit}. Keep large content outside state."),
+        )
+    })
 }
 
 fn learn_secrets(secrets: &mut Secrets, target: Target, object: &Value) {

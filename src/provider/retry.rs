@@ -3,7 +3,10 @@
 use std::{panic::AssertUnwindSafe, time::Duration};
 
 use futures_util::FutureExt;
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::{
+    task::coop::unconstrained,
+    time::{Instant, sleep_until, timeout},
+};
 
 use crate::handler::{Answer, Backoff, Call, CallContext, Cause, Handler, HandlerError, Method};
 
@@ -32,7 +35,8 @@ pub(super) async fn call_until(
                 let stopped = HandlerError::new(Cause::NoAnswer, "the run was stopped", "");
                 return timeout(GRACE_AFTER_STOP, attempt).await.unwrap_or(Err(stopped));
             }
-            () = passed(deadline, &call.context) => {
+            // A busy attempt uses up the task's turn, which must not keep its deadline from passing.
+            () = unconstrained(passed(deadline, &call.context)) => {
                 cancelled.cancel();
                 let silent = HandlerError::new(Cause::NoAnswer, "the handler timed out", "");
                 let result = timeout(GRACE_AFTER_DEADLINE, attempt).await.unwrap_or(Err(silent));

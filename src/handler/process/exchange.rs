@@ -1,200 +1,167 @@
-//! One call to a handler process.
+//! One call to a process that serves many. What it prints counts only for the call it belongs to.
 
-use std::future::pending;
+use std::{
+    future::pending,
+    ops::Range,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
 
-use serde_json::value::RawValue;
-use tokio::io::AsyncWriteExt;
+use tokio::{io::AsyncWriteExt, process::ChildStdin};
 use tracing::Level;
 
 use super::{
-    stderr::loggable,
-    worker::{End, Worker},
+    stderr::Stderr,
+    worker::{End, Output, Worker},
 };
-use crate::handler::{
-    Answer, Call, Cause, HandlerError,
-    jsonrpc::{self, BYTE_ORDER_MARK, Message, not_json, too_long},
+use crate::{
+    handler::{
+        Answer, Call, Cause, HandlerError,
+        jsonrpc::{self, Message, not_json, too_long},
+    },
+    value::strip_bom_bytes,
 };
 
-fn log_stray(call: &Call, line: &[u8]) {
-    let line = loggable(line);
-    if !line.is_empty() {
-        call.context.log(Level::DEBUG, &line);
-    }
-}
+type Outcome = Result<Answer, HandlerError>;
 
-fn find(text: &[u8], part: &[u8]) -> Option<usize> {
-    text.windows(part.len()).position(|window| window == part)
+/// Reads a process's stdout for one call.
+struct Listener<'a> {
+    call: &'a Call,
+    id: u64,
+    /// The ids among which those of the process's earlier calls are.
+    earlier_ids: Range<u64>,
+    stderr: &'a Stderr,
 }
 
 impl Worker {
-    /// Sends `call` to a process that stays, and waits for its reply.
-    pub async fn exchange(&mut self, call: &Call, id: u64) -> Result<Answer, HandlerError> {
+    /// Sends `call` and waits for its reply. After `NoAnswer` or `NotSent` the process has ended.
+    pub async fn exchange(&mut self, call: &Call, id: u64) -> Outcome {
         self.stderr.attend(&call.context);
-        let Worker { stdin, output, .. } = self;
+        let earlier_ids = *self.first_id.get_or_insert(id)..id;
+        let listener = Listener { call, id, earlier_ids, stderr: &self.stderr };
+        let written = AtomicUsize::new(0);
+        let is_unread = || self.input_pipe.still_holds(written.load(Relaxed));
+
         // Writing goes on beside reading, or a handler that talks before it listens would block both.
         let write = async {
-            if let Some(stdin) = stdin {
-                _ = stdin.write_all(&jsonrpc::request(call, id)).await;
+            if let Some(stdin) = &mut self.stdin {
+                write_counting(stdin, &jsonrpc::request(call, id), &written).await;
                 call.context.cancelled.cancelled().await;
-                _ = stdin.write_all(&jsonrpc::cancel(id)).await;
+                write_counting(stdin, &jsonrpc::cancel(id), &written).await;
             }
             pending().await
         };
-        let read = async {
-            let mut line = Vec::new();
-            loop {
-                line.clear();
-                match output.read_line(&mut line).await {
-                    Ok(()) => {}
-                    Err(End::TooLong) => return Err(too_long()),
-                    Err(End::Closed) => {
-                        let how = output
-                            .end()
-                            .await
-                            .map_or("closed its stdout".into(), |s| format!("ended ({s})"));
-                        return Err(HandlerError::new(
-                            Cause::NoAnswer,
-                            format!("the handler {how} before it answered"),
-                            "",
-                        ));
-                    }
-                }
-                if let Some(outcome) = interpret(&line, call, id).await {
-                    return outcome;
-                }
-            }
-        };
+        let stale_bytes = self.output.waiting();
         let outcome = tokio::select! {
             biased;
             outcome = write => outcome,
-            outcome = read => outcome,
+            outcome = listener.listen(&mut self.output, stale_bytes, is_unread) => outcome,
         };
         match outcome {
-            Err(failure) if failure.cause == Cause::NoAnswer => Err(self.abandon(failure).await),
+            Err(failure) if failure.cause == Cause::NoAnswer => {
+                let mut failure = self.abandon(failure).await;
+                if self.input_pipe.still_holds(written.into_inner()) {
+                    failure.cause = Cause::NotSent;
+                }
+                Err(failure)
+            }
             other => other,
         }
     }
+}
 
-    /// Sends `call` to a process that serves it alone, and reads its result once it has exited.
-    pub async fn run_once(mut self, call: &Call, id: u64) -> Result<Answer, HandlerError> {
-        let stdin = self.stdin.take();
-        let write = async move {
-            if let Some(mut stdin) = stdin {
-                _ = stdin.write_all(&jsonrpc::request(call, id)).await;
+async fn write_counting(stdin: &mut ChildStdin, mut bytes: &[u8], written: &AtomicUsize) {
+    while let Ok(count @ 1..) = stdin.write_buf(&mut bytes).await {
+        written.fetch_add(count, Relaxed);
+    }
+}
+
+impl Listener<'_> {
+    /// Reads until the call's outcome. The first `stale_bytes` were printed before it was sent.
+    async fn listen(
+        &self,
+        output: &mut Output,
+        mut stale_bytes: usize,
+        is_unread: impl Fn() -> bool,
+    ) -> Outcome {
+        let mut line = Vec::new();
+        loop {
+            line.clear();
+            match output.read_line(&mut line).await {
+                Ok(()) => {}
+                Err(End::TooLong) => return Err(too_long()),
+                Err(End::Closed) => return Err(ended_early(output).await),
             }
-            pending().await
-        };
-        let mut printed = Vec::new();
-        let read = async {
-            loop {
-                let start = printed.len();
-                self.output.read_line(&mut printed).await?;
-                // A checkpoint must count even if the process is killed later.
-                if let Some(message) =
-                    Message::parse(&printed[start..]).ok().filter(Message::is_notification)
-                {
-                    message.notify(&call.context).await;
-                    printed.truncate(start);
+            // Nor can anything belong to this call that is printed before its request is read.
+            if !self.earlier_ids.is_empty() {
+                let printed_so_far = line.len() + output.waiting();
+                if is_unread() {
+                    stale_bytes = printed_so_far;
                 }
             }
-        };
-        let ended: Result<(), End> = tokio::select! {
-            biased;
-            ended = write => ended,
-            ended = read => ended,
-        };
-        if let Err(End::TooLong) = ended {
-            return Err(self.abandon(too_long()).await);
-        }
-        let status = self.output.wait().await;
-        let printed =
-            jsonrpc::quote_non_finite(printed.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&printed));
-        let (last, damage) = last_object(&printed, call).await;
-        let message = last.and_then(|text| Message::parse(text).ok());
-        if let Some(reply) = message.as_ref().filter(|message| message.is_rpc()) {
-            return reply.reply(call, id);
-        }
-        let failure = match (status, damage) {
-            (Some(status), None) if status.success() => {
-                return Ok(jsonrpc::result(last.unwrap_or(b"null"), call.method));
-            }
-            (Some(status), Some(error)) if status.success() => not_json(&error),
-            (Some(status), _) if status.code().is_some() => {
-                HandlerError::new(Cause::Reported, format!("the handler failed ({status})"), "")
-            }
-            (status, _) => {
-                let how = status.map(|status| format!(" ({status})")).unwrap_or_default();
-                HandlerError::new(
-                    Cause::NoAnswer,
-                    format!("the handler ended{how} before it answered"),
-                    "",
-                )
-            }
-        };
-        message.inspect(|result| result.report(&call.context));
-        Err(self.abandon(failure).await)
-    }
-}
-
-/// Acts on one line of stdout. It gives the call's outcome, or nothing while the call goes on.
-async fn interpret(line: &[u8], call: &Call, id: u64) -> Option<Result<Answer, HandlerError>> {
-    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii();
-    let mended;
-    let message = match Message::parse(line) {
-        Ok(message) => message,
-        Err(_) if line.starts_with(b"{\"") || line == b"{" => {
-            mended = jsonrpc::quote_non_finite(line);
-            match Message::parse(&mended) {
-                Ok(message) => message,
-                Err(error) => return Some(Err(not_json(&error))),
-            }
-        }
-        Err(_) => {
-            // Something printed without a line break may stand in front of the reply.
-            let start = find(line, b"{\"").unwrap_or(0);
-            let reply = Message::parse(&line[start..]).ok().filter(|message| message.answers(id));
-            log_stray(call, if reply.is_some() { &line[..start] } else { line });
-            reply?
-        }
-    };
-    if message.is_notification() {
-        message.notify(&call.context).await;
-        return None;
-    }
-    Some(message.reply(call, id))
-}
-
-/// The last JSON object that starts a line of `printed`, and what is wrong with any later one.
-///
-/// An object may span lines, as jq prints it. Notifications are acted on, and the rest is logged.
-async fn last_object<'a>(
-    mut printed: &'a [u8],
-    call: &Call,
-) -> (Option<&'a [u8]>, Option<serde_json::Error>) {
-    let (mut last, mut damage) = (None, None);
-    while let text @ [first, rest @ ..] = printed.trim_ascii_start() {
-        let mut lines = 1;
-        if *first == b'{' && matches!(rest.trim_ascii_start().first(), None | Some(b'"' | b'}')) {
-            let mut objects = serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>();
-            match objects.next() {
-                Some(Ok(object)) => {
-                    let object = object.get().as_bytes();
-                    match Message::parse(object).ok().filter(Message::is_notification) {
-                        Some(notification) => notification.notify(&call.context).await,
-                        None => (last, damage) = (Some(object), None),
-                    }
-                    printed = &text[object.len()..];
+            let (stale, fresh) = line.split_at(stale_bytes.min(line.len()));
+            stale_bytes -= stale.len();
+            if !stale.is_empty() {
+                if let Ok(message) = Message::parse(&line) {
+                    self.pass_over(&message);
                     continue;
                 }
-                Some(Err(error)) => (lines, damage) = (error.line().max(1), Some(error)),
-                None => {}
+                self.stderr.log_stdout(stale);
+            }
+            if let Some(outcome) = self.interpret(fresh).await {
+                return outcome;
             }
         }
-        let length = text.split_inclusive(|&byte| byte == b'\n').take(lines).map(<[u8]>::len).sum();
-        if lines == 1 && damage.is_none() {
-            log_stray(call, &text[..length]);
-        }
-        printed = &text[length..];
     }
-    (last, damage)
+
+    /// Acts on one line. It gives the call's outcome, or nothing while the call goes on.
+    async fn interpret(&self, line: &[u8]) -> Option<Outcome> {
+        let line = strip_bom_bytes(line).trim_ascii();
+        let mended;
+        let message = match Message::parse(line) {
+            Ok(message) => message,
+            Err(_) if line.starts_with(b"{\"") || line == b"{" => {
+                mended = jsonrpc::quote_non_finite(line);
+                match Message::parse(&mended) {
+                    Ok(message) => message,
+                    Err(error) => return Some(Err(not_json(&error))),
+                }
+            }
+            Err(_) => {
+                // Something printed without a line break may stand in front of a message.
+                let start = line.windows(2).position(|pair| pair == b"{\"").unwrap_or(0);
+                let message = Message::parse(&line[start..]).ok();
+                let message = message.filter(|m| m.is_notification() || m.answers(self.id));
+                self.stderr.log_stdout(if message.is_some() { &line[..start] } else { line });
+                message?
+            }
+        };
+        let is_late = match message.call_id() {
+            Some(id) if message.is_notification() => id != self.id,
+            Some(id) => self.earlier_ids.contains(&id),
+            None => false,
+        };
+        if is_late {
+            self.pass_over(&message);
+        } else if message.is_notification() {
+            message.notify(&self.call.context).await;
+        } else {
+            return Some(message.reply(self.call, self.id));
+        }
+        None
+    }
+
+    /// The message is not shown, since it may hold secrets that this call doesn't know.
+    fn pass_over(&self, message: &Message) {
+        let what = if message.is_notification() { "a notification" } else { "an answer" };
+        let warning = format!("passing over {what} that came after its call had ended");
+        self.call.context.log(Level::WARN, &warning);
+    }
+}
+
+async fn ended_early(output: &mut Output) -> HandlerError {
+    let how = match output.end().await {
+        Some(status) => format!("ended ({status})"),
+        None => "closed its stdout".into(),
+    };
+    HandlerError::new(Cause::NoAnswer, format!("the handler {how} before it answered"), "")
 }

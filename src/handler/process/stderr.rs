@@ -4,19 +4,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::{io::BufReader, process::ChildStderr, task::JoinHandle};
-use tracing::Level;
+use tracing::{Level, level_filters::LevelFilter};
 
 use crate::handler::{
-    context::CallContext,
+    context::{CallContext, MAX_LINE_BYTES},
     tail::{LAST_WORDS, Tail, line_as_text, next_line},
 };
-
-const MAX_LINE_BYTES: usize = 16 << 10;
-
-/// A line of a handler's output, as it may be logged.
-pub(super) fn loggable(line: &[u8]) -> String {
-    line_as_text(line, MAX_LINE_BYTES)
-}
 
 pub(super) struct Stderr {
     shared: Arc<Mutex<Shared>>,
@@ -50,6 +43,13 @@ impl Stderr {
         shared.tail = Tail::default();
     }
 
+    /// Logs a line of the process's stdout, which is no part of the protocol.
+    pub fn log_stdout(&self, line: &[u8]) {
+        if LevelFilter::current() >= Level::DEBUG {
+            self.shared.lock().log(&line_as_text(line, MAX_LINE_BYTES));
+        }
+    }
+
     /// The last lines of a process that has ended.
     pub async fn tail(&mut self) -> String {
         if !self.reader.is_finished() {
@@ -67,11 +67,18 @@ impl Drop for Stderr {
 
 impl Shared {
     fn add(&mut self, line: &str) {
+        if let Some(line) = self.log(line) {
+            self.tail.push(line);
+        }
+    }
+
+    /// Logs `line` unless it is empty, and gives it without the previous call's secrets.
+    fn log(&self, line: &str) -> Option<String> {
         if line.is_empty() {
-            return;
+            return None;
         }
         let line = self.previous.as_ref().map_or_else(|| line.to_owned(), |call| call.scrub(line));
         self.call.log(Level::DEBUG, &line);
-        self.tail.push(line);
+        Some(line)
     }
 }

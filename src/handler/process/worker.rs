@@ -9,11 +9,13 @@ use std::{
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, BufReader},
     process::{Child, ChildStdin, ChildStdout, Command},
+    task::coop::consume_budget,
     time::timeout,
 };
 
 use super::{
     groups::{Group, Groups},
+    pipes::{InputPipe, waiting_in},
     stderr::Stderr,
 };
 use crate::{
@@ -26,8 +28,11 @@ const TIME_TO_EXIT: Duration = Duration::from_millis(500);
 
 pub(super) struct Worker {
     pub stdin: Option<ChildStdin>,
+    pub input_pipe: InputPipe,
     pub output: Output,
     pub stderr: Stderr,
+    /// The id of its first call, once it has had one.
+    pub first_id: Option<u64>,
 }
 
 /// The process and its stdout, apart from its stdin so that both can be used at once.
@@ -52,14 +57,11 @@ impl Worker {
         let (program, arguments) =
             command.split_first().map_or(("", command), |(p, rest)| (p, rest));
         let mut process = Command::new(program);
-        process.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        process.args(arguments).stdout(Stdio::piped()).stderr(Stdio::piped());
         // Engines checksum an installed provider's folder, and an answer left in a buffer never comes.
         process.env("PYTHONDONTWRITEBYTECODE", "1").env("PYTHONUNBUFFERED", "1");
         process.kill_on_drop(true);
-        #[cfg(unix)]
-        process.process_group(0);
-        #[cfg(windows)]
-        process.creation_flags(0x200); // CREATE_NEW_PROCESS_GROUP
+        set_apart(&mut process);
 
         let refuse = |error: std::io::Error| {
             let detail =
@@ -70,6 +72,7 @@ impl Worker {
                 detail,
             )
         };
+        let (input_pipe, stdin) = InputPipe::attach(&mut process).map_err(refuse)?;
         let mut child = process.spawn().map_err(refuse)?;
         let (Some(id), Some(stdout), Some(stderr)) =
             (child.id(), child.stdout.take(), child.stderr.take())
@@ -77,7 +80,9 @@ impl Worker {
             return Err(refuse(std::io::ErrorKind::BrokenPipe.into()));
         };
         Ok(Worker {
-            stdin: child.stdin.take(),
+            stdin: stdin.or(child.stdin.take()),
+            input_pipe,
+            first_id: None,
             stderr: Stderr::follow(stderr, call.clone()),
             output: Output {
                 child,
@@ -109,9 +114,31 @@ impl Worker {
     }
 }
 
+/// Makes the process lead a session, and so a process group, with no terminal.
+///
+/// In the terminal's session, a program that prompts there would be stopped, and nobody would know.
+#[cfg(unix)]
+#[allow(unsafe_code, reason = "std has no stable way to start a session")]
+fn set_apart(process: &mut Command) {
+    // SAFETY: between fork and exec this only calls setsid, which is async-signal-safe.
+    unsafe { process.pre_exec(|| Ok(nix::unistd::setsid().map(drop)?)) };
+}
+
+#[cfg(windows)]
+fn set_apart(process: &mut Command) {
+    process.creation_flags(0x200); // CREATE_NEW_PROCESS_GROUP
+}
+
 impl Output {
+    /// How many bytes it has printed that were not read yet.
+    pub fn waiting(&self) -> usize {
+        self.stdout.buffer().len() + waiting_in(self.stdout.get_ref())
+    }
+
     /// Adds the next line to `buffer`. If it is cancelled, what it has read is in `buffer` already.
     pub async fn read_line(&mut self, buffer: &mut Vec<u8>) -> Result<(), End> {
+        // Lines come from a buffer without waiting, so a flood of them would keep this thread.
+        consume_budget().await;
         let start = buffer.len();
         let mut stdout =
             (&mut self.stdout).take((MAX_MESSAGE_BYTES + 1).saturating_sub(start) as u64);

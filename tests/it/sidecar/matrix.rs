@@ -44,17 +44,39 @@ const SCHEMA: &str = r#"
     }"#;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum BackEnd {
+pub enum BackEnd {
     Pooled,
     OneShot,
     Http,
+}
+
+impl BackEnd {
+    pub const ALL: [BackEnd; 3] = [BackEnd::Pooled, BackEnd::OneShot, BackEnd::Http];
+
+    /// Declares `schema` in front of a `script` of this folder. Gives its server, if it is one.
+    pub fn declare(self, workspace: &Workspace, script: &str, schema: &str) -> Option<Running> {
+        let (script, name) =
+            (repository().join("tests/it/sidecar").join(script), format!("{self:?}"));
+        let mut server = (self == BackEnd::Http)
+            .then(|| Running::start(workspace.program(python()).arg(&script).arg(&name)));
+        let handler = match &mut server {
+            Some(server) => format!("handler: url = {:?}", server.first_line()),
+            None => format!(
+                "handler: command = {}\nhandler: reuse = {}",
+                json!([python(), "-S", script, name]),
+                self == BackEnd::Pooled
+            ),
+        };
+        workspace.declare(&format!("{handler}\n{schema}"));
+        server
+    }
 }
 
 #[test]
 fn every_fault_is_told_loses_nothing_and_is_recovered_from() {
     with_engines(|engine| {
         thread::scope(|scope| {
-            for back_end in [BackEnd::Pooled, BackEnd::OneShot, BackEnd::Http] {
+            for back_end in BackEnd::ALL {
                 let engine = engine.clone();
                 scope.spawn(move || run_matrix(engine, back_end));
             }
@@ -95,18 +117,7 @@ fn run_matrix(engine: Engine, back_end: BackEnd) {
     let workspace = Workspace::scripted(engine, "");
     workspace.write("world/.keep", "").write("armed", "");
     workspace.env("T_KEY", "provider-secret").env("TF_VAR_password", "hunter2-secret");
-    let (script, name) = (repository().join("tests/it/sidecar/faulty.py"), format!("{back_end:?}"));
-    let mut server = (back_end == BackEnd::Http)
-        .then(|| Running::start(workspace.program(python()).arg(&script).arg(&name)));
-    let handler = match &mut server {
-        Some(server) => format!("handler: url = {:?}", server.first_line()),
-        None => format!(
-            "handler: command = {}\nhandler: reuse = {}",
-            json!([python(), "-S", script, name]),
-            back_end == BackEnd::Pooled
-        ),
-    };
-    workspace.declare(&format!("{handler}\n{SCHEMA}"));
+    let _server = back_end.declare(&workspace, "faulty.py", SCHEMA);
     configure(&workspace, &[("read", 1), ("update", 1), ("delete", 1)]).apply();
 
     let before = stored(&workspace);

@@ -2,7 +2,9 @@
 
 mod http;
 mod interruptions;
+mod large;
 mod limits;
 mod matrix;
+mod output;
 pub mod running;
 mod serve;
