@@ -233,7 +233,8 @@ fn replace(arguments: Arguments) -> Result<Value> {
     // Each `$` may stand for all that was matched.
     let groups = with.matches('$').count();
     let grown = |found: regex::Match| found.len().saturating_mul(groups).saturating_add(with.len());
-    if pattern.find_iter(&text).map(grown).fold(0, usize::saturating_add) > MAX_BYTES {
+    let add = |total: usize, more| total.checked_add(more).filter(|total| *total <= MAX_BYTES);
+    if pattern.find_iter(&text).map(grown).try_fold(0, add).is_none() {
         return Err(CallError::TooLarge);
     }
     string(&pattern.replace_all(&text, &*with))

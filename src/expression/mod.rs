@@ -14,6 +14,8 @@ mod marked;
 mod operators;
 mod parse;
 mod term;
+#[cfg(test)]
+mod tests;
 mod tokens;
 
 pub use check::Variables;
