@@ -66,6 +66,10 @@ mod api;
 mod cli;
 #[cfg(feature = "harness")]
 mod client;
+#[cfg(all(feature = "__bench", not(feature = "harness")))]
+mod client {
+    pub mod raw;
+}
 mod coerce;
 #[cfg(feature = "manifest")]
 mod expression;
@@ -169,5 +173,6 @@ pub mod __bench {
     pub mod value {
         pub use crate::value::{Type, Value, json, msgpack};
     }
-    pub use crate::protocol::{grpc, handshake, tls, wire};
+    pub use crate::client::raw::RawClient;
+    pub use crate::protocol::{handshake, tls, wire};
 }

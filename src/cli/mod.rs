@@ -53,7 +53,7 @@ enum Command {
 pub fn main() -> ExitCode {
     if let Some(folder) = plugin::manifest_folder() {
         let pipeline = Manifest::load(&folder).and_then(Manifest::into_pipeline);
-        return server::main(pipeline.map_err(|error| error.to_string()));
+        return server::main(pipeline);
     }
     match Arguments::parse().command {
         Command::Project(command) => command.run(),

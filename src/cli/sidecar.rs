@@ -42,7 +42,7 @@ impl Command {
                     Provider::Folder(manifest) => Ok(manifest.into_pipeline()?),
                     Provider::Executable(path, _) => Err(become_sidecar(&path, &flags)),
                 };
-                sidecar::serve(&flags, || load().map_err(|error| format!("{error:#}")))
+                sidecar::serve(&flags, load)
             }
         }
     }

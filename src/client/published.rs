@@ -14,7 +14,7 @@ use crate::{
         self,
         wire::{self, get_provider_schema, get_resource_identity_schemas, schema as part},
     },
-    schema::{Attribute, Block, Contains, Kind, Nesting, ProviderSchema, Shape, Syntax},
+    schema::{Attribute, Block, Kind, Nesting, ProviderSchema, Shape, Syntax, naming_attributes},
     value::Value,
 };
 
@@ -85,15 +85,8 @@ impl Published {
 
 /// An object in a few words, by which a person can find it. No secret is among them.
 pub fn name_object(type_name: &str, block: &Block, state: &Value) -> String {
-    let members = block.attributes().iter().zip(state.children());
-    let shown = members.filter(|(a, value)| !a.contains(Contains::SECRET) && !value.is_null());
-    let names = |(a, _): &(&Attribute, _)| {
-        matches!(a.name.as_str(), "id" | "name") || a.identity || a.is_required()
-    };
-    let (naming, others): (Vec<_>, Vec<_>) = shown.partition(names);
-    let chosen = if naming.is_empty() { others } else { naming };
-    let words: Vec<String> =
-        chosen.iter().map(|(a, value)| format!("{} = {value}", a.name)).collect();
+    let names = naming_attributes(block, state).into_iter();
+    let words: Vec<String> = names.map(|(name, value)| format!("{name} = {value}")).collect();
     format!("{type_name} {{{}}}", words.join(", "))
 }
 

@@ -117,7 +117,7 @@ impl ProviderPath {
 /// Serves the manifest in `folder` in this process, still over gRPC.
 async fn serve_here(folder: &Path) -> Result<Plugin> {
     let pipeline = Manifest::load(folder).and_then(Manifest::into_pipeline);
-    let server = Server::new(pipeline.map_err(|error| error.to_string()));
+    let server = Server::new(pipeline);
     let (near, far) = tokio::io::duplex(1 << 20);
     tokio::spawn(server.clone().serve_connection(Box::new(far)));
     Plugin::in_process(Box::new(near), Box::pin(async move { server.finish().await })).await

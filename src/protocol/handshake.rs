@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 
-pub use super::net::{Address, Listener, Stream};
+pub use super::net::Address;
 
 /// The variable that tells a plugin that an engine started it, and its value. It is no secret.
 pub const COOKIE: (&str, &str) =
@@ -30,16 +30,26 @@ impl Address {
     }
 
     /// The value of [`REATTACH`] for an engine that this process runs, with `source` at this address.
-    pub fn attach_too(&self, source: &str, protocol: u32) -> Result<String, String> {
+    pub fn attach_too(&self, source: &str, protocol: u32) -> Result<String, InvalidReattach> {
         let given = std::env::var(REATTACH).ok().filter(|given| !given.is_empty());
         let mut attached: serde_json::Map<_, _> =
-            serde_json::from_str(given.as_deref().unwrap_or("{}")).map_err(|error| {
-                format!("{REATTACH} is not a JSON object ({error}); mend or unset it")
-            })?;
+            serde_json::from_str(given.as_deref().unwrap_or("{}")).map_err(InvalidReattach)?;
         attached.insert(source.into(), self.reattach_entry(protocol, std::process::id()));
         Ok(serde_json::Value::from(attached).to_string())
     }
 }
+
+/// The user's own value of [`REATTACH`] can't be added to.
+#[derive(Debug)]
+pub struct InvalidReattach(serde_json::Error);
+
+impl fmt::Display for InvalidReattach {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{REATTACH} is not a JSON object ({}); mend or unset it", self.0)
+    }
+}
+
+impl std::error::Error for InvalidReattach {}
 
 /// The first line that a plugin prints.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,8 +1,14 @@
-//! The plugin protocol, for both sides: wire types, the handshake, TLS and gRPC.
+//! The plugin protocol, for both sides.
+//!
+//! A plugin and its engine meet by the `handshake`, on a socket of `net`, under `tls` with pinned
+//! certificates. `http2` carries tonic's services and clients on that stream, within the `limit`s
+//! on a request. The messages and services are generated from `proto/`; `convert` and `schema` turn
+//! terrashim's values and schemas into them.
 
 pub mod budget;
+mod codec;
 pub mod convert;
-pub mod grpc;
+pub mod encoded;
 pub mod handshake;
 pub mod http2;
 mod limit;
@@ -10,21 +16,20 @@ pub mod net;
 pub mod schema;
 pub mod tls;
 
-/// The messages of provider protocol 6.
+/// The messages and service of provider protocol 6.
 #[allow(missing_docs, dead_code, clippy::all, reason = "generated")]
 pub mod wire {
     include!(concat!(env!("OUT_DIR"), "/tfplugin6.rs"));
 }
 
-/// The messages of gRPC health checking.
+/// gRPC health checking.
 #[allow(missing_docs, dead_code, clippy::all, reason = "generated")]
 pub mod health {
     include!(concat!(env!("OUT_DIR"), "/grpc.health.v1.rs"));
 }
 
-/// The prefix of every provider call's path.
-pub const PROVIDER_SERVICE: &str = "/tfplugin6.Provider/";
-/// The call that ends a launch.
-pub const SHUTDOWN: &str = "/plugin.GRPCController/Shutdown";
-/// The health check.
-pub const HEALTH_CHECK: &str = "/grpc.health.v1.Health/Check";
+/// The services that every plugin has.
+#[allow(missing_docs, dead_code, clippy::all, reason = "generated")]
+pub mod plugin {
+    include!(concat!(env!("OUT_DIR"), "/plugin.rs"));
+}

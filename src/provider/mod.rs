@@ -25,7 +25,6 @@ mod transient;
 mod upgrade;
 mod validate;
 
-pub use answer::MAY_EXIST;
 pub use function::FunctionError;
 pub use import::ImportBy;
 pub use list::Listed;

@@ -39,6 +39,13 @@ impl Session {
         faults.iter().map(|fault| target.invalid("Invalid provider setting", fault)).collect()
     }
 
+    /// A session with the same settings, for an engine that has reconnected.
+    pub fn resumed(&self) -> Session {
+        let resumed = Session::new(self.pipeline.clone());
+        *resumed.settings.lock() = self.settings.lock().clone();
+        resumed
+    }
+
     /// Fails while a setting is unknown, since the handler could then reach the wrong service.
     pub(super) fn require_settings(&self, consequence: &str) -> Result<(), Diagnostic> {
         let Some(path) = self.settings.lock().unknown.clone() else { return Ok(()) };

@@ -1,4 +1,4 @@
-//! One connection: its own provider configuration, and the way from a call's path to its answer.
+//! One connection: its own provider configuration, and the guard that every call passes to reach it.
 
 use std::{
     panic::AssertUnwindSafe,
@@ -10,292 +10,137 @@ use std::{
     time::Instant,
 };
 
-use bytes::Bytes;
-use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream};
-use prost::Message;
-use tokio::{runtime::Handle, sync::oneshot, task::JoinHandle};
+use futures_util::{FutureExt, future::BoxFuture};
+use tokio::task::JoinHandle;
 
-use super::{Mode, Server, calls, resource_calls, streams, unclaimed};
-use crate::{
-    protocol::{
-        HEALTH_CHECK, PROVIDER_SERVICE, SHUTDOWN,
-        grpc::{Replies, Service, Status},
-        health::{HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus},
-        wire::{self, apply_resource_change, configure_provider, diagnostic::Severity},
-    },
-    provider::Session,
-    schema::Diagnostic,
+use super::{
+    Server,
+    policy::Policy,
+    reply::{Answered, Reply},
+    state::{Mode, SIDECAR_REQUEST_BYTES},
 };
+use crate::{protocol::budget::Share, provider::Session, schema::Diagnostic, value::ByteSize};
 
-/// A request this large is worked on by a thread of its own, so that small ones don't wait for it.
+/// A request this large is worked on aside, so that small ones don't wait for it.
 const LARGE_REQUEST_BYTES: usize = 64 << 10;
-
-/// The calls that start work with the provider's settings.
-const WORK: [&str; 7] = [
-    "ReadResource",
-    "ApplyResourceChange",
-    "ImportResourceState",
-    "ReadDataSource",
-    "OpenEphemeralResource",
-    "ListResource",
-    "InvokeAction",
-];
-/// The other calls whose handler needs the settings.
-const FOLLOW_UPS: [&str; 3] =
-    ["PlanResourceChange", "RenewEphemeralResource", "CloseEphemeralResource"];
+/// A smaller request counts as this much of a sidecar's load, which so bounds their number too.
+pub(super) const LEAST_LOAD_BYTES: usize = 256 << 10;
 
 /// The calls of one connection.
-pub struct Connection {
-    pub(super) server: Arc<Server>,
-    session: Result<Session, Diagnostic>,
+pub(super) struct Connection {
+    pub server: Arc<Server>,
+    /// Private, so that a call gets it from [`Connection::guard`] or not at all.
+    session: Answered<Arc<Session>>,
     is_configured: AtomicBool,
 }
 
-/// A reply that can say what went wrong. A gRPC error would make the engine lose the object.
-pub(super) trait Reply: Message + Default + 'static {
-    fn failed(diagnostic: Diagnostic) -> Self;
-
-    fn diagnostics(&self) -> &[wire::Diagnostic] {
-        &[]
-    }
-
-    fn has_errors(&self) -> bool {
-        self.diagnostics().iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
-    }
+/// What the guard must know of a call.
+#[derive(Clone, Copy)]
+pub(super) struct Rpc {
+    /// As the protocol spells it.
+    pub name: &'static str,
+    pub policy: Policy,
+    pub request_bytes: usize,
 }
 
-type Answering = BoxFuture<'static, Result<Bytes, Status>>;
+/// The work of a call that was admitted.
+pub(super) type Answering<'a, R> = BoxFuture<'a, Answered<R>>;
 
 impl Connection {
-    /// A connection whose provider is not configured yet.
+    /// An engine configures a plugin once, and not again when it has reconnected. So a launched
+    /// plugin starts a connection with the settings that it has. A sidecar can't tell whose they are.
     pub fn new(server: Arc<Server>) -> Arc<Connection> {
-        let session = match &server.pipeline {
-            Ok(pipeline) => Ok(Session::new(pipeline.clone())),
-            Err(faults) => Err(Diagnostic::error("The provider's schema is not valid", faults)),
+        let session = match &*server.last_configured.lock() {
+            Some(earlier) => Ok(earlier.resumed()),
+            None => server.pipeline.clone().map(Session::new),
         };
+        let session = session.map(Arc::new);
         Arc::new(Connection { server, session, is_configured: AtomicBool::new(false) })
     }
 
-    pub(super) fn session(&self) -> Result<&Session, Diagnostic> {
-        self.session.as_ref().map_err(Diagnostic::clone)
+    pub fn is_configured(&self) -> bool {
+        self.is_configured.load(Relaxed)
     }
 
-    /// Refuses a call that must not reach the handler.
-    fn admit(&self, method: &str) -> Result<(), Diagnostic> {
-        let is_work = WORK.contains(&method);
-        if is_work && self.server.is_finishing() {
+    pub fn set_configured(&self, is_configured: bool) {
+        self.is_configured.store(is_configured, Relaxed);
+        if self.server.mode == Mode::Launched {
+            *self.server.last_configured.lock() = self.session.clone().ok();
+        }
+    }
+
+    /// Says that the connection has ended.
+    pub fn leave(&self) {
+        if let Ok(session) = &self.session {
+            session.leave();
+        }
+    }
+
+    /// Refuses a call that must not reach the handler. The share is to be held while it runs.
+    fn admit(&self, Rpc { policy, request_bytes, .. }: Rpc) -> Answered<Share> {
+        if policy.starts_work() && self.server.is_finishing() {
             let detail = "It was told to exit, so it starts nothing new. Run the engine again.";
             return Err(Diagnostic::error("The provider is shutting down", detail));
         }
-        // An engine that loses a connection makes a new one, and carries on without configuring it.
-        let lacks_settings = self.server.mode == Mode::Sidecar && !self.is_configured.load(Relaxed);
-        if lacks_settings && (is_work || FOLLOW_UPS.contains(&method)) {
+        if policy.needs_settings() && self.server.mode == Mode::Sidecar && !self.is_configured() {
             let detail = "The connection to the sidecar was lost, and the provider's settings \
                 with it. Nothing was changed by this call. Run the engine again.";
             return Err(Diagnostic::error("The provider is not configured", detail));
         }
-        Ok(())
-    }
-
-    /// Every call's way to its reply, and the one guard against a fault in terrashim itself.
-    pub(super) async fn answer<R: Reply>(
-        &self,
-        method: &'static str,
-        answering: impl Future<Output = Result<R, Diagnostic>>,
-    ) -> R {
-        let panicked = || {
-            let detail = "It panicked. TF_LOG=error shows where; please report it.";
-            Diagnostic::error("A fault in terrashim", detail)
-        };
-        let start = Instant::now();
-        let reply = match self.admit(method) {
-            Ok(()) => AssertUnwindSafe(answering).catch_unwind().await,
-            Err(refusal) => Ok(Err(refusal)),
-        };
-        let reply = reply.unwrap_or_else(|_| Err(panicked())).unwrap_or_else(R::failed);
-        self.server.metrics.count_call(method, start.elapsed(), reply.has_errors());
-        reply
-    }
-
-    fn unary(self: Arc<Self>, method: &str, request: Bytes) -> Option<Answering> {
-        macro_rules! route {
-            ($($method:literal => $answer:path,)*) => {
-                match method {
-                    $($method => return Some(Box::pin(async move {
-                        let request = Message::decode(request).map_err(malformed)?;
-                        let answering = async { $answer(self.session()?, request).await };
-                        Ok(self.answer($method, answering).await.encode_to_vec().into())
-                    })),)*
-                    _ => {}
-                }
-            };
-        }
-        route! {
-            "PlanResourceChange" => resource_calls::plan,
-            "ValidateResourceConfig" => resource_calls::validate,
-            "UpgradeResourceState" => resource_calls::upgrade,
-            "ReadResource" => resource_calls::read,
-            "ImportResourceState" => resource_calls::import,
-            "MoveResourceState" => resource_calls::move_state,
-            "UpgradeResourceIdentity" => resource_calls::upgrade_identity,
-            "GenerateResourceConfig" => resource_calls::generate_config,
-            "GetMetadata" => calls::metadata,
-            "GetResourceIdentitySchemas" => calls::identity_schemas,
-            "GetFunctions" => calls::functions,
-            "ValidateProviderConfig" => calls::validate_provider,
-            "ValidateDataResourceConfig" => calls::validate_data,
-            "ReadDataSource" => calls::read_data,
-            "ValidateEphemeralResourceConfig" => calls::validate_ephemeral,
-            "OpenEphemeralResource" => calls::open,
-            "RenewEphemeralResource" => calls::renew,
-            "CloseEphemeralResource" => calls::close,
-            "CallFunction" => calls::call_function,
-            "ValidateListResourceConfig" => calls::validate_list,
-            "ValidateActionConfig" => calls::validate_action,
-            "PlanAction" => calls::plan_action,
-            "StopProvider" => calls::stop,
-        }
-        Some(match method {
-            "GetProviderSchema" => Box::pin(async move {
-                let (start, schema) = (Instant::now(), calls::schema(&self));
-                let has_errors = self.session.is_err();
-                self.server.metrics.count_call("GetProviderSchema", start.elapsed(), has_errors);
-                Ok(schema)
-            }),
-            "ConfigureProvider" => Box::pin(async move {
-                let request = Message::decode(request).map_err(malformed)?;
-                Ok(self
-                    .answer("ConfigureProvider", self.configure(request))
-                    .await
-                    .encode_to_vec()
-                    .into())
-            }),
-            other => {
-                let refusal = calls::refuse_state_store(other)?;
-                Box::pin(async { Ok(refusal) })
-            }
+        let load = if policy.adds_load() { request_bytes.max(LEAST_LOAD_BYTES) } else { 0 };
+        self.server.in_flight.take(load).ok_or_else(|| {
+            let detail = format!(
+                "It works on at most {} calls, or {} of requests, at once. Nothing was changed \
+                 by this call. Run the engine again, with a lower -parallelism.",
+                SIDECAR_REQUEST_BYTES / LEAST_LOAD_BYTES,
+                ByteSize(SIDECAR_REQUEST_BYTES)
+            );
+            Diagnostic::error("The sidecar is full", detail)
         })
     }
 
-    async fn configure(
+    /// Every call's way to its reply: admission, the metrics, and the one guard against a fault in
+    /// terrashim itself.
+    pub async fn guard<R: Reply>(
         &self,
-        request: configure_provider::Request,
-    ) -> Result<configure_provider::Response, Diagnostic> {
-        let session = self.session()?;
-        let mut reply = calls::configure(session, request).await?;
-        self.is_configured.store(!reply.has_errors(), Relaxed);
-        if self.server.mode == Mode::Launched {
-            let reminder = unclaimed::reminder(&session.pipeline().schema().source);
-            reply.diagnostics.extend(reminder.map(Into::into));
-        }
-        Ok(reply)
+        rpc: Rpc,
+        answer: impl FnOnce(&Session) -> Answering<R>,
+    ) -> R {
+        tracing::trace!(method = rpc.name, "call");
+        let start = Instant::now();
+        let answering = AssertUnwindSafe(async {
+            let _load = self.admit(rpc)?;
+            let answering = answer(self.session.as_ref().map_err(Diagnostic::clone)?);
+            match rpc.request_bytes < LARGE_REQUEST_BYTES {
+                true => answering.await,
+                false => self.server.slow_lane.run(answering).await,
+            }
+        });
+        let answered = answering.catch_unwind().await.unwrap_or_else(|_| {
+            let detail = "It panicked. TF_LOG=error shows where; please report it.";
+            Err(Diagnostic::error("A fault in terrashim", detail))
+        });
+        let has_errors = answered.as_ref().map_or(true, R::has_errors);
+        self.server.metrics.count_call(rpc.name, start.elapsed(), has_errors);
+        answered.unwrap_or_else(R::failed)
     }
 
     /// Runs a mutation in a task of its own, which goes on if the call is cancelled or the
     /// connection lost, and which the server waits for before it exits.
-    pub(super) fn outlive<T: Send + 'static>(
+    pub fn spawn_mutation<T: Send + 'static>(
         self: Arc<Self>,
         mutation: impl Future<Output = T> + Send + 'static,
     ) -> JoinHandle<T> {
         self.server.mutations.clone().spawn(async move {
             let mut mutation = pin!(mutation);
-            if let Some(ended) = self.server.hurried.run_until_cancelled(&mut mutation).await {
+            let cancelled = &self.server.cancel_mutations;
+            if let Some(ended) = cancelled.run_until_cancelled(&mut mutation).await {
                 return ended;
             }
-            self.session.iter().for_each(Session::stop);
+            if let Ok(session) = &self.session {
+                session.stop();
+            }
             mutation.await
         })
     }
-
-    fn apply(self: Arc<Self>, request: Bytes) -> Answering {
-        let (sender, receiver) = oneshot::channel();
-        self.clone().outlive(aside_if_large(request.len(), async move {
-            let request = match apply_resource_change::Request::decode(request) {
-                Ok(request) => request,
-                Err(error) => return drop(sender.send(Err(malformed(error)))),
-            };
-            let applying = async { resource_calls::apply(self.session()?, request.clone()).await };
-            let mut reply = self.answer("ApplyResourceChange", applying).await;
-            let was_refused = reply.new_state.is_none();
-            if was_refused {
-                // The engine keeps the prior state, but stores whatever private data it is given.
-                reply.private = request.planned_private.clone();
-            }
-            // An engine that has said Shutdown may still take a reply, but can exit before it stores it.
-            let is_unclaimed = self.server.dismissed.is_cancelled()
-                | sender.send(Ok(reply.encode_to_vec().into())).is_err();
-            if let (true, false, Ok(session)) = (is_unclaimed, was_refused, self.session()) {
-                unclaimed::report(&self.server, session, &request, &reply);
-            }
-        }));
-        Box::pin(async { receiver.await.unwrap_or_else(|_| Err(interrupted())) })
-    }
-
-    fn health(&self, request: Bytes) -> Result<Bytes, Status> {
-        let status = match HealthCheckRequest::decode(request).map_err(malformed)?.service.as_str()
-        {
-            "" | "plugin" | "tfplugin6.Provider" if self.server.is_finishing() => {
-                ServingStatus::NotServing
-            }
-            "" | "plugin" | "tfplugin6.Provider" => ServingStatus::Serving,
-            other => return Err(Status::not_found(format!("there is no service {other:?}"))),
-        };
-        Ok(HealthCheckResponse { status: status.into() }.encode_to_vec().into())
-    }
-}
-
-impl Service for Connection {
-    fn call(self: Arc<Self>, path: &str, request: Bytes) -> Replies {
-        tracing::trace!(path, "call");
-        let size = request.len();
-        let answering: Option<Answering> = match path.strip_prefix(PROVIDER_SERVICE) {
-            Some("ApplyResourceChange") => Some(self.apply(request)),
-            Some("ListResource") => return streams::list(self, request),
-            Some("InvokeAction") => return streams::invoke(self, request),
-            Some(method) if method.ends_with("EphemeralResource") => {
-                self.clone().unary(method, request).map(|answering| {
-                    self.outlive(answering)
-                        .map(|ended| ended.unwrap_or_else(|_| Err(interrupted())))
-                        .boxed()
-                })
-            }
-            Some(method) if size < LARGE_REQUEST_BYTES => self.unary(method, request),
-            Some(method) => self.unary(method, request).map(|answering| {
-                aside_if_large(size, answering)
-                    .map(|answer| answer.unwrap_or_else(|| Err(interrupted())))
-                    .boxed()
-            }),
-            None if path == HEALTH_CHECK => Some(async move { self.health(request) }.boxed()),
-            None if path == SHUTDOWN => Some(Box::pin(async move {
-                // The engine waits for this reply, and kills the process soon after it.
-                self.server.dismissed.cancel();
-                self.server.finish_mutations().await;
-                Ok(Bytes::new())
-            })),
-            None => None,
-        };
-        match answering {
-            Some(answering) => answering.into_stream().boxed(),
-            None => stream::iter([Err(Status::unimplemented(path))]).boxed(),
-        }
-    }
-}
-
-async fn aside_if_large<T: Send + 'static>(
-    size: usize,
-    work: impl Future<Output = T> + Send + 'static,
-) -> Option<T> {
-    if size < LARGE_REQUEST_BYTES {
-        return Some(work.await);
-    }
-    let runtime = Handle::current();
-    tokio::task::spawn_blocking(move || runtime.block_on(work)).await.ok()
-}
-
-pub(super) fn malformed(error: prost::DecodeError) -> Status {
-    Status::invalid_argument(error.to_string())
-}
-
-fn interrupted() -> Status {
-    Status::unavailable("the provider is shutting down")
 }

@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM, which must not end a process while it holds real objects.
+//! Ctrl-C, SIGTERM and a closed terminal, which must not end a process while it holds real objects.
 
 use std::io;
 
@@ -19,6 +19,8 @@ impl Interrupts {
         #[cfg(unix)]
         let (mut ctrl_c, mut terminate) = {
             use tokio::signal::unix::{SignalKind, signal};
+            // SIGHUP is no request to stop: the process may have been started under nohup.
+            _ = signal(SignalKind::hangup())?;
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
         };
         #[cfg(windows)]

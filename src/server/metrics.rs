@@ -1,15 +1,8 @@
 //! What the server counts, and its text for Prometheus.
 
-use std::{
-    collections::BTreeMap,
-    fmt,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
-    time::Duration,
-};
+use std::{collections::BTreeMap, fmt, time::Duration};
 
 use parking_lot::Mutex;
-
-use super::Server;
 
 /// The histogram's bounds in seconds, from a plan that needs no handler to the default deadline.
 const BUCKETS: [f64; 10] = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0, 300.0, 1200.0];
@@ -18,11 +11,10 @@ const BUCKETS: [f64; 10] = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0, 300.
 pub(super) struct Metrics {
     /// Only methods of the protocol are keys, so no caller can make this grow.
     methods: Mutex<BTreeMap<&'static str, Calls>>,
-    pub unclaimed: AtomicU64,
 }
 
 #[derive(Clone, Default)]
-struct Calls {
+pub(super) struct Calls {
     count: u64,
     errors: u64,
     seconds: f64,
@@ -30,6 +22,10 @@ struct Calls {
 }
 
 impl Metrics {
+    pub fn calls(&self) -> BTreeMap<&'static str, Calls> {
+        self.methods.lock().clone()
+    }
+
     pub fn count_call(&self, method: &'static str, took: Duration, has_errors: bool) {
         let mut methods = self.methods.lock();
         let (calls, seconds) = (methods.entry(method).or_default(), took.as_secs_f64());
@@ -42,24 +38,27 @@ impl Metrics {
     }
 }
 
-/// A server's metrics, in Prometheus's text format.
-pub(super) struct Exposition<'a>(pub &'a Server);
+/// A server's metrics at one moment, shown in Prometheus's text format.
+pub(super) struct Snapshot {
+    pub calls: BTreeMap<&'static str, Calls>,
+    pub handler_restarts: u64,
+    pub unclaimed: u64,
+    pub connections: u64,
+    pub mutations: u64,
+}
 
-impl fmt::Display for Exposition<'_> {
+impl fmt::Display for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Server { metrics, pipeline, connections, mutations, .. } = self.0;
-        let methods = metrics.methods.lock().clone();
-
         let name = family(f, "calls_total", "counter", "Calls answered.")?;
-        for (method, calls) in &methods {
+        for (method, calls) in &self.calls {
             writeln!(f, "{name}{{method=\"{method}\"}} {}", calls.count)?;
         }
         let name = family(f, "call_errors_total", "counter", "Calls answered with an error.")?;
-        for (method, calls) in &methods {
+        for (method, calls) in &self.calls {
             writeln!(f, "{name}{{method=\"{method}\"}} {}", calls.errors)?;
         }
         let name = family(f, "call_duration_seconds", "histogram", "Time to answer a call.")?;
-        for (method, calls) in &methods {
+        for (method, calls) in &self.calls {
             for (within, bound) in calls.within.iter().zip(BUCKETS) {
                 writeln!(f, "{name}_bucket{{method=\"{method}\",le=\"{bound}\"}} {within}")?;
             }
@@ -68,13 +67,11 @@ impl fmt::Display for Exposition<'_> {
             writeln!(f, "{name}_count{{method=\"{method}\"}} {}", calls.count)?;
         }
 
-        let restarts = pipeline.as_ref().map_or(0, |pipeline| pipeline.handler().restarts());
-        let unclaimed = metrics.unclaimed.load(Relaxed);
         for (name, kind, help, value) in [
-            ("handler_restarts_total", "counter", "Handler processes lost.", restarts),
-            ("unclaimed_total", "counter", "Changes that no engine heard of.", unclaimed),
-            ("connections", "gauge", "Open connections.", connections.len() as u64),
-            ("mutations_in_flight", "gauge", "Mutations under way.", mutations.len() as u64),
+            ("handler_restarts_total", "counter", "Handler processes lost.", self.handler_restarts),
+            ("unclaimed_total", "counter", "Changes that no engine heard of.", self.unclaimed),
+            ("connections", "gauge", "Open connections.", self.connections),
+            ("mutations_in_flight", "gauge", "Mutations under way.", self.mutations),
         ] {
             let name = family(f, name, kind, help)?;
             writeln!(f, "{name} {value}")?;

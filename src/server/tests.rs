@@ -1,19 +1,29 @@
-//! Calls that no engine makes, or not in this way.
+//! Calls that no engine makes, or not in this way. All go through HTTP/2.
 
-use futures_util::StreamExt;
+use std::{sync::Arc, time::Duration};
+
+use futures_util::{StreamExt, future::BoxFuture, stream};
+use parking_lot::Mutex;
 use prost::Message;
-use tonic::Code;
+use tokio::{sync::Semaphore, time::timeout};
+use tonic::{Code, Request, Status, Streaming, client::Grpc};
+use tonic_prost::ProstCodec;
 
-use super::*;
+use super::{
+    Server,
+    connection::LEAST_LOAD_BYTES,
+    logs,
+    state::{Mode, SIDECAR_REQUEST_BYTES},
+};
 use crate::{
-    handler::{Process, ProcessOptions},
+    handler::{Answer, Call, Dialect, Handler, HandlerError},
     manifest::parse_schema,
     protocol::{
-        HEALTH_CHECK,
-        grpc::{Service, Status},
         health::{HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus},
-        wire,
+        http2::Channel,
+        wire::{self, apply_resource_change as apply, configure_provider as configure},
     },
+    provider::Pipeline,
 };
 
 const MANIFEST: &str = r#"
@@ -27,19 +37,80 @@ resource "t_x" {
 data "t_y" {}
 "#;
 
-async fn call<R: Message + Default>(path: &str, request: impl Message) -> Result<R, Status> {
-    let options = ProcessOptions {
-        command: vec!["false".into()],
-        processes: 1,
-        reuse: true,
-        dialect: Default::default(),
-    };
-    let pipeline = Pipeline::new(parse_schema(MANIFEST).unwrap(), Box::new(Process::new(options)));
-    let path =
-        if path.starts_with('/') { path.into() } else { format!("/tfplugin6.Provider/{path}") };
-    let mut replies =
-        Connection::new(Server::new(Ok(pipeline))).call(&path, request.encode_to_vec().into());
-    Ok(R::decode(replies.next().await.unwrap()?).unwrap())
+/// Answers each call once `gate` has a permit for it.
+struct Gated(Arc<Semaphore>);
+
+impl Handler for Gated {
+    fn call<'a>(&'a self, _: &'a Call) -> BoxFuture<'a, Result<Answer, HandlerError>> {
+        Box::pin(async {
+            self.0.acquire().await.unwrap().forget();
+            Ok(Answer::default())
+        })
+    }
+}
+
+/// Panics where the pipeline's guard of handlers does not reach.
+struct Treacherous;
+
+impl Handler for Treacherous {
+    fn call<'a>(&'a self, _: &'a Call) -> BoxFuture<'a, Result<Answer, HandlerError>> {
+        unreachable!()
+    }
+
+    fn dialect(&self) -> Dialect {
+        panic!("on purpose")
+    }
+}
+
+fn server(mode: Mode, handler: impl Handler) -> Arc<Server> {
+    let pipeline = Pipeline::new(parse_schema(MANIFEST).unwrap(), Box::new(handler));
+    Server::with_mode(Ok::<_, std::convert::Infallible>(pipeline), mode)
+}
+
+#[derive(Clone)]
+struct Engine(Grpc<Channel>);
+
+impl Engine {
+    async fn of(server: &Arc<Server>) -> Engine {
+        let (near, far) = tokio::io::duplex(1 << 20);
+        tokio::spawn(server.clone().serve_connection(Box::new(far)));
+        Engine(Grpc::with_origin(Channel::over(Box::new(near)).await.unwrap(), Channel::origin()))
+    }
+
+    async fn stream<R: Message + Default + 'static>(
+        &self,
+        path: &str,
+        requests: impl stream::Stream<Item: Message> + Send + 'static,
+    ) -> Result<Streaming<R>, Status> {
+        let service = if path.starts_with('/') { "" } else { "/tfplugin6.Provider/" };
+        let (mut grpc, path) = (self.0.clone(), format!("{service}{path}").parse().unwrap());
+        Ok(grpc.streaming(Request::new(requests), path, ProstCodec::new()).await?.into_inner())
+    }
+
+    async fn call<R: Message + Default + 'static>(
+        &self,
+        path: &str,
+        request: impl Message + 'static,
+    ) -> Result<R, Status> {
+        self.stream(path, stream::iter([request])).await?.next().await.unwrap()
+    }
+
+    async fn delete(self) -> apply::Response {
+        let request = apply::Request {
+            type_name: "t_x".into(),
+            prior_state: Some(b"\x81\xa5ports\x90".to_vec().into()),
+            planned_private: "kept".into(),
+            ..Default::default()
+        };
+        self.call("ApplyResourceChange", request).await.unwrap()
+    }
+}
+
+async fn call<R: Message + Default + 'static>(
+    path: &str,
+    request: impl Message + 'static,
+) -> Result<R, Status> {
+    Engine::of(&server(Mode::InProcess, Treacherous)).await.call(path, request).await
 }
 
 #[tokio::test]
@@ -83,13 +154,103 @@ async fn metadata_names_every_type() {
 
 #[tokio::test]
 async fn the_plugin_is_healthy() {
-    let reply: HealthCheckResponse =
-        call(HEALTH_CHECK, HealthCheckRequest { service: "plugin".into() }).await.unwrap();
+    let check = |service: &str| {
+        call("/grpc.health.v1.Health/Check", HealthCheckRequest { service: service.into() })
+    };
+    let reply: HealthCheckResponse = check("plugin").await.unwrap();
     assert_eq!(reply.status(), ServingStatus::Serving);
-    assert_eq!(
-        call::<()>("/plugin.GRPCStdio/StreamStdio", ()).await.unwrap_err().code(),
-        Code::Unimplemented
-    );
+    assert_eq!(check("other").await.unwrap_err().code(), Code::NotFound);
+}
+
+#[tokio::test]
+async fn a_call_that_is_not_served_is_refused_before_its_request_ends() {
+    let engine = Engine::of(&server(Mode::Sidecar, Treacherous)).await;
+    for path in [
+        "/plugin.GRPCBroker/StartStream",
+        "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
+        "/grpc.health.v1.Health/Watch",
+        "/tfplugin5.Provider/GetSchema",
+        "/tfplugin6.Provider/Unheard",
+        "/",
+    ] {
+        let endless = engine.stream::<()>(path, stream::pending::<()>());
+        let refusal = timeout(Duration::from_secs(60), endless).await.expect(path).unwrap_err();
+        assert_eq!(refusal.code(), Code::Unimplemented, "{path}");
+    }
+}
+
+#[tokio::test]
+async fn only_a_sidecar_keeps_the_stream_of_output_open() {
+    let path = "/plugin.GRPCStdio/StreamStdio";
+    assert_eq!(call::<()>(path, ()).await.unwrap_err().code(), Code::Unimplemented);
+
+    let sidecar = server(Mode::Sidecar, Treacherous);
+    let engine = Engine::of(&sidecar).await;
+    let mut output = engine.stream::<()>(path, stream::iter([()])).await.unwrap();
+    assert!(timeout(Duration::from_millis(100), output.next()).await.is_err());
+    sidecar.finish().await;
+    assert!(output.next().await.is_none());
+}
+
+#[tokio::test]
+async fn a_panic_is_a_diagnostic_and_keeps_the_private_data() {
+    let engine = Engine::of(&server(Mode::InProcess, Treacherous)).await;
+    let configured: configure::Response = engine.call("ConfigureProvider", ()).await.unwrap();
+    assert_eq!(configured.diagnostics[0].summary, "A fault in terrashim");
+    let deleted = engine.delete().await;
+    assert_eq!(deleted.diagnostics[0].summary, "A fault in terrashim");
+    assert_eq!((deleted.new_state, deleted.private), (None, "kept".into()));
+}
+
+#[tokio::test]
+async fn a_full_sidecar_refuses_work_and_still_takes_a_stop() {
+    let gate = Arc::new(Semaphore::new(0));
+    let sidecar = server(Mode::Sidecar, Gated(gate.clone()));
+    let engine = Engine::of(&sidecar).await;
+    engine.call::<configure::Response>("ConfigureProvider", ()).await.unwrap();
+    let _others = sidecar.in_flight.take(SIDECAR_REQUEST_BYTES - LEAST_LOAD_BYTES).unwrap();
+
+    let mut both: stream::FuturesUnordered<_> = (0..2).map(|_| engine.clone().delete()).collect();
+    let refused = both.next().await.unwrap();
+    assert!(refused.diagnostics[0].detail.contains("at most 2048 calls, or 512 MiB"));
+    assert_eq!((refused.new_state, refused.private), (None, "kept".into()));
+    let stopped: wire::stop_provider::Response = engine.call("StopProvider", ()).await.unwrap();
+    assert_eq!(stopped.error, "");
+
+    gate.add_permits(2);
+    assert_eq!(both.next().await.unwrap().diagnostics, []);
+    assert_eq!(engine.delete().await.diagnostics, []);
+}
+
+#[test]
+fn a_log_line_has_the_spans_around_it() {
+    struct Captured(Arc<Mutex<Vec<u8>>>);
+    impl std::io::Write for Captured {
+        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+            self.0.lock().write(bytes)
+        }
+        fn flush(&mut self) -> std::io::Result<()> {
+            Ok(())
+        }
+    }
+    let written = Arc::new(Mutex::new(Vec::new()));
+    let output = written.clone();
+    let subscriber =
+        logs::subscriber(tracing::Level::INFO.into(), move || Captured(output.clone()));
+    tracing::subscriber::with_default(subscriber, || {
+        let _outer = tracing::info_span!("create", queue = "jobs").entered();
+        let _inner = tracing::info_span!("poll").entered();
+        tracing::debug!("too fine");
+        tracing::error!(target: "h2::codec", "of the transport");
+        tracing::warn!(target: "hyperv", tries = 3, "still busy");
+    });
+    let mut line: serde_json::Value = serde_json::from_slice(&written.lock()).unwrap();
+    assert_eq!(line["@timestamp"].take().as_str().unwrap().len(), 27);
+    let expected = serde_json::json!({
+        "@level": "warn", "@message": "still busy", "@timestamp": null,
+        "span": "create{queue=\"jobs\"}:poll{}", "tries": "3",
+    });
+    assert_eq!(line, expected);
 }
 
 #[tokio::test]

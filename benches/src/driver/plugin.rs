@@ -10,7 +10,7 @@ use std::{
 use bytes::Bytes;
 use nix::{time::clock_getcpuclockid, unistd::Pid};
 use terrashim::__bench::{
-    grpc::Client,
+    RawClient,
     handshake::{CLIENT_CERT, COOKIE, Handshake, VERSIONS},
     tls::Credentials,
 };
@@ -29,7 +29,7 @@ pub const QUIET: [(&str, &str); 4] = [
 
 pub struct Plugin {
     child: Child,
-    client: Client,
+    client: RawClient,
     /// The encoded reply to `GetProviderSchema`.
     pub schema: Bytes,
     /// From exec to that reply.
@@ -60,7 +60,7 @@ impl Plugin {
         if let Some(certificate) = &handshake.certificate {
             stream = credentials.connect(stream, certificate).await.unwrap();
         }
-        let client = Client::over(stream).await.unwrap();
+        let client = RawClient::over(stream).await.unwrap();
         let schema =
             client.unary("/tfplugin6.Provider/GetProviderSchema", Bytes::new()).await.unwrap();
         Plugin { child, client, schema, start_time: started.elapsed() }

@@ -2,10 +2,11 @@
 
 use std::{
     ffi::OsString,
+    fmt, io,
     net::{SocketAddr, ToSocketAddrs},
 };
 
-use crate::protocol::handshake::Address;
+use crate::protocol::net::Address;
 
 /// A flag, as help shows it.
 pub struct Flag {
@@ -62,70 +63,128 @@ pub(super) fn usage() -> String {
     format!("Usage: serve --listen ADDRESS [OPTIONS]\n\n{}", lines.collect::<String>())
 }
 
+/// What is wrong with the arguments of `serve` or `probe`.
+#[derive(Debug)]
+pub(super) enum UsageError {
+    NotUtf8(OsString),
+    UnknownFlag(String),
+    TakesNoValue(&'static str),
+    LacksValue { flag: &'static str, value: &'static str },
+    GivenTwice(&'static str),
+    NoListen,
+    NotOnLoopback(SocketAddr),
+    GroupForPort,
+    NotAPid(String),
+    NotASocket(String, io::Error),
+    NotAHostAndPort(String),
+    NotAnAddress(String),
+    NotOneAddress,
+}
+
+impl fmt::Display for UsageError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NotUtf8(word) => write!(f, "{word:?} is not UTF-8"),
+            Self::UnknownFlag(name) => write!(f, "serve has no flag {name:?}\n\n{}", usage()),
+            Self::TakesNoValue(flag) => write!(f, "--{flag} takes no value"),
+            Self::LacksValue { flag, value } => write!(f, "--{flag} lacks its {value}"),
+            Self::GivenTwice(flag) => write!(f, "--{flag} is given twice; remove one"),
+            Self::NoListen => write!(f, "give --{LISTEN} unix:PATH, or --{LISTEN} HOST:PORT"),
+            Self::NotOnLoopback(address) => write!(
+                f,
+                "{address} is not on loopback, and engines attach with no TLS or login: anyone \
+                 who reaches it could use the provider and read its secrets. \
+                 Listen on unix:PATH or 127.0.0.1, or add --{ALLOW_NETWORK}"
+            ),
+            Self::GroupForPort => {
+                write!(f, "--{SOCKET_GROUP} can't guard a port; listen on unix:PATH")
+            }
+            Self::NotAPid(text) => {
+                write!(f, "--{PID} {text:?} is not a process ID; give one such as 1")
+            }
+            Self::NotASocket(text, error) => {
+                write!(f, "{text:?} names no socket ({error}); write unix:PATH")
+            }
+            Self::NotAHostAndPort(text) => {
+                write!(f, "{text:?} is not an address; write it like 127.0.0.1:7000")
+            }
+            Self::NotAnAddress(text) => {
+                write!(f, "{}, or unix:PATH for a socket", Self::NotAHostAndPort(text.clone()))
+            }
+            Self::NotOneAddress => write!(f, "probe takes one address: unix:PATH, or HOST:PORT"),
+        }
+    }
+}
+
 impl Options {
-    pub fn parse(arguments: &[OsString]) -> Result<Options, String> {
+    pub fn parse(arguments: &[OsString]) -> Result<Options, UsageError> {
         let given = pairs(arguments)?;
         let get = |name| given.iter().find(|pair| pair.0 == name).map(|pair| pair.1);
-        let listen = address(get(LISTEN).ok_or("give --listen unix:PATH, or --listen HOST:PORT")?)?;
+        let listen = address(get(LISTEN).ok_or(UsageError::NoListen)?)?;
         if let Address::Tcp(address) = listen {
             if !address.ip().to_canonical().is_loopback() && get(ALLOW_NETWORK).is_none() {
-                return Err(format!(
-                    "{address} is not on loopback, and engines attach with no TLS or login: anyone \
-                     who reaches it could use the provider and read its secrets. \
-                     Listen on unix:PATH or 127.0.0.1, or add --{ALLOW_NETWORK}"
-                ));
+                return Err(UsageError::NotOnLoopback(address));
             }
             if get(SOCKET_GROUP).is_some() {
-                return Err(format!("--{SOCKET_GROUP} can't guard a port; listen on unix:PATH"));
+                return Err(UsageError::GroupForPort);
             }
         }
-        let pid = get(PID).map_or(Ok(std::process::id()), |text| {
-            let pid = text.parse::<i32>().ok().filter(|pid| *pid > 0).map(i32::unsigned_abs);
-            pid.ok_or_else(|| format!("--{PID} {text:?} is not a process ID; give one such as 1"))
-        })?;
-        let metrics = get(METRICS).map(host_and_port).transpose()?;
-        Ok(Options { listen, pid, socket_group: get(SOCKET_GROUP).map(String::from), metrics })
+        let metrics = get(METRICS).map(|text| {
+            host_and_port(text).ok_or_else(|| UsageError::NotAHostAndPort(text.into()))
+        });
+        Ok(Options {
+            listen,
+            pid: get(PID).map_or(Ok(std::process::id()), pid)?,
+            socket_group: get(SOCKET_GROUP).map(String::from),
+            metrics: metrics.transpose()?,
+        })
     }
 }
 
 /// Each flag that is given, with its value.
-fn pairs(arguments: &[OsString]) -> Result<Vec<(&'static str, &str)>, String> {
+fn pairs(arguments: &[OsString]) -> Result<Vec<(&'static str, &str)>, UsageError> {
     let mut words =
-        arguments.iter().map(|word| word.to_str().ok_or_else(|| format!("{word:?} is not UTF-8")));
+        arguments.iter().map(|word| word.to_str().ok_or_else(|| UsageError::NotUtf8(word.clone())));
     let mut given = Vec::new();
     while let Some(word) = words.next().transpose()? {
         let (name, joined) = word.split_once('=').map_or((word, None), |(n, v)| (n, Some(v)));
         let flag = FLAGS.iter().find(|flag| name.strip_prefix("--") == Some(flag.name));
-        let flag = flag.ok_or_else(|| format!("serve has no flag {name:?}\n\n{}", usage()))?;
+        let flag = flag.ok_or_else(|| UsageError::UnknownFlag(name.into()))?;
         let value = match (flag.value, joined) {
             (None, None) => "",
-            (None, Some(_)) => return Err(format!("{name} takes no value")),
+            (None, Some(_)) => return Err(UsageError::TakesNoValue(flag.name)),
             (Some(_), Some(value)) => value,
-            (Some(due), None) => {
-                words.next().ok_or_else(|| format!("{name} lacks its {due}"))??
+            (Some(value), None) => {
+                words.next().ok_or(UsageError::LacksValue { flag: flag.name, value })??
             }
         };
         if given.iter().any(|(earlier, _)| *earlier == flag.name) {
-            return Err(format!("{name} is given twice; remove one"));
+            return Err(UsageError::GivenTwice(flag.name));
         }
         given.push((flag.name, value));
     }
     Ok(given)
 }
 
-/// Reads `unix:PATH` or `HOST:PORT`. The path is made absolute, since engines run elsewhere.
-pub(super) fn address(text: &str) -> Result<Address, String> {
-    match text.strip_prefix("unix:") {
-        Some(path) => std::path::absolute(path)
-            .map(Address::Unix)
-            .map_err(|error| format!("{text:?} names no socket ({error}); write unix:PATH")),
-        None => host_and_port(text)
-            .map(Address::Tcp)
-            .map_err(|fault| format!("{fault}, or unix:PATH for a socket")),
+fn pid(text: &str) -> Result<u32, UsageError> {
+    match text.parse::<i32>() {
+        Ok(pid) if pid > 0 => Ok(pid.unsigned_abs()),
+        _ => Err(UsageError::NotAPid(text.into())),
     }
 }
 
-fn host_and_port(text: &str) -> Result<SocketAddr, String> {
-    let found = text.to_socket_addrs().ok().and_then(|mut found| found.next());
-    found.ok_or_else(|| format!("{text:?} is not an address; write it like 127.0.0.1:7000"))
+/// Reads `unix:PATH` or `HOST:PORT`. The path is made absolute, since engines run elsewhere.
+pub(super) fn address(text: &str) -> Result<Address, UsageError> {
+    match text.strip_prefix("unix:") {
+        Some(path) => std::path::absolute(path)
+            .map(Address::Unix)
+            .map_err(|error| UsageError::NotASocket(text.into(), error)),
+        None => host_and_port(text)
+            .map(Address::Tcp)
+            .ok_or_else(|| UsageError::NotAnAddress(text.into())),
+    }
+}
+
+fn host_and_port(text: &str) -> Option<SocketAddr> {
+    text.to_socket_addrs().ok()?.next()
 }

@@ -2,15 +2,16 @@
 
 use std::{error::Error, ffi::OsString, process::ExitCode, time::Duration};
 
-use bytes::Bytes;
-use prost::Message;
-
-use super::{WRONG_CALL, fail, options, print};
+use super::{
+    options::{self, UsageError},
+    output::{WRONG_CALL, fail, print},
+};
 use crate::protocol::{
-    HEALTH_CHECK,
-    grpc::Client,
-    handshake::Address,
-    health::{HealthCheckResponse, health_check_response::ServingStatus},
+    health::{
+        HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+    },
+    http2::Channel,
+    net::Address,
 };
 
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -19,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub fn probe(arguments: &[OsString]) -> ExitCode {
     let address = match arguments {
         [address] => options::address(&address.to_string_lossy()),
-        _ => Err("probe takes one address: unix:PATH, or HOST:PORT".into()),
+        _ => Err(UsageError::NotOneAddress),
     };
     let address = match address {
         Ok(address) => address,
@@ -38,11 +39,10 @@ pub fn probe(arguments: &[OsString]) -> ExitCode {
 }
 
 async fn check(address: &Address) -> Result<(), Box<dyn Error>> {
-    let client = Client::over(address.connect().await?).await?;
-    let reply = client.unary(HEALTH_CHECK, Bytes::new()).await;
-    match HealthCheckResponse::decode(reply.map_err(|status| status.message().to_owned())?)?
-        .status()
-    {
+    let channel = Channel::over(address.connect().await?).await?;
+    let mut client = HealthClient::with_origin(channel, Channel::origin());
+    let reply = client.check(HealthCheckRequest::default()).await;
+    match reply.map_err(|status| status.message().to_owned())?.get_ref().status() {
         ServingStatus::Serving => Ok(()),
         _ => Err("it is shutting down".into()),
     }

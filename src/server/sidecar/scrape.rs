@@ -6,14 +6,13 @@ use http::{HeaderValue, Request, Response, StatusCode, header::CONTENT_TYPE};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 
-use crate::{
-    protocol::handshake::Listener,
-    server::{Server, metrics::Exposition},
-};
+use super::endpoint::Endpoint;
+use crate::server::Server;
 
-pub(super) async fn serve(listener: Listener, server: Arc<Server>) {
+pub(super) async fn serve(endpoint: Endpoint, server: Arc<Server>) {
     loop {
-        let (stream, server) = (super::accept(&listener).await, server.clone());
+        let Some(stream) = endpoint.accept().await else { continue };
+        let server = server.clone();
         let service = service_fn(move |request| {
             std::future::ready(Ok::<_, Infallible>(respond(&server, &request)))
         });
@@ -25,7 +24,7 @@ pub(super) async fn serve(listener: Listener, server: Arc<Server>) {
 
 fn respond(server: &Server, request: &Request<Incoming>) -> Response<String> {
     let (status, text) = match request.uri().path() {
-        "/metrics" => (StatusCode::OK, Exposition(server).to_string()),
+        "/metrics" => (StatusCode::OK, server.snapshot().to_string()),
         _ => (StatusCode::NOT_FOUND, "The metrics are at /metrics.\n".into()),
     };
     let mut response = Response::new(text);

@@ -11,8 +11,6 @@ use std::{
 use nix::unistd::Group;
 use tokio::net::{UnixListener, UnixSocket, UnixStream};
 
-const BACKLOG: u32 = 1024;
-
 /// The file of a socket. Dropping it removes the file, unless another has taken its place.
 pub(super) struct SocketFile {
     path: PathBuf,
@@ -30,6 +28,7 @@ impl Drop for SocketFile {
 pub(super) async fn listen(
     path: &Path,
     group: Option<&str>,
+    backlog: u32,
 ) -> io::Result<(UnixListener, SocketFile)> {
     let group = group.map(group_id).transpose()?;
     let _turn = take_turn(path).await;
@@ -44,7 +43,7 @@ pub(super) async fn listen(
         })?;
     }
     fs::set_permissions(path, Permissions::from_mode(if group.is_some() { 0o660 } else { 0o600 }))?;
-    Ok((socket.listen(BACKLOG)?, file))
+    Ok((socket.listen(backlog)?, file))
 }
 
 /// A number needs no group file, which a small image lacks.

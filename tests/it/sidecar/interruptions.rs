@@ -3,7 +3,10 @@
 use std::{
     io,
     net::Shutdown,
-    os::unix::net::{UnixListener, UnixStream},
+    os::unix::{
+        fs::PermissionsExt,
+        net::{UnixListener, UnixStream},
+    },
     sync::{Arc, Mutex},
     thread,
 };
@@ -18,7 +21,7 @@ use super::{
     },
     serve::probe,
 };
-use crate::support::{Engine, Workspace, engines};
+use crate::support::{Engine, TERRASHIM, Workspace, engines};
 
 const UNCLAIMED: &str = "terrashim-unclaimed.jsonl";
 const HELD: &str = r#"t_thing {"id":"nobody/held","name":"held"} was created"#;
@@ -104,6 +107,38 @@ fn after_the_engine_is_killed_the_create_ends_and_is_noted() {
 }
 
 #[test]
+fn creates_that_a_killed_engine_was_told_of_are_noted() {
+    with_engines(|engine| {
+        let workspace = Workspace::scripted(engine, THING);
+        workspace.behave(GATED).config(&(things(&["first"]) + LATER_AFTER_RELEASE));
+        let apply = Running::apply(&workspace);
+        apply.wait_for("t_thing.first: Creation complete");
+        apply.signal(Signal::SIGKILL);
+        apply.finish();
+        workspace.write("release", "");
+        wait_until("it was noted", || workspace.read_so_far(UNCLAIMED).ends_with('\n'));
+        let note: Value = serde_json::from_str(&workspace.read(UNCLAIMED)).unwrap();
+        assert_eq!(note["object"], json!({"id": "nobody/first", "name": "first"}));
+        workspace.run(&["plan", "-lock=false"]).succeeds().says(&[
+            r#""name":"first"} was created, and the engine was told before it died"#,
+            "There may be others",
+        ]);
+    });
+}
+
+#[test]
+fn a_sidecar_outlives_its_terminal_and_logs_each_create() {
+    let workspace = held_and_later(engines().remove(0));
+    let sidecar = Sidecar::start(&workspace);
+    let apply = Running::apply(&workspace);
+    wait_for_creates(&workspace, 1);
+    sidecar.process.signal(Signal::SIGHUP);
+    workspace.write("release", "");
+    apply.finish().succeeds().says(&["2 added"]);
+    sidecar.stop().says(&[&HELD.replace('"', "\\\"")]).never_says(&["hunter2"]);
+}
+
+#[test]
 fn killing_terrashim_leaves_no_handler_behind() {
     with_engines(|engine| {
         let workspace = held_and_later(engine);
@@ -184,20 +219,49 @@ fn relay(workspace: &Workspace) -> impl Fn() {
     move || open.lock().unwrap().drain(..).for_each(|stream| _ = stream.shutdown(Shutdown::Both))
 }
 
+/// A create that waits for the engine alone, so that it is sent after a cut.
+const LATER_AFTER_RELEASE: &str = r#"
+    resource "terraform_data" "pause" {
+      provisioner "local-exec" { command = "until [ -e release ]; do sleep 0.1; done" }
+    }
+    resource "t_thing" "later" {
+      name       = "later"
+      depends_on = [terraform_data.pause]
+    }"#;
+
+#[test]
+fn a_plugin_keeps_its_settings_when_the_engine_reconnects() {
+    with_engines(|engine| {
+        let workspace = Workspace::scripted(engine, THING);
+        // The engine gets the relay's address, and `sock` leads to the latest launch.
+        let wrapper = format!(
+            "#!/bin/sh\nTERRASHIM_PROVIDER_DIR=plugins/t {TERRASHIM:?} | {{\n\
+             IFS='|' read -r _ _ _ socket rest\nln -sfn \"$socket\" sock\n\
+             echo \"1|6|unix|$PWD/relay|$rest\"\ncat\n}}\n"
+        );
+        std::fs::remove_file(workspace.path("plugins/t/terraform-provider-t")).unwrap();
+        workspace.write("plugins/t/terraform-provider-t", &wrapper);
+        let executable = std::fs::Permissions::from_mode(0o755);
+        std::fs::set_permissions(workspace.path("plugins/t/terraform-provider-t"), executable)
+            .unwrap();
+        let settings = "provider \"t\" { tenant = \"acme\" }\n";
+        let config = format!("{settings}{}{LATER_AFTER_RELEASE}", things(&["first"]));
+        let cut = relay(&workspace);
+
+        let apply = Running::apply(workspace.with_tls().behave(GATED).config(&config));
+        apply.wait_for("t_thing.first: Creation complete");
+        cut();
+        workspace.write("release", "");
+        apply.finish().succeeds();
+        assert_eq!(workspace.state("t_thing.later")["id"], "acme/later");
+    });
+}
+
 #[test]
 fn after_a_dropped_connection_nothing_runs_without_its_settings() {
     with_engines(|engine| {
         let workspace = Workspace::scripted(engine, THING);
-        // The second create waits for the engine alone, so that it is sent after the cut.
-        let pause = r#"
-            resource "terraform_data" "pause" {
-              provisioner "local-exec" { command = "until [ -e release ]; do sleep 0.1; done" }
-            }
-            resource "t_thing" "later" {
-              name       = "later"
-              depends_on = [terraform_data.pause]
-            }"#;
-        workspace.behave(GATED).config(&(things(&["held"]) + pause));
+        workspace.behave(GATED).config(&(things(&["held"]) + LATER_AFTER_RELEASE));
         let mut sidecar = Sidecar::start(&workspace);
         let cut = relay(&workspace);
         sidecar.reattach["example.com/test/t"]["Addr"]["String"] = json!(workspace.path("relay"));

@@ -39,8 +39,9 @@ fn capped(workspace: &Workspace) -> Sidecar {
 async fn validate(mut sender: SendRequest<Full<Bytes>>, body: Vec<u8>) -> String {
     let request = http::Request::post("http://localhost/tfplugin6.Provider/ValidateResourceConfig");
     let response = sender.send_request(request.body(body.into()).unwrap()).await.unwrap();
-    let reply = response.into_body().collect().await.unwrap();
-    let message = reply.trailers().and_then(|trailers| trailers.get("grpc-message").cloned());
+    let (head, body) = response.into_parts();
+    let reply = body.collect().await.unwrap();
+    let message = reply.trailers().unwrap_or(&head.headers).get("grpc-message").cloned();
     let message = message.map(|message| message.to_str().unwrap().replace("%20", " "));
     message.unwrap_or_else(|| String::from_utf8_lossy(&reply.to_bytes()[5..]).into())
 }
@@ -102,7 +103,12 @@ async fn requests_are_taken_up_to_each_limit_and_refused_past_it() {
         let reply = validate(sender.clone(), body).await;
         assert!(reply.contains(phrase), "{phrase:?} is not in {reply:?}");
     }
-    let lies = (0..64).map(|_| validate(sender.clone(), framed(256 << 20, &[0; 100_000])));
+    // Every other lie is in a second message, behind a true one.
+    let lie = |after_truth| {
+        let truth = if after_truth { string(1) } else { Vec::new() };
+        [truth, framed(256 << 20, &[0; 100_000])].concat()
+    };
+    let lies = (0..64).map(|index| validate(sender.clone(), lie(index % 2 == 1)));
     for reply in futures_util::future::join_all(lies).await {
         assert_eq!(reply, "the message is shorter than its length prefix says");
     }

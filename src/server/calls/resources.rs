@@ -1,6 +1,6 @@
 //! The calls about managed resources, from their wire types and back.
 
-use super::calls::{Answered, decode, decode_meta, encode, replies_with_diagnostics, to_wire};
+use super::convert::{decode, decode_meta, encode, identity, to_wire};
 use crate::{
     lifecycle::{config_for, write_only_values},
     protocol::{
@@ -15,28 +15,15 @@ use crate::{
     },
     provider::{ImportBy, MoveSource, Request, Session, Target},
     schema::{Diagnostic, Kind},
+    server::{
+        reply::{Answered, Applied},
+        unclaimed::Change,
+    },
     value::{Value, json::parse_stored},
 };
 
-replies_with_diagnostics!(
-    apply,
-    generate,
-    import,
-    moving,
-    plan,
-    read,
-    upgrade,
-    upgrade_identity,
-    validate
-);
-
 fn resource<'a>(session: &'a Session, name: &str) -> Answered<Target<'a>> {
     session.pipeline().target(Kind::Resource, name)
-}
-
-pub(super) fn identity(target: Target, object: &Value) -> Option<wire::ResourceIdentityData> {
-    let (block, identity) = target.identity_of(object)?;
-    Some(wire::ResourceIdentityData { identity_data: Some(block.encode(&identity).ok()?.into()) })
 }
 
 fn stored(target: Target, raw: Option<&wire::RawState>) -> Answered<Value> {
@@ -57,7 +44,7 @@ fn version(stored: i64) -> u64 {
     stored.try_into().unwrap_or_default()
 }
 
-pub(super) async fn validate(
+pub async fn validate(
     session: &Session,
     request: validate::Request,
 ) -> Answered<validate::Response> {
@@ -72,10 +59,7 @@ pub(super) async fn validate(
     Ok(validate::Response { diagnostics: to_wire(session.validate(target, &config).await) })
 }
 
-pub(super) async fn upgrade(
-    session: &Session,
-    request: upgrade::Request,
-) -> Answered<upgrade::Response> {
+pub async fn upgrade(session: &Session, request: upgrade::Request) -> Answered<upgrade::Response> {
     let target = resource(session, &request.type_name)?;
     let stored = stored(target, request.raw_state.as_ref())?;
     let outcome = session.upgrade(target, version(request.version), stored).await;
@@ -85,7 +69,7 @@ pub(super) async fn upgrade(
     })
 }
 
-pub(super) async fn upgrade_identity(
+pub async fn upgrade_identity(
     session: &Session,
     request: upgrade_identity::Request,
 ) -> Answered<upgrade_identity::Response> {
@@ -104,7 +88,7 @@ pub(super) async fn upgrade_identity(
     Ok(upgrade_identity::Response { upgraded_identity, diagnostics: to_wire(outcome.diagnostics) })
 }
 
-pub(super) async fn read(session: &Session, request: read::Request) -> Answered<read::Response> {
+pub async fn read(session: &Session, request: read::Request) -> Answered<read::Response> {
     let target = resource(session, &request.type_name)?;
     let given = Request {
         prior: decode(target, &request.current_state)?,
@@ -124,7 +108,7 @@ pub(super) async fn read(session: &Session, request: read::Request) -> Answered<
 }
 
 /// The engine's proposed state is never decoded: it can't tell a removed value from a kept one.
-pub(super) async fn plan(session: &Session, request: plan::Request) -> Answered<plan::Response> {
+pub async fn plan(session: &Session, request: plan::Request) -> Answered<plan::Response> {
     let target = resource(session, &request.type_name)?;
     let given = Request {
         prior: decode(target, &request.prior_state)?,
@@ -144,7 +128,7 @@ pub(super) async fn plan(session: &Session, request: plan::Request) -> Answered<
     })
 }
 
-pub(super) async fn apply(session: &Session, request: apply::Request) -> Answered<apply::Response> {
+pub async fn apply(session: &Session, request: apply::Request) -> Answered<Applied> {
     let target = resource(session, &request.type_name)?;
     let given = Request {
         prior: decode(target, &request.prior_state)?,
@@ -154,22 +138,21 @@ pub(super) async fn apply(session: &Session, request: apply::Request) -> Answere
         meta: decode_meta(session, &request.provider_meta)?,
     };
     let mut outcome = session.apply(target, &given).await;
+    let change = Change::of(session, target, &given, &outcome);
     let fallback =
         if given.prior.is_null() { given.planned.without_unknowns() } else { given.prior };
     let state = target.encode_surviving(&outcome.state, &fallback, &mut outcome.diagnostics);
-    Ok(apply::Response {
+    let response = apply::Response {
         new_state: Some(state.into()),
         new_identity: identity(target, &outcome.state),
         private: outcome.private,
         diagnostics: to_wire(outcome.diagnostics),
         legacy_type_system: false,
-    })
+    };
+    Ok(Applied { response, change })
 }
 
-pub(super) async fn import(
-    session: &Session,
-    request: import::Request,
-) -> Answered<import::Response> {
+pub async fn import(session: &Session, request: import::Request) -> Answered<import::Response> {
     let target = resource(session, &request.type_name)?;
     let given = request
         .identity
@@ -196,10 +179,7 @@ pub(super) async fn import(
     })
 }
 
-pub(super) async fn move_state(
-    session: &Session,
-    request: moving::Request,
-) -> Answered<moving::Response> {
+pub async fn move_state(session: &Session, request: moving::Request) -> Answered<moving::Response> {
     let target = resource(session, &request.target_type_name)?;
     let source = MoveSource {
         provider: request.source_provider_address.into(),
@@ -217,7 +197,7 @@ pub(super) async fn move_state(
     })
 }
 
-pub(super) async fn generate_config(
+pub async fn generate_config(
     session: &Session,
     request: generate::Request,
 ) -> Answered<generate::Response> {

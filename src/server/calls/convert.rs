@@ -1,0 +1,41 @@
+//! A call's values and diagnostics, from their wire types and back.
+
+use crate::{
+    protocol::{convert::decode_object, wire},
+    provider::{Session, Target},
+    schema::Diagnostic,
+    server::reply::Answered,
+    value::Value,
+};
+
+pub(super) fn decode(target: Target, given: &Option<wire::DynamicValue>) -> Answered<Value> {
+    decode_object(given.as_ref(), target.block())
+        .map_err(|fault| target.invalid("Invalid value", &fault))
+}
+
+pub(super) fn decode_meta(
+    session: &Session,
+    given: &Option<wire::DynamicValue>,
+) -> Answered<Value> {
+    let settings = session.pipeline().settings();
+    let meta = session.pipeline().schema().meta.as_ref();
+    meta.map_or(Ok(Value::Null), |schema| decode(Target { schema, ..settings }, given))
+}
+
+pub(super) fn encode(target: Target, object: &Value) -> Answered<Option<wire::DynamicValue>> {
+    let encoded = target.block().encode(object);
+    Ok(Some(
+        encoded
+            .map_err(|fault| target.invalid("A value can't be sent to the engine", &fault))?
+            .into(),
+    ))
+}
+
+pub(super) fn to_wire(diagnostics: Vec<Diagnostic>) -> Vec<wire::Diagnostic> {
+    diagnostics.into_iter().map(Into::into).collect()
+}
+
+pub(super) fn identity(target: Target, object: &Value) -> Option<wire::ResourceIdentityData> {
+    let (block, identity) = target.identity_of(object)?;
+    Some(wire::ResourceIdentityData { identity_data: Some(block.encode(&identity).ok()?.into()) })
+}

@@ -1,0 +1,84 @@
+//! The command `serve`.
+
+use std::{
+    ffi::OsString,
+    fmt::Display,
+    io::{self, Write},
+    process::ExitCode,
+    sync::Arc,
+};
+
+use tracing::Level;
+
+use super::{
+    connections::accept_for_ever,
+    endpoint::Endpoint,
+    options::{self, Options},
+    output::{WRONG_CALL, fail, print},
+    scrape,
+};
+use crate::{
+    protocol::net::Address,
+    provider::Pipeline,
+    server::{Interrupts, Server, launch::PROTOCOL, logs, runtime::run_to_end, state::Mode},
+};
+
+/// The whole of `serve`. The provider is loaded only once the flags are known to be right.
+pub fn serve<E: Display>(
+    flags: &[OsString],
+    load: impl FnOnce() -> Result<Pipeline, E>,
+) -> ExitCode {
+    if flags.iter().any(|flag| flag == "--help" || flag == "-h") {
+        return print(&options::usage());
+    }
+    let options = match Options::parse(flags) {
+        Ok(options) => options,
+        Err(fault) => return fail(WRONG_CALL, fault),
+    };
+    let pipeline = match load() {
+        Ok(pipeline) => pipeline,
+        Err(faults) => return fail(1, faults),
+    };
+    logs::start(Level::INFO);
+    let source = pipeline.schema().source.clone();
+    let served =
+        run_to_end(run(Server::with_mode(Ok::<_, E>(pipeline), Mode::Sidecar), source, options));
+    served.map_or_else(|error| fail(1, error), |()| ExitCode::SUCCESS)
+}
+
+async fn run(server: Arc<Server>, source: String, options: Options) -> io::Result<()> {
+    let interrupts = Interrupts::catch()?;
+    let cannot_listen = |address: &Address| {
+        let place = address.parts().1;
+        move |error| io::Error::other(format!("can't listen on {place}: {error}"))
+    };
+    let endpoint = Endpoint::open(&options.listen, options.socket_group.as_deref()).await;
+    let endpoint = endpoint.map_err(cannot_listen(&options.listen))?;
+    if let Some(address) = options.metrics.map(Address::Tcp) {
+        let metrics = Endpoint::open(&address, None).await.map_err(cannot_listen(&address))?;
+        tracing::info!("metrics are at http://{}/metrics", metrics.address.parts().1);
+        tokio::spawn(scrape::serve(metrics, server.clone()));
+    }
+    tracing::info!("serving {source} on {}", endpoint.address.parts().1);
+    let entry = endpoint.address.reattach_entry(PROTOCOL, options.pid);
+    writeln!(io::stdout(), "{}", serde_json::json!({ source: entry }))?;
+
+    // It listens to the end, so that probes and engines hear that it is shutting down.
+    let accepting = accept_for_ever(&endpoint, &server);
+    let ending = async {
+        interrupts.stop.cancelled().await;
+        let cancelling = async {
+            interrupts.abort.cancelled().await;
+            server.cancel_mutations.cancel();
+            std::future::pending().await
+        };
+        tokio::select! {
+            () = server.finish() => {}
+            () = cancelling => {}
+        }
+    };
+    tokio::select! {
+        never = accepting => match never {},
+        () = ending => Ok(()),
+    }
+}

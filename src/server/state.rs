@@ -1,0 +1,146 @@
+//! What all connections share, and how the server ends.
+
+use std::{
+    fmt::Display,
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use tokio::time::timeout;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use super::{
+    metrics::{Metrics, Snapshot},
+    runtime::SlowLane,
+    unclaimed::Unclaimed,
+};
+use crate::{
+    protocol::{budget::Budget, encoded::EncodedSchema},
+    provider::{Pipeline, Session},
+    schema::Diagnostic,
+    value::MAX_MESSAGE_BYTES,
+};
+
+/// The bytes of requests that a sidecar works on at once, and also those that it is still receiving.
+pub(super) const SIDECAR_REQUEST_BYTES: usize = 2 * MAX_MESSAGE_BYTES;
+
+/// How long engines get to end their runs, hearing why calls are refused, before they are cut off.
+const TIME_TO_LEAVE: Duration = Duration::from_secs(2);
+/// How long the last replies may take to reach an engine that still listens.
+const TIME_TO_DELIVER: Duration = Duration::from_secs(5);
+/// How long the reply to Shutdown may take to leave.
+const TIME_TO_HANG_UP: Duration = Duration::from_millis(100);
+
+/// How the server came to run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mode {
+    /// One engine started it, in its own working folder.
+    Launched,
+    /// It was there before the engines that attach to it.
+    Sidecar,
+    /// It runs inside a test, with no engine.
+    InProcess,
+}
+
+/// What all connections share.
+pub struct Server {
+    /// The provider, or why there is none, which every call then answers with.
+    pub(super) pipeline: Result<Arc<Pipeline>, Diagnostic>,
+    pub(super) mode: Mode,
+    pub(super) encoded_schema: OnceLock<EncodedSchema>,
+    /// A launched plugin's configuration, for the engine's next connection.
+    pub(super) last_configured: Mutex<Option<Arc<Session>>>,
+    pub(super) metrics: Metrics,
+    pub(super) unclaimed: Unclaimed,
+    pub(super) slow_lane: SlowLane,
+    /// For requests that are still being received.
+    pub(super) arriving: Budget,
+    /// For requests that are being worked on.
+    pub(super) in_flight: Budget,
+    pub(super) connections: TaskTracker,
+    /// The calls that must finish even if nobody waits for them. Once it is closed, no work starts.
+    pub(super) mutations: TaskTracker,
+    /// Set when the engine that launched the server is done with it.
+    pub(super) shutdown_requested: CancellationToken,
+    /// Set when the mutations in flight are to be asked to stop.
+    pub(super) cancel_mutations: CancellationToken,
+    /// Set when connections are to end with their last call.
+    pub(super) hanging_up: CancellationToken,
+}
+
+impl Server {
+    /// A server for connections from this process.
+    pub fn new(pipeline: Result<Pipeline, impl Display>) -> Arc<Server> {
+        Server::with_mode(pipeline, Mode::InProcess)
+    }
+
+    pub(super) fn with_mode(pipeline: Result<Pipeline, impl Display>, mode: Mode) -> Arc<Server> {
+        let invalid =
+            |faults| Diagnostic::error("The provider's schema is not valid", format!("{faults:#}"));
+        // Any other server has one caller, which holds the same bytes itself.
+        let budget = || match mode {
+            Mode::Sidecar => Budget::new(SIDECAR_REQUEST_BYTES),
+            Mode::Launched | Mode::InProcess => Budget::unlimited(),
+        };
+        Arc::new(Server {
+            pipeline: pipeline.map(Arc::new).map_err(invalid),
+            mode,
+            encoded_schema: OnceLock::new(),
+            last_configured: Mutex::default(),
+            metrics: Metrics::default(),
+            unclaimed: match mode {
+                Mode::Launched => Unclaimed::with_file(),
+                Mode::Sidecar | Mode::InProcess => Unclaimed::default(),
+            },
+            slow_lane: SlowLane::new(),
+            arriving: budget(),
+            in_flight: budget(),
+            connections: TaskTracker::new(),
+            mutations: TaskTracker::new(),
+            shutdown_requested: CancellationToken::new(),
+            cancel_mutations: CancellationToken::new(),
+            hanging_up: CancellationToken::new(),
+        })
+    }
+
+    pub(super) fn snapshot(&self) -> Snapshot {
+        Snapshot {
+            calls: self.metrics.calls(),
+            handler_restarts: self.pipeline.as_ref().map_or(0, |p| p.handler().restarts()),
+            unclaimed: self.unclaimed.count(),
+            connections: self.connections.len() as u64,
+            mutations: self.mutations.len() as u64,
+        }
+    }
+
+    pub(super) fn is_finishing(&self) -> bool {
+        self.mutations.is_closed()
+    }
+
+    /// Refuses new work, and waits for the mutations in flight.
+    pub(super) async fn finish_mutations(&self) {
+        let in_flight = self.mutations.len();
+        if self.mutations.close() && (in_flight > 0 || self.mode == Mode::Sidecar) {
+            tracing::info!("shutting down after {in_flight} mutations in flight");
+        }
+        self.mutations.wait().await;
+    }
+
+    /// Finishes the mutations, sees their results off, and ends the handler's processes.
+    pub async fn finish(&self) {
+        self.finish_mutations().await;
+        self.connections.close();
+        let (to_leave, to_deliver) = match self.shutdown_requested.is_cancelled() {
+            true => (Duration::ZERO, TIME_TO_HANG_UP),
+            false => (TIME_TO_LEAVE, TIME_TO_DELIVER),
+        };
+        let leaving = self.shutdown_requested.run_until_cancelled(self.connections.wait());
+        _ = timeout(to_leave, leaving).await;
+        self.hanging_up.cancel();
+        _ = timeout(to_deliver, self.connections.wait()).await;
+        if let Ok(pipeline) = &self.pipeline {
+            pipeline.handler().shut_down().await;
+        }
+    }
+}

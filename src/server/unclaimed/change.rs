@@ -1,0 +1,158 @@
+//! What became of each apply's result.
+
+use std::{
+    collections::VecDeque,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+};
+
+use parking_lot::Mutex;
+use serde_json::value::RawValue;
+use time::OffsetDateTime;
+
+use super::file::{self, Note};
+use crate::{
+    provider::{Outcome, Request, Session, Target},
+    schema::{Diagnostic, naming_attributes},
+    server::logs,
+    value::{Text, Value, json},
+};
+
+/// How many of its latest creates a plugin remembers. An engine stores state far more often.
+const MAX_DELIVERED: usize = 10_000;
+
+/// What an apply did to one object. It holds no secret.
+pub struct Change {
+    operation: Operation,
+    time: OffsetDateTime,
+    provider: Text,
+    type_name: Text,
+    /// The attributes that name the object, as JSON.
+    object: Box<str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Operation {
+    Create,
+    /// A create that gave no answer and reported nothing.
+    CreateInDoubt,
+    Update,
+    Delete,
+}
+
+impl Change {
+    /// Nothing, for a create that surely made no object.
+    pub fn of(
+        session: &Session,
+        target: Target,
+        request: &Request,
+        outcome: &Outcome,
+    ) -> Option<Change> {
+        let Request { prior, config, planned, .. } = request;
+        let (operation, object) = match (prior, planned, &outcome.state) {
+            (Value::Null, _, Value::Null) if outcome.may_exist => {
+                (Operation::CreateInDoubt, planned)
+            }
+            (Value::Null, _, Value::Null) => return None,
+            (Value::Null, _, state) => (Operation::Create, state),
+            (_, Value::Null, _) => (Operation::Delete, prior),
+            _ => (Operation::Update, prior),
+        };
+        let mut secrets = session.secrets();
+        for object in [prior, config, planned, &outcome.state] {
+            secrets.add(target.block(), object);
+        }
+        let names = naming_attributes(target.block(), object);
+        let names =
+            names.into_iter().map(|(name, value)| (name.clone(), secrets.scrub_value(value)));
+        Some(Change {
+            operation,
+            time: OffsetDateTime::now_utc(),
+            provider: session.pipeline().schema().source.as_str().into(),
+            type_name: target.name.clone(),
+            object: json::to_string(&Value::object(names)).into(),
+        })
+    }
+
+    fn is_create(&self) -> bool {
+        matches!(self.operation, Operation::Create | Operation::CreateInDoubt)
+    }
+
+    fn into_note(self, delivered: bool) -> Note {
+        Note {
+            terrashim_unclaimed: file::VERSION,
+            time: logs::timestamp(self.time),
+            provider: self.provider.into(),
+            type_name: self.type_name.into(),
+            confirmed: self.operation == Operation::Create,
+            delivered,
+            object: RawValue::from_string(self.object.into()).unwrap_or_default(),
+        }
+    }
+}
+
+/// A server's account of the changes that may be in no state.
+#[derive(Default)]
+pub struct Unclaimed {
+    has_file: bool,
+    count: AtomicU64,
+    /// The creates that the engine has taken, and may not have stored yet.
+    delivered: Mutex<VecDeque<Change>>,
+}
+
+impl Unclaimed {
+    /// For a plugin, which runs in its engine's folder and can see that engine die.
+    pub fn with_file() -> Unclaimed {
+        Unclaimed { has_file: true, ..Unclaimed::default() }
+    }
+
+    /// How many changes no engine heard of.
+    pub fn count(&self) -> u64 {
+        self.count.load(Relaxed)
+    }
+
+    /// The warning for what earlier runs in this folder left of the provider `source`.
+    pub fn reminder(&self, source: &str) -> Option<Diagnostic> {
+        if self.has_file { file::reminder(source) } else { None }
+    }
+
+    /// Takes a change whose reply went to the engine.
+    pub fn delivered(&self, change: Change) {
+        if !change.is_create() {
+            return;
+        }
+        if !self.has_file {
+            // An engine that dies looks like one that is done, so only the log can help.
+            return tracing::info!("{}", change.into_note(true).sentence());
+        }
+        let mut delivered = self.delivered.lock();
+        if delivered.len() == MAX_DELIVERED {
+            delivered.pop_front();
+        }
+        delivered.push_back(change);
+    }
+
+    /// Tells the user of a change that the engine did not wait for.
+    pub fn undelivered(&self, change: Change) {
+        self.count.fetch_add(1, Relaxed);
+        if !change.is_create() {
+            let Change { operation, type_name, object, .. } = change;
+            let verb = if operation == Operation::Delete { "delete" } else { "update" };
+            return tracing::warn!(
+                "the engine left before the {verb} of {type_name} {object} ended; \
+                 the next refresh shows what it did"
+            );
+        }
+        let note = change.into_note(false);
+        if self.has_file {
+            file::append(&note);
+        }
+        tracing::error!("{} as the engine left; import it if it is not in state", note.sentence());
+    }
+
+    /// Notes the creates that were delivered, the latest first: those are the least likely stored.
+    pub fn engine_died(&self) {
+        for change in std::mem::take(&mut *self.delivered.lock()).into_iter().rev() {
+            file::append(&change.into_note(true));
+        }
+    }
+}
