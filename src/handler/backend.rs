@@ -2,8 +2,11 @@
 
 use futures_util::future::BoxFuture;
 
-use super::{Answer, Call, HandlerError};
-use crate::schema::Numbers;
+use super::{Answer, Call, HandlerError, Method};
+use crate::{
+    schema::{Kind, Numbers},
+    value::Text,
+};
 
 /// What does a provider's real work.
 ///
@@ -18,6 +21,16 @@ pub trait Handler: Send + Sync + 'static {
         Dialect::default()
     }
 
+    /// The same for one call. It differs only where several back ends stand behind one.
+    fn dialect_for(&self, _kind: Option<Kind>, _name: &Text, _method: Method) -> Dialect {
+        self.dialect()
+    }
+
+    /// The settings that decide where it sends the credentials.
+    fn destination_settings(&self) -> Vec<Text> {
+        Vec::new()
+    }
+
     /// How many of its processes have ended before their time.
     fn restarts(&self) -> u64 {
         0
@@ -30,10 +43,12 @@ pub trait Handler: Send + Sync + 'static {
 }
 
 /// The choices that a handler has in how values are written.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Dialect {
     /// How it takes wide numbers.
     pub numbers: Numbers,
     /// Whether attributes in its answers that the schema lacks are dropped.
     pub ignore_unknown_keys: bool,
+    /// Whether a mutation's answer that contradicts the plan is a warning, and the plan is stored.
+    pub keeps_plan: bool,
 }

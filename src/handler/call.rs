@@ -58,6 +58,19 @@ impl Method {
         }
     }
 
+    /// The hook that takes it from a resource's requests, and gives it to a handler.
+    #[cfg(feature = "manifest")]
+    pub fn hook(self) -> Option<crate::schema::Hook> {
+        use crate::schema::Hook;
+        match self {
+            Method::Create => Some(Hook::Create),
+            Method::Read => Some(Hook::Read),
+            Method::Update => Some(Hook::Update),
+            Method::Delete => Some(Hook::Delete),
+            _ => None,
+        }
+    }
+
     /// Whether it may change something, so that it is waited for and never sent twice.
     pub fn is_mutation(self) -> bool {
         use Method::{Close, Create, Delete, Invoke, Open, Renew, Update};

@@ -3,7 +3,8 @@
 //! The pipeline hands a back end a [`Call`], and gets an [`Answer`] or a [`HandlerError`]. While
 //! the call runs, its [`CallContext`] carries checkpoints and logs one way, and cancellation the
 //! other. `typed` calls Rust functions. `process` and `http` speak the JSON-RPC of `jsonrpc` to a
-//! program or an endpoint.
+//! program or an endpoint. `rest` makes the requests that a manifest declares, and `router` joins
+//! several of these into one.
 
 mod backend;
 mod backoff;
@@ -14,6 +15,10 @@ mod held_log;
 pub mod http;
 pub mod jsonrpc;
 mod process;
+#[cfg(feature = "manifest")]
+pub mod rest;
+#[cfg(feature = "manifest")]
+mod router;
 pub mod tail;
 pub mod typed;
 
@@ -22,3 +27,5 @@ pub use backoff::Backoff;
 pub use call::{Answer, Call, Cause, HandlerError, Method, Params, Warning};
 pub use context::{CallContext, Checkpoint, ConnectionData, MergeStates};
 pub use process::{Process, ProcessOptions};
+#[cfg(feature = "manifest")]
+pub use router::{Route, Router};

@@ -6,6 +6,7 @@ mod cursor;
 mod defaults;
 mod dynamic;
 mod generated_config;
+mod kept_plan;
 mod pairing;
 mod plan;
 #[cfg(all(test, feature = "manifest"))]
@@ -24,6 +25,7 @@ pub use configured::keep_configured;
 pub use cursor::SchemaCursor;
 pub use defaults::{fill_defaults, normalize_state, write_only_values};
 pub use generated_config::config_for;
+pub use kept_plan::keep_plan;
 pub use plan::{HookAnswer, amend_plan, changed, plan};
 pub use reconcile::{Phase, reconcile};
 pub use replace::{Leniency, holds_replaceable_zero, replacements};

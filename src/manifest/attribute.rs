@@ -4,6 +4,7 @@ use super::{
     habits,
     mask::TOO_DEEP,
     reader::{Grammar, Reader},
+    rest::ATTRIBUTE_KEYS,
     source::ManifestError,
     syntax::{Expr, Form, Node},
 };
@@ -54,10 +55,11 @@ const UNSHARED: &[&str] = &[
 
 const ATTRIBUTE: Grammar = Grammar {
     is_named: true,
-    keys: &[UNSHARED, PROSE, SHARED, VALIDATORS, GROUPS],
+    keys: &[UNSHARED, PROSE, SHARED, VALIDATORS, GROUPS, ATTRIBUTE_KEYS],
     blocks: INSIDE,
 };
-const BLOCK: Grammar = Grammar { is_named: true, keys: &[SHARED, PROSE, GROUPS], blocks: INSIDE };
+const BLOCK: Grammar =
+    Grammar { is_named: true, keys: &[SHARED, PROSE, GROUPS, ATTRIBUTE_KEYS], blocks: INSIDE };
 const PARAMETER: Grammar = Grammar {
     is_named: true,
     keys: &[

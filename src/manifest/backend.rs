@@ -3,13 +3,15 @@
 use http::{HeaderName, HeaderValue, Uri};
 
 use super::{
-    load_error::LoadError,
     reader::{Grammar, Reader},
     source::ManifestError,
     syntax::{Expr, Node},
 };
 use crate::{
-    handler::{Dialect, Handler, Process, ProcessOptions},
+    handler::{
+        Dialect, Handler, Process, ProcessOptions,
+        http::{Http, HttpOptions},
+    },
     schema::Numbers,
 };
 
@@ -26,13 +28,13 @@ const HANDLER: Grammar = Grammar {
 };
 
 /// How a manifest's handler is reached.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Backend {
     pub transport: Transport,
     pub dialect: Dialect,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Transport {
     Process {
         command: Vec<String>,
@@ -48,25 +50,25 @@ pub enum Transport {
 }
 
 impl Backend {
-    pub(super) fn into_handler(self) -> Result<Box<dyn Handler>, LoadError> {
+    pub(super) fn into_handler(self) -> Box<dyn Handler> {
         let dialect = self.dialect;
         match self.transport {
             Transport::Process { command, processes, reuse } => {
-                Ok(Box::new(Process::new(ProcessOptions { command, processes, reuse, dialect })))
+                Box::new(Process::new(ProcessOptions { command, processes, reuse, dialect }))
             }
-            #[cfg(feature = "http")]
             Transport::Http { url, headers, headers_from_env, proxy_from_env } => {
-                use crate::handler::http::{Http, HttpOptions};
-                Ok(Box::new(Http::new(HttpOptions {
-                    url,
-                    headers,
-                    headers_from_env,
-                    proxy_from_env,
-                    dialect,
-                })))
+                let options =
+                    HttpOptions { url, headers, headers_from_env, proxy_from_env, dialect };
+                Box::new(Http::new(options))
             }
-            #[cfg(not(feature = "http"))]
-            Transport::Http { .. } => Err(LoadError::NoHttp),
+        }
+    }
+
+    /// Its program and arguments. An HTTP handler has none.
+    pub(super) fn command(&self) -> &[String] {
+        match &self.transport {
+            Transport::Process { command, .. } => command,
+            Transport::Http { .. } => &[],
         }
     }
 }
@@ -78,6 +80,7 @@ impl Reader {
         let dialect = Dialect {
             numbers: if as_strings { Numbers::WideAsStrings } else { Numbers::Exact },
             ignore_unknown_keys: self.or_default(node, "ignore_unknown_keys", Expr::flag),
+            keeps_plan: false,
         };
         let is_http = node.entry("url").is_some() && node.entry("command").is_none();
         let (own, foreign) = if is_http { ("url", FOR_COMMAND) } else { ("command", FOR_URL) };

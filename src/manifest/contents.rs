@@ -2,10 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{
-    backend::{Backend, Transport},
-    load_error::LoadError,
-};
+use super::{backend::Backend, load_error::LoadError, routes::Routes};
 use crate::{provider::Pipeline, schema::ProviderSchema};
 
 /// A manifest with no faults.
@@ -17,27 +14,26 @@ pub struct Manifest {
     pub schema: ProviderSchema,
     /// How its handler is reached.
     pub backend: Option<Backend>,
+    /// Its `api`, and the types that the provider's handler doesn't serve alone.
+    pub routes: Routes,
     /// The globs of what is shipped, if it has any.
     pub files: Option<Vec<String>>,
 }
 
 impl Manifest {
-    /// The handler's program and its arguments. An HTTP handler has none.
-    pub fn command(&self) -> &[String] {
-        match self.backend.as_ref().map(|backend| &backend.transport) {
-            Some(Transport::Process { command, .. }) => command,
-            _ => &[],
-        }
+    /// The program and the arguments of the provider's handler, and then of the types' own.
+    pub fn commands(&self) -> impl Iterator<Item = &String> {
+        self.backend.iter().chain(self.routes.handlers.values()).flat_map(Backend::command)
     }
 
-    /// The files in the manifest's folder that the handler's command names.
+    /// The files in the manifest's folder that the handlers' commands name.
     pub fn handler_files(&self) -> impl Iterator<Item = &Path> {
-        self.command().iter().map(Path::new).filter(|path| path.starts_with(&self.folder))
+        self.commands().map(Path::new).filter(|path| path.starts_with(&self.folder))
     }
 
     /// The provider, ready to serve. Its handler starts with the first call that needs it.
     pub fn into_pipeline(self) -> Result<Pipeline, LoadError> {
-        let handler = self.backend.ok_or(LoadError::NoHandler)?.into_handler()?;
+        let handler = self.routes.into_handler(self.backend, &self.schema)?;
         Ok(Pipeline::new(self.schema, handler))
     }
 }

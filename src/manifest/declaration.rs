@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::{
-    attribute::{GROUPS, INSIDE, MEMBERS, PROSE},
+    attribute::{GROUPS, MEMBERS, PROSE},
     contents::Manifest,
     habits::{OF_RESOURCE, OF_WHAT_IS_READ},
     locate::locator,
     reader::{Grammar, Reader},
+    rest::{GONE, READ_KEYS, REQUEST_KEYS},
+    routes::{DraftRoutes, TypeRoute},
     syntax::{Expr, Node},
 };
 use crate::{
@@ -23,23 +25,55 @@ const FILE: Grammar = Grammar {
 const PROVIDER: Grammar = Grammar {
     is_named: true,
     keys: &[&["source", "version", "files", "hooks"], PROSE, GROUPS],
-    blocks: &["handler", "provider_meta", "attribute", "block", "validation"],
+    blocks: &["handler", "api", "provider_meta", "attribute", "block", "validation"],
 };
 const META: Grammar = Grammar { is_named: false, keys: &[PROSE, GROUPS], blocks: MEMBERS };
+const OF_TYPE: &[&str] = &["hooks", "timeouts"];
 const RESOURCE: Grammar = Grammar {
     is_named: true,
     keys: &[
-        &["hooks", "timeouts", "version", "identity_version"],
+        OF_TYPE,
+        &["version", "identity_version", "adopt"],
         OF_RESOURCE,
         OF_WHAT_IS_READ,
         PROSE,
         GROUPS,
+        REQUEST_KEYS,
+        READ_KEYS,
+        GONE,
     ],
-    blocks: INSIDE,
+    blocks: &[
+        "attribute",
+        "block",
+        "validation",
+        "handler",
+        "create",
+        "read",
+        "update",
+        "delete",
+        "wait",
+    ],
 };
-const DATA: Grammar =
-    Grammar { keys: &[&["hooks", "timeouts"], OF_WHAT_IS_READ, PROSE, GROUPS], ..RESOURCE };
-const OTHER_TYPE: Grammar = Grammar { keys: &[&["hooks", "timeouts"], PROSE, GROUPS], ..RESOURCE };
+const DATA: Grammar = Grammar {
+    is_named: true,
+    keys: &[OF_TYPE, OF_WHAT_IS_READ, PROSE, GROUPS, REQUEST_KEYS, READ_KEYS, GONE],
+    blocks: &["attribute", "block", "validation", "handler", "read"],
+};
+const EPHEMERAL: Grammar = Grammar {
+    is_named: true,
+    keys: &[OF_TYPE, PROSE, GROUPS, REQUEST_KEYS, GONE],
+    blocks: &["attribute", "block", "validation", "handler", "open", "close", "wait"],
+};
+const LIST: Grammar = Grammar {
+    is_named: true,
+    keys: &[OF_TYPE, PROSE, GROUPS, REQUEST_KEYS, READ_KEYS],
+    blocks: &["attribute", "block", "validation", "handler", "list"],
+};
+const ACTION: Grammar = Grammar {
+    is_named: true,
+    keys: &[OF_TYPE, PROSE, GROUPS, REQUEST_KEYS],
+    blocks: &["attribute", "block", "validation", "handler", "invoke", "wait"],
+};
 const FUNCTION: Grammar = Grammar {
     is_named: true,
     keys: &[&["returns", "summary", "description", "deprecated"]],
@@ -54,6 +88,7 @@ pub struct Draft {
     pub needs_handler: bool,
     /// What the provider's `handler` block says of all types.
     pub omits_empty: Option<bool>,
+    pub routes: DraftRoutes,
 }
 
 impl Draft {
@@ -77,7 +112,7 @@ pub struct Declarations {
 
 enum Declaration {
     Provider(Node),
-    Type(Kind, Text, Schema),
+    Type(Kind, Text, Schema, TypeRoute),
     Function(Text, Function),
 }
 
@@ -116,9 +151,12 @@ impl Reader {
                 let grammar = match kind {
                     Kind::Resource => &RESOURCE,
                     Kind::Data => &DATA,
-                    Kind::Ephemeral | Kind::List | Kind::Action => &OTHER_TYPE,
+                    Kind::Ephemeral => &EPHEMERAL,
+                    Kind::List => &LIST,
+                    Kind::Action => &ACTION,
                 };
-                Declaration::Type(kind, self.open(&node, grammar), self.type_of(kind, &node))
+                let (name, schema) = (self.open(&node, grammar), self.type_of(kind, &node));
+                Declaration::Type(kind, name, schema, self.type_route(kind, &node))
             }
         })
     }
@@ -129,8 +167,10 @@ impl Reader {
         for (at, declaration) in declared {
             let schema = &mut draft.manifest.schema;
             let (keyword, is_repeat) = match declaration {
-                Declaration::Type(kind, name, declared) => {
-                    (kind.keyword(), !insert_new(schema.types_mut(kind), name, declared))
+                Declaration::Type(kind, name, declared, route) => {
+                    let is_new = insert_new(schema.types_mut(kind), name.clone(), declared);
+                    draft.routes.types.extend(is_new.then_some((kind, name, route)));
+                    (kind.keyword(), !is_new)
                 }
                 Declaration::Function(name, declared) => {
                     ("function", !insert_new(&mut schema.functions, name, declared))
@@ -160,17 +200,16 @@ impl Reader {
         schema.settings = self.schema(node);
         schema.meta = self.only(node, "provider_meta").map(|meta| {
             self.open(meta, &META);
+            self.refuse_attribute_keys(meta);
             self.schema(meta)
         });
         manifest.files = self.get(node, "files", |expr| expr.list(Expr::string));
         match self.only(node, "handler") {
             Some(handler) => manifest.backend = self.backend(handler),
-            None if draft.needs_handler => {
-                let message = "this provider has no handler; add handler { command = [\"…\"] }";
-                self.refuse(node.at, message);
-            }
-            None => {}
+            None => draft.routes.lacks_handler_at = draft.needs_handler.then_some(node.at),
         }
+        draft.routes.api = self.only(node, "api").map(|api| self.api(api, &schema.settings.block));
+        self.refuse_attribute_keys(node);
     }
 
     fn schema(&mut self, node: &Node) -> Schema {
@@ -192,6 +231,7 @@ impl Reader {
             schema.set_timeouts(kind, timeouts.collect());
         }
         self.habits(node, &mut schema);
+        schema.omits_empty = schema.omits_empty.or_else(|| self.omits_empty(node));
         schema
     }
 

@@ -13,9 +13,6 @@ pub enum LoadError {
     Invalid(Vec<String>),
     /// The schema is sound, but nothing would answer its calls.
     NoHandler,
-    /// The handler has a `url`, and this build has no HTTP client.
-    #[cfg(not(feature = "http"))]
-    NoHttp,
 }
 
 impl fmt::Display for LoadError {
@@ -31,8 +28,6 @@ impl fmt::Display for LoadError {
             LoadError::TooLarge(name) => write!(f, "{name} is past the limit of 256 MiB; split it"),
             LoadError::Invalid(faults) => f.write_str(&faults.join("\n\n")),
             LoadError::NoHandler => f.write_str("the manifest has no handler block"),
-            #[cfg(not(feature = "http"))]
-            LoadError::NoHttp => f.write_str("a url needs terrashim's feature \"http\""),
         }
     }
 }

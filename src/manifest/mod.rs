@@ -2,7 +2,8 @@
 //!
 //! `source` reads the files, and `syntax` parses them into blocks and keys. A `Reader` then turns
 //! each block into a part of the schema, and goes on after a fault so that all are reported at once.
-//! `locate` finds the lines of the faults that only the whole schema shows.
+//! `locate` finds the lines of the faults that only the whole schema shows. `rest` reads an API's
+//! requests, and `routes` joins each type to its back end.
 
 mod attribute;
 mod backend;
@@ -14,8 +15,11 @@ mod load_error;
 mod locate;
 mod mask;
 mod reader;
+mod rest;
+mod routes;
 pub mod source;
 pub mod syntax;
+mod tls;
 
 use std::path::Path;
 
@@ -70,6 +74,10 @@ fn read(sources: Vec<Source>, mut draft: Draft) -> Result<Manifest, LoadError> {
         for at in std::mem::take(&mut reader.rust_functions) {
             reader.refuse(at, "this stands for a Rust provider's function; write an expression");
         }
+    }
+    if is_whole && draft.has_provider {
+        let routes = std::mem::take(&mut draft.routes);
+        draft.manifest.routes = reader.routes(routes, &mut draft.manifest.schema);
     }
     draft.complete_types();
     let mut faults = Vec::new();

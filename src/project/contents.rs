@@ -152,7 +152,7 @@ impl Contents {
         let is_adrift = |word: &&String| {
             word.contains('.') && self.files.contains_key(word.trim_start_matches("./"))
         };
-        if let Some(word) = manifest.command().iter().find(is_adrift) {
+        if let Some(word) = manifest.commands().find(is_adrift) {
             bail!(
                 "the handler starts in the engine's working folder, where there will be no {word}; \
                  write \"${{path.module}}/{word}\" in its command"

@@ -82,6 +82,13 @@ impl Provider {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings: Vec<String> = foreign_names(self.schema()).collect();
         let Provider::Folder(manifest) = self else { return warnings };
+        if manifest.routes.api.as_ref().is_some_and(|api| api.probe.is_none()) {
+            warnings.push(
+                "the api has no probe, so a 404 from bad credentials or a wrong url would remove \
+                 objects from state; add probe = \"/a/path/that/needs/credentials\""
+                    .into(),
+            );
+        }
         let missing = manifest.handler_files().filter(|file| !file.exists());
         warnings.extend(missing.map(|file| {
             format!("the handler's command names {}, which is not there", file.display())

@@ -134,7 +134,8 @@ impl Finished<'_> {
         phase: Phase,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Value {
-        let (block, Dialect { numbers, ignore_unknown_keys }) = (self.target.block(), self.dialect);
+        let (block, Dialect { numbers, ignore_unknown_keys, .. }) =
+            (self.target.block(), self.dialect);
         if numbers == Numbers::WideAsStrings {
             let warnings = warnings::passed_through_a_float(block, base, answer).into_iter();
             diagnostics.extend(

@@ -125,12 +125,40 @@ fn complete(
         let summary = format!("The update of {} lost a computed value", finished.target.name);
         diagnostics.extend(lost.iter().map(|value| finished.warning(&summary, value)));
     }
+    let state = match finished.dialect.keeps_plan {
+        true => hold_to_plan(finished, planned, state, diagnostics),
+        false => state,
+    };
     let mut faults = rules::check_not_null(block, &state);
     if faults.is_empty() {
         faults = rules::check_result(block, planned, &state);
     }
     diagnostics.extend(faults.iter().map(|fault| finished.unusable(fault)));
     state
+}
+
+/// `state`, but with the planned value and a warning wherever it contradicts the plan.
+fn hold_to_plan(
+    finished: &Finished,
+    planned: &Value,
+    state: Value,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Value {
+    let (block, name) = (finished.target.block(), finished.target.name);
+    let faults = rules::check_result(block, planned, &state);
+    if faults.is_empty() {
+        return state;
+    }
+    let summary = format!("The API changed a value of {name}, and the planned one was stored");
+    diagnostics.extend(faults.iter().map(|fault| finished.warning(&summary, fault)));
+    let kept = lifecycle::keep_plan(planned, &state);
+    // An attribute that agrees with the plan keeps the computed values in its sets.
+    state.map_children(|index, answered| {
+        let tried = kept.map_children(|i, kept| if i == index { answered } else { kept }.clone());
+        let agrees =
+            answered == kept.child(index) || rules::check_result(block, planned, &tried).is_empty();
+        if agrees { answered } else { kept.child(index) }.clone()
+    })
 }
 
 /// An update for a handler that has none. It can store a change only where none is due remotely:

@@ -6,7 +6,7 @@ use tokio::sync::mpsc;
 
 use super::{Session, Target, answer::Finished, retry::call_until};
 use crate::{
-    handler::{Answer, Call, CallContext, HandlerError, MergeStates, Method, Params},
+    handler::{Answer, Call, CallContext, Dialect, HandlerError, MergeStates, Method, Params},
     lifecycle::{fill_defaults, merge_reports},
     schema::{Contains, Diagnostic, Kind, Secrets},
     value::{ByteSize, MAX_FAULTS, PathRef, Value, json},
@@ -23,6 +23,7 @@ pub(super) struct Dispatch<'a> {
     target: Target<'a>,
     method: Method,
     timeout: Duration,
+    pub dialect: Dialect,
     /// `config`, `prior` and `planned` are set through the methods of those names.
     pub params: Params,
     pub secrets: Secrets,
@@ -42,14 +43,22 @@ impl Session {
             other => other.name(),
         };
         let settings = self.settings.lock().clone();
+        let handler = self.pipeline.handler();
+        let dialect = handler.dialect_for(target.kind, target.name, method);
+        // One of several back ends may take its numbers in another way than the settings have them.
+        let respelled = (dialect.numbers != handler.dialect().numbers).then(|| {
+            let block = self.pipeline.settings().block();
+            block.to_handler(&settings.value, dialect.numbers, &PathRef::Root).ok()
+        });
         Dispatch {
+            dialect,
             session: self,
             target,
             method,
             timeout: target.schema.timeout(operation, object),
             params: Params {
                 type_name: target.name.clone(),
-                provider: settings.value.clone(),
+                provider: respelled.flatten().unwrap_or_else(|| settings.value.clone()),
                 ..Params::default()
             },
             secrets: settings.secrets.clone(),
@@ -76,8 +85,7 @@ impl Session {
 
 impl<'a> Dispatch<'a> {
     fn handler_form(&mut self, object: &Value) -> Result<Option<Value>, Diagnostic> {
-        let (block, numbers) =
-            (self.target.block(), self.session.pipeline.handler.dialect().numbers);
+        let (block, numbers) = (self.target.block(), self.dialect.numbers);
         let converted = block.to_handler(object, numbers, &PathRef::Root);
         let converted = converted.map_err(|fault| self.target.invalid("Invalid value", &fault))?;
         learn_secrets(&mut self.secrets, self.target, &converted);
@@ -105,8 +113,7 @@ impl<'a> Dispatch<'a> {
         if let Some(schema) = pipeline.schema.meta.as_ref().filter(|_| !meta.is_null()) {
             let meta = fill_defaults(&schema.block, meta);
             self.secrets.add(&schema.block, &meta);
-            let converted =
-                schema.block.to_handler(&meta, pipeline.handler.dialect().numbers, &PathRef::Root);
+            let converted = schema.block.to_handler(&meta, self.dialect.numbers, &PathRef::Root);
             self.params.provider_meta = Some(converted.unwrap_or(meta));
         }
         self.params.private = private;
@@ -121,7 +128,7 @@ impl<'a> Dispatch<'a> {
 
     /// Makes the call, and adds the handler's warnings and what could not be read of its answer.
     pub async fn send(self, diagnostics: &mut Vec<Diagnostic>) -> Finished<'a> {
-        let Dispatch { session, target, method, params, .. } = self;
+        let Dispatch { session, target, method, params, dialect, .. } = self;
         let answers_secrets =
             target.kind == Some(Kind::Ephemeral) || target.block().contains(Contains::SECRET);
         let mut context = CallContext::new(target.name.clone(), self.secrets, answers_secrets);
@@ -144,7 +151,7 @@ impl<'a> Dispatch<'a> {
             answered.chain(&reported.state).for_each(|state| learn_secrets(secrets, target, state));
         });
 
-        let finished = Finished { target, call, dialect: handler.dialect(), result };
+        let finished = Finished { target, call, dialect, result };
         if let Ok(answer) = &finished.result {
             diagnostics.extend(answer.warnings.iter().take(MAX_WARNINGS).map(|warning| {
                 let message = Diagnostic::error(

@@ -61,7 +61,7 @@ impl Session {
         if arguments.len() < fixed {
             return Err(miscounted());
         }
-        let dialect = self.pipeline.handler.dialect();
+        let dialect = self.pipeline.handler.dialect_for(None, name, Method::Call);
         let arguments = arguments.iter().enumerate().map(|(index, argument)| {
             let parameter = function.parameter(index).ok_or_else(miscounted)?;
             let fault = validate_argument(parameter, argument).errors.into_iter().next();

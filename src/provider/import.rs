@@ -47,8 +47,7 @@ impl Session {
                     block.absent()
                 }
                 ImportBy::Identity(identity) => {
-                    let (stub, numbers) =
-                        (stub(target, by)?, self.pipeline.handler.dialect().numbers);
+                    let (stub, numbers) = (stub(target, by)?, call.dialect.numbers);
                     let converted = target
                         .schema
                         .identity()

@@ -146,8 +146,7 @@ impl Session {
         if target.block().contains(Contains::SECRET) {
             call.secrets.add_all(stored);
         }
-        let numbers = self.pipeline.handler.dialect().numbers;
-        call.params.prior = Some(numbers.untyped(stored));
+        call.params.prior = Some(call.dialect.numbers.untyped(stored));
         call.params.from_version = Some(version);
         call
     }

@@ -79,6 +79,10 @@ impl Attribute {
             (Shape::String, Value::String(_), Some(Constraint::Number(width))) => {
                 at_width(canonical_number(value, *width, at)?, *width)
             }
+            // It is in the form of a handler that takes exact numbers already.
+            (Shape::String, Value::Number(number), Some(Constraint::Number(width))) => {
+                at_width(number.clone(), *width)
+            }
             (Shape::Number(_), Value::Number(number), Some(Constraint::String)) => {
                 Value::String(number.to_smolstr())
             }

@@ -54,17 +54,26 @@ pub enum Hook {
     Upgrade,
     UpgradeIdentity,
     Move,
+    // These four take one operation from a REST resource's requests.
+    Create,
+    Read,
+    Update,
+    Delete,
 }
 
 impl Hook {
     /// Every hook, with its name in a manifest.
-    pub const NAMES: [(Hook, &str); 6] = [
+    pub const NAMES: [(Hook, &str); 10] = [
         (Hook::Validate, "validate"),
         (Hook::Plan, "plan"),
         (Hook::Import, "import"),
         (Hook::Upgrade, "upgrade"),
         (Hook::UpgradeIdentity, "upgrade_identity"),
         (Hook::Move, "move"),
+        (Hook::Create, "create"),
+        (Hook::Read, "read"),
+        (Hook::Update, "update"),
+        (Hook::Delete, "delete"),
     ];
 }
 

@@ -4,6 +4,7 @@ mod engine;
 mod harness;
 mod project;
 mod released;
+mod rest;
 mod sidecar;
 mod support;
 mod typed;

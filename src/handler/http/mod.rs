@@ -8,7 +8,11 @@ mod client;
 mod endpoint;
 mod error;
 mod response;
+#[cfg(feature = "manifest")]
+mod tls;
 
 pub use client::{Client, Response, Tls};
 pub use endpoint::{Http, HttpOptions};
 pub use error::{SendError, SetupError};
+#[cfg(feature = "manifest")]
+pub use tls::TlsBlock;

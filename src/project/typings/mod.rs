@@ -53,7 +53,7 @@ impl Typings {
     /// The language of the types that `manifest` has already, or else of its handler.
     pub fn of(manifest: &Manifest) -> Result<Typings> {
         let all = [(Typings::Python, "python"), (Typings::Node, "node")];
-        let program = manifest.command().first().map_or("", String::as_str);
+        let program = manifest.commands().next().map_or("", String::as_str);
         let present = all.iter().find(|known| manifest.folder.join(known.0.file_name()).exists());
         let found = present.or_else(|| all.iter().find(|known| program.contains(known.1)));
         let refusal = "can't tell the handler's language; add --lang python or --lang node";

@@ -1,0 +1,82 @@
+//! The REST back end as the pipeline sees it.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use futures_util::future::BoxFuture;
+
+use super::{
+    bindings::{Bindings, Result},
+    caller::Caller,
+    change::Change,
+    connection::Connection,
+    declared::{Api, RestType},
+    object::Object,
+};
+use crate::{
+    expression::{Expression, Marked},
+    handler::{Answer, Call, Cause, Dialect, Handler, HandlerError, Method},
+    schema::{Block, Kind},
+    value::Text,
+};
+
+/// One API, and the types that its requests manage.
+pub struct Rest {
+    /// The `api` block.
+    pub api: Api,
+    /// The schema of the provider's settings.
+    pub settings: Arc<Block>,
+    /// The types, by kind and name.
+    pub types: BTreeMap<(Kind, Text), RestType>,
+    /// The resources whose reads a handler makes, also those that a mutation needs.
+    pub readers: BTreeMap<Text, Arc<dyn Handler>>,
+}
+
+impl Rest {
+    async fn run(&self, call: &Call) -> Result<Answer> {
+        let name = &call.params.type_name;
+        let no_method =
+            || HandlerError::new(Cause::NoSuchMethod, "no request is declared for it", "");
+        let declared = call.kind.and_then(|kind| self.types.get(&(kind, name.clone())));
+        let declared = declared.ok_or_else(no_method)?;
+        let provider = Marked::by_block(call.params.provider.clone(), &self.settings);
+        let bindings = Bindings::new(&call.context).with("provider", provider);
+        let connection = Connection::of(&self.api, &bindings).await?;
+        let caller =
+            Caller { api: &self.api, settings: &self.settings, declared, connection, bindings };
+        let reader = self.readers.get(name).filter(|_| call.kind == Some(Kind::Resource));
+        let object = Object::new(call, caller, reader.map(|reader| &**reader));
+        // Each is boxed, so that a call holds only the memory of its own method.
+        match call.method {
+            Method::Read => Box::pin(object.read()).await,
+            Method::Data => Box::pin(object.read_data()).await,
+            Method::List => {
+                let resource = self.types.get(&(Kind::Resource, name.clone()));
+                Box::pin(object.list(resource.ok_or_else(no_method)?)).await
+            }
+            Method::Create => Box::pin(Change::new(object).create()).await,
+            Method::Update => Box::pin(Change::new(object).update()).await,
+            Method::Delete => Box::pin(Change::new(object).delete()).await,
+            Method::Open => Box::pin(Change::new(object).open()).await,
+            Method::Close | Method::Invoke => Box::pin(Change::new(object).perform()).await,
+            _ => Err(no_method()),
+        }
+    }
+}
+
+impl Handler for Rest {
+    fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer>> {
+        Box::pin(self.run(call))
+    }
+
+    fn dialect(&self) -> Dialect {
+        Dialect { keeps_plan: true, ..Dialect::default() }
+    }
+
+    fn destination_settings(&self) -> Vec<Text> {
+        let read: Vec<_> = self.api.destinations().flat_map(Expression::references).collect();
+        let is_read = |name: &&Text| {
+            read.iter().any(|reference| reference.path.first().is_none_or(|first| first == *name))
+        };
+        self.settings.names().iter().filter(is_read).cloned().collect()
+    }
+}

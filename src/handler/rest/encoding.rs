@@ -1,0 +1,127 @@
+//! Values as the parts of a request: its query, its headers and its body.
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderName, HeaderValue, header};
+use url::{Url, form_urlencoded};
+
+use super::bindings::{Bindings, Result, unusable};
+use crate::{
+    expression::{Expression, to_text},
+    value::{Text, Value, json},
+};
+
+const JSON: HeaderValue = HeaderValue::from_static("application/json");
+
+/// The entries of an object, or none for null.
+pub fn entries(bindings: &Bindings, key: &str, object: &Expression) -> Result<Vec<(Text, Value)>> {
+    let value = bindings.value(object)?;
+    match value.fields() {
+        Some(fields) => Ok(fields.iter().map(|(name, v)| (name.clone(), v.clone())).collect()),
+        None if value.is_null() => Ok(Vec::new()),
+        None => Err(unusable(object, format!("{key} is not an object"), "Write { name = … }.")),
+    }
+}
+
+/// Sets each parameter in `url`, in place of any of that name. Null only removes it.
+pub fn set_query(url: &mut Url, parameters: &[(Text, Value)]) {
+    if parameters.is_empty() {
+        return;
+    }
+    let is_replaced = |name: &str| {
+        let outer = name.split_once('[').map_or(name, |(outer, _)| outer);
+        parameters.iter().any(|parameter| parameter.0 == name || parameter.0 == outer)
+    };
+    let mut pairs: Vec<_> = url.query_pairs().into_owned().filter(|p| !is_replaced(&p.0)).collect();
+    for (name, value) in parameters {
+        flatten(name, value, None, &mut pairs);
+    }
+    url.set_query(None);
+    if !pairs.is_empty() {
+        url.query_pairs_mut().extend_pairs(pairs);
+    }
+}
+
+/// Adds the parameters that `url` lacks, and leaves the rest of it as the API wrote it.
+pub fn complete_query(url: &mut Url, parameters: &[(Text, Value)]) {
+    let mut pairs = Vec::new();
+    for (name, value) in parameters {
+        flatten(name, value, None, &mut pairs);
+    }
+    pairs.retain(|(name, _)| !url.query_pairs().any(|present| present.0 == *name));
+    if !pairs.is_empty() {
+        url.query_pairs_mut().extend_pairs(pairs);
+    }
+}
+
+/// An object gives `a[b]=c`, a list of objects `a[0][b]=c`, and any other list repeats its name.
+fn flatten(name: &str, value: &Value, null: Option<&str>, pairs: &mut Vec<(String, String)>) {
+    if let Some(fields) = value.fields() {
+        for (key, value) in fields.iter() {
+            flatten(&format!("{name}[{key}]"), value, null, pairs);
+        }
+    } else if let Some(items) = value.items() {
+        for (index, item) in items.iter().enumerate() {
+            match item.fields() {
+                Some(_) => flatten(&format!("{name}[{index}]"), item, null, pairs),
+                None => flatten(name, item, null, pairs),
+            }
+        }
+    } else if let Some(text) = to_text(value).as_deref().or(null) {
+        pairs.push((name.into(), text.into()));
+    }
+}
+
+/// A form. Null is sent as nothing after the `=`, which is how forms remove a value.
+pub fn form<'v>(entries: impl IntoIterator<Item = (&'v Text, &'v Value)>) -> Bytes {
+    let mut pairs = Vec::new();
+    for (name, value) in entries {
+        flatten(name, value, Some(""), &mut pairs);
+    }
+    form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish().into()
+}
+
+/// The headers of each layer, over those before it.
+pub fn headers(bindings: &Bindings, layers: &[Expression]) -> Result<HeaderMap> {
+    let mut headers = HeaderMap::from_iter([(header::ACCEPT, JSON)]);
+    for layer in layers {
+        for (written, value) in entries(bindings, "headers", layer)? {
+            let refusal =
+                |remedy| unusable(layer, format!("the header {written:?} can't be sent"), remedy);
+            let name = HeaderName::try_from(written.as_str())
+                .map_err(|_| refusal("Use letters, digits and dashes in its name."))?;
+            if name == header::CONTENT_LENGTH || name == header::TRANSFER_ENCODING {
+                return Err(refusal("terrashim sets it itself."));
+            }
+            headers.remove(&name);
+            let values = value.items().unwrap_or(std::slice::from_ref(&value));
+            for value in values.iter().filter(|value| !value.is_null()) {
+                // A secret that was read from a file often ends in a line break.
+                let line = to_text(value).and_then(|text| text.trim().parse::<HeaderValue>().ok());
+                headers.append(&name, line.ok_or_else(|| refusal("Make it one line of text."))?);
+            }
+        }
+    }
+    // This is a credential even where its setting isn't marked as one.
+    if let Some(Ok(text)) = headers.get(header::AUTHORIZATION).map(HeaderValue::to_str) {
+        let credential = text.split_once(' ').map_or(text, |(_, credential)| credential);
+        bindings.context.hide(&Value::string(credential));
+    }
+    Ok(headers)
+}
+
+/// `value` in the form that `Content-Type` names, which is set to JSON if there is none.
+///
+/// It gives nothing if that form can't hold the value.
+pub fn body(value: &Value, headers: &mut HeaderMap) -> Option<Bytes> {
+    let content_type = headers.entry(header::CONTENT_TYPE).or_insert(JSON).to_str().ok()?;
+    let media_type = content_type.split(';').next()?.trim().to_ascii_lowercase();
+    match value.fields() {
+        _ if media_type.ends_with("/json") || media_type.ends_with("+json") => {
+            Some(json::to_string(value).into())
+        }
+        Some(fields) if media_type == "application/x-www-form-urlencoded" => {
+            Some(form(fields.iter()))
+        }
+        _ => value.as_str().map(|text| text.to_owned().into()),
+    }
+}

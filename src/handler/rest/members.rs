@@ -1,0 +1,100 @@
+//! JSON that was received, as attributes. What it leaves out is unknown, as in any answer.
+
+use super::{
+    bindings::{Bindings, Result},
+    mapping::{AttributeKeys, Mapping},
+};
+use crate::{
+    expression::Expression,
+    handler::HandlerError,
+    schema::{Block, Shape},
+    value::{Fields, Value, json},
+};
+
+/// Reads one result.
+pub struct Decoder<'a> {
+    mapping: &'a Mapping,
+    bindings: &'a Bindings<'a>,
+    /// The result is the whole object. Otherwise a `from` whose members it lacks is passed over.
+    is_whole: bool,
+    fault: Option<HandlerError>,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(mapping: &'a Mapping, bindings: &'a Bindings, is_whole: bool) -> Decoder<'a> {
+        Decoder { mapping, bindings, is_whole, fault: None }
+    }
+
+    /// The attributes in `json`. It goes on past a `from` that fails, so that an ID is never missed.
+    pub fn read(mut self, block: &Block, json: &Value) -> (Value, Result<()>) {
+        let object = self.object(block, &self.mapping.keys, json);
+        (object, self.fault.map_or(Ok(()), Err))
+    }
+
+    fn object(&mut self, block: &Block, keys: &AttributeKeys, json: &Value) -> Value {
+        block.object(|_, attribute| {
+            let keys = keys.of(&attribute.name);
+            let member = match &keys.from {
+                _ if attribute.write_only => None,
+                Some(from) => self.compute(from, json),
+                None => {
+                    self.mapping.name(attribute, keys).and_then(|name| json.get(&name).cloned())
+                }
+            };
+            member.map_or(Value::UNKNOWN, |member| self.value(&attribute.shape, keys, &member))
+        })
+    }
+
+    fn compute(&mut self, from: &Expression, json: &Value) -> Option<Value> {
+        let references = from.references().into_iter().filter(|read| read.variable == "object");
+        let are_there: Vec<bool> = references
+            .map(|read| read.path.first().map_or(!json.is_null(), |name| json.get(name).is_some()))
+            .collect();
+        let has_source = are_there.contains(&true);
+        if !self.is_whole && !are_there.is_empty() && !has_source {
+            return None;
+        }
+        match self.bindings.clone().with("object", json.clone()).value(from) {
+            Ok(value) => Some(value).filter(|value| has_source || !value.is_null()),
+            Err(fault) => {
+                self.fault.get_or_insert(fault);
+                None
+            }
+        }
+    }
+
+    /// What has the wrong structure is passed on, for conversion to name its fault.
+    fn value(&mut self, shape: &Shape, keys: &AttributeKeys, json: &Value) -> Value {
+        match (shape, json.fields(), json.items()) {
+            _ if json.is_null() => Value::Null,
+            (Shape::String, ..) if keys.is_parsed => Value::string(&json::to_string(json)),
+            (Shape::Object(block), Some(_), _) => self.object(block, keys, json),
+            (Shape::Map(element), Some(entries), _) => {
+                let values = entries.values().iter().map(|value| self.value(element, keys, value));
+                Value::Map(Fields::new(entries.names().clone(), values))
+            }
+            (Shape::List(_) | Shape::Set(_) | Shape::Tuple(_), _, Some(items)) => {
+                let items = items.iter().enumerate();
+                Value::list(items.map(|(index, item)| self.value(shape.child(index), keys, item)))
+            }
+            // Conversion takes `[x]` for one object, and one object for a block that holds one.
+            (Shape::Object(_), _, Some([only])) => self.value(shape, keys, only),
+            (Shape::List(element) | Shape::Set(element), Some(_), _) if shape.block().is_some() => {
+                self.value(element, keys, json)
+            }
+            _ => json.clone(),
+        }
+    }
+}
+
+/// `answer`, with the value of `base` for each attribute that it leaves out.
+pub fn lay_over(base: &Value, answer: &Value) -> Value {
+    match (answer, base) {
+        (Value::Unknown(_), _) => base.clone(),
+        (Value::Object(fields), Value::Object(beneath)) => answer.map_children(|index, answer| {
+            let base = beneath.get_near(&fields.names()[index], index);
+            base.map_or_else(|| answer.clone(), |base| lay_over(base, answer))
+        }),
+        _ => answer.clone(),
+    }
+}

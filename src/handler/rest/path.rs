@@ -1,0 +1,138 @@
+//! The key `path`: a template whose values each become one segment.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::bindings::{Result, unusable};
+use crate::{
+    expression::{Expression, TemplatePart, to_text},
+    value::{Text, Value},
+};
+
+/// Everything but the characters that RFC 3986 leaves unreserved.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// A path under the API's URL.
+#[derive(Clone, Debug)]
+pub struct PathTemplate(pub Vec<TemplatePart>);
+
+/// The attributes of `self` that `expressions` read, once each and in the order of their text.
+///
+/// Each is given by the names that lead to it.
+pub fn attributes_in<'e>(expressions: impl IntoIterator<Item = &'e Expression>) -> Vec<Vec<Text>> {
+    let mut found = Vec::new();
+    for reference in expressions.into_iter().flat_map(Expression::references) {
+        let is_object = matches!(reference.variable.as_str(), "self" | "planned");
+        if is_object && !reference.path.is_empty() && !found.contains(&reference.path) {
+            found.push(reference.path);
+        }
+    }
+    found
+}
+
+impl PathTemplate {
+    /// What stands in each `${…}`.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.0.iter().filter_map(|part| match part {
+            TemplatePart::Interpolated(expression) => Some(expression),
+            TemplatePart::Literal(_) => None,
+        })
+    }
+
+    /// The path without its last segment. One that ends in a slash has a parent that does.
+    pub fn parent(&self) -> PathTemplate {
+        let mut parts = self.0.clone();
+        let mut ending = "";
+        if let Some(TemplatePart::Literal(last)) = parts.last_mut()
+            && let Some(rest) = last.strip_suffix('/')
+        {
+            (*last, ending) = (rest.into(), "/");
+        }
+        while let Some(part) = parts.pop() {
+            if let TemplatePart::Literal(text) = part
+                && let Some((before, _)) = text.rsplit_once('/')
+            {
+                parts.push(TemplatePart::Literal(format!("{before}{ending}").into()));
+                break;
+            }
+        }
+        PathTemplate(parts)
+    }
+
+    /// The path, with the value that `evaluate` gives each `${…}`.
+    pub fn render(&self, evaluate: impl Fn(&Expression) -> Result<Value>) -> Result<String> {
+        let mut path = String::new();
+        for part in &self.0 {
+            match part {
+                TemplatePart::Literal(text) => path += text,
+                TemplatePart::Interpolated(expression) => {
+                    let value = evaluate(expression)?;
+                    let segments = value.items().filter(|segments| !segments.is_empty());
+                    let segments = segments.unwrap_or(std::slice::from_ref(&value));
+                    for (index, value) in segments.iter().enumerate() {
+                        path += if index == 0 { "" } else { "/" };
+                        path.extend(utf8_percent_encode(&segment(expression, value)?, ESCAPED));
+                    }
+                }
+            }
+        }
+        Ok(path)
+    }
+}
+
+/// Refuses what would name another object, or a whole collection.
+fn segment(expression: &Expression, value: &Value) -> Result<Text> {
+    let fault = match to_text(value) {
+        Some(text) if text.is_empty() => "is empty",
+        Some(text) if text == "." || text == ".." => "is a dot segment",
+        Some(text) => return Ok(text),
+        None if value.is_null() => "is null",
+        None if value.is_empty_collection() => "is empty",
+        None => "is not a string or a number",
+    };
+    let problem = format!("{} {fault}, so it can't be part of a path", expression.source());
+    let remedy = "The request was not sent, since it would have named another object.";
+    Err(unusable(expression, problem, remedy))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::expression::{Location, Scope};
+
+    fn template(text: &str) -> PathTemplate {
+        let expression = Expression::parse(&format!("\"{text}\""), Location::default()).unwrap();
+        PathTemplate(expression.parts().unwrap())
+    }
+
+    fn render(path: &PathTemplate) -> Result<String> {
+        path.render(|part| Ok(part.evaluate(&Scope::new()).unwrap().value))
+    }
+
+    #[test]
+    fn each_value_is_one_segment_and_a_list_is_several() {
+        let path = template(r#"/a/${"x/y?z#%2e é"}/${["b", 9223372036854775807]}/${"..."}"#);
+        let expected = "/a/x%2Fy%3Fz%23%252e%20%C3%A9/b/9223372036854775807/...";
+        assert_eq!(render(&path).unwrap(), expected);
+    }
+
+    #[test]
+    fn what_would_name_another_object_is_refused() {
+        for value in ["null", r#""""#, r#"".""#, r#""..""#, "[]", r#"["a", ".."]"#, "{}", "[[1]]"] {
+            let error = render(&template(&format!("/a/${{{value}}}"))).unwrap_err();
+            assert!(error.message.contains("can't be part of a path"), "{value}");
+        }
+    }
+
+    #[test]
+    fn the_parent_lacks_the_last_segment() {
+        for (path, parent) in [
+            ("/a/${1}/b/${2}", "/a/1/b"),
+            ("/a/${1}/", "/a/"),
+            ("/a/${1}/${2}.json", "/a/1"),
+            ("/a/${1}/b", "/a/1"),
+            ("/${1}", ""),
+        ] {
+            assert_eq!(render(&template(path).parent()).unwrap(), parent);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Sends one request, and again only where that can't do anything twice.
+
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use http::{HeaderMap, HeaderValue, Method, header};
+use tracing::{Level, level_filters::LevelFilter};
+use url::Url;
+
+use super::{
+    bindings::Result,
+    response::{Label, Response},
+};
+use crate::handler::{
+    Backoff, CallContext, Cause, HandlerError,
+    http::{Client, SendError},
+};
+
+/// A request that is ready to be sent.
+#[derive(Clone)]
+pub struct Outgoing {
+    pub label: Label,
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Option<Bytes>,
+    /// It may change something. The operation decides this, since some APIs read by POST.
+    pub is_mutation: bool,
+}
+
+/// What a response says about sending its request again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    /// It is the answer.
+    Final,
+    /// Nothing was changed, and the API wants to be asked later.
+    Busy,
+    /// The server failed.
+    Broken,
+}
+
+/// The last response to `outgoing`. One that is still busy when the call is cancelled is an error.
+pub async fn deliver(
+    client: &Client,
+    context: &CallContext,
+    outgoing: &Outgoing,
+    judge: impl Fn(&Response) -> Result<Verdict>,
+) -> Result<Response> {
+    let (mut while_busy, mut more_tries) = (Backoff::WHILE_BUSY, Backoff::while_unreachable());
+    let is_read = !outgoing.is_mutation;
+    loop {
+        let (pause, failure) = match attempt(client, context, outgoing).await? {
+            Ok(response) => {
+                let is_cut_off = matches!(response.lost, Some(SendError::Lost(_)));
+                let pause = match judge(&response)? {
+                    Verdict::Busy => Some(while_busy.pause()),
+                    Verdict::Broken if is_read => more_tries.next(),
+                    Verdict::Final if is_read && is_cut_off => more_tries.next(),
+                    _ => None,
+                };
+                let Some(pause) = pause else { return Ok(response) };
+                let stopped = "The call ended before it could be tried again.";
+                let failure = response.error(Cause::Reported, "", &[stopped]);
+                (pause.max(response.retry_after.unwrap_or_default()), failure)
+            }
+            Err(error) => {
+                let is_repeatable = match error {
+                    SendError::Unreachable { .. } => true,
+                    SendError::Lost(_) => is_read,
+                    SendError::Tls(_) | SendError::TooLong => false,
+                };
+                let failure = unanswered(outgoing, &error);
+                let pause = more_tries.next().filter(|_| is_repeatable);
+                let Some(pause) = pause else { return Err(failure) };
+                (pause, failure)
+            }
+        };
+        context.log(Level::INFO, &format!("trying again in {pause:.1?}: {}", failure.message));
+        context.while_wanted(tokio::time::sleep(pause)).await.ok_or(failure)?;
+    }
+}
+
+/// Waits for `pause`, and says whether the call is still to go on.
+pub async fn sleep(context: &CallContext, pause: Duration) -> bool {
+    context.cancelled.run_until_cancelled(tokio::time::sleep(pause)).await.is_some()
+}
+
+/// A mutation that has begun is never abandoned, since its answer may hold a new object's ID.
+async fn attempt(
+    client: &Client,
+    context: &CallContext,
+    outgoing: &Outgoing,
+) -> Result<std::result::Result<Response, SendError>> {
+    let Outgoing { label, method, url, .. } = outgoing;
+    if context.cancelled.is_cancelled() {
+        return Err(label.error(Cause::NotSent, "was not sent, because the call was stopped", &[]));
+    }
+    let mut request = reqwest::Request::new(method.clone(), url.clone());
+    *request.headers_mut() = outgoing.headers.clone();
+    *request.body_mut() = outgoing.body.clone().map(Into::into);
+    if outgoing.body.is_none() && matches!(*method, Method::POST | Method::PUT | Method::PATCH) {
+        request.headers_mut().insert(header::CONTENT_LENGTH, HeaderValue::from(0));
+    }
+
+    let began = Instant::now();
+    let sent = tokio::select! {
+        biased;
+        sent = client.send(request) => sent,
+        () = context.cancelled.cancelled(), if !outgoing.is_mutation => {
+            return Err(label.error(Cause::Reported, "had no answer when the call was stopped", &[]));
+        }
+    };
+    if LevelFilter::current() >= Level::DEBUG {
+        let status = sent.as_ref().map_or("no answer", |response| response.status.as_str());
+        context.log(Level::DEBUG, &format!("{}: {status} in {:.1?}", label.line, began.elapsed()));
+    }
+    Ok(sent.map(|response| Response::new(label.clone(), url.clone(), response)))
+}
+
+fn unanswered(outgoing: &Outgoing, error: &SendError) -> HandlerError {
+    let origin = outgoing.url.origin().ascii_serialization();
+    match error.cause() {
+        Cause::NotSent => {
+            let did = format!("was not sent, because {origin} can't be reached");
+            outgoing.label.error(Cause::NotSent, &did, &[&format!("{error}.")])
+        }
+        _ if outgoing.is_mutation => {
+            let fate = format!("{error}. What it did is unknown, so it was not sent again.");
+            outgoing.label.error(Cause::NoAnswer, "got no answer", &[&fate])
+        }
+        _ => outgoing.label.error(Cause::Reported, "got no answer", &[&format!("{error}.")]),
+    }
+}

@@ -1,0 +1,108 @@
+//! The `api` block.
+
+use super::layer::{GONE, Layer, READ_KEYS, REQUEST_KEYS, path};
+use crate::{
+    expression::{Expression, Variables},
+    handler::{
+        Method,
+        rest::{Api, Casing, OAuth2, RESPONSE_MEMBERS, Request, Target},
+    },
+    manifest::{
+        reader::{Grammar, Reader},
+        syntax::{Expr, Node},
+    },
+    schema::Block,
+};
+
+const OPERATIONS: [Method; 8] = [
+    Method::Create,
+    Method::Read,
+    Method::Update,
+    Method::Delete,
+    Method::List,
+    Method::Open,
+    Method::Close,
+    Method::Invoke,
+];
+const API: Grammar = Grammar {
+    is_named: false,
+    keys: &[&["url", "probe", "names"], REQUEST_KEYS, READ_KEYS, GONE],
+    blocks: &[
+        "create", "read", "update", "delete", "list", "open", "close", "invoke", "wait", "oauth2",
+        "tls",
+    ],
+};
+const OAUTH2: Grammar = Grammar {
+    is_named: false,
+    keys: &[&["token_url", "client_id", "client_secret", "scopes", "params"]],
+    blocks: &[],
+};
+
+/// What the `api` block says, for itself and for every type.
+pub struct ApiKeys {
+    pub api: Api,
+    pub(super) casing: Casing,
+    pub(super) layer: Layer,
+    pub(super) operations: Vec<(Method, Layer)>,
+}
+
+impl Reader {
+    pub fn api(&mut self, node: &Node, settings: &Block) -> Option<ApiKeys> {
+        self.open(node, &API);
+        let layer = self.outer_layer(node);
+        let mut operations = Vec::new();
+        for method in OPERATIONS {
+            if let Some(block) = self.only(node, method.name()) {
+                for entry in ["when", "for_each"].into_iter().filter_map(|key| block.entry(key)) {
+                    let message = format!("{} belongs in a type's own block; move it", entry.key);
+                    self.refuse(entry.at, message);
+                }
+                operations.push((method, self.operation_layer(block, method)));
+            }
+        }
+        let probe = self.get(node, "probe", path).map(|path| {
+            let location = node.entry("probe").map_or(node.location(), |key| key.value.location());
+            Request {
+                query: layer.get("query").cloned().into_iter().collect(),
+                headers: layer.get("headers").cloned().into_iter().collect(),
+                retry: layer.get("retry").cloned(),
+                error: layer.get("error").cloned(),
+                ..Request::get(location, Target::Path(path))
+            }
+        });
+        let oauth2 = self.only(node, "oauth2").and_then(|block| self.oauth2(block));
+        let tls = self.tls(node);
+        let casing = self.or_default(node, "names", |expr| expr.choice("casing", &Casing::NAMES));
+        let url = self.require(node, ("url", "provider.url"), Expr::expression)?;
+        let api = Api { url, query: layer.get("query").cloned(), probe, oauth2, tls };
+        self.check_api(&api, &layer, settings);
+        Some(ApiKeys { api, casing, layer, operations })
+    }
+
+    fn oauth2(&mut self, node: &Node) -> Option<OAuth2> {
+        self.open(node, &OAUTH2);
+        let token_url = self.require(node, ("token_url", "provider.token_url"), Expr::expression);
+        let client_id = self.require(node, ("client_id", "provider.client_id"), Expr::expression);
+        let [client_secret, scopes, params] =
+            ["client_secret", "scopes", "params"].map(|key| self.get(node, key, Expr::expression));
+        Some(OAuth2 { token_url: token_url?, client_id: client_id?, client_secret, scopes, params })
+    }
+
+    /// What is sent with no object at hand may read only the settings.
+    fn check_api(&mut self, api: &Api, layer: &Layer, settings: &Block) {
+        let mut sent: Vec<&Expression> = vec![&api.url];
+        sent.extend(["query", "headers"].into_iter().filter_map(|key| layer.get(key)));
+        if let Some(OAuth2 { token_url, client_id, client_secret, scopes, params }) = &api.oauth2 {
+            sent.extend([token_url, client_id]);
+            sent.extend([client_secret, scopes, params].into_iter().flatten());
+        }
+        let before = Variables::new().block("provider", settings);
+        let after = before.clone().object("response", &RESPONSE_MEMBERS);
+        let mut checks: Vec<_> = sent.into_iter().map(|sent| sent.check(&before)).collect();
+        if let Some(Request { target: Target::Path(path), retry, error, .. }) = &api.probe {
+            checks.extend(path.expressions().map(|part| part.check(&before)));
+            checks.extend(retry.iter().chain(error).map(|judge| judge.check(&after)));
+        }
+        self.problems.extend(checks.into_iter().filter_map(Result::err).map(Into::into));
+    }
+}

@@ -1,0 +1,96 @@
+//! Objects that are found in a list.
+
+use serde_json::json;
+
+use super::{
+    against_mock, case_of, cases,
+    mock::{Mock, reply, text},
+    stored, things,
+};
+
+const KEYS: &str = r#"
+    adopt          = true
+    appears_within = "1ms"
+    read {
+      path  = "/${self.case}"
+      query = { limit = 1 }
+      match = object.key == "k"
+      next  = coalesce(response.links.next, response.headers.x-more != null ? { page = page + 1 } : {})
+    }"#;
+
+#[test]
+fn a_match_is_searched_page_by_page_and_a_doubt_is_an_error() {
+    let found = ["linked", "numbered", "moving"];
+    let missing = ["absent", "short", "gone"];
+    let failing = ["twins", "torn", "circle", "stuck", "abroad", "wrapped"];
+    against_mock("probe = \"/me\"", &things(KEYS), |workspace, mock| {
+        workspace
+            .config(&[&found[..], &missing, &failing].map(|all| cases("t_named", all, "")).concat())
+            .apply();
+        let other = Mock::start();
+        let abroad = format!("<{}/abroad>; rel=next", other.url);
+        mock.behave(move |request, _| {
+            let page: usize = request.parameter("page").map_or(1, |page| page.parse().unwrap());
+            let (ours, others) =
+                (json!({"key": "k", "note": "found"}), reply(200, json!([{"key": page}])));
+            Some(match (case_of(request), page) {
+                ("linked", 1) => {
+                    others.header("Link", "<?page=2>; rel=\"next\", <?page=9>; rel=\"last\"")
+                }
+                ("linked" | "numbered", 2) => reply(200, json!([ours])).header("X-More", "1"),
+                ("moving", 1) if request.nth > 0 => reply(200, json!([ours])),
+                ("numbered" | "moving" | "absent" | "torn", 1) => others.header("X-More", "1"),
+                ("torn" | "gone", _) => text(404, ""),
+                ("twins", _) => reply(200, json!([ours, ours])),
+                ("circle", _) => {
+                    others.header("Link", &format!("<?page={}>; rel=next", 2 + page % 2))
+                }
+                ("stuck", _) => reply(200, json!([{"key": 0}])).header("X-More", "1"),
+                ("abroad", _) => others.header("Link", &abroad),
+                ("wrapped", _) => reply(200, json!({"items": []})),
+                _ => others,
+            })
+        });
+        let refresh = ["apply", "-auto-approve", "-refresh-only"].map(String::from);
+        let targets = found.iter().chain(&missing).map(|case| format!("-target=t_named.{case}"));
+        let arguments: Vec<String> = refresh.into_iter().chain(targets).collect();
+        workspace.run(&arguments.iter().map(String::as_str).collect::<Vec<_>>()).succeeds();
+        assert!(
+            found.iter().all(|case| workspace.state(&format!("t_named.{case}"))["note"] == "found")
+        );
+        assert_eq!(
+            (stored(workspace, "t_named", &missing).len(), mock.seen("GET /me").len()),
+            (0, 3)
+        );
+        let counts = |all: [&str; 3]| all.map(|case| mock.lines(case).len());
+        assert_eq!([counts(found), counts(missing)], [[2, 2, 3], [4, 1, 1]]);
+        assert_eq!(mock.seen("GET /numbered")[1].query, "limit=1&page=2");
+
+        workspace.run(&["apply", "-auto-approve", "-refresh-only"]).fails_with(&[
+            "GET /twins answered 200 OK, but more than one object matches",
+            "GET /torn answered 404",
+            "GET /circle answered 200 OK, but its next page was read before",
+            "GET /stuck answered 200 OK, with a page that it gave before",
+            &format!("its next page is at {}", other.url),
+            "GET /wrapped answered 200 OK, but its result is an object, not a list",
+        ]);
+        assert_eq!(stored(workspace, "t_named", &failing), failing);
+        assert_eq!(other.lines(""), [""; 0]);
+    });
+}
+
+#[test]
+fn pages_with_no_end_stop_at_the_limit() {
+    against_mock("", &things(KEYS), |workspace, mock| {
+        workspace.config(&cases("t_named", &["a"], "")).apply();
+        let mut count = 0;
+        mock.behave(move |_, _| {
+            count += 1;
+            Some(text(200, "[]").header("Link", &format!("</a/{count}>; rel=next")))
+        });
+        workspace
+            .try_apply()
+            .fails_with(&["GET /a/9999 answered 200 OK, but its pages go on past the limit"]);
+        assert_eq!(stored(workspace, "t_named", &["a"]), ["a"]);
+    });
+}
