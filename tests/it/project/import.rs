@@ -84,6 +84,85 @@ fn a_file_that_is_no_schema_is_refused() {
     }
 }
 
+/// State with one object of each type, by its stored attributes and identity.
+fn state_of(source: &str, objects: &[(&str, Value)]) -> String {
+    let resource = |(ty, instance): &(&str, Value)| {
+        let provider = format!("provider[\"{source}\"]");
+        json!({"mode": "managed", "type": ty, "name": "a", "provider": provider, "instances": [instance]})
+    };
+    let resources: Vec<Value> = objects.iter().map(resource).collect();
+    json!({"version": 4, "serial": 1, "lineage": "x", "resources": resources}).to_string()
+}
+
+#[test]
+fn full_what_new_writes_passes_check_and_opens_the_state() {
+    let (text, source) = (json!({"type": "string", "computed": true}), "example.com/acme/bar");
+    let odd = json!({"type": "string", "optional": true, "description": "$${a} %{ \" \r\n}\n"});
+    let attributes = json!({"id": text, "count": text, "odd": odd});
+    let schema = json!({"version": 1, "block": {"attributes": attributes}});
+    let identities = [
+        ("bar_own", 2, json!({"id": "1"})),
+        ("bar_foreign", 1, json!({"kind": "Thing"})),
+        ("bar_first", 0, json!({"kind": "Thing"})),
+        ("bar_reserved", 0, json!({"id": "1", "count": "2"})),
+    ];
+    let mut provider = json!({
+        "provider": {"version": 1, "block": {"attributes": {"source": odd, "alias": odd}}},
+        "data_source_schemas": {"bar_own": schema},
+        "ephemeral_resource_schemas": {"bar_own": schema},
+        "list_resource_schemas": {"bar_own": schema, "bar_foreign": schema},
+        "action_schemas": {"bar_own": schema},
+    });
+    let (mut objects, mut config) = (Vec::new(), String::new());
+    for (name, version, identity) in identities {
+        provider["resource_schemas"][name] = schema.clone();
+        let declared = &mut provider["resource_identity_schemas"][name];
+        declared["version"] = version.into();
+        for part in identity.as_object().unwrap().keys() {
+            declared["attributes"][part] = json!({"type": "string", "required_for_import": true});
+        }
+        let attributes = json!({"id": "1", "count": "2"});
+        objects.push((name, json!({"schema_version": 1, "attributes": attributes, "identity_schema_version": version, "identity": identity})));
+        config += &format!("resource \"{name}\" \"a\" {{}}\n");
+    }
+    let user = User::on(Engine::terraform());
+    user.write("schema.json", &json!({"provider_schemas": {source: provider}}).to_string());
+    user.does(
+        "terrashim new bar --lang python --from-schema schema.json; terrashim check --provider bar",
+    )
+    .says(&["bar_foreign: its identity was left out", "4 resources, 1 data source"])
+    .never_says(&["has no identities"]);
+    user.config(&format!(
+        "terraform {{\nrequired_providers {{\nbar = {{ source = {source:?} }}\n}}\n}}\n{config}"
+    ));
+    user.write("terraform.tfstate", &state_of(source, &objects));
+    let run = "terrashim run --provider bar -- tofu";
+    user.does(&format!("{run} apply -auto-approve; {run} plan -detailed-exitcode"))
+        .says(&["0 added, 0 changed, 0 destroyed"]);
+}
+
+#[test]
+fn slow_the_kubernetes_provider_passes_check_and_opens_its_state() {
+    let (old, schema) = go_provider(Engine::terraform(), "kubernetes");
+    let user = User::on(Engine::terraform());
+    user.write("schema.json", &schema).write("providers.tf", &old.read("providers.tf"));
+    user.does("terrashim new kubernetes --lang shell --from-schema schema.json");
+    user.does("terrashim check --provider kubernetes");
+    let instance = json!({
+        "schema_version": 0,
+        "attributes": {"id": "a", "metadata": [{"name": "a"}]},
+        "identity_schema_version": 1,
+        "identity": {"api_version": "v1", "kind": "Namespace", "name": "a"},
+    });
+    let objects = [("kubernetes_namespace_v1", instance)];
+    user.write(
+        "terraform.tfstate",
+        &state_of("registry.terraform.io/hashicorp/kubernetes", &objects),
+    );
+    user.config("resource \"kubernetes_namespace_v1\" \"a\" {\nmetadata { name = \"a\" }\n}");
+    user.does("terrashim run --provider kubernetes -- tofu plan -detailed-exitcode");
+}
+
 /// A workspace with the Go provider that `scripts/tools` calls `tool_name`, and its schema.
 fn go_provider(engine: Engine, tool_name: &str) -> (Workspace, String) {
     let source = format!("registry.terraform.io/hashicorp/{}", tool_name.trim_end_matches("-sdk"));
@@ -99,6 +178,7 @@ fn full_real_schemas_come_back_byte_for_byte() {
         let (user, schema) = (User::new(), go_provider(Engine::tofu(), name).1);
         user.write("schema.json", &schema);
         user.does(&format!("terrashim new {name} --lang shell --from-schema schema.json"))
+            .says(&["this dump has no identities"])
             .never_says(&["left out"]);
         let again = user.does(&format!("terrashim schema --provider {name}")).stdout;
         assert!(again.trim_end() == schema.trim_end(), "the schema of {name} has changed");
