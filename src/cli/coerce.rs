@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use crate::{
     coerce::{Constraint, Rules, convert},
     manifest::parse_type,
-    value::{MAX_MESSAGE_BYTES, json, strip_bom},
+    value::{ByteSize, MAX_MESSAGE_BYTES, json, strip_bom},
 };
 
 const EXAMPLES: &str = r#"Examples:
@@ -35,7 +35,11 @@ impl Coerce {
         let mut input = String::new();
         let read = io::stdin().take(MAX_MESSAGE_BYTES as u64 + 1).read_to_string(&mut input);
         let size = read.context("can't read stdin")?;
-        ensure!(size <= MAX_MESSAGE_BYTES, "the input is past the limit of 256 MiB");
+        ensure!(
+            size <= MAX_MESSAGE_BYTES,
+            "the input is past the limit of {}",
+            ByteSize(MAX_MESSAGE_BYTES)
+        );
         let rules = if self.answer { Rules::Answer } else { Rules::Engine };
         let value = json::parse(strip_bom(&input).as_bytes())?;
         Ok(json::to_string(&convert(&value, &self.constraint, rules)?))

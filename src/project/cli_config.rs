@@ -26,7 +26,7 @@ impl CliConfig {
     pub fn of(program: &Path) -> Result<CliConfig> {
         let mut whole = String::new();
         for path in files(program).iter().filter(|path| path.exists()) {
-            let text = read_text(path, MAX_MESSAGE_BYTES as u64)?;
+            let text = read_text(path, MAX_MESSAGE_BYTES)?;
             // Engines tell JSON by its first character, whatever the file is called.
             if text.trim_start().starts_with('{') {
                 let json = serde_json::from_str(&text)

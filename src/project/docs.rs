@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     coerce::Width,
-    schema::{Attribute, Block, CustomType, Function, Hook, Kind, Schema, Shape, Syntax},
+    schema::{Attribute, Block, CustomType, Function, Hook, ImportId, Kind, Schema, Shape, Syntax},
     value::{
         Text, Value,
         hcl::{literal, quote},
@@ -58,7 +58,8 @@ pub fn write_docs(provider: &Provider, out: &Path) -> Result<usize> {
             let mut page = schema_page(&format!("{name} ({noun})"), declared, &usage);
             page += &timeouts(kind, declared);
             if kind == Kind::Resource {
-                page += &import(name, declared);
+                let script = example_or(format!("{folder}/{name}/import.sh"), String::new())?;
+                page += &import(name, declared, &script);
             }
             let short = name.strip_prefix(&format!("{}_", schema.name));
             let short = short.filter(|short| !types.contains_key(*short)).unwrap_or(name);
@@ -87,9 +88,9 @@ fn code(text: &str) -> String {
     format!("{fence}{pad}{}{pad}{fence}", text.replace('\n', "\\n"))
 }
 
-fn code_block(text: &str) -> String {
+fn code_block(language: &str, text: &str) -> String {
     let text = strip_bom(&text).trim_end().replace("\r\n", "\n");
-    format!("{0}terraform\n{text}\n{0}\n", fence(&text, 3))
+    format!("{0}{language}\n{text}\n{0}\n", fence(&text, 3))
 }
 
 /// A description as Markdown.
@@ -114,7 +115,7 @@ fn heading(title: &str, description: &str, deprecated: &Option<String>, usage: &
     if !description.is_empty() {
         _ = write!(page, "{description}\n\n");
     }
-    page + "## Example Usage\n\n" + &code_block(usage)
+    page + "## Example Usage\n\n" + &code_block("terraform", usage)
 }
 
 fn schema_page(title: &str, schema: &Schema, usage: &str) -> String {
@@ -194,6 +195,8 @@ fn between(least: Option<impl ToString>, most: Option<impl ToString>) -> Option<
 fn traits(attribute: &Attribute) -> impl Iterator<Item = String> {
     let (options, validators) = (attribute.options(), &attribute.options().validators);
     let width = match attribute.shape.innermost() {
+        // No value that people write comes near its ends.
+        Shape::Number(Width::Int64) => Width::Exact,
         Shape::Number(width) if attribute.is_settable() => *width,
         _ => Width::Exact,
     };
@@ -258,16 +261,29 @@ fn timeouts(kind: Kind, schema: &Schema) -> String {
     format!("\n## Timeouts\n\n{}", kind.operations().iter().map(line).collect::<String>())
 }
 
-fn import(name: &str, schema: &Schema) -> String {
-    let by_id = schema.has(Hook::Import) || schema.block.attribute("id").is_some();
+/// The section on importing, with the author's `script` if there is one.
+fn import(name: &str, schema: &Schema, script: &str) -> String {
+    let form = match schema.import_form() {
+        Some(ImportId::Refused) => return String::new(),
+        // Only the hook knows how it reads an ID.
+        _ if schema.has(Hook::Import) && schema.import_id.is_none() => Some("<import ID>".into()),
+        declared => declared.and_then(|declared| declared.form()),
+    };
+    let by_id = form.map(|form| format!("id = {}", quote(&form)));
     let by_identity = schema.identity().map(|identity| {
         let parts = identity.attributes().iter().map(|a| (a.name.clone(), example::value(a)));
         format!("identity = {}", literal(&Value::object(parts)))
     });
-    let ways = by_id.then(|| format!("id = {}", quote("ID"))).into_iter().chain(by_identity);
-    let block = |way| code_block(&format!("import {{\n  to = {name}.example\n  {way}\n}}"));
-    let blocks: Vec<String> = ways.map(block).collect();
-    if blocks.is_empty() { String::new() } else { format!("\n## Import\n\n{}", blocks.join("\n")) }
+    let block =
+        |way| code_block("terraform", &format!("import {{\n  to = {name}.example\n  {way}\n}}"));
+    let mut blocks: Vec<String> = by_id.into_iter().chain(by_identity).map(block).collect();
+    if blocks.is_empty() {
+        return String::new();
+    }
+    if !script.is_empty() {
+        blocks.push(code_block("shell", script));
+    }
+    format!("\n## Import\n\n{}", blocks.join("\n"))
 }
 
 fn function_page(name: &str, function: &Function, usage: &str) -> String {

@@ -30,7 +30,7 @@ struct Document {
 
 /// Reads the schema in `file`. Where that has several providers, `name` chooses.
 pub fn import(file: &Path, name: &str) -> Result<Imported> {
-    let text = read_text(file, MAX_MESSAGE_BYTES as u64)?;
+    let text = read_text(file, MAX_MESSAGE_BYTES)?;
     read(&text, name).with_context(|| file.display().to_string())
 }
 

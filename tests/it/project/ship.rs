@@ -104,6 +104,46 @@ fn files_chooses_what_is_shipped() {
 }
 
 #[test]
+fn docs_show_how_each_type_is_imported() {
+    let user = User::new();
+    let manifest = r#"
+        provider "t" {
+          source = "example.com/acme/t"
+          version = "0.1.0"
+          handler { command = ["true"] }
+        }
+        resource "t_plain" {
+          id = int64
+          attribute "size" { type = int64 }
+          attribute "rank" {
+            type = int64
+            min = 1
+          }
+        }
+        resource "t_joined" {
+          id = string
+          import_id = "${self.project}/${self.id}"
+          attribute "project" { type = string }
+        }
+        resource "t_refused" {
+          id = string
+          import_id = null
+        }
+        resource "t_nameless" {
+          attribute "a" { type = string }
+        }"#;
+    user.write("provider.hcl", manifest)
+        .write("examples/resources/t_joined/import.sh", "tofu import t_joined.a web/7\r\n");
+    user.does("terrashim docs --out docs");
+    user.does("cat docs/resources/plain.md")
+        .says(&["id = \"<id>\"", "`rank` (`int64`) Range: at least 1."])
+        .never_says(&["9223372036854775807"]);
+    user.does("cat docs/resources/joined.md")
+        .says(&["id = \"<project>/<id>\"", "```shell tofu import t_joined.a web/7 ```"]);
+    user.does("cat docs/resources/refused.md docs/resources/nameless.md").never_says(&["Import"]);
+}
+
+#[test]
 fn docs_show_what_users_need() {
     let user = User::new();
     let secret = "handler { command = [\"true\"] }\nattribute \"pin\" {\ntype = uint8\nsensitive = true\ndefault = 199\n}";
