@@ -125,3 +125,17 @@ fn full_state_opens_whether_or_not_it_has_an_identity() {
     w.assert_empty_plan();
     assert!(w.calls("upgrade_identity").is_empty());
 }
+
+#[test]
+fn large_integers_outlive_a_removed_attribute_if_the_version_rises() {
+    const ID: u64 = 9007199254740993;
+    on_each_engine(&resource("n: type = uint64\nold: type = bool; optional"), |w| {
+        w.config(&instance(&format!("n = {ID}"))).apply();
+        // At the same version, OpenTofu strips the attribute by way of floats.
+        for (version, is_rounded) in [(0, w.engine.is_tofu()), (1, false)] {
+            w.declare(&resource(&format!("version = {version}\nn: type = uint64"))).behave("");
+            w.run(&["plan"]).succeeds();
+            assert_eq!(w.calls("read")[0]["prior"]["n"], ID - u64::from(is_rounded));
+        }
+    });
+}

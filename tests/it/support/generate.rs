@@ -48,6 +48,8 @@ pub struct Field {
     pub keyed: bool,
     pub stable: bool,
     pub replace: bool,
+    /// It is declared as `any`, and has the values of its type.
+    pub loose: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,7 +63,7 @@ struct Within {
     computed: bool,
 }
 
-fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
     rng.choice(choices).unwrap().clone()
 }
 
@@ -72,7 +74,7 @@ pub fn schema(rng: &mut Rng) -> Vec<Field> {
     fields
 }
 
-fn leaf(name: &str, index: usize) -> Field {
+pub fn leaf(name: &str, index: usize) -> Field {
     let (leaf, custom, values) = LEAVES[index];
     Field {
         name: name.into(),
@@ -87,6 +89,7 @@ fn leaf(name: &str, index: usize) -> Field {
         keyed: false,
         stable: false,
         replace: false,
+        loose: false,
     }
 }
 
@@ -165,7 +168,9 @@ fn literal(value: &Value) -> String {
 pub fn declare(fields: &[Field]) -> String {
     let declare_one = |field: &Field| {
         let mut keys = Vec::new();
-        if field.syntax == "typed" {
+        if field.loose {
+            keys.push("type = any".into());
+        } else if field.syntax == "typed" {
             let wrap = |inner: String, outer: &&str| {
                 format!("{}({inner})", outer.replace("multiset", "list"))
             };
@@ -271,12 +276,15 @@ pub fn hcl(rng: &mut Rng, fields: &[Field], config: &Value, late: bool) -> Strin
         if late
             && field.syntax != "block"
             && field.leaf != "any"
+            && !field.loose
             && field.fields.is_empty()
             && name != "name"
             && rng.u8(..6) == 0
         {
             let text = literal(&json!(value.to_string()));
-            return format!("{name} = jsondecode(join(\"\", [terraform_data.u.output, {text}]))\n");
+            return format!(
+                "{name} = jsondecode(join(\"\", [trimspace(terraform_data.u.output), {text}]))\n"
+            );
         }
         if field.syntax == "typed" {
             return format!("{name} = {}\n", literal(value));

@@ -33,6 +33,8 @@ def fill(rng, fields, value, path):
 
 
 def respell(rng, field, value, may_omit, level=0):
+    if field["leaf"] == "any" and not field["fields"] or field["loose"]:
+        return value
     nesting = field["nesting"][level] if level < len(field["nesting"]) else None
     is_collection = nesting in ("list", "set", "multiset", "map")
     if is_collection and not value and may_omit:
@@ -47,8 +49,6 @@ def respell(rng, field, value, may_omit, level=0):
     if field["fields"]:
         answer = respell_object(rng, field["fields"], value, may_omit)
         return [answer] if rng.random() < 0.2 else answer
-    if field["leaf"] == "any":
-        return value
     value = rng.choice(next((same for same in field["values"] if value in same), [value]))
     if rng.random() < 0.5:
         return value
@@ -57,7 +57,8 @@ def respell(rng, field, value, may_omit, level=0):
 
 def respell_object(rng, fields, value, may_omit):
     answer = {}
-    for field in fields:
+    # An object that was stored under another release may lack an attribute.
+    for field in (field for field in fields if field["name"] in value):
         # What the remote chose must be told, and told as it is, or it would not be stored.
         is_given = may_omit and field["mode"] not in ("computed", "both")
         if not (
@@ -67,17 +68,18 @@ def respell_object(rng, fields, value, may_omit):
     return answer
 
 
-def answer(params, state):
+def answer(params, state, may_omit=True):
     rng = random.Random(json.dumps([params, state]))
-    return {"state": respell_object(rng, SCHEMAS[params["type"]], state, True)}
+    return {"state": respell_object(rng, SCHEMAS[params["type"]], state, may_omit)}
 
 
 def create(params):
     rng, state = random.Random(json.dumps(params)), params["planned"]
+    state["id"] = state["id"] or f"{params['type']}-{ROUND}"  # noqa: F821
     for path in params["unknown"]:
-        fill(rng, SCHEMAS[params["type"]], state, path)
-    state["id"] = params["type"]
-    with open("remote/" + params["type"], "w", encoding="utf-8") as stored:
+        if path != ["id"]:
+            fill(rng, SCHEMAS[params["type"]], state, path)
+    with open("remote/" + state["id"], "w", encoding="utf-8") as stored:
         json.dump(state, stored)
     return answer(params, state)
 
@@ -86,9 +88,23 @@ update = create
 
 
 def read(params):
-    with open("remote/" + params["type"], encoding="utf-8") as stored:
-        return answer(params, json.load(stored))
+    prior = params["prior"]
+    with open("remote/" + prior["id"], encoding="utf-8") as stored:
+        state = json.load(stored)
+    # After an import, what the answer leaves out is not in the state either.
+    is_whole = all(prior[name] or not state.get(name) for name in prior)
+    return answer(params, state, may_omit=is_whole)
 
 
 def delete(params):
-    os.remove("remote/" + params["type"])
+    os.remove("remote/" + params["prior"]["id"])
+
+
+def data(params):
+    """Contradicts some of the configured values."""
+    rng, state = random.Random(json.dumps(params)), dict(params["config"])
+    for field in SCHEMAS[params["type"]]:
+        is_set = state.get(field["name"]) is not None and field["mode"] != "default"
+        if is_set and not field["fields"] and rng.random() < 0.3:
+            state[field["name"]] = invent(rng, field)
+    return answer(params, state)
