@@ -7,12 +7,12 @@ use tokio::runtime::Runtime;
 
 use super::Provider;
 use crate::{
-    coerce::{Rules, UNKNOWN_KEY, convert},
+    coerce::{Rules, convert},
     handler::typed::{Error, Field, Model, Result},
     provider::{Request, Session, Target},
     schema::{Block, Diagnostic, Kind, Numbers, Severity, Shape},
     server,
-    value::{PathRef, Value, json},
+    value::{PathRef, Value, ValueErrorKind, json},
 };
 
 /// Tests a provider with no engine. Calls go down the same pipeline as an engine's.
@@ -78,7 +78,7 @@ impl Tester {
         let (block, rules) = (target.block(), Rules::Overlay { ignore_unknown_keys: false });
         let config = convert(&json::parse(text.as_bytes())?, block.constraint(), rules).map_err(
             |mut fault| {
-                if fault.problem == UNKNOWN_KEY {
+                if fault.kind == ValueErrorKind::UnknownAttribute {
                     fault.problem = "the schema has no such attribute; remove it".into();
                 }
                 Error::new(target.invalid("Invalid value", &fault))

@@ -6,11 +6,12 @@ use super::{
     unify::unify,
 };
 use crate::value::{
-    Fields, MAX_FAULTS, Names, PathRef, Type, Value, ValueError, json, split_dynamic, wrap_dynamic,
+    Fields, MAX_FAULTS, Names, PathRef, Type, Value, ValueError, ValueErrorKind, json,
+    split_dynamic, wrap_dynamic,
 };
 
 /// The fault of an attribute in an answer that the constraint lacks.
-pub const UNKNOWN_KEY: &str = "the schema has no such attribute; declare it, leave it out of the \
+const UNKNOWN_KEY: &str = "the schema has no such attribute; declare it, leave it out of the \
     answer, or set ignore_unknown_keys in the handler block";
 
 /// Where a value comes from, which decides what is forgiven.
@@ -221,7 +222,8 @@ impl Converter {
             return;
         }
         for key in fields.names().iter().filter(|key| names.position(key).is_none()) {
-            self.fault(|| ValueError::new(&PathRef::Attribute(at, key), UNKNOWN_KEY));
+            let fault = || ValueError::new(&PathRef::Attribute(at, key), UNKNOWN_KEY);
+            self.fault(|| fault().of_kind(ValueErrorKind::UnknownAttribute));
         }
     }
 }

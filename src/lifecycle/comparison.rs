@@ -1,12 +1,12 @@
-//! When two values mean the same, and a hash that agrees with that.
+//! What a comparison forgives, and a hash that agrees with that. `equality` does the comparing.
 
 use std::hash::{BuildHasher, Hash};
 
 use foldhash::{HashSet, quality::FixedState};
 
-use super::{cursor::SchemaCursor, dynamic, pairing};
+use super::{added, cursor::SchemaCursor, dynamic};
 use crate::{
-    schema::{Attribute, CustomType, Shape},
+    schema::{Added, Attribute, Contains, CustomType, Shape},
     value::Value,
 };
 
@@ -31,6 +31,12 @@ pub(super) struct Comparison {
     pub zero_is_unset: bool,
     /// An attribute that is absent on the right matches anything.
     pub unfilled_matches_any: bool,
+    /// The left is from the remote: `unreadable` attributes are passed over, and `ignore_added` holds.
+    pub has_habits: bool,
+    /// An attribute that is null is the same as one that is `""`, `0`, `false` or empty.
+    pub empty_is_null: bool,
+    /// Attributes with `replace_if` are passed over.
+    pub skips_replace_if: bool,
 }
 
 /// Attributes, by address, that a fingerprint leaves out.
@@ -65,6 +71,13 @@ pub(super) fn is_zero(value: &Value) -> bool {
     }
 }
 
+/// Whether a remote that omits what is empty would omit `value`.
+pub(super) fn is_empty(value: &Value) -> bool {
+    let has_no_members =
+        matches!(value, Value::Dynamic(_)) && value.fields().is_some_and(|f| f.values().is_empty());
+    value.is_absent() || is_zero(value.bare()) || has_no_members
+}
+
 impl Comparison {
     /// Two configured values.
     pub const SAME: Comparison = Comparison {
@@ -77,6 +90,9 @@ impl Comparison {
         ignores_types: false,
         zero_is_unset: false,
         unfilled_matches_any: false,
+        has_habits: false,
+        empty_is_null: false,
+        skips_replace_if: false,
     };
     /// A configuration asks for nothing that the state lacks.
     pub const UNCHANGED: Comparison = Comparison { unset_matches_any: true, ..Comparison::SAME };
@@ -91,13 +107,15 @@ impl Comparison {
     /// The engine's own comparison of a plan with a result.
     pub const EXACT: Comparison = Comparison { by_meaning: false, ..Comparison::KEPT };
 
-    fn passes_over(self, attribute: &Attribute) -> bool {
+    pub fn passes_over(self, attribute: &Attribute) -> bool {
         (self.by_meaning && attribute.write_only)
             || (self.settable_only && !attribute.is_settable())
+            || (self.has_habits && attribute.is_unreadable())
+            || (self.skips_replace_if && attribute.options().replace_if.is_some())
     }
 
     /// Whether the attribute's value on one side matches anything on the other.
-    fn matches_any(self, attribute: &Attribute, value: &Value, on_left: bool) -> bool {
+    pub fn matches_any(self, attribute: &Attribute, value: &Value, on_left: bool) -> bool {
         if on_left {
             self.unset_matches_any && value.is_null() && attribute.is_handler_computed()
         } else {
@@ -105,74 +123,30 @@ impl Comparison {
         }
     }
 
-    pub fn matches(self, cursor: SchemaCursor, left: &Value, right: &Value) -> bool {
-        if cursor.is_whole()
-            && (self.passes_over(cursor.attribute)
-                || self.matches_any(cursor.attribute, left, true)
-                || self.matches_any(cursor.attribute, right, false))
-        {
-            return true;
-        }
-        if left.is_unknown() || right.is_unknown() {
-            return self.unknown_matches_any;
-        }
-        if left.is_null() || right.is_null() {
-            return left == right
-                || (self.null_is_empty && left.is_absent() && right.is_absent())
-                || (self.zero_is_unset && is_zero(right));
-        }
-        let (lefts, rights) = (left.children(), right.children());
-        match cursor.shape {
-            Shape::Bool | Shape::Number(_) | Shape::String => {
-                left == right
-                    || self
-                        .canonical(cursor, left)
-                        .is_some_and(|l| Some(l) == self.canonical(cursor, right))
-            }
-            Shape::Any if !left.is_wholly_known() || !right.is_wholly_known() => {
-                self.unknown_matches_any
-            }
-            Shape::Any if self.left_is_answer => dynamic::means_the_same(left, right),
-            Shape::Any => {
-                left == right || (self.ignores_types && dynamic::differs_only_in_type(left, right))
-            }
-            _ if lefts.len() != rights.len() => false,
-            Shape::Map(_)
-                if left.fields().map(|f| f.names()) != right.fields().map(|f| f.names()) =>
-            {
-                false
-            }
-            Shape::Set(_) => self.all_pair(cursor, lefts, rights),
-            Shape::List(_) if self.by_meaning && cursor.is_multiset() => {
-                self.all_pair(cursor, lefts, rights)
-            }
-            _ => self.matches_in_order(cursor, lefts, rights),
-        }
-    }
-
-    pub fn matches_in_order(self, cursor: SchemaCursor, lefts: &[Value], rights: &[Value]) -> bool {
-        let mut pairs = lefts.iter().zip(rights).enumerate();
-        pairs.all(|(index, (left, right))| self.matches(cursor.child(index), left, right))
-    }
-
-    pub fn all_pair(self, cursor: SchemaCursor, lefts: &[Value], rights: &[Value]) -> bool {
-        if let ([left], [right]) = (lefts, rights) {
-            return self.matches(cursor.child(0), left, right);
-        }
-        pairing::pair(cursor.child(0), &[], lefts, rights, &[self]).iter().all(Option::is_some)
+    /// What the left may have beyond the right, at `cursor`.
+    pub fn added(self, cursor: SchemaCursor<'_>) -> Option<&Added> {
+        cursor.attribute.ignore_added().filter(|_| self.has_habits)
     }
 
     /// One value for all the leaves that mean the same, where that is more than one.
-    fn canonical(self, cursor: SchemaCursor, leaf: &Value) -> Option<Value> {
-        match (cursor.shape, leaf, cursor.attribute.custom_type()) {
-            _ if !self.by_meaning => None,
-            (Shape::Number(width), Value::Number(number), _) if width.is_float() => {
+    pub fn canonical(self, cursor: SchemaCursor, leaf: &Value) -> Option<Value> {
+        if !self.by_meaning || !cursor.attribute.contains(Contains::SEMANTIC_EQUALITY) {
+            return None;
+        }
+        let narrowed = match (cursor.shape, leaf) {
+            (Shape::Number(width), Value::Number(number)) if width.is_float() => {
                 width.narrow(number).map(Value::Number)
             }
-            (_, Value::String(text), Some(custom)) if custom != CustomType::Multiset => {
-                custom.canonical(text).ok().map(Value::String)
-            }
             _ => None,
+        };
+        // Where `normalize` fails, the value stands for itself, and a check says why.
+        let normal = cursor.attribute.normal_form(narrowed.as_ref().unwrap_or(leaf));
+        let normal = normal.ok().flatten().or(narrowed);
+        match (normal.as_ref().unwrap_or(leaf), cursor.attribute.custom_type()) {
+            (Value::String(text), Some(custom)) if custom != CustomType::Multiset => {
+                custom.canonical(text).ok().map(Value::String).or(normal)
+            }
+            _ => normal,
         }
     }
 
@@ -186,6 +160,17 @@ impl Comparison {
             || (cursor.is_whole() && self.matches_any(cursor.attribute, value, on_left))
     }
 
+    /// Whether `value` may match one that has more in it, or less.
+    fn may_differ_by_additions(self, cursor: SchemaCursor, value: &Value, on_left: bool) -> bool {
+        self.added(cursor).is_some()
+            && match cursor.shape {
+                _ if !on_left && value.is_null() => true,
+                Shape::Bool | Shape::Number(_) | Shape::Object(_) | Shape::Tuple(_) => false,
+                Shape::String => cursor.attribute.custom_type() == Some(CustomType::Json),
+                Shape::Any | Shape::List(_) | Shape::Set(_) | Shape::Map(_) => true,
+            }
+    }
+
     /// Adds to `mask` the attributes that match anything somewhere in `value`.
     pub fn find_wildcards(
         self,
@@ -194,11 +179,13 @@ impl Comparison {
         on_left: bool,
         mask: &mut Mask,
     ) {
-        if self.is_wildcard(cursor, value, on_left) {
-            if let Err(place) = mask.binary_search(&address(cursor.attribute)) {
-                mask.insert(place, address(cursor.attribute));
-            }
-        } else if !matches!(cursor.shape, Shape::Any) {
+        let is_wildcard = self.is_wildcard(cursor, value, on_left);
+        if (is_wildcard || self.may_differ_by_additions(cursor, value, on_left))
+            && let Err(place) = mask.binary_search(&address(cursor.attribute))
+        {
+            mask.insert(place, address(cursor.attribute));
+        }
+        if !is_wildcard && !matches!(cursor.shape, Shape::Any) {
             for (index, child) in value.children().iter().enumerate() {
                 self.find_wildcards(cursor.child(index), child, on_left, mask);
             }
@@ -223,6 +210,10 @@ impl Comparison {
         let is_masked = is_masked || search.mask.binary_search(&address(cursor.attribute)).is_ok();
         if self.is_wildcard(cursor, value, search.on_left) {
             search.open.push(place);
+        } else if let Some(inside) =
+            self.added(cursor).and_then(|_| added::structure(cursor, value))
+        {
+            find_untyped_leaves(&inside, place, &mut search.leaves);
         } else if matches!(cursor.shape, Shape::Any) || value.children().is_empty() {
             let leaf = self.fingerprint(cursor, value, &Mask::new());
             search.leaves.extend((is_masked && leaf != 0).then(|| hash((place, leaf))));
@@ -230,7 +221,7 @@ impl Comparison {
             for (index, child) in value.children().iter().enumerate() {
                 let step = match value.fields() {
                     Some(fields) => hash(&fields.names()[index]),
-                    None if cursor.is_unordered() => 0,
+                    None if cursor.is_unordered() || self.added(cursor).is_some() => 0,
                     None => index as u64,
                 };
                 self.find_masked(
@@ -247,7 +238,10 @@ impl Comparison {
     pub fn fingerprint(self, cursor: SchemaCursor, value: &Value, mask: &Mask) -> u64 {
         let is_left_out = mask.binary_search(&address(cursor.attribute)).is_ok()
             || (cursor.is_whole() && self.passes_over(cursor.attribute));
-        if is_left_out || value.is_absent() {
+        if is_left_out
+            || value.is_absent()
+            || (self.empty_is_null && cursor.is_whole() && is_empty(value))
+        {
             return 0;
         }
         let children = value.children().iter().enumerate();
@@ -259,7 +253,9 @@ impl Comparison {
                 let leaf = canonical.as_ref().unwrap_or(value);
                 if self.zero_is_unset && is_zero(leaf) { 0 } else { hash(leaf) }
             }
-            Shape::Any => dynamic::fingerprint(value),
+            Shape::Any => {
+                dynamic::fingerprint(self.canonical(cursor, value).as_ref().unwrap_or(value))
+            }
             _ if cursor.is_unordered() => {
                 children.fold(1, |sum, child| sum.wrapping_add(hash(child)))
             }
@@ -268,5 +264,16 @@ impl Comparison {
             }
             _ => children.fold(1, |all, child| hash((all, child))),
         }
+    }
+}
+
+/// Adds a hash of each string, number and bool in `value`, with its place but for indexes.
+fn find_untyped_leaves(value: &Value, place: u64, leaves: &mut Vec<u64>) {
+    if matches!(value.bare(), Value::Bool(_) | Value::Number(_) | Value::String(_)) {
+        leaves.push(hash((place, dynamic::fingerprint(value))));
+    }
+    for (index, child) in value.children().iter().enumerate() {
+        let name = value.fields().map(|fields| &fields.names()[index]);
+        find_untyped_leaves(child, hash((place, name)), leaves);
     }
 }

@@ -15,7 +15,7 @@ impl<'a> SchemaCursor<'a> {
         SchemaCursor { attribute, shape: &attribute.shape }
     }
 
-    /// The site of the value's child at `index`.
+    /// The place of the value's child at `index`.
     pub fn child(self, index: usize) -> SchemaCursor<'a> {
         match self.shape {
             Shape::Object(block) => SchemaCursor::of(&block.attributes()[index]),
@@ -35,6 +35,11 @@ impl<'a> SchemaCursor<'a> {
     /// Whether the order of the elements here means nothing.
     pub fn is_unordered(self) -> bool {
         matches!(self.shape, Shape::Set(_)) || self.is_multiset()
+    }
+
+    /// Whether an element here is known by its index alone.
+    pub fn is_positional(self) -> bool {
+        !self.is_unordered() && self.key().is_empty()
     }
 
     /// The indexes of the attributes that identify an element here. None means that all do.

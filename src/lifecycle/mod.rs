@@ -1,10 +1,19 @@
 //! Validating, planning and reconciling, and the engine's rules. All of it is pure.
+//!
+//! `validate` judges a configuration, `plan` and `replace` turn it into a plan, and `reconcile` lays a
+//! handler's answer over that plan or over the prior state. `rules` then finds what an engine would
+//! refuse, and `advice` the key that would mend it. All of them walk a value beside its schema with a
+//! `SchemaCursor`, ask one `Comparison` whether two values mean the same, and leave it to `pairing`
+//! which element of a collection is which.
 
+mod added;
+mod advice;
 mod comparison;
 mod configured;
 mod cursor;
 mod defaults;
 mod dynamic;
+mod equality;
 mod generated_config;
 mod kept_plan;
 mod pairing;
@@ -21,13 +30,16 @@ mod unanswered;
 mod validate;
 pub mod warnings;
 
+pub use advice::{Advice, Habit, advise};
 pub use configured::keep_configured;
 pub use cursor::SchemaCursor;
-pub use defaults::{fill_defaults, normalize_state, write_only_values};
+pub use defaults::{
+    fill_defaults, fill_provider_defaults, normalize_state, values_of, write_only_values,
+};
 pub use generated_config::config_for;
 pub use kept_plan::keep_plan;
 pub use plan::{HookAnswer, amend_plan, changed, plan};
-pub use reconcile::{Phase, reconcile};
+pub use reconcile::{Phase, Reading, Source, reconcile};
 pub use replace::{Leniency, holds_replaceable_zero, replacements};
 pub use reports::merge_reports;
 pub use rounding::looks_rounded;

@@ -120,13 +120,38 @@ fn unknown_for(attribute: &Attribute) -> Value {
 
 fn plan_object(block: &Block, config: &Value, stored: Prior) -> Value {
     let matched = stored.matched.filter(|matched| !matched.is_null());
-    config.map_children(|index, value| {
+    let planned = config.map_children(|index, value| {
         let stored = Prior {
             matched: matched.map(|p| p.child(index)),
             at_same_position: stored.at_same_position.child(index),
         };
         plan_attribute(&block.attributes()[index], value, stored)
-    })
+    });
+    match matched {
+        Some(prior) if block.contains(Contains::STABLE_UNLESS) => {
+            unsettle(block, config, prior, planned)
+        }
+        _ => planned,
+    }
+}
+
+/// `planned`, with an unknown for each stable value that is derived from one which changes.
+fn unsettle(block: &Block, config: &Value, prior: &Value, planned: Value) -> Value {
+    let changes = |name: &Text| {
+        block.position(name).is_some_and(|index| {
+            let cursor = SchemaCursor::of(&block.attributes()[index]);
+            planned.child(index).is_unknown()
+                || !Comparison::UNCHANGED.matches(cursor, config.child(index), prior.child(index))
+        })
+    };
+    let next = planned.map_children(|index, value| {
+        let attribute = &block.attributes()[index];
+        let is_derived = config.child(index).is_null() || !attribute.is_settable();
+        let is_stale = is_derived && attribute.options().stable_unless.iter().any(changes);
+        if is_stale { unknown_for(attribute) } else { value.clone() }
+    });
+    // What has become unknown may be what another is derived from.
+    if next == planned { next } else { unsettle(block, config, prior, next) }
 }
 
 fn plan_attribute(attribute: &Attribute, config: &Value, stored: Prior) -> Value {

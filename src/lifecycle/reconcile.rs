@@ -1,10 +1,15 @@
 //! Lays a handler's answer over the plan or the prior state.
 
-use super::{comparison::Comparison, cursor::SchemaCursor, dynamic, pairing, rounding};
+use super::{
+    added,
+    comparison::{Comparison, is_empty},
+    cursor::SchemaCursor,
+    dynamic, pairing, rounding,
+};
 use crate::{
     coerce::{Rules, convert_leniently},
-    schema::{Attribute, Block, Shape},
-    value::{Value, ValueError},
+    schema::{Added, Attribute, Block, Contains, Nesting, Shape, Syntax},
+    value::{Fields, Value, ValueError},
 };
 
 /// What an answer is laid over.
@@ -32,22 +37,47 @@ pub struct Reconciled {
     pub rounded: Vec<ValueError>,
 }
 
+/// Whose word an answer is, which decides whether the habits of the remote explain it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Source {
+    /// The handler's own, as in a plan hook.
+    #[default]
+    Handler,
+    /// The remote's, when it is asked to make or change something, or to look it up.
+    Response,
+    /// The remote's, on the whole of an object that is in state.
+    Read,
+    /// The remote's, on an object of which there is only an import's stub, or nothing.
+    FirstRead,
+}
+
+/// How an answer is to be taken.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reading {
+    /// Whose word it is.
+    pub source: Source,
+    /// It leaves out what is empty.
+    pub omits_empty: bool,
+    /// It may have attributes that the schema lacks.
+    pub ignore_unknown_keys: bool,
+}
+
 /// Converts `answer` and lays it over `base`, keeping every value whose meaning it doesn't change.
 pub fn reconcile(
     block: &Block,
     base: &Value,
     answer: &Value,
     phase: Phase,
-    ignore_unknown_keys: bool,
+    reading: Reading,
 ) -> Reconciled {
     let (answer, rounded) = rounding::restore(block, base, answer, phase != Phase::Read);
-    let (answer, mut faults) =
-        convert_leniently(&answer, block.constraint(), Rules::Overlay { ignore_unknown_keys });
+    let rules = Rules::Overlay { ignore_unknown_keys: reading.ignore_unknown_keys };
+    let (answer, mut faults) = convert_leniently(&answer, block.constraint(), rules);
     for fault in faults.iter_mut().filter(|fault| fault.values.iter().any(rounding::looks_rounded))
     {
         fault.problem = format!("{}. Perhaps {}", fault.problem, rounding::REMEDY);
     }
-    let overlay = Overlay { phase, is_frozen: false };
+    let overlay = Overlay::new(phase, reading);
     let value = match answer {
         Value::Object(_) => overlay.object(block, &answer, base),
         _ => overlay.unanswered(base),
@@ -55,19 +85,54 @@ pub fn reconcile(
     Reconciled { value, faults, rounded }
 }
 
+/// Lays one part of a converted answer from `source` over `base`.
+pub(super) fn reconcile_part(
+    cursor: SchemaCursor,
+    answer: &Value,
+    base: &Value,
+    source: Source,
+) -> Value {
+    let overlay = Overlay::new(Phase::Read, Reading { source, ..Reading::default() });
+    match cursor.is_whole() {
+        true => overlay.attribute(cursor.attribute, answer, base),
+        false => overlay.value(cursor, answer, base),
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Overlay {
     phase: Phase,
+    source: Source,
+    omits_empty: bool,
     /// Inside a multiset that is planned as its whole prior value, which leaves no room for a
     /// computed value to change. The next read brings the change.
     is_frozen: bool,
+    /// In or inside an attribute that users can't set.
+    is_computed: bool,
+    /// In or inside an attribute that a read can't clear by leaving it out.
+    survives_omission: bool,
 }
 
 impl Overlay {
+    fn new(phase: Phase, Reading { source, omits_empty, .. }: Reading) -> Overlay {
+        Overlay {
+            phase,
+            source,
+            omits_empty,
+            is_frozen: false,
+            is_computed: false,
+            survives_omission: false,
+        }
+    }
+
+    fn is_read(self) -> bool {
+        matches!(self.source, Source::Read | Source::FirstRead)
+    }
+
     /// For a part of the answer that has nothing beneath it, and so is taken as it is.
     fn over_nothing(self) -> Overlay {
         let phase = if self.phase == Phase::Update { Phase::Update } else { Phase::Read };
-        Overlay { phase, is_frozen: false }
+        Overlay { phase, is_frozen: false, ..self }
     }
 
     fn element(self, cursor: SchemaCursor, answer: &Value, base: Option<&Value>) -> Value {
@@ -88,10 +153,12 @@ impl Overlay {
         let is_new = !matches!(base, Value::Object(_));
         block.object(|index, attribute| match answer.child(index) {
             _ if attribute.write_only => Value::Null,
-            left_out if is_new && left_out.is_unknown() => match attribute.unset() {
-                Value::Null => self.over_nothing().unanswered(left_out),
-                unset => unset,
-            },
+            left_out if is_new && left_out.is_unknown() && !self.inside(attribute).clears() => {
+                match attribute.unset() {
+                    Value::Null => self.over_nothing().unanswered(left_out),
+                    unset => unset,
+                }
+            }
             answer if is_new => self.over_nothing().attribute(attribute, answer, &Value::UNKNOWN),
             answer => self.attribute(attribute, answer, base.child(index)),
         })
@@ -108,7 +175,15 @@ impl Overlay {
                 && cursor.is_multiset()
                 && attribute.shape.block().is_some()
                 && base.is_wholly_known());
-        let value = Overlay { is_frozen, ..self }.value(cursor, answer, base);
+        let inner = Overlay { is_frozen, ..self.inside(attribute) };
+        let value = if attribute.is_unreadable() && self.source != Source::Handler {
+            inner.unreadable(cursor, answer, base)
+        } else if self.omits_empty && (is_empty(answer) || (answer.is_unknown() && inner.clears()))
+        {
+            inner.empty(attribute, answer, base)
+        } else {
+            inner.value(cursor, answer, base)
+        };
         if value.is_null() && attribute.is_block() { attribute.absent() } else { value }
     }
 
@@ -118,20 +193,23 @@ impl Overlay {
         if answer.is_unknown() || echoes_unknown {
             return self.unanswered(base);
         }
+        let kept = self.without_added(cursor, answer, base);
+        let answer = kept.as_ref().unwrap_or(answer);
+        let is_same = || base.is_wholly_known() && Comparison::ANSWER.matches(cursor, answer, base);
         match cursor.shape {
             Shape::Any
                 if self.phase == Phase::Plan && !base.is_unknown() && !base.is_wholly_known() =>
             {
                 base.clone()
             }
+            Shape::Any if cursor.attribute.contains(Contains::NORMALIZE) && is_same() => {
+                base.clone()
+            }
             Shape::Any => dynamic::retype(answer, base),
             _ if answer.is_absent() && base.is_absent() => base.clone(),
             _ if answer.is_absent() => answer.clone(),
-            Shape::Bool | Shape::Number(_) | Shape::String => {
-                let is_same =
-                    !base.is_unknown() && Comparison::ANSWER.matches(cursor, answer, base);
-                if is_same { base } else { answer }.clone()
-            }
+            Shape::Bool | Shape::Number(_) | Shape::String if is_same() => base.clone(),
+            Shape::Bool | Shape::Number(_) | Shape::String => answer.clone(),
             Shape::Object(block) => self.object(block, answer, base),
             Shape::Map(_) => answer.map_children(|index, element| {
                 let key = answer.fields().map_or("", |fields| &fields.names()[index]);
@@ -143,14 +221,14 @@ impl Overlay {
     }
 
     fn elements(self, cursor: SchemaCursor, answer: &Value, base: &Value) -> Value {
-        let (answers, olds, key) = (answer.children(), base.children(), cursor.key());
-        if !cursor.is_unordered() && key.is_empty() && answers.len() == olds.len() {
+        let (answers, olds) = (answer.children(), base.children());
+        if cursor.is_positional() && answers.len() == olds.len() {
             return answer.map_children(|index, element| {
                 self.value(cursor.child(index), element, &olds[index])
             });
         }
         let element = cursor.child(0);
-        let matches = pair_answered(cursor, answers, olds);
+        let matches = self.pair(cursor, answers, olds);
 
         let mut order: Vec<usize> = (0..answers.len()).collect();
         let are_all_paired = answers.len() == olds.len() && matches.iter().all(Option::is_some);
@@ -162,6 +240,144 @@ impl Overlay {
             self.element(cursor.child(index), &answers[index], matched)
         }))
     }
+
+    fn comparison(self) -> Comparison {
+        let has_habits = self.source != Source::Handler;
+        Comparison { has_habits, empty_is_null: self.omits_empty, ..Comparison::ANSWER }
+    }
+
+    fn pair(
+        self,
+        collection: SchemaCursor,
+        answers: &[Value],
+        olds: &[Value],
+    ) -> Vec<Option<usize>> {
+        let (element, key) = (collection.child(0), collection.key());
+        let has_settable = element.shape.block().is_some_and(|block| {
+            collection.attribute.is_settable()
+                && block.attributes().iter().any(Attribute::is_settable)
+        });
+        // What agrees in its computed values too is paired first, so that twins keep their own.
+        let mut comparisons = vec![self.comparison()];
+        if has_settable && key.is_empty() {
+            comparisons.push(Comparison { settable_only: true, ..self.comparison() });
+        }
+        pairing::pair(element, &key, answers, olds, &comparisons)
+    }
+}
+
+/// The habits of the remote.
+impl Overlay {
+    fn inside(self, attribute: &Attribute) -> Overlay {
+        if !self.omits_empty {
+            return self;
+        }
+        // To clear these would destroy the object, lose it, or lose a secret.
+        let is_vital = attribute.replace || attribute.identity || attribute.sensitive;
+        Overlay {
+            is_computed: self.is_computed || !attribute.is_settable(),
+            survives_omission: self.survives_omission || is_vital || attribute.is_unreadable(),
+            ..self
+        }
+    }
+
+    /// Whether an attribute that the answer leaves out here is empty.
+    fn clears(self) -> bool {
+        self.omits_empty && self.is_read() && !self.is_computed && !self.survives_omission
+    }
+
+    /// The value of an attribute that is empty in the answer, or cleared by it.
+    fn empty(self, attribute: &Attribute, answer: &Value, base: &Value) -> Value {
+        if let (Syntax::Block(Nesting::Group), Shape::Object(block)) =
+            (attribute.syntax, &attribute.shape)
+        {
+            return self.object(block, &block.object(|_, _| answer.clone()), base);
+        }
+        let is_chosen = self.is_computed || attribute.is_handler_computed();
+        let is_first = base.is_unknown() || (self.source == Source::FirstRead && base.is_null());
+        let is_spelled_out = !answer.is_null() && !answer.is_unknown();
+        // What nobody can leave unset has no reason to be null, where the remote has a value.
+        let fills_null = is_chosen && is_spelled_out && self.is_read() && base.is_null();
+        let is_of_stub = self.source == Source::FirstRead && answer.is_unknown();
+        if !is_first && !fills_null && (is_empty(base) || is_of_stub) {
+            return base.clone();
+        }
+        let is_never_null = match is_chosen {
+            true => attribute.not_null,
+            false => attribute.has_default() || attribute.is_required(),
+        };
+        if is_spelled_out && (is_chosen || is_never_null || !is_first) {
+            answer.clone()
+        } else if is_never_null {
+            attribute.zero()
+        } else {
+            Value::Null
+        }
+    }
+
+    /// `base`, in which only a response fills in what is unknown.
+    fn unreadable(self, cursor: SchemaCursor, answer: &Value, base: &Value) -> Value {
+        if base.is_wholly_known() || self.is_read() || answer.is_unknown() {
+            return self.unanswered(base);
+        }
+        if base.is_unknown() {
+            return self.value(cursor, answer, base);
+        }
+        let is_aligned = answer.children().len() == base.children().len()
+            && (base.children().len() == 1 || !cursor.is_unordered());
+        base.map_children(|index, part| {
+            let answered = match base.fields() {
+                Some(fields) => answer.get(&fields.names()[index]),
+                None => answer.children().get(index).filter(|_| is_aligned),
+            };
+            self.unreadable(cursor.child(index), answered.unwrap_or(&Value::UNKNOWN), part)
+        })
+    }
+
+    /// `answer` without the elements or members that the remote has added to it, if it may have.
+    fn without_added(self, cursor: SchemaCursor, answer: &Value, base: &Value) -> Option<Value> {
+        let added = self.comparison().added(cursor)?;
+        let drops_anything = matches!(added, Added::Anything);
+        let is_left_to_handler = base.is_null() && cursor.attribute.is_handler_computed();
+        if drops_anything
+            && (base.is_unknown() || is_left_to_handler || self.source == Source::FirstRead)
+        {
+            return None;
+        }
+        let (answers, olds) = (answer.children(), base.children());
+        match (cursor.shape, answer.bare()) {
+            _ if drops_anything && base.is_null() => Some(base.clone()),
+            (Shape::Map(_), Value::Map(fields)) => {
+                let kept = fields
+                    .iter()
+                    .filter(|(key, _)| base.get(key).is_some() || !added::covers_key(added, key));
+                let kept: Fields = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
+                Some(Value::Map(kept))
+            }
+            // An object that changed in its place is the same one, and keeps its computed values.
+            (Shape::List(element), _)
+                if matches!(**element, Shape::Object(_))
+                    && cursor.is_positional()
+                    && answers.len() == olds.len() =>
+            {
+                None
+            }
+            (Shape::List(_) | Shape::Set(_), Value::List(_) | Value::Set(_)) => {
+                let in_order = cursor
+                    .is_positional()
+                    .then(|| self.comparison().pair_in_order(cursor, answers, olds));
+                let partners = in_order
+                    .filter(|partners| partners.iter().flatten().count() == olds.len())
+                    .unwrap_or_else(|| self.pair(cursor, answers, olds));
+                let key = cursor.key();
+                let kept = answers.iter().zip(partners).filter(|(element, partner)| {
+                    partner.is_some() || !added::covers_element(added, element, &key)
+                });
+                Some(answer.with_children(kept.map(|(element, _)| element.clone())))
+            }
+            _ => added::from_leaf(cursor, added, answer, base),
+        }
+    }
 }
 
 /// For each of `answers`, the elements at `collection`, the index of its partner among `olds`.
@@ -170,14 +386,5 @@ pub(super) fn pair_answered(
     answers: &[Value],
     olds: &[Value],
 ) -> Vec<Option<usize>> {
-    let (element, key) = (collection.child(0), collection.key());
-    let has_settable = element.shape.block().is_some_and(|block| {
-        collection.attribute.is_settable() && block.attributes().iter().any(Attribute::is_settable)
-    });
-    // What agrees in its computed values too is paired first, so that twins keep their own.
-    let mut comparisons = vec![Comparison::ANSWER];
-    if has_settable && key.is_empty() {
-        comparisons.push(Comparison { settable_only: true, ..Comparison::ANSWER });
-    }
-    pairing::pair(element, &key, answers, olds, &comparisons)
+    Overlay::new(Phase::Read, Reading::default()).pair(collection, answers, olds)
 }

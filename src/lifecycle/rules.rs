@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     schema::{Attribute, Block, Contains, Shape},
-    value::{MAX_FAULTS, PathRef, Refinements, Value, ValueError},
+    value::{MAX_FAULTS, PathRef, Refinements, Value, ValueError, ValueErrorKind},
 };
 
 /// What the engine would call an invalid plan. `config` is as the engine gave it.
@@ -107,7 +107,8 @@ impl Faults {
 
     fn differs(&mut self, planned: &Value, result: &Value, at: &PathRef, remedy: &str) {
         let problem = format!("the plan has {{}} but the answer has {{}}; {remedy}");
-        self.note(ValueError::new(at, problem).showing(planned).showing(result));
+        let fault = ValueError::new(at, problem).of_kind(ValueErrorKind::Contradiction);
+        self.note(fault.showing(planned).showing(result));
     }
 
     fn planned_object(&mut self, block: &Block, values: Planning, at: &PathRef) {

@@ -2,13 +2,15 @@
 
 use super::{
     cursor::SchemaCursor,
-    defaults::{default_if_null, rewrite},
+    defaults::{default_if_null, fill_defaults, rewrite, rewrite_object},
     pairing,
 };
 use crate::{
     coerce::check_precision,
-    schema::{Attribute, Block, Contains, Nesting, Shape, Syntax, parse_duration},
-    value::{PathRef, Text, Value, ValueError},
+    schema::{
+        Attribute, Block, Contains, Nesting, Shape, Syntax, Validation, Validators, parse_duration,
+    },
+    value::{PathRef, Text, Value, ValueError, ValueErrorKind},
 };
 
 /// A large collection could have the same fault in every element.
@@ -56,6 +58,7 @@ impl Findings {
     }
 
     fn object(&mut self, block: &Block, object: &Value, at: &PathRef) {
+        let earlier_errors = self.errors.len();
         let named = |name: &Text| {
             let index = block.position(name)?;
             is_set(&block.attributes()[index], object.child(index))
@@ -63,17 +66,28 @@ impl Findings {
         for (attribute, value) in block.attributes().iter().zip(object.children()) {
             let at = PathRef::Attribute(at, &attribute.name);
             self.attribute(attribute, value, &at);
-            let validators = &attribute.options().validators;
+            let Validators {
+                conflicts_with,
+                requires,
+                // `check_leaf` and `check_length` judge these.
+                one_of: _,
+                min: _,
+                max: _,
+                pattern: _,
+                min_length: _,
+                max_length: _,
+            } = &attribute.options().validators;
             let is_used = || is_set(attribute, value) == Some(true);
-            for other in
-                validators.conflicts_with.iter().filter(|o| is_used() && named(o) == Some(true))
-            {
+            for other in conflicts_with.iter().filter(|o| is_used() && named(o) == Some(true)) {
                 self.refuse(&at, format!("this can't be set together with {other}; remove one"));
             }
-            for other in validators.requires.iter().filter(|o| is_used() && named(o) == Some(false))
-            {
+            for other in requires.iter().filter(|o| is_used() && named(o) == Some(false)) {
                 self.refuse(&at, format!("this needs {other} too; set both or neither"));
             }
+        }
+        // A condition may count on what the other checks hold an object to.
+        if !block.validations.is_empty() && self.errors.len() == earlier_errors {
+            self.validations(block, object, at);
         }
         let exactly = block.exactly_one_of.iter().map(|group| (group, "exactly", 1));
         let at_least = block.at_least_one_of.iter().map(|group| (group, "at least", usize::MAX));
@@ -85,6 +99,30 @@ impl Findings {
                     format!("set {how_many} one of {}; {set} are set", group.join(", ")),
                 );
             }
+        }
+    }
+
+    /// Judges the `validation` blocks, which see the object with its defaults.
+    fn validations(&mut self, block: &Block, object: &Value, at: &PathRef) {
+        let waiting =
+            rewrite_object(block, object, Contains::PROVIDER_DEFAULT, &|attribute, value| {
+                (value.is_null() && attribute.options().default_from.is_some())
+                    .then_some(Value::UNKNOWN)
+            });
+        let object = fill_defaults(block, &waiting);
+        for Validation { condition, error_message } in &block.validations {
+            let message = condition.holds(&[&object]).and_then(|holds| {
+                (holds == Some(false)).then(|| error_message.call(&[&object])).transpose()
+            });
+            let fault = match message {
+                Ok(None) => continue,
+                Ok(Some(message)) => match message.as_str() {
+                    Some(message) => ValueError::new(at, message),
+                    None => ValueError::new(at, condition.refusal("this condition is false").0),
+                },
+                Err(error) => error.of("validation", at),
+            };
+            self.note(Err(fault.of_kind(ValueErrorKind::Validation)));
         }
     }
 
@@ -134,7 +172,10 @@ impl Findings {
     fn value(&mut self, cursor: SchemaCursor, value: &Value, at: &PathRef) {
         match (cursor.shape, value) {
             (_, Value::Null | Value::Unknown(_)) => {}
-            (Shape::Any, _) => self.note(check_precision(value, at)),
+            (Shape::Any, _) => {
+                self.note(check_precision(value, at));
+                self.note(cursor.attribute.check_normal_form(value, at));
+            }
             (Shape::Object(block), _) => self.object(block, value, at),
             (Shape::Bool | Shape::Number(_) | Shape::String, _) => {
                 let checked = cursor.attribute.check_leaf(cursor.shape, value, at);

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use super::cursor::SchemaCursor;
 use super::rounding::{looks_rounded, nearest_float};
 use crate::{
     coerce::Width,
-    schema::{Block, Shape},
+    schema::{Block, Contains, Shape},
     value::{MAX_FAULTS, PathRef, Value, ValueError},
 };
 
@@ -83,4 +84,27 @@ pub fn left_in_an_envelope(block: &Block, answer: &Value) -> Option<ValueError> 
     let problem = "the attributes are inside this key, which the schema lacks, so all were \
         dropped; answer with what it holds";
     Some(ValueError::new(&PathRef::Attribute(&PathRef::Root, key), problem))
+}
+
+/// The leaves of `state` on which `normalize` fails, and which are so compared as they are spelled.
+pub fn without_normal_form(block: &Block, state: &Value) -> Vec<ValueError> {
+    fn find(cursor: SchemaCursor, value: &Value, at: &PathRef, found: &mut Vec<ValueError>) {
+        match cursor.shape {
+            _ if !cursor.attribute.contains(Contains::NORMALIZE) || found.len() >= MAX_FAULTS => {}
+            Shape::Bool | Shape::Number(_) | Shape::String | Shape::Any => {
+                found.extend(cursor.attribute.check_normal_form(value, at).err());
+            }
+            _ => {
+                for (index, child) in value.children().iter().enumerate() {
+                    find(cursor.child(index), child, &at.child(value, index), found);
+                }
+            }
+        }
+    }
+    let mut found = Vec::new();
+    for (attribute, value) in block.attributes().iter().zip(state.children()) {
+        let at = PathRef::Attribute(&PathRef::Root, &attribute.name);
+        find(SchemaCursor::of(attribute), value, &at, &mut found);
+    }
+    found
 }

@@ -3,7 +3,7 @@
 use super::Target;
 use crate::{
     handler::{Answer, Call, Cause, Checkpoint, Dialect, HandlerError, Method},
-    lifecycle::{Phase, reconcile, warnings},
+    lifecycle::{Phase, Reading, Source, reconcile, warnings},
     schema::{Diagnostic, Numbers},
     value::{Value, ValueError},
 };
@@ -17,6 +17,8 @@ pub(super) struct Finished<'a> {
     pub call: Call,
     pub dialect: Dialect,
     pub result: Result<Answer, HandlerError>,
+    /// It read an object of which there was only an import's stub.
+    pub is_of_stub: bool,
 }
 
 impl Finished<'_> {
@@ -120,10 +122,25 @@ impl Finished<'_> {
     }
 
     fn explain(&self, summary: &str, fault: &ValueError) -> Diagnostic {
-        let mut diagnostic = self.target.invalid(summary, fault);
+        let mut diagnostic = self.target.invalid(summary, &self.target.with_advice(fault));
         // The answer may have a secret in an attribute that isn't marked as one.
         diagnostic.detail = self.scrub(&diagnostic.detail);
         diagnostic
+    }
+
+    fn reading(&self) -> Reading {
+        let source = match self.call.method {
+            Method::Read if !self.is_of_stub => Source::Read,
+            Method::Read | Method::Import | Method::List => Source::FirstRead,
+            Method::Create | Method::Update | Method::Delete | Method::Data | Method::Open => {
+                Source::Response
+            }
+            _ => Source::Handler,
+        };
+        // An import hook need give only what the read needs.
+        let is_whole = source != Source::Handler && self.call.method != Method::Import;
+        let omits_empty = is_whole && self.target.schema.omits_empty == Some(true);
+        Reading { source, omits_empty, ignore_unknown_keys: self.dialect.ignore_unknown_keys }
     }
 
     /// Lays `answer` over `base`, and adds an error for each part that is unusable.
@@ -148,7 +165,9 @@ impl Finished<'_> {
                 doubt.map(|d| self.warning("Nothing of the handler's answer was used", &d)),
             );
         }
-        let reconciled = reconcile(block, base, answer, phase, ignore_unknown_keys);
+        let reconciled = reconcile(block, base, answer, phase, self.reading());
+        let unnormalized = warnings::without_normal_form(block, &reconciled.value).into_iter();
+        diagnostics.extend(unnormalized.map(|d| self.warning("A value has no normal form", &d)));
         diagnostics.extend(reconciled.faults.iter().map(|fault| self.unusable(fault)));
         diagnostics.extend(reconciled.rounded.iter().map(|fault| {
             let error = self.target.invalid("The handler rounded an integer", fault);

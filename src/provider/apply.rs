@@ -1,9 +1,11 @@
 //! Creating, updating and deleting. Whatever fails, what exists stays in state.
 
-use super::{Outcome, Request, Session, Target, answer::Finished, private::Private};
+use super::{
+    Outcome, Request, Session, Target, answer::Finished, locks::lock_of, private::Private,
+};
 use crate::{
     handler::Method,
-    lifecycle::{self, Phase, rules},
+    lifecycle::{self, Phase, Reading, Source, rules},
     schema::{Block, Contains, Diagnostic, has_errors},
     value::{Text, Value},
 };
@@ -54,9 +56,17 @@ impl Session {
             call = call.prior(prior)?;
         }
         call.params.changed = (method == Method::Update).then(|| changed.clone());
+        let locked = if method == Method::Create { planned } else { prior };
+        let settings = self.settings.lock().configured.clone();
+        call.lock = lock_of(target.schema, locked, &settings).map_err(|fault| {
+            target.invalid(&format!("{} was left as it is", target.name), &fault)
+        })?;
         let finished = call.send(&mut outcome.diagnostics).await;
         let reported = finished.reported();
         private.keep(reported.private);
+        if method == Method::Create && (finished.result.is_ok() || reported.state.is_some()) {
+            private.note_creation(target.schema);
+        }
 
         let diagnostics = &mut outcome.diagnostics;
         match finished.answer() {
@@ -81,7 +91,7 @@ impl Session {
                 private.keep(answer.private.clone());
             }
             Err(_) if method == Method::Update && finished.is_unsupported() => {
-                outcome.state = update_in_state_only(target, request)?;
+                outcome.state = update_in_state_only(target, request, &private)?;
             }
             Err(failure) => {
                 diagnostics.push(failure);
@@ -96,6 +106,7 @@ impl Session {
                 return Ok(());
             }
         }
+        private.is_imported = false;
         private.unfilled.retain(|name| !changed.contains(name));
         private.has_real_zeros = lifecycle::holds_replaceable_zero(block, &outcome.state);
         outcome.keep_private(private, block, config);
@@ -121,7 +132,8 @@ fn complete(
     let phase = if prior.is_null() { Phase::Apply } else { Phase::Update };
     let state = finished.merge_answer(planned, answer, phase, diagnostics);
     let (state, lost) = lifecycle::fill_unanswered(block, prior, &state);
-    if !has_errors(diagnostics) {
+    // A remote that omits what is empty leaves out a value that has become so.
+    if !has_errors(diagnostics) && finished.target.schema.omits_empty != Some(true) {
         let summary = format!("The update of {} lost a computed value", finished.target.name);
         diagnostics.extend(lost.iter().map(|value| finished.warning(&summary, value)));
     }
@@ -163,9 +175,17 @@ fn hold_to_plan(
 
 /// An update for a handler that has none. It can store a change only where none is due remotely:
 /// null against empty, or a change to a `replace` attribute that planning chose not to replace for.
-fn update_in_state_only(target: Target, request: &Request) -> Result<Value, Diagnostic> {
+fn update_in_state_only(
+    target: Target,
+    request: &Request,
+    private: &Private,
+) -> Result<Value, Diagnostic> {
     let (block, Request { prior, planned, .. }) = (target.block(), request);
-    let kept = lifecycle::reconcile(block, planned, prior, Phase::Apply, false).value;
+    // An import took the remote's word for what it adds, and has no value for what it hides.
+    let source = if private.is_imported { Source::Response } else { Source::Handler };
+    let omits_empty = target.schema.omits_empty == Some(true);
+    let reading = Reading { source, omits_empty, ..Reading::default() };
+    let kept = lifecycle::reconcile(block, planned, prior, Phase::Apply, reading).value;
     let really_changed = lifecycle::changed(block, &kept, planned);
     let needs_handler = |name: &&Text| {
         let is_first_value = prior.get(name).is_some_and(|value| value.children().is_empty());

@@ -9,7 +9,7 @@ use crate::{
     handler::{Answer, Call, CallContext, Dialect, HandlerError, MergeStates, Method, Params},
     lifecycle::{fill_defaults, merge_reports},
     schema::{Contains, Diagnostic, Kind, Secrets},
-    value::{ByteSize, MAX_FAULTS, PathRef, Value, json},
+    value::{ByteSize, MAX_FAULTS, PathRef, Text, Value, json},
 };
 
 /// With a plan's three copies of the object, private data must fit in one message, as Base64.
@@ -28,6 +28,8 @@ pub(super) struct Dispatch<'a> {
     pub params: Params,
     pub secrets: Secrets,
     pub progress: Option<mpsc::Sender<String>>,
+    /// The text of the lock that it holds while it runs.
+    pub lock: Option<Text>,
 }
 
 impl Session {
@@ -63,6 +65,7 @@ impl Session {
             },
             secrets: settings.secrets.clone(),
             progress: None,
+            lock: None,
         }
     }
 
@@ -140,7 +143,10 @@ impl<'a> Dispatch<'a> {
         let call = Call { method, kind: target.kind, params, context: Arc::new(context) };
 
         let handler = session.pipeline.handler();
-        let mut result = call_until(handler, &call, self.timeout).await;
+        let mut result = match session.pipeline.locks.take(self.lock, &call.context).await {
+            Ok(_held) => call_until(handler, &call, self.timeout).await,
+            Err(stopped) => Err(stopped),
+        };
         diagnostics.extend(refuse_large_private(&call, &mut result));
         let reported = call.context.reported();
         call.context.finish(|secrets| {
@@ -151,7 +157,7 @@ impl<'a> Dispatch<'a> {
             answered.chain(&reported.state).for_each(|state| learn_secrets(secrets, target, state));
         });
 
-        let finished = Finished { target, call, dialect, result };
+        let finished = Finished { target, call, dialect, result, is_of_stub: false };
         if let Ok(answer) = &finished.result {
             diagnostics.extend(answer.warnings.iter().take(MAX_WARNINGS).map(|warning| {
                 let message = Diagnostic::error(

@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use super::{Session, Target};
 use crate::{
     handler::Method,
-    lifecycle::{Phase, fill_defaults, normalize_state},
+    lifecycle::{Phase, normalize_state},
     schema::{Diagnostic, Kind, has_errors},
     value::{Text, Value},
 };
@@ -50,7 +50,7 @@ impl Session {
     ) -> Result<(), Diagnostic> {
         self.require_settings(&format!("{} can't be listed yet", target.name))?;
         let resource = self.pipeline.target(Kind::Resource, target.name)?;
-        let config = fill_defaults(target.block(), &target.arguments(config));
+        let config = self.with_defaults(target, &target.arguments(config))?;
         let (mut cursor, mut seen) = (Value::Null, BTreeSet::new());
         while limit > 0 && !found.is_closed() {
             let mut call = self.dispatch(target, Method::List, &config).config(&config)?;

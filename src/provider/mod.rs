@@ -6,12 +6,14 @@
 //! deadline and repeats it where that is safe, and `answer` turns the result into a state or a
 //! diagnostic.
 
+mod advice;
 mod answer;
 mod apply;
 mod call;
 mod function;
 mod import;
 mod list;
+mod locks;
 mod outcome;
 mod pipeline;
 mod plan;

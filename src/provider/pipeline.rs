@@ -1,6 +1,6 @@
 //! A provider as a whole: what it declares, and what does its work.
 
-use super::Target;
+use super::{Target, locks::Locks};
 use crate::{
     handler::Handler,
     schema::{Diagnostic, Kind, ProviderSchema},
@@ -10,12 +10,13 @@ use crate::{
 pub struct Pipeline {
     pub(super) schema: ProviderSchema,
     pub(super) handler: Box<dyn Handler>,
+    pub(super) locks: Locks,
 }
 
 impl Pipeline {
     /// Joins the two. The schema must have passed [`ProviderSchema::check`].
     pub fn new(schema: ProviderSchema, handler: Box<dyn Handler>) -> Pipeline {
-        Pipeline { schema, handler }
+        Pipeline { schema, handler, locks: Locks::default() }
     }
 
     /// What the provider declares.

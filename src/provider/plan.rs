@@ -3,9 +3,9 @@
 use super::{Outcome, Request, Session, Target, private::Private};
 use crate::{
     handler::Method,
-    lifecycle::{self, HookAnswer, Leniency, Phase, fill_defaults, rules},
-    schema::{Diagnostic, Hook},
-    value::{Path, Step, Value},
+    lifecycle::{self, HookAnswer, Leniency, Phase, rules},
+    schema::{Attribute, Contains, Diagnostic, Hook},
+    value::{Path, Step, Text, Value},
 };
 
 impl Session {
@@ -27,20 +27,33 @@ impl Session {
     ) -> Result<(), Diagnostic> {
         let (block, prior) = (target.block(), &request.prior);
         let private = Private::decode(&request.private)?;
-        let config = fill_defaults(block, &request.config);
-        let leniency =
-            Leniency { zero_is_unset: !private.has_real_zeros, unfilled: &private.unfilled };
+        let config = self.with_defaults(target, &request.config)?;
+        let leniency = Leniency {
+            zero_is_unset: !private.has_real_zeros,
+            unfilled: &private.unfilled,
+            is_imported: private.is_imported,
+            omits_empty: target.schema.omits_empty == Some(true),
+        };
+        let replacements = |leniency| {
+            lifecycle::replacements(block, prior, &config, leniency).map_err(|fault| {
+                target.invalid(&format!("{} can't be planned", target.name), &fault)
+            })
+        };
         outcome.state = lifecycle::plan(block, prior, &config);
-        outcome.replace = lifecycle::replacements(block, prior, &config, leniency);
+        outcome.replace = replacements(leniency)?;
         if target.schema.has(Hook::Plan) {
             // In a replacement, the engine hands over the private data of the old object.
             let own = if prior.is_null() { Private::default() } else { private.clone() };
             Box::pin(self.ask_plan_hook(outcome, target, request, &config, own)).await?;
         }
-        if outcome.replace.is_empty() && !private.unfilled.is_empty() {
-            let strict = Leniency { unfilled: &[], ..leniency };
-            let first_values = lifecycle::replacements(block, prior, &config, strict);
-            outcome.diagnostics.extend(first_values.iter().map(|path| only_stored(target, path)));
+        if outcome.replace.is_empty() && !prior.is_null() && !private.unfilled.is_empty() {
+            let first_values = replacements(Leniency { unfilled: &[], ..leniency })?;
+            for name in &private.unfilled {
+                let path = Path::attribute(name.clone());
+                let warning = first_unreadable(target, name, prior, &config)
+                    .or_else(|| first_values.contains(&path).then(|| only_stored(target, &path)));
+                outcome.diagnostics.extend(warning);
+            }
         }
         let faults = rules::check_plan(block, prior, &request.config, &outcome.state);
         let summary = || format!("The plan for {} breaks the engine's rules", target.name);
@@ -114,4 +127,38 @@ fn only_stored(target: Target, path: &Path) -> Diagnostic {
         target.name
     );
     Diagnostic::error(summary, detail).into_warning().at(path, target.block())
+}
+
+/// The warning for the first value of an `unreadable` attribute in `name`, if `config` has one.
+fn first_unreadable(
+    target: Target,
+    name: &Text,
+    prior: &Value,
+    config: &Value,
+) -> Option<Diagnostic> {
+    let block = target.block();
+    let attribute = block.attribute(name).filter(|own| own.contains(Contains::UNREADABLE))?;
+    let gains = |wanted: &dyn Fn(&Attribute) -> bool| {
+        let count = |object: &Value| {
+            let alone = block.object(|index, own| match own.name == *name {
+                true => object.child(index).clone(),
+                false => Value::Null,
+            });
+            lifecycle::values_of(block, &alone, Contains::UNREADABLE, wanted).len()
+        };
+        count(config) > count(prior)
+    };
+    if !gains(&Attribute::is_unreadable) {
+        return None;
+    }
+    let fate = match attribute.replace || gains(&|own| own.is_unreadable() && own.replace) {
+        true => {
+            "It can't be changed in place, so the configured value will only be stored. If the \
+            real object has another, apply with -replace and the object's address."
+        }
+        false => "So the plan is an update, which sends the configured value.",
+    };
+    let detail = format!("The API never gives it back, so the import left it null. {fate}");
+    let warning = Diagnostic::error(format!("The value of {name} can't be compared"), detail);
+    Some(warning.into_warning().at(&Path::attribute(name.clone()), block))
 }

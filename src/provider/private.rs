@@ -3,12 +3,14 @@
 //! It is `{"terrashim": BASE64}`, the shape that Go's framework also reads, so that a team can go
 //! back. Inside is JSON with a `version`. With nothing to keep, it is no bytes at all.
 
+use std::time::{Duration, UNIX_EPOCH};
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 
 use crate::{
     lifecycle::write_only_values,
-    schema::{Block, Diagnostic, Secrets},
+    schema::{Block, Diagnostic, Schema, Secrets, parse_duration},
     value::{Text, Value, json},
 };
 
@@ -26,6 +28,12 @@ pub(super) struct Private {
     pub has_real_zeros: bool,
     /// A plan hook wrote this for an object that doesn't exist yet. Only plans hold it.
     pub is_of_new_object: bool,
+    /// It was imported, and no read has filled it in yet.
+    pub is_stub: bool,
+    /// It was imported, and nothing has been applied to it since.
+    pub is_imported: bool,
+    /// When it was created, in milliseconds since 1970, until a read has found it.
+    pub unseen_since: Option<i64>,
 }
 
 impl Private {
@@ -55,6 +63,9 @@ impl Private {
                 .collect(),
             has_real_zeros: *member("real_zeros") == Value::Bool(true),
             is_of_new_object: *member("new") == Value::Bool(true),
+            is_stub: *member("stub") == Value::Bool(true),
+            is_imported: *member("imported") == Value::Bool(true),
+            unseen_since: member("unseen_since").as_number().and_then(|time| time.to_i64()),
         })
     }
 
@@ -68,9 +79,15 @@ impl Private {
             ("unfilled", Value::list(self.unfilled.iter().cloned().map(Value::String))),
             ("real_zeros", Value::Bool(self.has_real_zeros)),
         ];
-        if self.is_of_new_object {
-            members.push(("new", Value::Bool(true)));
-        }
+        let flags = [
+            ("new", self.is_of_new_object),
+            ("stub", self.is_stub),
+            ("imported", self.is_imported),
+        ];
+        members.extend(
+            flags.into_iter().filter(|flag| flag.1).map(|(name, _)| (name, Value::Bool(true))),
+        );
+        members.extend(self.unseen_since.map(|time| ("unseen_since", time.into())));
         let stored = Value::object(members);
         format!("{{\"{KEY}\":\"{}\"}}", BASE64_STANDARD.encode(json::to_string(&stored))).into()
     }
@@ -91,6 +108,19 @@ impl Private {
         })
     }
 
+    /// Notes that the object was created just now, if reads may not find it at once.
+    pub fn note_creation(&mut self, schema: &Schema) {
+        self.unseen_since = schema.appears_within.as_ref().map(|_| milliseconds_now());
+    }
+
+    /// For how much longer a read that finds nothing doesn't mean that the object is gone.
+    pub fn time_to_appear(&self, schema: &Schema) -> Option<Duration> {
+        let window = parse_duration(schema.appears_within.as_ref()?).ok()?;
+        // Another machine's clock may be ahead of this one's.
+        let age = u64::try_from(milliseconds_now().saturating_sub(self.unseen_since?)).unwrap_or(0);
+        window.checked_sub(Duration::from_millis(age))
+    }
+
     /// What the handler is given.
     pub fn for_handler(&self) -> Option<Value> {
         Some(self.handler.clone()).filter(|private| !private.is_null())
@@ -102,4 +132,8 @@ impl Private {
             self.handler = answered;
         }
     }
+}
+
+fn milliseconds_now() -> i64 {
+    UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i64)
 }

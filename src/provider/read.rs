@@ -1,12 +1,18 @@
 //! Refreshing a managed resource.
 
-use super::{Outcome, Request, Session, Target, private::Private};
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::{Outcome, Request, Session, Target, answer::Finished, private::Private};
 use crate::{
-    handler::Method,
+    handler::{Backoff, Method},
     lifecycle::{Phase, rules},
     schema::Diagnostic,
     value::Value,
 };
+
+const WHILE_UNSEEN: Backoff = Backoff::new(Duration::from_millis(100), Duration::from_secs(3));
 
 impl Session {
     /// Reads the object. On any error its state stays as it was.
@@ -31,9 +37,9 @@ impl Session {
         let (block, prior) = (target.block(), &request.prior);
         let mut private = Private::decode(&request.private)?;
         private.unfilled.extend(self.stripped.lock().get(prior).into_iter().flatten().cloned());
-        let call =
-            self.dispatch(target, Method::Read, prior).extras(private.for_handler(), &request.meta);
-        let finished = call.prior(prior)?.send(&mut outcome.diagnostics).await;
+        let mut finished = self.find(target, request, &private, &mut outcome.diagnostics).await?;
+        finished.is_of_stub = std::mem::take(&mut private.is_stub);
+        private.unseen_since = None;
         let state = match finished.state()? {
             Value::Null => Value::Null,
             answer => finished.merge_answer(prior, answer, Phase::Read, &mut outcome.diagnostics),
@@ -53,5 +59,37 @@ impl Session {
             .retain(|name| state.get(name).is_some_and(|value| value.contains(&Value::is_absent)));
         (outcome.state, outcome.private) = (state, private.encode());
         Ok(())
+    }
+
+    /// Reads the object, again while nothing is found and it may yet appear.
+    async fn find<'a>(
+        &'a self,
+        target: Target<'a>,
+        request: &Request,
+        private: &Private,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<Finished<'a>, Diagnostic> {
+        let deadline = private.time_to_appear(target.schema).map(|time| Instant::now() + time);
+        let mut backoff = WHILE_UNSEEN;
+        loop {
+            let time_left = deadline.and_then(|end| end.checked_duration_since(Instant::now()));
+            let call = self.dispatch(target, Method::Read, &request.prior);
+            let call = call.extras(private.for_handler(), &request.meta).prior(&request.prior)?;
+            let mut said = Vec::new();
+            let finished = call.send(&mut said).await;
+            let Some(time_left) = time_left.filter(|_| finished.state().is_ok_and(Value::is_null))
+            else {
+                diagnostics.append(&mut said);
+                return Ok(finished);
+            };
+            let pause = sleep(backoff.pause().min(time_left));
+            finished.call.context.while_wanted(pause).await.ok_or_else(|| {
+                let summary = format!("The new {} has not appeared yet", target.name);
+                Diagnostic::error(
+                    summary,
+                    "The run was stopped while it waited. It stays in state.",
+                )
+            })?;
+        }
     }
 }

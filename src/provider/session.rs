@@ -61,6 +61,8 @@ impl Session {
 pub(super) struct Settings {
     /// In the handler's form, or null while there are none or one is unknown.
     pub value: Value,
+    /// As users have them, with any unknowns, or null while there are none.
+    pub configured: Value,
     /// The first setting that is unknown.
     pub unknown: Option<Path>,
     pub secrets: Secrets,

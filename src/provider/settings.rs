@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Session, session::Settings};
+use super::{Session, Target, session::Settings};
 use crate::{
     coerce::{Rules, convert},
     lifecycle::{self, fill_defaults},
-    schema::{Attribute, Block, Diagnostic, Shape},
-    value::{Path, PathRef, Value, ValueError, json},
+    schema::{Attribute, Block, Contains, Diagnostic, Shape},
+    value::{Path, PathRef, Value, ValueError, ValueErrorKind, json},
 };
 
 impl Session {
@@ -26,7 +26,7 @@ impl Session {
 
         let config = fill_defaults(block, &config);
         let unknown = config.paths_where(&Value::is_unknown).into_iter().next();
-        let mut settings = Settings { unknown, ..Settings::default() };
+        let mut settings = Settings { unknown, configured: config.clone(), ..Settings::default() };
         settings.secrets.add(block, &config);
         if settings.unknown.is_none() && faults.is_empty() {
             match block.to_handler(&config, self.pipeline.handler.dialect().numbers, &PathRef::Root)
@@ -44,6 +44,36 @@ impl Session {
         let resumed = Session::new(self.pipeline.clone());
         *resumed.settings.lock() = self.settings.lock().clone();
         resumed
+    }
+
+    /// A configuration of `target` with its defaults, among them those from these settings.
+    pub(super) fn with_defaults(
+        &self,
+        target: Target,
+        config: &Value,
+    ) -> Result<Value, Diagnostic> {
+        let (block, config) = (target.block(), fill_defaults(target.block(), config));
+        if !block.contains(Contains::PROVIDER_DEFAULT) {
+            return Ok(config);
+        }
+        let config = self.with_provider_defaults(target, &config)?;
+        // A `validation` that needs one of them has waited until now.
+        let errors = lifecycle::validate(block, &config).errors;
+        let refusal = errors.iter().find(|fault| fault.kind == ValueErrorKind::Validation);
+        refusal.map_or(Ok(config), |fault| Err(target.invalid("Invalid value", fault)))
+    }
+
+    /// `object`, with the defaults that come from these settings.
+    pub(super) fn with_provider_defaults(
+        &self,
+        target: Target,
+        object: &Value,
+    ) -> Result<Value, Diagnostic> {
+        let settings = self.settings.lock().clone();
+        let given =
+            if settings.configured.is_null() { &Value::UNKNOWN } else { &settings.configured };
+        lifecycle::fill_provider_defaults(target.block(), object, given)
+            .map_err(|fault| target.invalid("Invalid default", &fault))
     }
 
     /// Fails while a setting is unknown, since the handler could then reach the wrong service.

@@ -37,7 +37,7 @@ impl<'a> Target<'a> {
         let problem = fault.render(|_| "(ephemeral value)".into());
         Diagnostic::invalid(
             summary,
-            &ValueError { path, problem, values: Vec::new() },
+            &ValueError { path, problem, values: Vec::new(), kind: fault.kind },
             self.block(),
         )
     }

@@ -6,7 +6,7 @@ use tokio::sync::mpsc;
 use super::{Outcome, Request, Session, Target, answer::Finished, private::Private};
 use crate::{
     handler::Method,
-    lifecycle::{self, Phase, fill_defaults, rules},
+    lifecycle::{self, Phase, rules},
     schema::Diagnostic,
     value::Value,
 };
@@ -65,7 +65,7 @@ impl Session {
     ) -> Result<Finished<'a>, Diagnostic> {
         self.require_settings(&format!("{} can't be read yet", target.name))?;
         let (block, diagnostics) = (target.block(), &mut outcome.diagnostics);
-        let config = fill_defaults(block, &request.config);
+        let config = self.with_defaults(target, &request.config)?;
         let call =
             self.dispatch(target, method, &config).extras(None, &request.meta).config(&config)?;
         let finished = call.send(diagnostics).await;
@@ -113,7 +113,7 @@ impl Session {
         let mut outcome = Outcome::default();
         let steps = async {
             self.require_settings(&format!("{} was not run", target.name))?;
-            let config = fill_defaults(target.block(), &target.arguments(config));
+            let config = self.with_defaults(target, &target.arguments(config))?;
             let mut call = self.dispatch(target, Method::Invoke, &config).config(&config)?;
             call.progress = Some(progress);
             call.send(&mut outcome.diagnostics).await.answer().map(drop)

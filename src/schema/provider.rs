@@ -96,7 +96,7 @@ pub struct Schema {
     pub hooks: Vec<Hook>,
     /// The remote leaves out what is empty. Where a type doesn't say, its back end decides.
     pub omits_empty: Option<bool>,
-    /// For how long after a create a read may find nothing, as [`parse_duration`] reads it.
+    /// For how long after a create a read may find nothing, as [`parse_duration`] reads it, or "0s".
     pub appears_within: Option<Text>,
     /// Gives, of an object and the provider's settings, the text whose mutations take turns.
     pub lock: Option<Formula>,

@@ -15,17 +15,42 @@ pub struct ValueError {
     pub problem: String,
     /// The values that the message shows.
     pub values: Vec<Value>,
+    /// What callers tell it from others by.
+    pub kind: ValueErrorKind,
+}
+
+/// The faults that some caller treats in a way of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueErrorKind {
+    /// An object has an attribute that the schema lacks.
+    UnknownAttribute,
+    /// An answer contradicts the plan. The values are the planned one and the answered one.
+    Contradiction,
+    /// A `validation` block refuses an object.
+    Validation,
+    /// Any other.
+    Other,
 }
 
 impl ValueError {
     /// A fault whose message shows no value.
     pub fn new(at: &PathRef, problem: impl Into<String>) -> ValueError {
-        ValueError { path: at.path(), problem: problem.into(), values: Vec::new() }
+        ValueError {
+            path: at.path(),
+            problem: problem.into(),
+            values: Vec::new(),
+            kind: ValueErrorKind::Other,
+        }
     }
 
     /// A fault whose message is `value` followed by `problem`.
     pub fn about(at: &PathRef, value: &Value, problem: impl fmt::Display) -> ValueError {
         ValueError::new(at, format!("{{}} {problem}")).showing(value)
+    }
+
+    /// The same fault, as one of `kind`.
+    pub fn of_kind(self, kind: ValueErrorKind) -> ValueError {
+        ValueError { kind, ..self }
     }
 
     /// Supplies the value for the next `{}`.

@@ -27,7 +27,7 @@ mod types;
 pub use byte_order_mark::{strip_bom, strip_bom_bytes};
 pub use definitions::{Fields, Names, Refinements, Type, Value};
 pub use dynamic::{split_dynamic, wrap_dynamic};
-pub use error::ValueError;
+pub use error::{ValueError, ValueErrorKind};
 pub use limits::{MAX_DEPTH, MAX_FAULTS, MAX_MESSAGE_BYTES, MAX_OBJECT_BYTES, STACK_BYTES};
 pub use number::Number;
 pub use path::{Path, PathRef, Step};

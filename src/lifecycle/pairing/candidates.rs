@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::comparer::Comparer;
 use crate::lifecycle::comparison::Mask;
+use crate::schema::Contains;
 
 impl Comparer<'_> {
     /// Keys for each left and each right, such that two which match have one in common.
@@ -33,6 +34,11 @@ impl Comparer<'_> {
         let (left_open, right_open, none) =
             (open(lefts, true), open(rights, false), HashSet::default());
         let (all_of_lefts, all_of_rights) = (keys(lefts, true, &none), keys(rights, false, &none));
+        if self.comparison.has_habits && self.element.attribute.contains(Contains::IGNORE_ADDED) {
+            // A left may have leaves that its partner lacks.
+            let rarest_of_rights = rarest(keys(rights, false, &left_open), &all_of_lefts).0;
+            return (all_of_lefts, rarest_of_rights);
+        }
         let (rarest_of_lefts, cost) = rarest(keys(lefts, true, &right_open), &all_of_rights);
         if right_open.is_empty() {
             return (rarest_of_lefts, all_of_rights);

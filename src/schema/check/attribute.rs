@@ -4,7 +4,7 @@ use super::checker::{Checker, Place, SchemaError, Within};
 use crate::{
     coerce::{Constraint, Rules, convert},
     schema::{Attribute, Block, Contains, CustomType, Kind, Nesting, Shape, Syntax, Validators},
-    value::{MAX_DEPTH, PathRef, Text, Value},
+    value::{MAX_DEPTH, Text, Value},
 };
 
 impl Attribute {
@@ -252,12 +252,7 @@ impl Checker {
             }
         }
         let Some(default) = attribute.default() else { return };
-        let validators = &attribute.options().validators;
-        let verdict = convert(default, &shape.constraint(), Rules::Engine).and_then(|default| {
-            validators.check_length(&default, &PathRef::Root)?;
-            attribute.check_leaves(&default, &PathRef::Root)
-        });
-        if let Err(mut fault) = verdict {
+        if let Err(mut fault) = attribute.check_default(default) {
             if attribute.is_secret() {
                 fault.values.fill(Value::string("(sensitive)"));
             }

@@ -87,7 +87,7 @@ impl Checker {
                 self.refuse(key, format!("only a resource has {key}; remove it"));
             }
         }
-        if let Some(duration) = &schema.appears_within
+        if let Some(duration) = schema.appears_within.as_ref().filter(|text| *text != "0s")
             && let Err(problem) = parse_duration(duration)
         {
             self.refuse("appears_within", format!("{duration:?} {problem}"));
