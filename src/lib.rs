@@ -154,7 +154,9 @@ pub use schema::CustomType;
 /// | | `optional`: users may set a `Computed`, or leave out a collection, which then reads as empty |
 /// | | `min = 1`, `max = 9`, `min_length = 1`, `max_length = 9`, `pattern = "…"`, `one_of = [1, 2]` |
 /// | | `conflicts_with = ["a"]`, `requires = ["a"]` |
-/// | | `custom_type = json`, or `case_insensitive`, `rfc3339`, `cidr`, `multiset`; `published_as = String` |
+/// | | `custom_type = json`, or `case_insensitive`, `rfc3339`, `cidr`, `duration`, `multiset`; `published_as = String` |
+/// | | `unreadable`, `ignore_added`, `ignore_added = ["sys/*"]`, `stable_unless = ["a"]` |
+/// | | `normalize = FUNCTION`, `replace_if = FUNCTION`, `default_from = FUNCTION` |
 /// | | `block`, `group`, `plain`, `set`, `key = ["a"]`, `min_items = 1`, `max_items = 9` |
 /// | | `flatten`: the attributes of this field's model are the struct's own |
 /// | | `variadic`, on a function's last parameter |
@@ -162,6 +164,8 @@ pub use schema::CustomType;
 /// | a field or a variant | `rename = "…"` |
 /// | a struct | `version = 1`, `identity_version = 1`, `timeouts(create = "1h")`, `deprecated = "…"` |
 /// | | `exactly_one_of = ["a", "b"]`, `at_least_one_of = ["a", "b"]`, each once for every group |
+/// | | `validation(condition = FUNCTION, error_message = "…")`, once for every rule |
+/// | | `omits_empty`, `appears_within = "30s"`, `lock = FUNCTION`, `import_id = "${self.a}/${self.b}"` |
 pub use terrashim_derive::Model;
 
 /// What the benchmarks' driver needs to speak the protocol. It is no part of the API.

@@ -22,10 +22,14 @@ pub enum Form {
     Type,
     /// `["a", "b"]`
     Names,
+    /// `["sys/*"]`, or nothing.
+    Globs,
     /// `[1, 2]`
     Values,
     /// `(create = "1h")`
     Pairs,
+    /// `(condition = FUNCTION, error_message = "…")`
+    Validation,
 }
 
 pub enum Argument {
@@ -35,7 +39,9 @@ pub enum Argument {
     Word(Ident),
     Type(Box<Type>),
     Names(Vec<LitStr>),
+    Globs(Vec<LitStr>),
     Values(Vec<Expr>),
+    Validation { condition: Box<Expr>, error_message: Box<Expr> },
     Pairs(Vec<(Ident, LitStr)>),
 }
 
@@ -57,11 +63,13 @@ pub const FIELD: Vocabulary = Vocabulary {
         ("conflicts_with", Form::Names),
         ("custom_type", Form::Word),
         ("default", Form::Default),
+        ("default_from", Form::Expr),
         ("deprecated", Form::Expr),
         ("env", Form::Expr),
         ("flatten", Form::Flag),
         ("group", Form::Flag),
         ("identity", Form::Flag),
+        ("ignore_added", Form::Globs),
         ("key", Form::Names),
         ("max", Form::Expr),
         ("max_items", Form::Expr),
@@ -69,6 +77,7 @@ pub const FIELD: Vocabulary = Vocabulary {
         ("min", Form::Expr),
         ("min_items", Form::Expr),
         ("min_length", Form::Expr),
+        ("normalize", Form::Expr),
         ("one_of", Form::Values),
         ("optional", Form::Flag),
         ("pattern", Form::Expr),
@@ -77,10 +86,13 @@ pub const FIELD: Vocabulary = Vocabulary {
         ("published_as", Form::Type),
         ("rename", Form::Text),
         ("replace", Form::Flag),
+        ("replace_if", Form::Expr),
         ("requires", Form::Names),
         ("sensitive", Form::Flag),
         ("set", Form::Flag),
         ("stable", Form::Flag),
+        ("stable_unless", Form::Names),
+        ("unreadable", Form::Flag),
         ("variadic", Form::Flag),
     ],
 };
@@ -88,12 +100,17 @@ pub const FIELD: Vocabulary = Vocabulary {
 pub const STRUCT: Vocabulary = Vocabulary {
     place: "a struct",
     keys: &[
+        ("appears_within", Form::Expr),
         ("at_least_one_of", Form::Names),
         ("deprecated", Form::Expr),
         ("exactly_one_of", Form::Names),
         ("identity_version", Form::Expr),
+        ("import_id", Form::Expr),
+        ("lock", Form::Expr),
+        ("omits_empty", Form::Flag),
         ("plain_description", Form::Flag),
         ("timeouts", Form::Pairs),
+        ("validation", Form::Validation),
         ("version", Form::Expr),
     ],
 };
@@ -101,7 +118,8 @@ pub const STRUCT: Vocabulary = Vocabulary {
 pub const VARIANT: Vocabulary = Vocabulary { place: "a variant", keys: &[("rename", Form::Text)] };
 
 /// Keys of the manifest that Rust says in another way.
-const SAID_OTHERWISE: [(&str, &str); 8] = [
+const SAID_OTHERWISE: [(&str, &str); 9] = [
+    ("id", "declare the field `#[tf(stable)] id: Computed<T>`"),
     ("computed", "give the field the type `Computed<T>`"),
     ("not_null", "`Computed<T>` is never null unless `T` is an `Option`"),
     ("write_only", "give the field the type `WriteOnly<T>`"),
@@ -129,7 +147,9 @@ impl Vocabulary {
         for attribute in attributes.iter().filter(|attribute| attribute.path().is_ident("tf")) {
             attribute.parse_nested_meta(|meta| {
                 let name = meta.path.require_ident()?.clone();
-                let may_repeat = name == "exactly_one_of" || name == "at_least_one_of";
+                let may_repeat = ["exactly_one_of", "at_least_one_of", "validation"]
+                    .iter()
+                    .any(|key| name == key);
                 if !may_repeat && find(&keys, &name.to_string()).is_some() {
                     return Err(meta.error(format!("`{name}` is given twice; remove one")));
                 }
@@ -158,7 +178,7 @@ fn read_argument(name: &Ident, form: Form, input: ParseStream) -> Result<Argumen
         bracketed!(content in input);
         Ok(Punctuated::<T, Token![,]>::parse_terminated(&content)?.into_iter().collect())
     }
-    fn pair(input: ParseStream) -> Result<(Ident, LitStr)> {
+    fn pair<T: Parse>(input: ParseStream) -> Result<(Ident, T)> {
         let name = input.parse()?;
         input.parse::<Token![=]>()?;
         Ok((name, input.parse()?))
@@ -166,7 +186,7 @@ fn read_argument(name: &Ident, form: Form, input: ParseStream) -> Result<Argumen
     let has_value = input.parse::<Option<Token![=]>>()?.is_some();
     let refuse = |problem: &str| Err(Error::new(name.span(), format!("`{name}` {problem}")));
     Ok(match (form, has_value) {
-        (Form::Flag | Form::Default, false) => Argument::None,
+        (Form::Flag | Form::Default | Form::Globs, false) => Argument::None,
         (Form::Flag, true) => return refuse("takes no value; write it alone"),
         (Form::Pairs, false) => {
             let content;
@@ -174,12 +194,32 @@ fn read_argument(name: &Ident, form: Form, input: ParseStream) -> Result<Argumen
             Argument::Pairs(content.parse_terminated(pair, Token![,])?.into_iter().collect())
         }
         (Form::Pairs, true) => return refuse("is written like `timeouts(create = \"1h\")`"),
+        (Form::Validation, _) => {
+            let content;
+            parenthesized!(content in input);
+            let pairs: Vec<(Ident, Expr)> =
+                content.parse_terminated(pair, Token![,])?.into_iter().collect();
+            let given = |key: &str| {
+                pairs.iter().find(|pair| pair.0 == key).map(|pair| Box::new(pair.1.clone()))
+            };
+            match (given("condition"), given("error_message"), pairs.len()) {
+                (Some(condition), Some(error_message), 2) => {
+                    Argument::Validation { condition, error_message }
+                }
+                _ => {
+                    return refuse(
+                        "is written like `validation(condition = FUNCTION, error_message = \"…\")`",
+                    );
+                }
+            }
+        }
         (_, false) => return refuse("needs a value; add `= …`"),
         (Form::Expr | Form::Default, _) => Argument::Expr(input.parse()?),
         (Form::Text, _) => Argument::Text(input.parse()?),
         (Form::Word, _) => Argument::Word(input.parse()?),
         (Form::Type, _) => Argument::Type(input.parse()?),
         (Form::Names, _) => Argument::Names(list(input)?),
+        (Form::Globs, _) => Argument::Globs(list(input)?),
         (Form::Values, _) => Argument::Values(list(input)?),
     })
 }

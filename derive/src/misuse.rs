@@ -9,7 +9,7 @@ use syn::{Error, LitStr, Result, Type, spanned::Spanned};
 use crate::keys::{self, Argument, Key};
 
 /// Pairs of keys that exclude each other.
-const CONFLICTS: [(&str, &str); 9] = [
+const CONFLICTS: [(&str, &str); 11] = [
     ("block", "group"),
     ("block", "plain"),
     ("group", "plain"),
@@ -19,6 +19,8 @@ const CONFLICTS: [(&str, &str); 9] = [
     ("group", "sensitive"),
     ("identity", "sensitive"),
     ("variadic", "set"),
+    ("default", "default_from"),
+    ("replace", "replace_if"),
 ];
 
 /// Refuses the combinations of keys that no type suits.
@@ -64,16 +66,19 @@ fn needs(key: &Key) -> &'static [(&'static str, &'static str)] {
     const NO_WRAPPER: (&str, &str) =
         ("!COMPUTED WRITE_ONLY", "can't be `Computed` or `WriteOnly`; wrap its fields instead");
     match key.name.to_string().as_str() {
-        "stable" => &[("COMPUTED", "describes a computed value; use `Computed<T>`")],
+        "stable" | "stable_unless" => {
+            &[("COMPUTED", "describes a computed value; use `Computed<T>`")]
+        }
         "optional" => &[(
             "COMPUTED COLLECTION OPTION",
             "is for `Computed` and for collections; use `Option<T>`",
         )],
-        "default" => &[
+        "default" | "default_from" => &[
             NOT_STORED,
             ("!OPTION COMPUTED", "always gives a value; remove `Option` or `Computed`"),
         ],
-        "replace" => &[NOT_STORED],
+        "normalize" => &[("!OBJECT", "is for leaves; put it on the model's fields")],
+        "replace" | "replace_if" | "unreadable" | "ignore_added" => &[NOT_STORED],
         "identity" => &[
             NOT_STORED,
             (

@@ -162,9 +162,10 @@ impl Field<'_> {
         let (calls, name) = (all(calls)?, &self.name);
         let declare = self.item("Field", "declare");
         let description = keys::description(&self.declared.attrs);
-        Ok(
-            quote!(.attribute(::terrashim::Attribute::new(#name, #declare()) #description #(#calls)*)),
-        )
+        // The attribute then knows its field's line, for advice.
+        let attribute =
+            quote_spanned!(self.ident.span()=> ::terrashim::Attribute::new(#name, #declare()));
+        Ok(quote!(.attribute(#attribute #description #(#calls)*)))
     }
 
     /// The default is given the field's type, so the compiler checks it.
@@ -244,6 +245,12 @@ fn builder_call(Key { name, argument }: &Key) -> Result<TokenStream> {
         Argument::Text(text) => quote!(.#name(#text)),
         Argument::Type(ty) => quote!(.#name(::terrashim::Type::of::<#ty>())),
         Argument::Names(names) => quote!(.#name(&[#(#names),*] as &[&::core::primitive::str])),
+        Argument::Globs(globs) => {
+            quote!(.ignore_added_named(&[#(#globs),*] as &[&::core::primitive::str]))
+        }
+        Argument::Validation { condition, error_message } => {
+            quote!(.#name(#condition, #error_message))
+        }
         Argument::Values(values) => {
             let values = values.iter().map(widened);
             quote!(.#name([#(::terrashim::Dynamic::new(#values)),*]))

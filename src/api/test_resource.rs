@@ -109,8 +109,11 @@ impl<'a, M: Model> TestResource<'a, M> {
                 lifecycle::changed(target.block(), &prior, &planned).join(", ")
             ),
         };
-        Err(Error::new("The plan after the apply is not empty")
-            .detail(format!("The read {difference}.")))
+        let mut sentences = vec![format!("The read {difference}.")];
+        if change != Change::Create {
+            sentences.extend(target.advice(&planned, &prior));
+        }
+        Err(Error::new("The plan after the apply is not empty").detail(sentences.join("\n")))
     }
 
     /// Reads the object again, and returns its state, or none if it is gone.

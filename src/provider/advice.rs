@@ -22,9 +22,14 @@ impl Target<'_> {
 
     /// `fault`, with the line that mends it in place of its general remedy, if a habit explains it.
     pub(super) fn with_advice(self, fault: &ValueError) -> ValueError {
-        let sentences = self.advice_on(fault).unwrap_or_default();
+        let mut sentences = self.advice_on(fault).unwrap_or_default();
         if sentences.is_empty() {
             return fault.clone();
+        }
+        if fault.values[0].is_null() {
+            sentences.push(
+                "If the remote stores that for no value, you can also make it the default.".into(),
+            );
         }
         let problem = format!("the plan has {{}} but the answer has {{}}. {}", sentences.join(" "));
         ValueError { problem, ..fault.clone() }

@@ -8,7 +8,7 @@ use std::{
 
 use smol_str::ToSmolStr;
 
-use crate::value::{PathRef, Text, Value, ValueError};
+use crate::value::{PathRef, Text, Value, ValueError, hcl::literal};
 
 /// What `describe` writes in the place of a Rust function.
 pub const RUST_FUNCTION: &str = "rust_function";
@@ -43,6 +43,11 @@ impl Formula {
         compute: impl Fn(&[&Value]) -> Result<Value, FormulaError> + Send + Sync + 'static,
     ) -> Formula {
         Formula { source, location: None, compute: Arc::new(compute) }
+    }
+
+    /// The formula that always gives `value`.
+    pub fn constant(value: Value) -> Formula {
+        Formula::new(Some(literal(&value).into()), move |_| Ok(value.clone()))
     }
 
     /// The same formula, which knows its file and line.

@@ -1,6 +1,6 @@
 //! The builder of one attribute.
 
-use std::sync::Arc;
+use std::{panic::Location, sync::Arc};
 
 use super::{Attribute, ToDynamic, Type, definitions::texts};
 use crate::{
@@ -19,11 +19,14 @@ macro_rules! flags {
 
 impl Attribute {
     /// An attribute that users call `name`. Objects in its type become nested attributes.
-    pub fn new(name: impl AsRef<str>, ty: Type) -> Attribute {
-        Attribute { ty: ty.with(|own| own.name = name.as_ref().into()), variadic: false }
+    #[track_caller]
+    pub fn new(name: impl AsRef<str>, mut ty: Type) -> Attribute {
+        ty.attribute.name = name.as_ref().into();
+        ty.attribute.rust_location = Some(Location::caller());
+        Attribute { ty, variadic: false }
     }
 
-    fn with(mut self, change: impl FnOnce(&mut schema::Attribute)) -> Attribute {
+    pub(super) fn with(mut self, change: impl FnOnce(&mut schema::Attribute)) -> Attribute {
         change(&mut self.ty.attribute);
         self
     }

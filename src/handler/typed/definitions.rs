@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    schema,
+    schema::{self, Formula, ImportId, Validation},
     value::{Text, Value},
 };
 
@@ -113,6 +113,11 @@ pub struct Schema {
     pub(super) timeouts: BTreeMap<Text, Text>,
     pub(super) exactly_one_of: Vec<Vec<Text>>,
     pub(super) at_least_one_of: Vec<Vec<Text>>,
+    pub(super) validations: Vec<Validation>,
+    pub(super) omits_empty: bool,
+    pub(super) appears_within: Option<Text>,
+    pub(super) lock: Option<Formula>,
+    pub(super) import_id: Option<ImportId>,
     pub(super) faults: Vec<String>,
 }
 

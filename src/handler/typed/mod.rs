@@ -13,6 +13,7 @@ mod definitions;
 pub mod derived;
 mod dynamic;
 mod error;
+mod habits;
 mod hooks;
 mod kinds;
 mod model;

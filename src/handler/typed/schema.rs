@@ -38,6 +38,7 @@ impl Schema {
         self.variadic.extend(other.variadic);
         self.exactly_one_of.extend(other.exactly_one_of);
         self.at_least_one_of.extend(other.at_least_one_of);
+        self.validations.extend(other.validations);
         self.faults.extend(other.faults);
         self
     }
@@ -86,13 +87,14 @@ impl Schema {
         self
     }
 
-    fn take_block(&mut self) -> Block {
+    pub(super) fn take_block(&mut self) -> Block {
         for name in self.variadic.drain(..) {
             self.faults.push(format!("{name}: only a function's parameter is variadic; remove it"));
         }
         let mut block = Block::new(std::mem::take(&mut self.attributes));
         block.exactly_one_of = std::mem::take(&mut self.exactly_one_of);
         block.at_least_one_of = std::mem::take(&mut self.at_least_one_of);
+        block.validations = std::mem::take(&mut self.validations);
         block
     }
 
@@ -102,6 +104,8 @@ impl Schema {
         (built.description, built.deprecated) = (self.description, self.deprecated);
         (built.version, built.identity_version) = (self.version, self.identity_version);
         built.plain_description = self.plain_description;
+        (built.omits_empty, built.appears_within) = (Some(self.omits_empty), self.appears_within);
+        (built.lock, built.import_id) = (self.lock, self.import_id);
         match kind {
             _ if self.timeouts.is_empty() => {}
             Some(kind) => built.set_timeouts(kind, self.timeouts),

@@ -108,13 +108,18 @@ impl Collector {
         let field = |attribute: &Attribute| {
             let name = format!("{owner}{}", camel_case(&attribute.name));
             let ty = self.json(&name, attribute, &attribute.shape);
-            let is_there = (attribute.is_required() && !attribute.write_only)
-                || attribute.default().is_some()
+            let is_given = attribute.is_required() || attribute.default().is_some();
+            // An import leaves an unreadable attribute null.
+            let is_there = (is_given && !attribute.write_only && !attribute.is_unreadable())
                 || !attribute.absent().is_null();
+            let prose = [attribute.description.to_string()]
+                .into_iter()
+                .chain(super::notes::notes(attribute));
+            let prose = prose.collect::<Vec<_>>().join(" ");
             Field {
                 name: attribute.name.to_string(),
                 ty: if is_there || ty == Json::Any { ty } else { Json::Nullable(ty.into()) },
-                description: attribute.description.split_whitespace().collect::<Vec<_>>().join(" "),
+                description: prose.split_whitespace().collect::<Vec<_>>().join(" "),
             }
         };
         visible.map(field).collect()

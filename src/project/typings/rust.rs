@@ -5,7 +5,10 @@ use std::{collections::HashMap, fmt::Write};
 use super::names::{Taken, camel_case, is_plain, of_type};
 use crate::{
     coerce::Width,
-    schema::{Attribute, Block, Function, Kind, Nesting, ProviderSchema, Schema, Shape, Syntax},
+    schema::{
+        Attribute, Block, Function, Kind, Nesting, Options, ProviderSchema, Schema, Shape, Syntax,
+        Validators,
+    },
     value::Value,
 };
 
@@ -142,7 +145,36 @@ impl Models {
         variadic: bool,
         taken: &mut Taken,
     ) -> String {
-        let (name, options) = (attribute.name.as_str(), attribute.options());
+        let name = attribute.name.as_str();
+        let Options {
+            min_items,
+            max_items,
+            deprecated,
+            validators,
+            default: _,
+            // No dump of a schema has these.
+            default_from: _,
+            env: _,
+            key: _,
+            custom_type: _,
+            normalize: _,
+            unreadable: _,
+            ignore_added: _,
+            inherits_ignore_added: _,
+            stable_unless: _,
+            replace_if: _,
+            handler_type: _,
+        } = attribute.options();
+        let Validators {
+            min_length,
+            max_length,
+            one_of: _,
+            min: _,
+            max: _,
+            pattern: _,
+            conflicts_with: _,
+            requires: _,
+        } = validators;
         let mut ident = name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         // Each field has the accessors NAME and set_NAME.
         if !is_plain(&ident, KEYWORDS) || ident.starts_with("set_") {
@@ -161,7 +193,7 @@ impl Models {
         }
         let is_computed = attribute.computed && default.is_none();
         let is_nullable = match attribute.syntax {
-            Syntax::Block(nesting) => nesting == Nesting::Single && options.min_items == 0,
+            Syntax::Block(nesting) => nesting == Nesting::Single && *min_items == 0,
             _ => !attribute.is_required() && default.is_none(),
         };
         for (wrapper, applies) in [
@@ -192,15 +224,15 @@ impl Models {
             flag("sensitive", attribute.sensitive),
             flag("identity", attribute.identity),
             default.map(|default| format!("default = {default}")),
-            counted("min_items", options.min_items),
-            counted("max_items", options.max_items),
-            count("min_length", options.validators.min_length.unwrap_or(0)),
-            count("max_length", options.validators.max_length.unwrap_or(0)),
+            counted("min_items", *min_items),
+            counted("max_items", *max_items),
+            count("min_length", min_length.unwrap_or(0)),
+            count("max_length", max_length.unwrap_or(0)),
             flag(
                 "plain_description",
                 attribute.plain_description && !attribute.description.is_empty(),
             ),
-            deprecation(&options.deprecated),
+            deprecation(deprecated),
         ];
         let (doc, keys) = (doc_comment(&attribute.description, "    "), keys_line(keys, "    "));
         format!("{doc}{keys}    pub {ident}: {ty},\n")
