@@ -2,7 +2,7 @@
 
 mod answers;
 mod changed_schemas;
-mod containers;
+pub mod containers;
 mod conversions;
 mod engine_rules;
 mod features;
