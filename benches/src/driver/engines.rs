@@ -21,19 +21,19 @@ use crate::{
 };
 
 /// A folder in which an engine runs against one provider.
-struct Workspace {
+pub struct Workspace {
     engine: PathBuf,
     folder: TempDir,
 }
 
 /// One engine run: its wall seconds, and the CPU seconds of the engine alone.
-struct Took {
-    wall: f64,
+pub struct Took {
+    pub wall: f64,
     engine: f64,
 }
 
 impl Workspace {
-    fn new(engine: PathBuf, source: &str, provider: &Path) -> Workspace {
+    pub fn new(engine: PathBuf, source: &str, provider: &Path) -> Workspace {
         let workspace = Workspace { engine, folder: tempfile::tempdir().unwrap() };
         let (folder, name) = (workspace.folder.path(), source.rsplit('/').next().unwrap());
         std::os::unix::fs::symlink(provider, folder.join(format!("terraform-provider-{name}")))
@@ -52,11 +52,11 @@ impl Workspace {
         workspace
     }
 
-    fn write(&self, name: &str, content: &str) {
+    pub fn write(&self, name: &str, content: &str) {
         fs::write(self.folder.path().join(name), content).unwrap();
     }
 
-    fn run(&self, arguments: &[&str]) -> Took {
+    pub fn run(&self, arguments: &[&str]) -> Took {
         let mut command = Command::new(&self.engine);
         command
             .args(arguments)
@@ -81,11 +81,11 @@ impl Workspace {
         took
     }
 
-    fn apply(&self) -> Took {
+    pub fn apply(&self) -> Took {
         self.run(&["apply", "-auto-approve"])
     }
 
-    fn plan_nothing(&self) -> Took {
+    pub fn plan_nothing(&self) -> Took {
         self.run(&["plan", "-detailed-exitcode"])
     }
 

@@ -4,6 +4,7 @@ mod calls;
 mod engines;
 mod plugin;
 mod report;
+mod rest;
 mod workloads;
 
 use std::{env, path::PathBuf};
@@ -18,11 +19,16 @@ pub struct Programs {
     tools: PathBuf,
 }
 
-const PARTS: [&str; 9] =
-    ["small", "set", "map", "start", "wide", "local", "keyed", "beside", "growth"];
+const PARTS: [&str; 10] =
+    ["small", "set", "map", "start", "wide", "local", "keyed", "rest", "beside", "growth"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
+    if let [_, flag, costs, provider] = &env::args().collect::<Vec<_>>()[..]
+        && flag == rest::METER
+    {
+        rest::meter(costs, provider);
+    }
     let mut arguments = env::args().skip(1);
     let mut folder = || PathBuf::from(arguments.next().expect("run this through scripts/bench"));
     let programs = Programs { built: folder(), tools: folder() };
@@ -45,6 +51,7 @@ async fn main() {
             "beside" => calls::beside(&programs, &mut report).await,
             "growth" => calls::growth(&programs, &mut report).await,
             "local" => engines::local_files(&programs, &mut report),
+            "rest" => rest::objects(&programs, &mut report),
             _ => engines::keyed_list(&programs, &mut report),
         }
     }
