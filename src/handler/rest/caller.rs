@@ -125,7 +125,7 @@ impl<'a> Caller<'a> {
                     bindings.holds(Some(condition), default).unwrap_or(false)
                 }
             };
-            Ok(match response.status {
+            match response.status {
                 status if holds(&request.retry, status == StatusCode::TOO_MANY_REQUESTS) => {
                     Verdict::Busy
                 }
@@ -133,13 +133,18 @@ impl<'a> Caller<'a> {
                     Verdict::Broken
                 }
                 _ => Verdict::Final,
-            })
+            }
         };
         let accept = outgoing.headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
         let wants_html = accept.is_some_and(|accept| accept.contains("html"));
         let response = self.connection.send(bindings.context, outgoing, judge).await?;
         let bindings = bindings.with("response", response.variable());
-        Ok(Reply { request, response, bindings, wants_html })
+        let reply = Reply { request, response, bindings, wants_html };
+        if reply.response.is_busy {
+            let ended = "The call ended before it could be tried again.";
+            return Err(reply.response.error(Cause::Reported, "", &[&self.excerpt(&reply), ended]));
+        }
+        Ok(reply)
     }
 
     /// Fails unless the API did what `reply` answers. Its body may still have been lost.

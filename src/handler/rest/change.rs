@@ -4,14 +4,13 @@ use percent_encoding::percent_decode_str;
 
 use super::{
     bindings::{Bindings, Result},
-    members::lay_over,
+    members::{id_as, lay_over},
     object::{Object, Source, amend},
     response::Response,
 };
 use crate::{
-    coerce::Constraint,
     handler::{Checkpoint, Method},
-    schema::{Kind, Shape},
+    schema::Kind,
     value::Value,
 };
 
@@ -68,15 +67,7 @@ impl<'a> Change<'a> {
         let segment = percent_decode_str(path.rsplit('/').next().unwrap_or_default());
         let Ok(id) = segment.decode_utf8() else { return };
         let answer = amend(object.block, &Value::Null, |attribute| {
-            let is_number = match &attribute.options().handler_type {
-                Some(handler_type) => matches!(handler_type, Constraint::Number(_)),
-                None => matches!(attribute.shape, Shape::Number(_)),
-            };
-            match is_number {
-                _ if attribute.name != *name || id.is_empty() => None,
-                true => id.parse().ok().map(Value::Number),
-                false => Some(Value::string(&id)),
-            }
+            id_as(attribute, &id).filter(|_| attribute.name == *name && !id.is_empty())
         });
         // With 202 it often names a task, whose ID would later delete some other object.
         let own = self.path_of(&lay_over(&object.current, &answer));

@@ -99,7 +99,7 @@ impl Connection {
         &self,
         context: &CallContext,
         mut outgoing: Outgoing,
-        judge: impl Fn(&Response) -> Result<Verdict>,
+        judge: impl Fn(&Response) -> Verdict,
     ) -> Result<Response> {
         let mut redirects = 0;
         loop {
@@ -126,7 +126,7 @@ impl Connection {
         &self,
         context: &CallContext,
         outgoing: &mut Outgoing,
-        judge: &impl Fn(&Response) -> Result<Verdict>,
+        judge: &impl Fn(&Response) -> Verdict,
     ) -> Result<Response> {
         let Some(tokens) = &self.tokens else {
             return deliver(&self.client, context, outgoing, judge).await;

@@ -5,9 +5,10 @@ use super::{
     mapping::{AttributeKeys, Mapping},
 };
 use crate::{
+    coerce::Constraint,
     expression::Expression,
     handler::HandlerError,
-    schema::{Block, Shape},
+    schema::{Attribute, Block, Shape},
     value::{Fields, Value, json},
 };
 
@@ -84,6 +85,17 @@ impl<'a> Decoder<'a> {
             }
             _ => json.clone(),
         }
+    }
+}
+
+/// The text of an ID as the string or the number that `self` has for `attribute`.
+pub fn id_as(attribute: &Attribute, text: &str) -> Option<Value> {
+    match (&attribute.options().handler_type, &attribute.shape) {
+        (Some(Constraint::Number(_)), _) | (None, Shape::Number(_)) => {
+            text.parse().ok().map(Value::Number)
+        }
+        (_, Shape::String | Shape::Number(_)) => Some(Value::string(text)),
+        _ => None,
     }
 }
 

@@ -84,11 +84,12 @@ impl<'a> Change<'a> {
     /// Many APIs overwrite in silence, and the object would then be destroyed as this resource's.
     async fn refuse_twin(&self) -> Result<()> {
         let object = &self.object;
-        if object.declared.adopt || !object.is_readable() || !object.is_addressed(&object.current) {
+        if object.declared.adopt || !object.is_addressed(&object.current) {
             return Ok(());
         }
-        let Lookup::Found(reading) = object.look_up_surely(&object.current).await? else {
-            return Ok(());
+        let reading = match object.look_up_surely(&object.current).await? {
+            Lookup::Found(reading) if reading.is_real() => reading,
+            _ => return Ok(()),
         };
         let existing = lay_over(&object.current, &reading.answer);
         let by_import =
@@ -235,7 +236,7 @@ impl<'a> Change<'a> {
         };
         let lookup = self.object.look_up_surely(&self.object.current).await;
         match &lookup {
-            Ok(Lookup::Found(reading)) if self.object.is_readable() => {
+            Ok(Lookup::Found(reading)) if reading.is_real() => {
                 self.object.current = self.with_address_of(&reading.answer);
             }
             Err(_) if !matches!(request.body, Body::Fields) => {}

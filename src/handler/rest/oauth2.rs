@@ -125,9 +125,9 @@ impl Tokens {
 
     async fn fetch(&self, context: &CallContext) -> Result<Token> {
         let judge = |response: &Response| match response.status {
-            StatusCode::TOO_MANY_REQUESTS => Ok(Verdict::Busy),
-            status if status.is_server_error() => Ok(Verdict::Broken),
-            _ => Ok(Verdict::Final),
+            StatusCode::TOO_MANY_REQUESTS => Verdict::Busy,
+            status if status.is_server_error() => Verdict::Broken,
+            _ => Verdict::Final,
         };
         let asked_at = Instant::now();
         let response = deliver(&self.client, context, &self.request, judge).await?;

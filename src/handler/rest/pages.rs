@@ -7,11 +7,13 @@ use foldhash::quality::FixedState;
 use super::{
     bindings::{Bindings, Result},
     caller::{Caller, Reply},
-    declared::Request,
+    declared::{Request, RestType},
     encoding,
+    members::id_as,
     transport::Outgoing,
 };
 use crate::{
+    expression::to_text,
     handler::{Cause, HandlerError},
     value::{MAX_MESSAGE_BYTES, Value},
 };
@@ -57,19 +59,33 @@ impl<'c, 'a> Pages<'c, 'a> {
     pub fn matches(&self, result: &Value) -> Result<Vec<Value>> {
         let items = result.items().ok_or_else(|| self.reply.wrong_result(result, "a list"))?;
         let Some(matching) = &self.reply.request.matching else { return Ok(items.to_vec()) };
+        let holds = |item: Value| {
+            self.reply.bindings.clone().with("object", item).holds(Some(matching), true)
+        };
         let mut found = Vec::new();
         for item in items {
-            if self
-                .reply
-                .bindings
-                .clone()
-                .with("object", item.clone())
-                .holds(Some(matching), true)?
-            {
+            if holds(item.clone())? || self.retyped(item).map_or(Ok(false), holds)? {
                 found.push(item.clone());
             }
         }
         Ok(found)
+    }
+
+    /// `item` with its IDs in the types of their attributes, if the API gives them in others.
+    ///
+    /// To `==`, 7 is not "7". A miss for that reason would drop the object, and then double it.
+    fn retyped(&self, item: &Value) -> Option<Value> {
+        let RestType { schema, mapping, address, .. } = self.caller.declared;
+        let mut changes = Vec::new();
+        for name in address.iter().filter_map(|names| names.first()) {
+            let attribute = schema.block.attribute(name)?;
+            let Some(member) = mapping.name(attribute, mapping.keys.of(name)) else { continue };
+            let given = item.get(&member);
+            let typed = given.and_then(to_text).and_then(|text| id_as(attribute, &text));
+            changes.extend(typed.filter(|typed| Some(typed) != given).map(|typed| (member, typed)));
+        }
+        let members = item.fields().filter(|_| !changes.is_empty())?.iter();
+        Some(Value::object(members.map(|(name, v)| (name.clone(), v.clone())).chain(changes)))
     }
 
     /// Goes on from the page that had `result`, and says whether there was another.

@@ -37,6 +37,13 @@ pub struct Reading<'a> {
     pub reply: Option<Box<Reply<'a>>>,
 }
 
+impl Reading<'_> {
+    /// Whether anything was asked. A read with no request to send finds whatever it looks for.
+    pub fn is_real(&self) -> bool {
+        !self.json.is_null()
+    }
+}
+
 impl<'a> Object<'a> {
     /// The method `read`.
     pub async fn read(&self) -> Result<Answer> {
@@ -102,11 +109,6 @@ impl<'a> Object<'a> {
             }
         }
         self.look_up_surely(object).await
-    }
-
-    /// Whether a read can tell that the object is missing.
-    pub fn is_readable(&self) -> bool {
-        self.reader.is_some() || !self.declared.requests(Method::Read).is_empty()
     }
 
     /// Sends the read's requests for `object`.

@@ -51,6 +51,8 @@ pub struct Response {
     pub body_bytes: usize,
     /// Why the body is not all there.
     pub lost: Option<SendError>,
+    /// It asked for the request to be sent again, and the call ended first.
+    pub is_busy: bool,
 }
 
 impl Response {
@@ -72,8 +74,13 @@ impl Response {
             retry_after,
             body: parsed,
             body_bytes,
+            is_busy: false,
             lost: body.err(),
         }
+    }
+
+    pub fn is_cut_off(&self) -> bool {
+        matches!(self.lost, Some(SendError::Lost(_)))
     }
 
     /// The variable `response`.

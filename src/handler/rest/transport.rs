@@ -39,44 +39,40 @@ pub enum Verdict {
     Broken,
 }
 
-/// The last response to `outgoing`. One that is still busy when the call is cancelled is an error.
+/// The last response to `outgoing`.
 pub async fn deliver(
     client: &Client,
     context: &CallContext,
     outgoing: &Outgoing,
-    judge: impl Fn(&Response) -> Result<Verdict>,
+    judge: impl Fn(&Response) -> Verdict,
 ) -> Result<Response> {
     let (mut while_busy, mut more_tries) = (Backoff::WHILE_BUSY, Backoff::while_unreachable());
     let is_read = !outgoing.is_mutation;
     loop {
-        let (pause, failure) = match attempt(client, context, outgoing).await? {
-            Ok(response) => {
-                let is_cut_off = matches!(response.lost, Some(SendError::Lost(_)));
-                let pause = match judge(&response)? {
-                    Verdict::Busy => Some(while_busy.pause()),
-                    Verdict::Broken if is_read => more_tries.next(),
-                    Verdict::Final if is_read && is_cut_off => more_tries.next(),
-                    _ => None,
-                };
-                let Some(pause) = pause else { return Ok(response) };
-                let stopped = "The call ended before it could be tried again.";
-                let failure = response.error(Cause::Reported, "", &[stopped]);
-                (pause.max(response.retry_after.unwrap_or_default()), failure)
-            }
-            Err(error) => {
-                let is_repeatable = match error {
-                    SendError::Unreachable { .. } => true,
-                    SendError::Lost(_) => is_read,
-                    SendError::Tls(_) | SendError::TooLong => false,
-                };
-                let failure = unanswered(outgoing, &error);
-                let pause = more_tries.next().filter(|_| is_repeatable);
-                let Some(pause) = pause else { return Err(failure) };
-                (pause, failure)
-            }
+        let sent = attempt(client, context, outgoing).await?;
+        let (pause, is_busy) = match &sent {
+            Ok(response) => match judge(response) {
+                Verdict::Busy => (Some(while_busy.pause()).max(response.retry_after), true),
+                Verdict::Broken if is_read => (more_tries.next(), false),
+                Verdict::Final if is_read && response.is_cut_off() => (more_tries.next(), false),
+                _ => (None, false),
+            },
+            Err(SendError::Unreachable { .. }) => (more_tries.next(), false),
+            Err(SendError::Lost(_)) if is_read => (more_tries.next(), false),
+            Err(_) => (None, false),
         };
-        context.log(Level::INFO, &format!("trying again in {pause:.1?}: {}", failure.message));
-        context.while_wanted(tokio::time::sleep(pause)).await.ok_or(failure)?;
+        let last = sent.map_err(|error| unanswered(outgoing, &error));
+        let Some(pause) = pause else { return last };
+        let reason = match &last {
+            Ok(response) => {
+                format!("{} answered {}", response.label.line, response.status.as_str())
+            }
+            Err(failure) => failure.message.clone(),
+        };
+        context.log(Level::INFO, &format!("trying again in {pause:.1?}: {reason}"));
+        if context.while_wanted(tokio::time::sleep(pause)).await.is_none() {
+            return last.map(|response| Response { is_busy, ..response });
+        }
     }
 }
 

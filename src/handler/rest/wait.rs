@@ -83,7 +83,8 @@ impl<'a> Change<'a> {
         loop {
             self.pause(wait, &mut pauses, retry_after).await?;
             let reading = match self.object.look_up_within(&self.object.current, patience).await? {
-                Lookup::Found(reading) => reading,
+                Lookup::Found(reading) if reading.is_real() => reading,
+                Lookup::Found(_) => return Ok(()),
                 Lookup::Missing(_) if is_delete => return Ok(()),
                 Lookup::Missing(missing) => return Err(missing),
             };

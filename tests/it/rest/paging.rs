@@ -94,3 +94,27 @@ fn pages_with_no_end_stop_at_the_limit() {
         assert_eq!(stored(workspace, "t_named", &["a"]), ["a"]);
     });
 }
+
+#[test]
+fn a_match_finds_an_id_that_the_api_gives_in_another_type() {
+    let resource = |id: &str| {
+        format!(
+            "resource \"t_{id}\" {{\npath = \"/${{self.case}}/${{self.id}}\"\nid = {id}\n\
+             read {{\npath = \"/${{self.case}}\"\nmatch = object.id == self.id\nnext = null\n}}\n\
+             attribute \"case\" {{ type = string }}\n}}\n"
+        )
+    };
+    against_mock("", &(resource("string") + &resource("int64")), |workspace, mock| {
+        mock.behave(|request, _| {
+            let object =
+                if case_of(request) == "number" { json!({"id": 7}) } else { json!({"id": "7"}) };
+            Some(reply(
+                200,
+                if request.method == "GET" { json!([{"id": 6}, object]) } else { object },
+            ))
+        });
+        workspace.config(&(cases("t_string", &["number"], "") + &cases("t_int64", &["text"], "")));
+        workspace.apply();
+        workspace.assert_empty_plan();
+    });
+}

@@ -26,7 +26,7 @@ fn a_mutation_is_sent_again_only_when_nothing_was_changed() {
         mock.behave(|request, _| match (case_of(request), request.nth) {
             ("busy", 0) => Some(text(429, "").header("Retry-After", "1")),
             ("locked", 0 | 1) => Some(reply(409, json!({"code": "locked"}))),
-            ("always_busy", _) => Some(text(429, "")),
+            ("always_busy", _) => Some(text(429, "slow down")),
             ("broken", _) => Some(text(500, "stack trace")),
             ("unavailable", _) => Some(text(503, "").header("Retry-After", "0")),
             ("dropped", _) => Some(hang_up()),
@@ -50,6 +50,7 @@ fn a_mutation_is_sent_again_only_when_nothing_was_changed() {
             "note is too dull",
             "provider.hcl:1.",
             "POST /always_busy answered 429",
+            "slow down",
             "Its deadline of 3s passed",
         ]);
         assert_eq!(run.text().matches("The object may exist").count(), 4, "{}", run.stderr);
