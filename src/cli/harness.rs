@@ -14,8 +14,8 @@ use clap::{Args, Subcommand, ValueEnum, ValueHint};
 use super::output::finish;
 use crate::{
     harness::{
-        Check, Conformance, GivenSettings, ProviderPath, Record, Replay, START_TIMEOUT_SECONDS,
-        block_on,
+        Check, Conformance, GivenSettings, Progress, ProviderPath, Record, Replay,
+        START_TIMEOUT_SECONDS, block_on,
     },
     project::{self, Flavor},
     server::Interrupts,
@@ -180,7 +180,7 @@ pub struct Testing {
     /// Test this resource type [default: all]
     #[arg(long, value_name = "TYPE")]
     resource: Vec<String>,
-    /// Hold an attribute to a value, or to TYPE.ATTRIBUTE of an object made for the purpose
+    /// Hold an attribute to a value, to one_of(A, B), or to TYPE.ATTRIBUTE of an object made for the purpose
     #[arg(long, value_name = "TYPE.ATTRIBUTE=VALUE", value_parser = assignment)]
     pin: Vec<(String, String)>,
     /// A file of pins [default: pins.hcl beside the manifest, or for an executable here]
@@ -191,10 +191,16 @@ pub struct Testing {
     /// Leave a check out
     #[arg(long, value_enum, value_name = "CHECK", value_delimiter = ',')]
     skip: Vec<Skip>,
+    /// Also read each object through the data source of the same name
+    #[arg(long)]
+    data: bool,
+    /// After a failure, run at most this many simpler cases; each makes real objects
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    shrink: usize,
 }
 
 impl Testing {
-    async fn run(self) -> Result<String, Error> {
+    async fn run(self) -> Result<(), Error> {
         let (seed, cases) =
             (self.seed.unwrap_or_else(|| fastrand::u32(..).into()), self.cases as usize);
         let skipped = self.skip.iter().map(|skip| match skip {
@@ -211,26 +217,43 @@ impl Testing {
             pins: self.pin,
             settings: GivenSettings(self.settings.settings),
             skipped: skipped.collect(),
+            reads_data: self.data,
+            shrinks: self.shrink,
         };
         let (target, interrupts) = (self.provider.target()?, Interrupts::catch()?);
         _ = writeln!(
             io::stderr(),
             "Testing with seed {seed}. This creates, changes and deletes real objects."
         );
-        let is_terminal = io::stderr().is_terminal();
-        let progress = |name: &str, passed: usize| {
-            let line = format!("{name}: case {} of {cases}", passed + 1);
-            if is_terminal {
-                _ = write!(io::stderr(), "{CLEAR_LINE}{line}");
-            } else if passed.is_multiple_of(10) {
-                _ = writeln!(io::stderr(), "{line}");
-            }
-        };
+        let progress = |name: &str, progress| show_progress(&conformance, name, progress);
         let outcome = conformance.run(target, &interrupts, &progress).await;
-        if is_terminal {
-            _ = write!(io::stderr(), "{CLEAR_LINE}");
-        }
+        clear_line();
         outcome
+    }
+}
+
+/// Writes each type's result as it ends. A terminal shows every step, in one line; a log every tenth.
+fn show_progress(conformance: &Conformance, name: &str, progress: Progress) {
+    let step = |done: usize, line: String| match io::stderr().is_terminal() {
+        true => write!(io::stderr(), "{name}: {line}"),
+        false if done.is_multiple_of(10) => writeln!(io::stderr(), "{name}: {line}"),
+        false => Ok(()),
+    };
+    clear_line();
+    _ = match progress {
+        Progress::Case(done) => step(done, format!("case {} of {}", done + 1, conformance.cases)),
+        Progress::Shrinking(done) => {
+            step(done, format!("simpler case {} of at most {}", done + 1, conformance.shrinks))
+        }
+        Progress::Found(failure) => writeln!(io::stderr(), "{name}: {failure}"),
+        Progress::Passed(summary) => writeln!(io::stdout(), "{name}: {summary}"),
+        Progress::Failed(report) => writeln!(io::stderr(), "{name}: {report}\n"),
+    };
+}
+
+fn clear_line() {
+    if io::stderr().is_terminal() {
+        _ = write!(io::stderr(), "{CLEAR_LINE}");
     }
 }
 
@@ -262,7 +285,10 @@ impl Command {
         finish(match self {
             Command::Schema(command) => block_on(async || command.run().await),
             Command::Replay(command) => block_on(async || command.run().await),
-            Command::Test(command) => block_on(async || command.run().await),
+            Command::Test(command) => match block_on(async || command.run().await) {
+                Ok(()) => return ExitCode::SUCCESS,
+                Err(error) => Err(error),
+            },
             Command::Record(command) => match block_on(async || command.run().await) {
                 Ok(status) => return status.into(),
                 Err(error) => Err(error),

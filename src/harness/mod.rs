@@ -17,7 +17,7 @@ mod replay;
 mod runtime;
 mod settings;
 
-pub(crate) use conformance::{Check, Conformance};
+pub(crate) use conformance::{Check, Conformance, Progress};
 pub use error::Error;
 pub(crate) use provider_path::{ProviderPath, START_TIMEOUT_SECONDS};
 pub(crate) use recording::Record;

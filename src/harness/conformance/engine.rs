@@ -3,68 +3,28 @@
 use std::sync::Arc;
 
 use anyhow::{Error, Result, anyhow};
-use bytes::Bytes;
 use prost::Message;
 
+use super::{
+    differences::reworded,
+    resource::{Object, Plan, Resource},
+    rule::{CaseError, Rule},
+};
 use crate::{
     client::{
         catalog::{Catalog, SETTINGS},
         diagnostics::{errors_in, path},
         plugin::Plugin,
-        published::name_object,
     },
     harness::{propose::propose, provider_path::ProviderPath},
     lifecycle::rules::{check_plan, check_result},
-    protocol::{
-        convert::decode_object,
-        wire::{self, *},
-    },
-    schema::{Block, Diagnostic},
-    value::{PathRef, Text, Value, ValueError},
+    protocol::wire::{self, *},
+    value::Value,
 };
 
 const CLIENT: Option<ClientCapabilities> =
     Some(ClientCapabilities { deferral_allowed: false, write_only_attributes_allowed: true });
-
-/// A rule that a provider broke.
-#[derive(Clone, Debug)]
-pub struct CaseError {
-    /// The rule. A shrunk case must break the same one.
-    pub rule: &'static str,
-    /// The particulars.
-    pub detail: String,
-}
-
-/// A resource type.
-#[derive(Clone)]
-pub struct Resource {
-    /// Its name.
-    pub name: Text,
-    /// Its attributes.
-    pub block: Arc<Block>,
-    /// The version of its stored state.
-    pub version: i64,
-}
-
-/// An object as an engine holds it, or a plan for one. By default there is none.
-#[derive(Clone, Default)]
-pub struct Object {
-    /// Its attributes.
-    pub state: Value,
-    private: Bytes,
-    /// Its identity, as the provider encoded it.
-    pub identity: Option<ResourceIdentityData>,
-}
-
-/// A plan.
-pub struct Plan {
-    /// What will exist.
-    pub object: Object,
-    /// Whether the prior object must be replaced.
-    pub replaces: bool,
-    /// Whether the provider claims the old SDK's freedom from the engine's rules.
-    pub is_legacy: bool,
-}
+const UNLIKE_PLAN: &str = "the plan has {} but the answer has {}";
 
 /// A configured provider.
 pub struct Engine {
@@ -79,57 +39,7 @@ pub struct Engine {
     pub abandoned: Vec<String>,
 }
 
-impl Resource {
-    fn encode(&self, value: &Value) -> Result<Option<DynamicValue>, CaseError> {
-        let bytes = self.block.encode(value);
-        Ok(Some(
-            bytes.map_err(|fault| self.broke("a value does not fit the schema", &[fault]))?.into(),
-        ))
-    }
-
-    fn decode(&self, value: &Option<DynamicValue>) -> Result<Value, CaseError> {
-        decode_object(value.as_ref(), &self.block)
-            .map_err(|fault| self.broke("a reply does not fit the schema", &[fault]))
-    }
-
-    /// The broken `rule`, with `faults` in words that show no secret.
-    pub fn broke(&self, rule: &'static str, faults: &[ValueError]) -> CaseError {
-        let words = faults.iter().map(|fault| {
-            // The remedy after the semicolon is for a terrashim handler, whose faults never get this far.
-            let problem = fault.problem.split(';').next().unwrap_or_default().into();
-            Diagnostic::invalid("", &ValueError { problem, ..fault.clone() }, &self.block).detail
-        });
-        CaseError { rule, detail: words.collect::<Vec<_>>().join("\n") }
-    }
-
-    /// Fails with `rule` if there are `faults`.
-    pub fn hold(&self, rule: &'static str, faults: &[ValueError]) -> Result<(), CaseError> {
-        if faults.is_empty() { Ok(()) } else { Err(self.broke(rule, faults)) }
-    }
-
-    /// A state that a read, an upgrade or an import gave.
-    fn stored(&self, value: &Option<DynamicValue>) -> Result<Value, CaseError> {
-        let state = self.decode(value)?;
-        let unknown =
-            state.paths_where(&Value::is_unknown).into_iter().map(|path| (path, "is unknown"));
-        let kept = self
-            .block
-            .attributes()
-            .iter()
-            .zip(state.children())
-            .filter(|(a, v)| a.write_only && !v.is_null());
-        let kept = kept.map(|(a, _)| {
-            (crate::value::Path::attribute(a.name.clone()), "is write-only, and not null")
-        });
-        let faults: Vec<_> = unknown
-            .chain(kept)
-            .map(|(path, problem)| ValueError { path, ..ValueError::new(&PathRef::Root, problem) })
-            .collect();
-        self.hold("the state can't be stored", &faults).map(|()| state)
-    }
-}
-
-fn succeeded(rule: &'static str, diagnostics: &[wire::Diagnostic]) -> Result<(), CaseError> {
+fn succeeded(rule: Rule, diagnostics: &[wire::Diagnostic]) -> Result<(), CaseError> {
     errors_in(diagnostics).map_or(Ok(()), |detail| Err(CaseError { rule, detail }))
 }
 
@@ -188,10 +98,7 @@ impl Engine {
         {
             self.plugin = plugin;
         }
-        reply.map_err(|error| CaseError {
-            rule: "a call got no reply",
-            detail: format!("{error:#}"),
-        })
+        reply.map_err(|error| CaseError { rule: Rule::NoReply, detail: format!("{error:#}") })
     }
 
     /// Why the provider refuses `config`, if it does.
@@ -229,13 +136,12 @@ impl Engine {
         };
         let reply: plan_resource_change::Response =
             self.call("PlanResourceChange", request).await?;
-        succeeded("the plan failed", &reply.diagnostics)?;
+        succeeded(Rule::PlanFailed, &reply.diagnostics)?;
         let state = resource.decode(&reply.planned_state)?;
         if !reply.legacy_type_system {
-            resource.hold(
-                "the plan is invalid",
-                &check_plan(&resource.block, &prior.state, config, &state),
-            )?;
+            let faults = check_plan(&resource.block, &prior.state, config, &state);
+            let faults = reworded(faults, "the configuration has {} but the plan has {}");
+            resource.hold(Rule::InvalidPlan, &faults)?;
         }
         let counts = |listed: &AttributePath| {
             let path = path(listed);
@@ -278,8 +184,7 @@ impl Engine {
         // Until the reply says otherwise, a create may have made something.
         let doubts = self.abandoned.len();
         if prior.is_null() {
-            let object =
-                name_object(&resource.name, &resource.block, &plan.object.state.without_unknowns());
+            let object = resource.name_of(&plan.object.state.without_unknowns());
             self.abandoned.push(format!("{object}: its create gave no usable reply"));
         }
         let reply = self.change(resource, prior, &plan.object, config).await?;
@@ -295,7 +200,7 @@ impl Engine {
             self.alive.push((resource.clone(), object));
         }
         succeeded(
-            if prior.is_null() { "the create failed" } else { "the update failed" },
+            if prior.is_null() { Rule::CreateFailed } else { Rule::UpdateFailed },
             &reply.diagnostics,
         )?;
         let is_excused = reply.legacy_type_system && !state.is_null();
@@ -304,7 +209,7 @@ impl Engine {
         } else {
             check_result(&resource.block, &plan.object.state, &state)
         };
-        resource.hold("the result is inconsistent with the plan", &faults)
+        resource.hold(Rule::InconsistentResult, &reworded(faults, UNLIKE_PLAN))
     }
 
     /// Deletes `object`.
@@ -314,10 +219,10 @@ impl Engine {
             planned = self.plan(resource, object, &Value::Null).await?.object;
         }
         let reply = self.change(resource, &object.state, &planned, &Value::Null).await?;
-        succeeded("the delete failed", &reply.diagnostics)?;
+        succeeded(Rule::DeleteFailed, &reply.diagnostics)?;
         let faults =
             check_result(&resource.block, &Value::Null, &resource.decode(&reply.new_state)?);
-        resource.hold("the delete answered with a state", &faults)
+        resource.hold(Rule::DeleteLeftState, &reworded(faults, UNLIKE_PLAN))
     }
 
     /// Reads `object`. Its state is null if it is gone.
@@ -335,7 +240,7 @@ impl Engine {
             current_identity: object.identity.clone(),
         };
         let reply: read_resource::Response = self.call("ReadResource", request).await?;
-        succeeded("the read failed", &reply.diagnostics)?;
+        succeeded(Rule::ReadFailed, &reply.diagnostics)?;
         Ok(Object {
             state: resource.stored(&reply.new_state)?,
             private: reply.private,
@@ -350,8 +255,7 @@ impl Engine {
         object: &Object,
     ) -> Result<Object, CaseError> {
         let stored = resource.block.to_stored(&object.state);
-        let stored =
-            stored.map_err(|fault| resource.broke("the state can't be stored", &[fault]))?;
+        let stored = stored.map_err(|fault| resource.broke(Rule::UnstorableState, &[fault]))?;
         let request = upgrade_resource_state::Request {
             type_name: resource.name.to_string(),
             version: resource.version,
@@ -359,36 +263,55 @@ impl Engine {
         };
         let reply: upgrade_resource_state::Response =
             self.call("UpgradeResourceState", request).await?;
-        succeeded("the stored state was refused", &reply.diagnostics)?;
+        succeeded(Rule::StoredStateRefused, &reply.diagnostics)?;
         Ok(Object { state: resource.stored(&reply.upgraded_state)?, ..object.clone() })
     }
 
-    /// Imports by `id`, or else by `identity`. Gives nothing if the provider declines.
+    /// Imports by `id`, or if that is empty by `identity`.
     pub async fn import(
         &mut self,
         resource: &Resource,
-        id: Option<Text>,
+        id: String,
         identity: Option<ResourceIdentityData>,
-    ) -> Result<Option<Object>, CaseError> {
-        let request = import_resource_state::Request {
-            type_name: resource.name.to_string(),
-            identity: identity.filter(|_| id.is_none()),
-            id: id.unwrap_or_default().into(),
-            client_capabilities: CLIENT,
-        };
+    ) -> Result<Object, CaseError> {
+        let type_name = resource.name.to_string();
+        let request =
+            import_resource_state::Request { type_name, identity, id, client_capabilities: CLIENT };
         let reply: import_resource_state::Response =
             self.call("ImportResourceState", request).await?;
-        let mut found = reply
-            .imported_resources
-            .into_iter()
-            .filter(|_| errors_in(&reply.diagnostics).is_none());
-        let Some(stub) = found.find(|stub| stub.type_name == resource.name) else {
-            return Ok(None);
+        succeeded(Rule::ImportFailed, &reply.diagnostics)?;
+        let mut stubs = reply.imported_resources.into_iter();
+        let Some(stub) = stubs.find(|stub| stub.type_name == resource.name) else {
+            return Err(CaseError { rule: Rule::ImportFailed, detail: "it gave no object".into() });
         };
-        Ok(Some(Object {
-            state: resource.stored(&stub.state)?,
-            private: stub.private,
-            identity: stub.identity,
-        }))
+        let state = resource.stored(&stub.state)?;
+        Ok(Object { state, private: stub.private, identity: stub.identity })
+    }
+
+    /// Reads a data source, unless the provider's validation refuses `config`.
+    pub async fn read_data(
+        &mut self,
+        source: &Resource,
+        config: &Value,
+    ) -> Result<Option<Value>, CaseError> {
+        let (type_name, config) = (source.name.to_string(), source.encode(config)?);
+        let request = validate_data_resource_config::Request {
+            type_name: type_name.clone(),
+            config: config.clone(),
+        };
+        let reply: validate_data_resource_config::Response =
+            self.call("ValidateDataResourceConfig", request).await?;
+        if errors_in(&reply.diagnostics).is_some() {
+            return Ok(None);
+        }
+        let request = read_data_source::Request {
+            type_name,
+            config,
+            provider_meta: None,
+            client_capabilities: CLIENT,
+        };
+        let reply: read_data_source::Response = self.call("ReadDataSource", request).await?;
+        succeeded(Rule::DataSourceFailed, &reply.diagnostics)?;
+        source.stored(&reply.state).map(Some)
     }
 }

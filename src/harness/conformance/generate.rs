@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use super::text;
+use super::{pinned::Pinned, text};
 use crate::{
     coerce::{Constraint, Width},
-    schema::{Attribute, Block, Nesting, Shape, Syntax},
+    schema::{Attribute, Block, Nesting, Shape, Syntax, Validators},
     value::{Number, PathRef, Text, Type, Value},
 };
 
@@ -18,9 +18,6 @@ const DEEPEST_OPTIONAL: usize = 4;
 const PAST_FLOATS: i128 = (1 << 53) + 1;
 const FRACTIONS: [&str; 6] =
     ["0.1", "-0.5", "2.75", "0.000001", "123456.789", "0.30000000000000004"];
-
-/// Values that are fixed, by the index of their attribute.
-pub type Pinned = [(usize, Value)];
 
 /// A seeded source of values.
 pub struct Generator {
@@ -55,16 +52,24 @@ impl Generator {
     }
 
     fn object(&mut self, block: &Block, pinned: &Pinned) -> Result<Value, Text> {
-        let chosen = self.choose_attributes(block, pinned);
+        let drawn: Vec<Option<&Value>> = (0..block.attributes().len())
+            .map(|index| match pinned.choices(index)? {
+                [first, rest @ ..] if self.is_plain || rest.is_empty() => Some(first),
+                choices => self.rng.choice(choices),
+            })
+            .collect();
+        let chosen = self.choose_attributes(block, &drawn);
         let mut values = Vec::new();
         for (index, attribute) in block.attributes().iter().enumerate() {
             if self.depth == 0 {
                 self.any = self.concrete_type();
             }
             self.depth += 1;
-            values.push(match pinned.iter().find(|pin| pin.0 == index) {
-                Some(pin) => pin.1.clone(),
-                None if chosen[index] => self.value(attribute, &attribute.shape, true)?,
+            values.push(match drawn[index] {
+                Some(value) => value.clone(),
+                None if chosen[index] => {
+                    self.value(attribute, &attribute.shape, pinned.inside(index))?
+                }
                 None => attribute.absent(),
             });
             self.depth -= 1;
@@ -73,10 +78,9 @@ impl Generator {
     }
 
     /// Which attributes to set, so that the rules between them hold.
-    fn choose_attributes(&mut self, block: &Block, pinned: &Pinned) -> Vec<bool> {
+    fn choose_attributes(&mut self, block: &Block, pinned: &[Option<&Value>]) -> Vec<bool> {
         let is_sparse = self.is_plain || self.depth > DEEPEST_OPTIONAL;
-        let is_pinned =
-            |index: usize| pinned.iter().find(|pin| pin.0 == index).map(|pin| !pin.1.is_null());
+        let is_pinned = |index: usize| pinned[index].map(|value| !value.is_null());
         let attributes = block.attributes().iter().enumerate();
         let fixed = attributes.map(|(index, a)| {
             let is_needed = a.is_required()
@@ -116,12 +120,12 @@ impl Generator {
         }
     }
 
-    /// A value that is not null. `is_whole` says that it is the attribute's own, and no element.
+    /// A value that is not null. `pinned` holds for the objects in it.
     fn value(
         &mut self,
         attribute: &Attribute,
         shape: &Shape,
-        is_whole: bool,
+        pinned: &Pinned,
     ) -> Result<Value, Text> {
         Ok(match shape {
             Shape::Bool | Shape::Number(_) | Shape::String => {
@@ -129,18 +133,18 @@ impl Generator {
             }
             Shape::Any => {
                 let (ty, shape) = (self.any.clone(), Shape::from(&Constraint::from(&self.any)));
-                let free = Attribute::new(attribute.name.clone(), shape.clone(), Syntax::Typed);
-                Value::dynamic(ty, self.value(&free, &shape, true)?)
+                let free = Attribute::new(attribute.name.clone(), shape, Syntax::Typed);
+                Value::dynamic(ty, self.value(&free, &free.shape, Pinned::NONE)?)
             }
-            Shape::Object(block) => self.object(block, &[])?,
+            Shape::Object(block) => self.object(block, pinned)?,
             Shape::Tuple(members) => Value::List(
                 members
                     .iter()
-                    .map(|member| self.value(attribute, member, false))
+                    .map(|member| self.value(attribute, member, Pinned::NONE))
                     .collect::<Result<_, _>>()?,
             ),
             Shape::List(element) | Shape::Set(element) | Shape::Map(element) => {
-                let count = self.count(attribute, is_whole);
+                let count = self.count(attribute, std::ptr::eq(shape, &attribute.shape));
                 let key = &attribute.options().key;
                 let may_repeat = matches!(shape, Shape::List(_) | Shape::Map(_)) && key.is_empty();
                 let (mut items, mut seen) = (Vec::<Value>::new(), BTreeSet::new());
@@ -151,7 +155,7 @@ impl Generator {
                     let repeated =
                         items.first().filter(|_| may_repeat && self.rng.u8(..4) == 0).cloned();
                     let item =
-                        repeated.map_or_else(|| self.value(attribute, element, false), Ok)?;
+                        repeated.map_or_else(|| self.value(attribute, element, pinned), Ok)?;
                     let identity =
                         Value::list(key.iter().filter_map(|name| item.get(name).cloned()));
                     if may_repeat
@@ -206,7 +210,18 @@ impl Generator {
 
     /// A string, number or bool that `attribute` allows, if one can be found.
     pub fn leaf(&mut self, attribute: &Attribute, shape: &Shape) -> Option<Value> {
-        let choices = &attribute.options().validators.one_of;
+        // Each validator is named, so that a new one is not forgotten here. `number` honours the
+        // bounds, `string` the lengths and the pattern, and `broken_rule` the last two.
+        let Validators {
+            one_of: choices,
+            min: _,
+            max: _,
+            min_length: _,
+            max_length: _,
+            pattern: _,
+            conflicts_with: _,
+            requires: _,
+        } = &attribute.options().validators;
         (0..TRIES).find_map(|attempt| {
             let value = match shape {
                 _ if !choices.is_empty() => self.rng.choice(choices)?.clone(),

@@ -3,22 +3,18 @@
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Check,
     case::Step,
-    engine::{CaseError, Engine, Object, Plan, Resource},
+    differences::{changes, reworded},
+    engine::Engine,
+    lookups::Lookups,
+    options::{Check, Conformance},
+    resource::{Object, Plan, Resource},
+    rule::{CaseError, Rule},
 };
 use crate::{
-    client::published::name_object,
-    harness::fields::text_of,
     lifecycle::{looks_rounded, rules::check_result},
-    schema::Contains,
-    value::{PathRef, Value, ValueError},
+    value::Value,
 };
-
-/// The rule that a provider with no remote to ask always breaks.
-pub const STILL_THERE: &str = "a deleted object is still there";
-/// The rule that is broken when an attribute must be real and isn't.
-pub const CREATE_FAILED: &str = "the create failed";
 
 /// Why a case did not reach its end.
 pub enum Halt {
@@ -40,15 +36,15 @@ impl From<CaseError> for Halt {
 pub struct Life<'a> {
     /// The provider.
     pub engine: Engine,
-    /// The checks to leave out.
-    pub skipped: &'a [Check],
+    /// What was asked.
+    pub options: &'a Conformance,
     /// Ends the run at the next step, which is never in the middle of a call.
     pub stop: CancellationToken,
 }
 
 impl Life<'_> {
-    /// Runs a case, and deletes what it made however it ends. Says whether an import was checked.
-    pub async fn run(&mut self, resource: &Resource, case: &[Step]) -> Result<bool, Halt> {
+    /// Runs a case, and deletes what it made however it ends.
+    pub async fn run(&mut self, resource: &Resource, case: &[Step]) -> Result<Lookups, Halt> {
         let others = self.engine.alive.len();
         let outcome = self.live(resource, case).await;
         self.clean_up(others).await;
@@ -58,14 +54,28 @@ impl Life<'_> {
     /// Deletes all but the `kept` oldest objects.
     pub async fn clean_up(&mut self, kept: usize) {
         while self.engine.alive.len() > kept {
+            self.refresh().await;
             _ = self.destroy().await;
         }
     }
 
-    /// Fails if the provider's validation refuses the step.
-    pub async fn validate(&mut self, resource: &Resource, step: &Step) -> Result<(), Halt> {
-        let veiled = (!step.unknown.is_empty()).then(|| step.veiled(&resource.block));
-        for config in veiled.iter().chain([&step.config]) {
+    /// Reads the newest object, as an engine does before it destroys. Until a read has found a new
+    /// object, `appears_within` would keep it from counting as gone.
+    async fn refresh(&mut self) {
+        let Some((resource, object)) = self.engine.alive.last().cloned() else { return };
+        let read = self.engine.read(&resource, &object).await.ok();
+        if let (Some(read), Some(last)) =
+            (read.filter(|read| !read.state.is_null()), self.engine.alive.last_mut())
+        {
+            last.1 = read;
+        }
+    }
+
+    /// Fails if the provider's validation refuses any of the steps.
+    pub async fn validate(&mut self, resource: &Resource, steps: &[Step]) -> Result<(), Halt> {
+        let with_unknowns = steps.iter().filter(|step| !step.unknown.is_empty());
+        let veiled: Vec<Value> = with_unknowns.map(|step| step.veiled(&resource.block)).collect();
+        for config in veiled.iter().chain(steps.iter().map(|step| &step.config)) {
             if let Some(refusal) = self.engine.refusal(resource, config).await? {
                 return Err(Halt::Refused(refusal));
             }
@@ -73,10 +83,8 @@ impl Life<'_> {
         Ok(())
     }
 
-    async fn live(&mut self, resource: &Resource, case: &[Step]) -> Result<bool, Halt> {
-        for step in case {
-            self.validate(resource, step).await?;
-        }
+    async fn live(&mut self, resource: &Resource, case: &[Step]) -> Result<Lookups, Halt> {
+        self.validate(resource, case).await?;
         let mut object = Object::default();
         for (index, step) in case.iter().enumerate() {
             if self.stop.is_cancelled() {
@@ -88,10 +96,20 @@ impl Life<'_> {
             };
             object = applied.await.map_err(|broken| Halt::CaseError(broken, index + 1))?;
         }
-        let is_imported =
-            !self.skipped.contains(&Check::Import) && self.import(resource, &object).await?;
+        let mut lookups = Lookups::default();
+        if self.checks(Check::Import) {
+            lookups.import(&mut self.engine, resource, &object).await?;
+        }
+        if self.options.reads_data {
+            lookups.read_data(&mut self.engine, resource, &object.state).await?;
+        }
         self.destroy().await?;
-        Ok(is_imported)
+        Ok(lookups)
+    }
+
+    /// Whether `check` is part of the run.
+    pub fn checks(&self, check: Check) -> bool {
+        !self.options.skipped.contains(&check)
     }
 
     /// Plans twice and applies, as `tofu apply` does.
@@ -124,7 +142,7 @@ impl Life<'_> {
             read = self.engine.read(resource, &read).await?;
         }
         if read.state.is_null() {
-            let object = name_object(&resource.name, &resource.block, &applied.state);
+            let object = resource.name_of(&applied.state);
             self.engine.alive.pop();
             _ = self.engine.delete(resource, &applied).await;
             self.engine
@@ -133,7 +151,7 @@ impl Life<'_> {
             let is_rounded = applied.state.get("id").is_some_and(looks_rounded);
             let hint = if is_rounded { "; its id looks rounded through a float" } else { "" };
             return Err(CaseError {
-                rule: "an object is gone right after its apply",
+                rule: Rule::GoneAfterApply,
                 detail: format!("the read of {object} found nothing{hint}"),
             });
         }
@@ -148,7 +166,7 @@ impl Life<'_> {
             .filter(|change| identifies(change.0))
             .map(|change| change.1)
             .collect();
-        resource.hold("an object's ID changed", &renamed)?;
+        resource.hold(Rule::IdChanged, &renamed)?;
         if let Some(last) = self.engine.alive.last_mut() {
             last.1 = read.clone();
         }
@@ -161,52 +179,26 @@ impl Life<'_> {
             .into_iter()
             .map(|change| change.1)
             .partition(|fault| fault.values[1].is_unknown());
-        resource.hold(
-            "the plan after an apply is not empty",
-            if known.is_empty() { &unknown } else { &known },
-        )?;
-        Ok(read)
-    }
-
-    /// Says whether the object could be imported. Only a provider's documentation knows its ids' form.
-    async fn import(&mut self, resource: &Resource, object: &Object) -> Result<bool, CaseError> {
-        let id = object.state.get("id").and_then(text_of);
-        let mut is_imported = false;
-        let ways = [(id, None), (None, object.identity.clone())];
-        for (id, identity) in ways.into_iter().filter(|way| way.0.is_some() || way.1.is_some()) {
-            let Some(stub) = self.engine.import(resource, id, identity).await? else { continue };
-            let read = self.engine.read(resource, &stub).await.ok();
-            let Some(read) = read.filter(|read| !read.state.is_null()) else { continue };
-            let differs = |(index, _): &(usize, ValueError)| {
-                let attribute = &resource.block.attributes()[*index];
-                // Another provider may fill in defaults that nothing here knows about.
-                let is_exact = self.engine.catalog.full.is_some()
-                    && !attribute.contains(
-                        Contains::SEMANTIC_EQUALITY | Contains::DYNAMIC | Contains::DEFAULT,
-                    );
-                (is_exact || attribute.name == "id")
-                    && contradict(object.state.child(*index), read.state.child(*index))
-            };
-            let found =
-                changes(&object.state, &read.state, "the state has {}, but the import gives {}");
-            let faults: Vec<_> = found.into_iter().filter(differs).map(|change| change.1).collect();
-            resource.hold("an import gives another object", &faults)?;
-            is_imported = true;
+        let faults = if known.is_empty() { &unknown } else { &known };
+        if let Err(mut broken) = resource.hold(Rule::PlanNotEmpty, faults) {
+            let advice = resource.advice(&plan.object.state, &read.state);
+            broken.detail.extend(advice.iter().map(|sentence| format!("\n{sentence}")));
+            return Err(broken);
         }
-        Ok(is_imported)
+        Ok(read)
     }
 
     /// Deletes the newest object, and sees that it is gone.
     async fn destroy(&mut self) -> Result<(), CaseError> {
         let Some((resource, object)) = self.engine.alive.last().cloned() else { return Ok(()) };
-        let named = name_object(&resource.name, &resource.block, &object.state);
+        let named = resource.name_of(&object.state);
         let destroyed = async {
             self.engine.delete(&resource, &object).await?;
-            if !self.skipped.contains(&Check::Gone)
+            if self.checks(Check::Gone)
                 && !self.engine.read(&resource, &object).await?.state.is_null()
             {
                 return Err(CaseError {
-                    rule: STILL_THERE,
+                    rule: Rule::StillThere,
                     detail: format!("the read of {named} still finds it"),
                 });
             }
@@ -223,52 +215,12 @@ impl Life<'_> {
 
 /// The plan made during apply must keep all that the first one knew.
 fn check_final_plan(resource: &Resource, first: &Plan, last: &Plan) -> Result<(), CaseError> {
-    let rule = "the final plan is inconsistent with the first";
+    let rule = Rule::InconsistentFinalPlan;
     if last.replaces {
         return Err(CaseError { rule, detail: "an update became a replacement".into() });
     }
     let mut faults = check_result(&resource.block, &first.object.state, &last.object.state);
     // The others are about unknowns, which a plan may have.
     faults.retain(|fault| fault.values.len() == 2 && !last.is_legacy);
-    faults.iter_mut().for_each(|fault| {
-        fault.problem = "the first plan has {}, but the final plan has {}".into()
-    });
-    resource.hold(rule, &faults)
-}
-
-/// The attributes that differ, each with its index, and with the innermost part that differs.
-fn changes(before: &Value, after: &Value, problem: &str) -> Vec<(usize, ValueError)> {
-    fn innermost(a: &Value, b: &Value, at: &PathRef, problem: &str) -> ValueError {
-        let is_alike = match (a, b) {
-            (Value::Object(a), Value::Object(b)) | (Value::Map(a), Value::Map(b)) => {
-                a.names() == b.names()
-            }
-            _ => false,
-        };
-        let pairs = a.children().iter().zip(b.children()).enumerate();
-        match pairs
-            .filter(|(_, (a, b))| is_alike && a != b)
-            .min_by_key(|(_, (_, b))| b.is_unknown())
-        {
-            Some((index, (x, y))) => innermost(x, y, &at.child(a, index), problem),
-            None => ValueError::new(at, problem).showing(a).showing(b),
-        }
-    }
-    let pairs =
-        before.children().iter().zip(after.children()).enumerate().filter(|(_, (a, b))| a != b);
-    pairs
-        .map(|(index, (a, b))| {
-            (index, innermost(a, b, &PathRef::Root.child(before, index), problem))
-        })
-        .collect()
-}
-
-/// Whether two values disagree where both say something. An import need not fill in everything.
-fn contradict(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        _ if a == b || a.is_absent() || b.is_absent() => false,
-        _ if a.children().is_empty() || a.children().len() != b.children().len() => true,
-        (Value::Set(a), Value::Set(b)) => a.iter().any(|a| b.iter().all(|b| contradict(a, b))),
-        _ => a.children().iter().zip(b.children()).any(|(a, b)| contradict(a, b)),
-    }
+    resource.hold(rule, &reworded(faults, "the first plan has {}, but the final plan has {}"))
 }

@@ -4,50 +4,95 @@ use std::{collections::BTreeMap, convert::identity, path::Path, sync::Arc};
 
 use anyhow::{Context, Result, anyhow, bail};
 
+use super::{
+    pin::{LookUp, Pin},
+    pinned::Pinned,
+};
 use crate::{
     client::catalog::{Catalog, SETTINGS, TypeName},
-    harness::settings::{fit, parse, settable},
+    harness::settings::{parse, settable},
     manifest::{
         source::{ManifestError, Source},
-        syntax::{Entry, Form, Node, parse_file},
+        syntax::{Expr, Form, Node, parse_expression, parse_file},
     },
-    schema::{Contains, Kind},
+    schema::{Attribute, Contains, Kind, Shape},
     value::{Text, Value},
 };
 
 /// The file of pins that is read from a manifest's folder, or for an executable the working one.
 pub const FILE_NAME: &str = "pins.hcl";
 
-/// What an attribute is held to.
-#[derive(Clone)]
-pub enum Pin {
-    /// This value.
-    Value(Value),
-    /// An attribute of an object of this resource type, which is made for the purpose.
-    Reference(Text, Text),
+/// The pins of each type, by the indexes that lead to their attributes.
+#[derive(Default)]
+pub struct Pins(BTreeMap<TypeName, BTreeMap<Vec<usize>, (Attribute, Pin)>>);
+
+/// An attribute that a pin names.
+struct Place {
+    type_name: TypeName,
+    indexes: Vec<usize>,
+    attribute: Attribute,
 }
 
-/// The pins of each type, by attribute.
-#[derive(Default)]
-pub struct Pins(BTreeMap<TypeName, BTreeMap<Text, Pin>>);
-
-impl Pins {
-    /// The pins of one type.
-    pub fn of(&self, type_name: &TypeName) -> impl Iterator<Item = (&Text, &Pin)> {
-        self.0.get(type_name).into_iter().flatten()
+impl Place {
+    fn find(catalog: &Catalog, type_name: &TypeName, names: &[&str]) -> Result<Place> {
+        let mut block = Some(catalog.block(type_name)?);
+        let (mut owner, mut indexes, mut found) = (type_name.1.to_string(), Vec::new(), None);
+        let mut is_secret = false;
+        for name in names {
+            let Some(here) = block else { bail!("{owner} has no attributes in it; pin it whole") };
+            let attribute = settable(&here, &owner, name)?;
+            indexes.extend(here.position(name));
+            is_secret |= attribute.is_secret();
+            owner = format!("{owner}.{name}");
+            block = attribute.shape.block().cloned();
+            found = Some(attribute.clone());
+        }
+        let mut attribute = found.context("a pin names no attribute")?;
+        attribute.sensitive |= is_secret;
+        Ok(Place { type_name: type_name.clone(), indexes, attribute })
     }
 
-    /// Adds `TYPE.ATTRIBUTE=VALUE`.
+    fn is_secret(&self) -> bool {
+        self.attribute.sensitive || self.attribute.contains(Contains::SECRET)
+    }
+}
+
+impl Pins {
+    /// The resource types that the pins of one type refer to.
+    pub fn referents(&self, type_name: &TypeName) -> Vec<&Text> {
+        let pins = self.0.get(type_name).into_iter().flat_map(BTreeMap::values);
+        pins.flat_map(|(_, pin)| pin.referents()).collect()
+    }
+
+    /// The pins of one type as values. `look_up` gives those of references.
+    pub fn resolve(&self, type_name: &TypeName, look_up: &LookUp) -> Result<Pinned> {
+        let mut pinned = Pinned::default();
+        for (indexes, (attribute, pin)) in self.0.get(type_name).into_iter().flatten() {
+            pinned.hold(indexes, pin.choices(attribute, look_up)?);
+        }
+        Ok(pinned)
+    }
+
+    /// Adds `TYPE.ATTRIBUTE=VALUE`, where the attribute may lie in others.
     pub fn add_flag(&mut self, catalog: &Catalog, path: &str, text: &str) -> Result<()> {
-        let form = "a pin is written TYPE.ATTRIBUTE=VALUE";
-        let (name, attribute) = path.split_once('.').ok_or_else(|| anyhow!(form))?;
-        let type_name = (Some(Kind::Resource), name.into());
-        let block = catalog.block(&type_name)?;
-        let attribute = settable(&block, name, attribute)?;
-        let pin =
-            reference(catalog, text)?.map_or_else(|| parse(attribute, text).map(Pin::Value), Ok)?;
-        self.0.entry(type_name).or_default().insert(attribute.name.clone(), pin);
-        Ok(())
+        let (name, names) =
+            path.split_once('.').context("a pin is written TYPE.ATTRIBUTE=VALUE")?;
+        let names: Vec<&str> = names.split('.').collect();
+        let place = Place::find(catalog, &(Some(Kind::Resource), name.into()), &names)?;
+        // A string is written as it is, whatever brackets it has.
+        let is_text = |expr: &Expr| {
+            matches!(
+                (&place.attribute.shape, &expr.form),
+                (Shape::String, Form::List(_) | Form::Object(_))
+            )
+        };
+        let pin = match parse_expression(text) {
+            Ok(expr) if !is_text(&expr) && Pin::is_more_than_a_value(catalog, &expr) => {
+                Pin::read(catalog, &expr)?
+            }
+            _ => Pin::Value(parse(&place.attribute, text)?),
+        };
+        self.add(place, pin)
     }
 
     /// Adds the pins in a file.
@@ -59,71 +104,77 @@ impl Pins {
         let module = module.components().as_path().to_string_lossy();
         let mut problems = Vec::new();
         let parsed = parse_file(&source, &module, identity, |top| {
-            for entry in top
-                .entries
-                .iter()
-                .filter(|entry| entry.key != "format" || entry.value.count().ok() != Some(1))
-            {
-                let message =
-                    "only format = 1 may stand here; a later format needs a newer terrashim";
-                problems.push(ManifestError::new(entry.at, message));
+            for entry in &top.entries {
+                if entry.key != "format" || entry.value.count().ok() != Some(1) {
+                    let message =
+                        "only format = 1 may stand here; a later format needs a newer terrashim";
+                    problems.push(ManifestError::new(entry.at, message));
+                }
             }
             for node in &top.blocks {
-                let Some(type_name) = type_of(node) else {
-                    let message = "pins go in a provider { } block, or in resource \"TYPE\" { }";
-                    problems.push(ManifestError::new(node.at, message));
-                    continue;
-                };
-                for entry in &node.entries {
-                    let added = self.add_entry(catalog, &type_name, entry, &source.text);
-                    if let Err(error) = added {
-                        let is_secret = catalog.block(&type_name).is_ok_and(|block| {
-                            let attribute = block.attribute(&entry.key);
-                            attribute
-                                .is_some_and(|found| found.contents().contains(Contains::SECRET))
-                        });
-                        let problem = ManifestError::new(entry.at, format!("{error:#}"));
-                        problems.push(problem.hiding_line(is_secret));
+                match type_of(node) {
+                    Some(type_name) => {
+                        self.add_block(catalog, &type_name, &[], node, &mut problems)
+                    }
+                    None => {
+                        let message =
+                            "pins go in a provider { } block, or in resource \"TYPE\" { }";
+                        problems.push(ManifestError::new(node.at, message));
                     }
                 }
-                let message = "a block is pinned as a value; write NAME = [{ … }]";
-                problems
-                    .extend(node.blocks.iter().map(|inner| ManifestError::new(inner.at, message)));
             }
         });
         problems.extend(parsed.err());
-        if problems.is_empty() {
-            Ok(())
-        } else {
-            Err(anyhow!(source.report(&problems, &[]).join("\n\n")))
+        if !problems.is_empty() {
+            bail!(source.report(&problems, &[]).join("\n\n"));
         }
+        Ok(())
     }
 
-    fn add_entry(
+    /// Adds the pins in `node`, which stands for the attribute that `outer` leads to.
+    fn add_block(
         &mut self,
         catalog: &Catalog,
         type_name: &TypeName,
-        entry: &Entry,
-        text: &str,
-    ) -> Result<()> {
-        let block = catalog.block(type_name)?;
-        let attribute = settable(&block, &type_name.1, &entry.key)?;
-        // The manifest's reader refuses references, so they are read from the text.
-        let written = text
-            .get(entry.value.at..)
-            .and_then(|rest| rest.split(|c: char| c.is_whitespace() || "#}".contains(c)).next());
-        let is_reference = matches!(entry.value.form, Form::Refused(_)) && type_name.0.is_some();
-        let pin = match reference(catalog, written.filter(|_| is_reference).unwrap_or_default())? {
-            Some(reference) => reference,
-            None if is_reference => {
-                bail!("a pin is a value, or TYPE.ATTRIBUTE of a resource of this provider");
+        outer: &[&str],
+        node: &Node,
+        problems: &mut Vec<ManifestError>,
+    ) {
+        for entry in &node.entries {
+            let place = Place::find(catalog, type_name, &[outer, &[&entry.key]].concat());
+            let is_secret = place.as_ref().is_ok_and(Place::is_secret);
+            let added = place.and_then(|place| self.add(place, Pin::read(catalog, &entry.value)?));
+            if let Err(error) = added {
+                problems.push(
+                    ManifestError::new(entry.at, format!("{error:#}")).hiding_line(is_secret),
+                );
             }
-            None => Pin::Value(fit(
-                attribute,
-                &entry.value.value().map_err(|problem| anyhow!(problem.message))?,
-            )?),
-        };
-        self.0.entry(type_name.clone()).or_default().insert(entry.key.clone(), pin);
+        }
+        for inner in &node.blocks {
+            if *type_name == SETTINGS || !inner.labels.is_empty() {
+                let message = "this block is pinned as a value; write NAME = [{ … }]";
+                problems.push(ManifestError::new(inner.at, message));
+            } else {
+                let names = [outer, &[&inner.keyword]].concat();
+                self.add_block(catalog, type_name, &names, inner, problems);
+            }
+        }
+    }
+
+    fn add(&mut self, place: Place, pin: Pin) -> Result<()> {
+        if place.type_name == SETTINGS && !matches!(pin, Pin::Value(_)) {
+            return Err(anyhow!("a setting is pinned to one value"));
+        }
+        // What doesn't fit is refused before any object is made.
+        pin.choices(&place.attribute, &|_, _| Value::UNKNOWN)?;
+        let pins = self.0.entry(place.type_name).or_default();
+        if (1..place.indexes.len()).any(|length| pins.contains_key(&place.indexes[..length])) {
+            bail!(
+                "the attribute around {} is pinned whole; remove one of the two",
+                place.attribute.name
+            );
+        }
+        pins.insert(place.indexes, (place.attribute, pin));
         Ok(())
     }
 }
@@ -133,15 +184,5 @@ fn type_of(node: &Node) -> Option<TypeName> {
         ("provider", [] | [_]) => Some(SETTINGS),
         ("resource", [name]) => Some((Some(Kind::Resource), name.clone())),
         _ => None,
-    }
-}
-
-/// `text` as a reference, if it starts with one of the provider's resource types.
-fn reference(catalog: &Catalog, text: &str) -> Result<Option<Pin>> {
-    let Some((name, attribute)) = text.split_once('.') else { return Ok(None) };
-    let Ok(block) = catalog.block(&(Some(Kind::Resource), name.into())) else { return Ok(None) };
-    match block.attribute(attribute) {
-        Some(_) => Ok(Some(Pin::Reference(name.into(), attribute.into()))),
-        None => Err(anyhow!("{name} has no attribute {attribute:?} to refer to")),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     case::{Case, Step},
-    generate::Pinned,
+    pinned::Pinned,
 };
 use crate::{
     schema::{Attribute, Block, Shape},
@@ -14,7 +14,7 @@ pub fn simpler_cases(case: &Case, block: &Block, pinned: &Pinned) -> Vec<Case> {
     let each = |change: &dyn Fn(usize, &Step) -> Step| -> Case {
         case.iter().enumerate().map(|(index, step)| change(index, step)).collect()
     };
-    let is_free = |index: usize| pinned.iter().all(|pin| pin.0 != index);
+    let is_free = |index: usize| pinned.choices(index).is_none();
     let mut simpler: Vec<Case> = Vec::new();
     if case.len() > 1 {
         simpler.extend((0..case.len()).map(|index| [&case[..index], &case[index + 1..]].concat()));
@@ -26,9 +26,7 @@ pub fn simpler_cases(case: &Case, block: &Block, pinned: &Pinned) -> Vec<Case> {
     };
     simpler.push(each(&|_, step| Step { config: step.config.map_children(bare), ..step.clone() }));
 
-    for (index, attribute) in
-        block.attributes().iter().enumerate().filter(|(index, _)| is_free(*index))
-    {
+    for (index, attribute) in block.attributes().iter().enumerate() {
         let with = |step: &Step, value: &Value| {
             let config =
                 step.config.map_children(|i, old| if i == index { value } else { old }.clone());
@@ -53,7 +51,8 @@ pub fn simpler_cases(case: &Case, block: &Block, pinned: &Pinned) -> Vec<Case> {
         };
         simpler.push(each(&|_, step| Step { unknown: known(step), ..step.clone() }));
     }
-    simpler.retain(|candidate| size(candidate) < size(case));
+    let is_allowed = |step: &Step| pinned.allows(block, &step.config);
+    simpler.retain(|candidate| size(candidate) < size(case) && candidate.iter().all(is_allowed));
     simpler
 }
 

@@ -1,48 +1,76 @@
 //! All the cases of one resource type.
 
-use anyhow::{Error, Result, anyhow, bail};
+use std::collections::BTreeSet;
+
+use anyhow::{Result, anyhow, bail};
 
 use super::{
-    Check, Conformance,
     case::{Case, Step},
-    engine::{CaseError, Object, Resource},
-    generate::{Generator, Pinned},
-    life::{CREATE_FAILED, Halt, Life, STILL_THERE},
-    pins::{Pin, Pins},
+    generate::Generator,
+    life::{Halt, Life},
+    lookups::Lookups,
+    options::{Check, Progress},
+    pinned::Pinned,
+    pins::Pins,
+    resource::{Object, Resource},
+    rule::CaseError,
     shrink::simpler_cases,
 };
 use crate::{
-    harness::settings::fit,
     lifecycle,
-    schema::{Contains, Kind},
+    schema::{Contains, ImportId, Kind},
     value::{Text, Value},
 };
 
 /// For each case that is asked for, how many may be refused before the run gives up.
 const DISCARDS_PER_CASE: usize = 20;
 const CHANGES_PER_CASE: usize = 2;
-const MOST_SHRINKS: usize = 400;
 /// Shrinking stops when it has left this many objects behind.
 const MOST_ABANDONED: usize = 8;
 
-/// The cases of one type, and what came of them.
+/// The cases of one type.
 pub struct Suite<'a, 'b> {
-    options: &'a Conformance,
     life: &'a mut Life<'b>,
     resource: Resource,
-    pinned: Vec<(usize, Value)>,
+    pinned: Pinned,
     generator: Generator,
-    discarded: usize,
 }
 
-fn interrupted() -> Error {
-    anyhow!("interrupted")
+/// What came of the cases so far.
+#[derive(Default)]
+struct Tally {
+    passed: usize,
+    discarded: usize,
+    imported: usize,
+    read_as_data: usize,
+    never_read: BTreeSet<Text>,
+}
+
+/// A case, cut off after the step that broke a rule.
+struct Failure {
+    case: Case,
+    broken: CaseError,
+}
+
+impl Tally {
+    fn pass(&mut self, lookups: Lookups) {
+        self.passed += 1;
+        self.imported += usize::from(lookups.is_imported);
+        self.read_as_data += usize::from(lookups.is_read_as_data);
+        self.never_read.extend(lookups.never_read);
+    }
+}
+
+impl Failure {
+    fn new(mut case: Case, broken: CaseError, steps: usize) -> Failure {
+        case.truncate(steps);
+        Failure { case, broken }
+    }
 }
 
 impl<'a, 'b> Suite<'a, 'b> {
     /// Makes the objects that the type's pins refer to. `waiting` are the types that refer to this one.
     pub async fn prepare(
-        options: &'a Conformance,
         life: &'a mut Life<'b>,
         pins: &Pins,
         name: &Text,
@@ -53,35 +81,27 @@ impl<'a, 'b> Suite<'a, 'b> {
         }
         let type_name = (Some(Kind::Resource), name.clone());
         let catalog = life.engine.catalog.clone();
+        let schema = catalog.full.as_ref().and_then(|full| full.types(Kind::Resource).get(name));
         let resource = Resource {
             name: name.clone(),
             block: catalog.block(&type_name)?,
             version: catalog.version(&type_name),
+            schema: schema.cloned().map(Into::into),
         };
-        let mut pinned = Vec::new();
-        for (attribute, pin) in pins.of(&type_name) {
-            let Some(index) = resource.block.position(attribute) else { continue };
-            let value = match pin {
-                Pin::Value(value) => value.clone(),
-                Pin::Reference(other, source) => {
-                    if !life.engine.alive.iter().any(|made| made.0.name == *other) {
-                        let waiting = [waiting, &[name]].concat();
-                        let mut suite =
-                            Box::pin(Suite::prepare(options, life, pins, other, &waiting)).await?;
-                        suite.make_one().await?;
-                    }
-                    let made = life.engine.alive.iter().find(|made| made.0.name == *other);
-                    let value = made.and_then(|made| made.1.state.get(source));
-                    fit(&resource.block.attributes()[index], value.unwrap_or(&Value::Null))?
-                }
-            };
-            pinned.push((index, value));
+        for other in pins.referents(&type_name) {
+            if !life.engine.alive.iter().any(|made| made.0.name == *other) {
+                let waiting = [waiting, &[name]].concat();
+                Box::pin(Suite::prepare(life, pins, other, &waiting)).await?.make_one().await?;
+            }
         }
+        let pinned = pins.resolve(&type_name, &|other, attribute| {
+            let made = life.engine.alive.iter().find(|made| made.0.name == *other);
+            made.and_then(|made| made.1.state.get(attribute)).cloned().unwrap_or_default()
+        })?;
         // Each type has its own sequence, so that a seed means the same when one type is run alone.
-        let seed =
-            name.bytes().fold(options.seed, |seed, byte| seed.wrapping_mul(257) ^ u64::from(byte));
-        let seed = seed.wrapping_add(waiting.len() as u64);
-        Ok(Suite { options, life, resource, pinned, generator: Generator::new(seed), discarded: 0 })
+        let mix = |seed: u64, byte| seed.wrapping_mul(257) ^ u64::from(byte);
+        let seed = name.bytes().fold(life.options.seed, mix).wrapping_add(waiting.len() as u64);
+        Ok(Suite { life, resource, pinned, generator: Generator::new(seed) })
     }
 
     /// Creates an ordinary object, and leaves it.
@@ -92,7 +112,7 @@ impl<'a, 'b> Suite<'a, 'b> {
         for attempt in 0..10 * DISCARDS_PER_CASE {
             self.generator.is_plain = attempt == 0;
             let step = Step { config: self.config(None)?, unknown: Vec::new() };
-            match self.life.validate(&self.resource, &step).await {
+            match self.life.validate(&self.resource, std::slice::from_ref(&step)).await {
                 Err(Halt::Refused(why)) => refusal = why,
                 _ => {
                     let applied = self.life.apply(&self.resource, &Object::default(), &step).await;
@@ -103,49 +123,75 @@ impl<'a, 'b> Suite<'a, 'b> {
         Err(failed(refusal))
     }
 
-    /// Runs the cases. The error is the report of a failure.
-    pub async fn run(mut self, progress: &dyn Fn(&str, usize)) -> Result<String> {
-        let (wanted, mut passed, mut imported) = (self.options.cases, 0, 0);
+    /// Runs the cases, and sums them up. The error is the report of a failure.
+    pub async fn run(mut self, progress: &dyn Fn(Progress)) -> Result<String> {
+        let (wanted, mut tally) = (self.life.options.cases, Tally::default());
         let (mut refusal, mut shown) = (String::new(), None);
-        while passed < wanted && self.discarded < wanted.saturating_mul(DISCARDS_PER_CASE) {
-            if shown.replace(passed) != Some(passed) {
-                progress(&self.resource.name, passed);
+        while tally.passed < wanted && tally.discarded < wanted.saturating_mul(DISCARDS_PER_CASE) {
+            if shown.replace(tally.passed) != Some(tally.passed) {
+                progress(Progress::Case(tally.passed));
             }
-            self.generator.is_plain = passed + self.discarded == 0;
+            self.generator.is_plain = tally.passed + tally.discarded == 0;
             let case = self.case().await?;
             match self.life.run(&self.resource, &case).await {
-                Ok(is_imported) => {
-                    (passed, imported) = (passed + 1, imported + usize::from(is_imported))
-                }
-                Err(Halt::Refused(why)) => (self.discarded, refusal) = (self.discarded + 1, why),
+                Ok(lookups) => tally.pass(lookups),
+                Err(Halt::Refused(why)) => (tally.discarded, refusal) = (tally.discarded + 1, why),
                 Err(Halt::CaseError(broken, steps)) => {
-                    let (case, broken) =
-                        self.shrink(case[..steps.min(case.len())].to_vec(), broken).await;
-                    bail!(self.failure(passed + 1, &case, &broken));
+                    let (number, mut failure) =
+                        (tally.passed + 1, Failure::new(case, broken, steps));
+                    if self.life.options.shrinks > 0 {
+                        progress(Progress::Found(format!(
+                            "shrinking case {number}, in which {}",
+                            failure.broken
+                        )));
+                    }
+                    let is_simplest = self.shrink(&mut failure, progress).await;
+                    bail!(self.report(number, &failure, is_simplest));
                 }
-                Err(Halt::Interrupted) => return Err(interrupted()),
+                Err(Halt::Interrupted) => bail!("interrupted"),
             }
         }
-        let discarded = self.discarded;
+        let Tally { passed, discarded, .. } = tally;
         if passed < wanted.div_ceil(2) {
             bail!(
-                "too few cases: {passed} of {wanted} ran, and {discarded} were discarded by the provider's validation, \
-                 the last with:\n{refusal}\nPin what it refuses: --pin {}.ATTRIBUTE=VALUE",
+                "too few cases: {passed} of {wanted} ran, and {discarded} were discarded by the \
+                 provider's validation, the last with:\n{refusal}\n\
+                 Pin what it refuses: --pin {}.ATTRIBUTE=VALUE",
                 self.resource.name
             );
         }
-        let imports = match imported {
-            _ if self.options.skipped.contains(&Check::Import) => String::new(),
-            0 => "; import not checked, since none succeeded by id or identity".into(),
+        Ok(self.summary(&tally))
+    }
+
+    fn summary(&self, tally: &Tally) -> String {
+        let Tally { passed, discarded, imported, read_as_data, never_read } = tally;
+        let Resource { name, schema, .. } = &self.resource;
+        let mut summary = format!("{passed} cases passed, {discarded} discarded");
+        let is_refused = schema.as_ref().is_some_and(|s| s.import_id == Some(ImportId::Refused));
+        summary += &match imported {
+            _ if !self.life.checks(Check::Import) => String::new(),
+            _ if is_refused => "; it has no import".into(),
+            0 => "; import not checked, since none succeeded by ID or identity".into(),
             _ if imported < passed => format!("; {imported} imported"),
             _ => String::new(),
         };
-        Ok(format!("{passed} cases passed, {discarded} discarded{imports}"))
+        let has_data = self.life.engine.catalog.published.schema(Some(Kind::Data), name).is_some();
+        summary += &match read_as_data {
+            _ if !self.life.options.reads_data || !has_data => String::new(),
+            0 => "; data source not checked, since the resource lacks what it asks for".into(),
+            _ => format!("; {read_as_data} read as data"),
+        };
+        for attribute in never_read {
+            summary += &format!(
+                "\n  {attribute}: an import leaves it out. If no read gives it, add `unreadable = true` to it."
+            );
+        }
+        summary
     }
 
     /// A configuration that passes terrashim's own validation: a new one, or `old` with some changes.
     fn config(&mut self, old: Option<&Value>) -> Result<Value> {
-        let (block, pinned): (_, &Pinned) = (&self.resource.block, &self.pinned);
+        let (block, pinned) = (&self.resource.block, &self.pinned);
         let mut config = Value::Null;
         for _ in 0..50 {
             let fresh = self.generator.config(block, pinned).map_err(|attribute| {
@@ -179,7 +225,7 @@ impl<'a, 'b> Suite<'a, 'b> {
         let config = self.config(old)?;
         let rng = &mut self.generator.rng;
         let set = config.children().iter().enumerate().filter(|(_, value)| !value.is_null());
-        let is_known = self.generator.is_plain || self.options.skipped.contains(&Check::Unknown);
+        let is_known = self.generator.is_plain || !self.life.checks(Check::Unknown);
         let has_unknowns = !is_known && rng.u8(..3) == 0;
         let seeded = set.filter(|_| has_unknowns).map(|(index, _)| (index, rng.u64(..)));
         let unknown = seeded.filter(|(_, seed)| seed.is_multiple_of(3));
@@ -188,9 +234,8 @@ impl<'a, 'b> Suite<'a, 'b> {
 
     async fn case(&mut self) -> Result<Case> {
         let mut case = vec![self.step(None)?];
-        let tries =
-            if self.options.skipped.contains(&Check::Update) { 0 } else { 3 * CHANGES_PER_CASE };
-        if tries == 0 || self.life.validate(&self.resource, &case[0]).await.is_err() {
+        let tries = if self.life.checks(Check::Update) { 3 * CHANGES_PER_CASE } else { 0 };
+        if tries == 0 || self.life.validate(&self.resource, &case).await.is_err() {
             return Ok(case);
         }
         // A change that is refused costs only itself.
@@ -198,7 +243,10 @@ impl<'a, 'b> Suite<'a, 'b> {
             let old = case[case.len() - 1].config.clone();
             let step = self.step(Some(&old))?;
             if step.config != old
-                && !matches!(self.life.validate(&self.resource, &step).await, Err(Halt::Refused(_)))
+                && !matches!(
+                    self.life.validate(&self.resource, std::slice::from_ref(&step)).await,
+                    Err(Halt::Refused(_))
+                )
             {
                 case.push(step);
             }
@@ -209,53 +257,58 @@ impl<'a, 'b> Suite<'a, 'b> {
         Ok(case)
     }
 
-    async fn shrink(&mut self, mut case: Case, mut broken: CaseError) -> (Case, CaseError) {
+    /// Makes `failure` simpler while it breaks the same rule. Says whether nothing was left to try.
+    async fn shrink(&mut self, failure: &mut Failure, progress: &dyn Fn(Progress)) -> bool {
         let most_abandoned = self.life.engine.abandoned.len() + MOST_ABANDONED;
-        let mut tried: Vec<Case> = Vec::new();
+        let (mut tried, mut runs) = (Vec::new(), 0);
         'simpler: loop {
-            for candidate in simpler_cases(&case, &self.resource.block, &self.pinned) {
-                if tried.len() >= MOST_SHRINKS
+            for candidate in simpler_cases(&failure.case, &self.resource.block, &self.pinned) {
+                if runs >= self.life.options.shrinks
                     || self.life.engine.abandoned.len() >= most_abandoned
                     || self.life.stop.is_cancelled()
                 {
-                    break 'simpler;
+                    return false;
                 }
                 if tried.contains(&candidate) {
                     continue;
                 }
-                let outcome = self.life.run(&self.resource, &candidate).await;
                 tried.push(candidate.clone());
-                if let Err(Halt::CaseError(again, steps)) = outcome
-                    && again.rule == broken.rule
+                // A case that is refused makes no object, and so doesn't count.
+                if self.life.validate(&self.resource, &candidate).await.is_err() {
+                    continue;
+                }
+                progress(Progress::Shrinking(runs));
+                runs += 1;
+                if let Err(Halt::CaseError(again, steps)) =
+                    self.life.run(&self.resource, &candidate).await
+                    && again.rule == failure.broken.rule
                 {
-                    (case, broken) = (candidate[..steps.min(candidate.len())].to_vec(), again);
+                    *failure = Failure::new(candidate, again, steps);
                     continue 'simpler;
                 }
             }
-            break;
+            return true;
         }
-        (case, broken)
     }
 
-    fn failure(&self, number: usize, case: &Case, broken: &CaseError) -> String {
+    fn report(
+        &self,
+        number: usize,
+        Failure { case, broken }: &Failure,
+        is_simplest: bool,
+    ) -> String {
         let Resource { name, block, .. } = &self.resource;
-        let hidden: Vec<usize> = self.pinned.iter().map(|pin| pin.0).collect();
-        let mut report = format!(
-            "case {number} failed: {}\n  {}\n",
-            broken.rule,
-            broken.detail.replace('\n', "\n  ")
-        );
+        let mut report = format!("case {number} failed: {broken}\n");
         for (index, step) in case.iter().enumerate() {
             let heading = if index == 0 { "Apply" } else { "Then apply" };
-            report += &format!("\n# {heading}:\n{}\n", step.to_hcl(name, block, &hidden));
+            report +=
+                &format!("\n# {heading}:\n{}\n", step.to_hcl(name, block, &self.pinned.indexes()));
         }
-        report += match broken.rule {
-            STILL_THERE => "\nIf this resource has no remote that could tell, pass --skip gone.",
-            CREATE_FAILED => {
-                "\nIf an attribute must name something real, pin it: --pin TYPE.ATTRIBUTE=VALUE.\nIf the provider needs other settings, give them: --setting NAME=VALUE."
-            }
-            _ => "",
-        };
-        report + &format!("\nTo run it again, add: --seed {} --resource {name}", self.options.seed)
+        let seed = self.life.options.seed;
+        report += &format!("\nTo run it again, add: --seed {seed} --resource {name}");
+        if !is_simplest {
+            report += "\nShrinking stopped early, so a simpler case may fail too; see --shrink.";
+        }
+        report + broken.rule.hint()
     }
 }
