@@ -11,7 +11,7 @@ mod backoff;
 mod call;
 mod context;
 mod held_log;
-#[cfg(feature = "http")]
+#[cfg(feature = "manifest")]
 pub mod http;
 pub mod jsonrpc;
 mod process;
@@ -25,7 +25,7 @@ pub mod typed;
 pub use backend::{Dialect, Handler};
 pub use backoff::Backoff;
 pub use call::{Answer, Call, Cause, HandlerError, Method, Params, Warning};
-pub use context::{CallContext, Checkpoint, ConnectionData, MergeStates};
+pub use context::{CallContext, Checkpoint, ConnectionData};
 pub use process::{Process, ProcessOptions};
 #[cfg(feature = "manifest")]
 pub use router::{Route, Router};

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     handler::{
         Dialect, Handler, Process, ProcessOptions,
-        http::{Http, HttpOptions},
+        http::{Http, HttpOptions, TlsBlock},
     },
     schema::Numbers,
 };
@@ -24,7 +24,7 @@ const OWN_HEADERS: &[&str] = &["Content-Length", "Transfer-Encoding", "Idempoten
 const HANDLER: Grammar = Grammar {
     is_named: false,
     keys: &[FOR_COMMAND, FOR_URL, &["int64_as_string", "ignore_unknown_keys", "omits_empty"]],
-    blocks: &[],
+    blocks: &["tls"],
 };
 
 /// How a manifest's handler is reached.
@@ -46,6 +46,7 @@ pub enum Transport {
         headers: Vec<(String, String)>,
         headers_from_env: Vec<(String, String)>,
         proxy_from_env: bool,
+        tls: Box<TlsBlock>,
     },
 }
 
@@ -56,9 +57,15 @@ impl Backend {
             Transport::Process { command, processes, reuse } => {
                 Box::new(Process::new(ProcessOptions { command, processes, reuse, dialect }))
             }
-            Transport::Http { url, headers, headers_from_env, proxy_from_env } => {
-                let options =
-                    HttpOptions { url, headers, headers_from_env, proxy_from_env, dialect };
+            Transport::Http { url, headers, headers_from_env, proxy_from_env, tls } => {
+                let options = HttpOptions {
+                    url,
+                    headers,
+                    headers_from_env,
+                    proxy_from_env,
+                    tls: *tls,
+                    dialect,
+                };
                 Box::new(Http::new(options))
             }
         }
@@ -95,9 +102,13 @@ impl Reader {
                 headers: self.or_default(node, "headers", headers),
                 headers_from_env: self.or_default(node, "headers_from_env", headers),
                 proxy_from_env: self.or_default(node, "proxy_from_env", Expr::flag),
+                tls: self.tls(node).into(),
                 url: self.get(node, "url", url)?,
             }
         } else {
+            if let Some(tls) = self.only(node, "tls") {
+                self.refuse(tls.at, "a handler with a command has no tls; remove one");
+            }
             let example = ("command", "[\"python3\", \"${path.module}/handler.py\"], or a url");
             Transport::Process {
                 processes: self.get(node, "processes", processes).unwrap_or(DEFAULT_PROCESSES),

@@ -5,16 +5,18 @@ use std::{env, sync::OnceLock};
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use http::{HeaderMap, HeaderName, HeaderValue, Uri, header};
+use parking_lot::Mutex;
 use url::Url;
 use uuid::Uuid;
 
 use super::{
-    Client, SendError, Tls,
+    Client, SendError, Tls, TlsBlock,
     response::{self, REQUEST_ID},
 };
 use crate::{
+    expression::{Marked, Scope},
     handler::{Answer, Backoff, Call, Cause, Dialect, Handler, HandlerError, jsonrpc},
-    value::Value,
+    value::{Text, Value},
 };
 
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
@@ -30,6 +32,8 @@ pub struct HttpOptions {
     pub headers_from_env: Vec<(String, String)>,
     /// Whether `HTTPS_PROXY` and its kin are read.
     pub proxy_from_env: bool,
+    /// Its certificates.
+    pub tls: TlsBlock,
     /// How it writes values.
     pub dialect: Dialect,
 }
@@ -39,11 +43,12 @@ pub struct Http {
     options: HttpOptions,
     /// Made at the first call, so that `validate` needs no credentials or certificates.
     prepared: OnceLock<Result<Prepared, HandlerError>>,
+    /// The client of the last call. Another configuration may have other certificates.
+    client: Mutex<Option<(Tls, Client)>>,
 }
 
 struct Prepared {
     url: Url,
-    client: Client,
     headers: HeaderMap,
     secrets: Value,
 }
@@ -51,7 +56,7 @@ struct Prepared {
 impl Http {
     /// A pool that has connected to nothing yet.
     pub fn new(options: HttpOptions) -> Http {
-        Http { options, prepared: OnceLock::new() }
+        Http { options, prepared: OnceLock::new(), client: Mutex::default() }
     }
 
     /// The endpoint as messages name it. The rest of a URL may be a secret.
@@ -88,14 +93,28 @@ impl Http {
         let url = Url::parse(&self.options.url.to_string()).map_err(|error| {
             HandlerError::new(Cause::NotSent, "the handler's url is unusable", error.to_string())
         })?;
-        let client = Client::new(&url, &Tls::default(), self.options.proxy_from_env)?;
-        Ok(Prepared { url, client, headers, secrets: Value::list(secrets) })
+        Ok(Prepared { url, headers, secrets: Value::list(secrets) })
+    }
+
+    fn client(&self, url: &Url, settings: &Value) -> Result<Client, HandlerError> {
+        let scope = Scope::new().with("provider", Marked::new(settings.clone(), true));
+        let tls = self.options.tls.evaluate(&scope).map_err(|error| {
+            HandlerError::new(Cause::NotSent, "the tls block can't be computed", error.to_string())
+        })?;
+        let mut last = self.client.lock();
+        if let Some((_, client)) = last.as_ref().filter(|(same, _)| *same == tls) {
+            return Ok(client.clone());
+        }
+        let client = Client::new(url, &tls, self.options.proxy_from_env)?;
+        *last = Some((tls, client.clone()));
+        Ok(client)
     }
 
     async fn run(&self, call: &Call) -> Result<Answer, HandlerError> {
         let prepared =
             self.prepared.get_or_init(|| self.prepare()).as_ref().map_err(HandlerError::clone)?;
         call.context.hide(&prepared.secrets);
+        let client = self.client(&prepared.url, &call.params.provider)?;
         let body = Bytes::from(jsonrpc::request(call, REQUEST_ID));
         let mut headers = prepared.headers.clone();
         let is_repeat = call.context.idempotency_key.get().is_some();
@@ -109,7 +128,7 @@ impl Http {
             let mut request = reqwest::Request::new(http::Method::POST, prepared.url.clone());
             *request.headers_mut() = headers.clone();
             *request.body_mut() = Some(body.clone().into());
-            let error = match prepared.client.send(request).await {
+            let error = match client.send(request).await {
                 Ok(response) => return response::read(response, call, self.host(), is_repeat),
                 Err(error) => error,
             };
@@ -134,5 +153,10 @@ impl Handler for Http {
 
     fn dialect(&self) -> Dialect {
         self.options.dialect
+    }
+
+    fn destination_settings(&self) -> Vec<Text> {
+        let references = self.options.tls.expressions().flat_map(|key| key.references());
+        references.filter_map(|reference| reference.path.into_iter().next()).collect()
     }
 }

@@ -13,11 +13,23 @@ pub struct TlsBlock {
     pub insecure: Option<Expression>,
 }
 
+/// Blocks are equal if they are written alike, wherever they stand.
+impl PartialEq for TlsBlock {
+    fn eq(&self, other: &TlsBlock) -> bool {
+        let written = |block| TlsBlock::keys(block).map(|key| key.map(Expression::source));
+        written(self) == written(other)
+    }
+}
+
 impl TlsBlock {
+    fn keys(&self) -> [Option<&Expression>; 4] {
+        let TlsBlock { ca_certificate, client_certificate, client_key, insecure } = self;
+        [ca_certificate, client_certificate, client_key, insecure].map(Option::as_ref)
+    }
+
     /// The keys that it has.
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
-        let TlsBlock { ca_certificate, client_certificate, client_key, insecure } = self;
-        [ca_certificate, client_certificate, client_key, insecure].into_iter().flatten()
+        self.keys().into_iter().flatten()
     }
 
     /// Its values, where `scope` has `provider`.

@@ -1,6 +1,6 @@
 """An HTTP handler that answers by the object's name, and adds each request to `requests.jsonl`.
 
-With a certificate and a key as arguments, it speaks HTTPS.
+With a certificate and a key as arguments, it speaks HTTPS. A third is the authority of its clients.
 """
 
 import json
@@ -78,7 +78,10 @@ ThreadingHTTPServer.request_queue_size = 64
 server = ThreadingHTTPServer(("127.0.0.1", 0), Endpoint)
 if is_secure := len(sys.argv) > 1:
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(*sys.argv[1:])
+    tls.load_cert_chain(*sys.argv[1:3])
+    for authority in sys.argv[3:]:
+        tls.load_verify_locations(authority)
+        tls.verify_mode = ssl.CERT_REQUIRED
     server.socket = tls.wrap_socket(server.socket, server_side=True)
 print(f"{'https' if is_secure else 'http'}://127.0.0.1:{server.server_port}/rpc?key=url-secret")
 sys.stdout.flush()

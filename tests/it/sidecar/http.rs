@@ -143,6 +143,54 @@ fn https_needs_a_trusted_certificate_and_names_its_fault() {
 }
 
 #[test]
+fn a_tls_block_gives_an_authority_and_a_client_certificate() {
+    let workspace = workspace(engines().remove(0));
+    certify(&workspace, "server", "127.0.0.1", 2200);
+    certify(&workspace, "client", "client.example", 2200);
+    workspace.write(
+        "client.key",
+        &format!("\u{feff}{}", workspace.read("client.key").replace('\n', "\r\n")),
+    );
+    let mut server = endpoint(&workspace, &["server.pem", "server.key", "client.pem"]);
+    let setting = |name, ty| format!("attribute \"{name}\" {{\ntype = {ty}\noptional = true\n}}\n");
+    let settings = ["ca", "cert", "key"].map(|name| setting(name, "string")).concat()
+        + &setting("lax", "bool");
+    let tls = "tls {\nca_certificate = provider.ca\nclient_certificate = provider.cert\n\
+               client_key = provider.key\ninsecure = provider.lax\n}";
+    let inside = |block, text: &str| {
+        text.lines().map(|line| format!("{block}: {line}\n")).collect::<String>()
+    };
+    let (settings, tls) = (inside("provider", &settings), inside("handler", tls));
+    workspace.declare(&format!("handler: url = {:?}\n{tls}{settings}{THING}", server.first_line()));
+
+    let (ca, client) =
+        ("ca = file(\"server.pem\")", "cert = file(\"client.pem\")\nkey = file(\"client.key\")");
+    let aliases = [
+        ("trusting", format!("{ca}\n{client}")),
+        ("lax", format!("lax = true\n{client}")),
+        ("doubting", client.into()),
+        ("nameless", ca.into()),
+        ("misnamed", "ca = \"server.pem\"".into()),
+        ("halved", format!("{ca}\ncert = file(\"client.pem\")")),
+    ];
+    let declare = |(name, settings): &(&str, String)| {
+        format!(
+            "provider \"t\" {{\nalias = \"{name}\"\n{settings}\n}}\n\
+             resource \"t_thing\" \"{name}\" {{\nprovider = t.{name}\nname = \"{name}\"\n}}\n"
+        )
+    };
+    workspace.config(&aliases.iter().map(declare).collect::<String>()).try_apply().fails_with(&[
+        "signed by no authority that is trusted",
+        "Give the PEM text, not a file's name",
+        "client_certificate and client_key go together",
+    ]);
+    for (name, _) in aliases {
+        let is_served = ["trusting", "lax"].contains(&name);
+        assert_eq!(workspace.is_stored(&format!("t_thing.{name}")), is_served, "{name}");
+    }
+}
+
+#[test]
 fn a_proxy_is_used_only_if_asked_for_and_never_for_loopback() {
     let workspace = workspace(engines().remove(0));
     let mut server = endpoint(&workspace, &[]);
