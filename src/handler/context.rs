@@ -26,7 +26,7 @@ pub(super) const MAX_LINE_BYTES: usize = 16 << 10;
 const MAX_TEXT_BYTES: usize = 64 << 10;
 
 /// Gives the second of two reported states, with what it leaves out taken from the first.
-pub type MergeStates = Box<dyn Fn(&Value, &Value) -> Value + Send + Sync>;
+type MergeStates = Box<dyn Fn(&Value, &Value) -> Value + Send + Sync>;
 
 /// What a back end keeps for as long as one provider configuration lives, such as an API client.
 pub type ConnectionData = OnceCell<Arc<dyn Any + Send + Sync>>;

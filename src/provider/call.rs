@@ -6,7 +6,7 @@ use tokio::sync::mpsc;
 
 use super::{Session, Target, answer::Finished, retry::call_until};
 use crate::{
-    handler::{Answer, Call, CallContext, Dialect, HandlerError, MergeStates, Method, Params},
+    handler::{Answer, Call, CallContext, Dialect, HandlerError, Method, Params},
     lifecycle::{fill_defaults, merge_reports},
     schema::{Contains, Diagnostic, Kind, Secrets},
     value::{ByteSize, MAX_FAULTS, PathRef, Text, Value, json},
@@ -68,22 +68,6 @@ impl Session {
             lock: None,
         }
     }
-
-    /// Merges states of `target`. A call's context outlives the borrow, so it looks the type up.
-    fn state_merger(&self, target: Target) -> MergeStates {
-        let (pipeline, kind, name) =
-            (Arc::downgrade(&self.pipeline), target.kind, target.name.clone());
-        Box::new(move |earlier, later| {
-            let merged = || {
-                Some(merge_reports(
-                    pipeline.upgrade()?.target(kind?, &name).ok()?.block(),
-                    earlier,
-                    later,
-                ))
-            };
-            merged().unwrap_or_else(|| later.clone())
-        })
-    }
 }
 
 impl<'a> Dispatch<'a> {
@@ -139,7 +123,9 @@ impl<'a> Dispatch<'a> {
         context.engine_gone = session.left.clone();
         context.connection = session.settings.lock().connection.clone();
         context.progress = self.progress;
-        context.merge_states = method.is_mutation().then(|| session.state_merger(target));
+        let block = target.schema.block.clone();
+        context.merge_states =
+            Some(Box::new(move |earlier, later| merge_reports(&block, earlier, later)));
         let call = Call { method, kind: target.kind, params, context: Arc::new(context) };
 
         let handler = session.pipeline.handler();

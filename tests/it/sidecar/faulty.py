@@ -107,13 +107,46 @@ def serve_http():
 
         checkpoint = leave_child = exits
 
+    class Api(Endpoint):
+        """Turns each request into the call that a handler would get."""
+
+        def serve(self):
+            length = int(self.headers.get("Content-Length", 0))
+            thing = {"size": 1, "password": os.environ["TF_VAR_password"]}
+            thing.update(json.loads(self.rfile.read(length) or "{}"))
+            _, *place = self.path.strip("/").split("/")
+            name = thing.setdefault("name", *place[:1])
+            methods = {"POST": "create", "GET": "read", "PATCH": "update", "DELETE": "delete"}
+            params = {"prior": thing, "provider": {"key": self.headers["X-Key"]}}
+            if name.startswith("checkpoint") and not place:
+                Path("world", name).write_text(json.dumps({"id": name, **thing}))
+                return self.respond(201, {"id": name})
+            members = answer({"method": methods[self.command], "params": params}, self)
+            if members and "error" in members:
+                self.respond(422, {"message": members["error"]["message"]})
+            elif members and self.command == "DELETE":
+                self.respond(200, members["result"])
+            elif members:
+                state = members["result"]["state"]
+                self.respond(200 if state else 404, state and {**state, "name": name})
+
+        def respond(self, status, body):
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode())
+
+        def half(self, _):
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nX-Token: minted-secret")
+
+        do_POST = do_GET = do_PATCH = do_DELETE = serve
+
     ThreadingHTTPServer.request_queue_size = 64
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Endpoint)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Api if BACK_END == "Rest" else Endpoint)
     print(f"http://127.0.0.1:{server.server_port}/", flush=True)
     server.serve_forever()
 
 
-if BACK_END == "Http":
+if BACK_END in ("Http", "Rest"):
     serve_http()
 for line in sys.stdin:
     if "id" in (request := json.loads(line)):

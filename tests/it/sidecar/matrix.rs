@@ -43,31 +43,62 @@ const SCHEMA: &str = r#"
       }
     }"#;
 
+/// On REST, a checkpoint is what stands between two requests of one create.
+const REQUESTS: &str = r#"
+    headers = { X-Key = provider.key }
+    create {}
+    create {
+      when = startswith(self.name, "checkpoint")
+      path = "/things/${self.id}/finish"
+    }"#;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BackEnd {
     Pooled,
     OneShot,
     Http,
+    Rest,
 }
 
 impl BackEnd {
-    pub const ALL: [BackEnd; 3] = [BackEnd::Pooled, BackEnd::OneShot, BackEnd::Http];
+    pub const ALL: [BackEnd; 4] = [BackEnd::Pooled, BackEnd::OneShot, BackEnd::Http, BackEnd::Rest];
+
+    fn is_served(self) -> bool {
+        matches!(self, BackEnd::Http | BackEnd::Rest)
+    }
 
     /// Declares `schema` in front of a `script` of this folder. Gives its server, if it is one.
-    pub fn declare(self, workspace: &Workspace, script: &str, schema: &str) -> Option<Running> {
+    ///
+    /// On REST, the resource gets a `path` and the keys in `requests`.
+    pub fn declare(
+        self,
+        workspace: &Workspace,
+        script: &str,
+        schema: &str,
+        requests: &str,
+    ) -> Option<Running> {
         let (script, name) =
             (repository().join("tests/it/sidecar").join(script), format!("{self:?}"));
-        let mut server = (self == BackEnd::Http)
+        let mut server = self
+            .is_served()
             .then(|| Running::start(workspace.program(python()).arg(&script).arg(&name)));
-        let handler = match &mut server {
-            Some(server) => format!("handler: url = {:?}", server.first_line()),
+        let declarations = match server.as_mut().map(Running::first_line) {
+            Some(url) if self == BackEnd::Rest => {
+                let resource = "resource \"t_thing\" {";
+                let with_path = format!("{resource}\npath = \"/things/${{self.id}}\"\n{requests}");
+                format!(
+                    "provider: api {{ url = {url:?} }}\n{}",
+                    schema.replace(resource, &with_path)
+                )
+            }
+            Some(url) => format!("handler: url = {url:?}\n{schema}"),
             None => format!(
-                "handler: command = {}\nhandler: reuse = {}",
+                "handler: command = {}\nhandler: reuse = {}\n{schema}",
                 json!([python(), "-S", script, name]),
                 self == BackEnd::Pooled
             ),
         };
-        workspace.declare(&format!("{handler}\n{schema}"));
+        workspace.declare(&declarations);
         server
     }
 }
@@ -117,7 +148,7 @@ fn run_matrix(engine: Engine, back_end: BackEnd) {
     let workspace = Workspace::scripted(engine, "");
     workspace.write("world/.keep", "").write("armed", "");
     workspace.env("T_KEY", "provider-secret").env("TF_VAR_password", "hunter2-secret");
-    let _server = back_end.declare(&workspace, "faulty.py", SCHEMA);
+    let _server = back_end.declare(&workspace, "faulty.py", SCHEMA, REQUESTS);
     configure(&workspace, &[("read", 1), ("update", 1), ("delete", 1)]).apply();
 
     let before = stored(&workspace);
@@ -148,7 +179,7 @@ fn run_matrix(engine: Engine, back_end: BackEnd) {
             assert_eq!(after.get(&name).copied(), due, "{name} on {back_end:?}");
         }
     }
-    if back_end != BackEnd::Http {
+    if !back_end.is_served() {
         assert_no_process_is_left(&workspace);
     }
 
@@ -214,9 +245,10 @@ fn assert_told(errors: &[(Option<String>, String)], back_end: BackEnd, step: &st
         ("mistypes", _) => Some(r#"serial: \"many\""#),
         ("errors", _) => Some("no luck with (sensitive) (sensitive)"),
         ("hangs", _) => Some("Its deadline of 1s passed"),
+        ("half" | "exits", BackEnd::Rest) => Some("connection"),
         ("half", _) => Some("not valid JSON"),
         ("exits", BackEnd::Http) => Some("was lost before it answered"),
-        ("killed", BackEnd::Http) => Some("answered 502 Bad Gateway"),
+        ("killed", BackEnd::Http | BackEnd::Rest) => Some("answered 502 Bad Gateway"),
         ("exits", _) => Some("(exit status: 3)"),
         _ => Some("(signal: 9 (SIGKILL))"),
     };
