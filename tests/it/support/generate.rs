@@ -2,12 +2,14 @@
 
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 /// Each leaf has a type, a custom type, and values. Those in one inner list mean the same.
-const LEAVES: [(&str, &str, &str); 12] = [
+const LEAVES: [(&str, &str, &str); 14] = [
     ("string", "", r#"[[""], ["a"], ["Zoë"], ["7"], ["<\"${x}\">"]]"#),
     ("string", "case_insensitive", r#"[["ab", "AB"], ["cd", "Cd"], ["É", "é"]]"#),
     (
@@ -21,6 +23,8 @@ const LEAVES: [(&str, &str, &str); 12] = [
         r#"[["2030-01-01T00:00:00Z", "2030-01-01T02:00:00+02:00"], ["2031-01-01T00:00:00Z"]]"#,
     ),
     ("string", "cidr", r#"[["2001:db8::/32", "2001:DB8:0::/32"], ["10.0.0.0/8"]]"#),
+    ("string", "duration", r#"[["90s", "1m30s", "PT90S", "90"], ["1h", "60m"]]"#),
+    ("string", "normalize", r##"[["ab", "#AB"], ["#cd", "Cd"]]"##),
     ("bool", "", "[[true], [false]]"),
     ("uint8", "", "[[0], [1], [255]]"),
     ("int64", "", "[[-9223372036854775808], [0], [9007199254740993]]"),
@@ -50,6 +54,8 @@ pub struct Field {
     pub replace: bool,
     /// It is declared as `any`, and has the values of its type.
     pub loose: bool,
+    /// More lines of its declaration, by key, for what the remote does with it.
+    pub habits: BTreeMap<&'static str, String>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -90,6 +96,7 @@ pub fn leaf(name: &str, index: usize) -> Field {
         stable: false,
         replace: false,
         loose: false,
+        habits: BTreeMap::new(),
     }
 }
 
@@ -184,11 +191,14 @@ pub fn declare(fields: &[Field]) -> String {
         let custom =
             if field.nesting.first() == Some(&"multiset") { "multiset" } else { field.custom };
         let optional = matches!(field.mode, "optional" | "both") && field.syntax != "block";
+        let has_own_default = field.mode == "default" && !field.habits.contains_key("default");
+        keys.extend(field.habits.iter().map(|(key, value)| format!("{key} = {value}")));
         for (key, is_set) in [
             ("optional = true".into(), optional),
             ("computed = true".into(), matches!(field.mode, "computed" | "both")),
-            (format!("default = {}", literal(&field.default)), field.mode == "default"),
-            (format!("custom_type = {custom}"), !custom.is_empty()),
+            (format!("default = {}", literal(&field.default)), has_own_default),
+            (format!("custom_type = {custom}"), !matches!(custom, "" | "normalize")),
+            ("normalize = lower(trimprefix(value, \"#\"))".into(), custom == "normalize"),
             ("key = [\"name\"]".into(), field.keyed),
             ("stable = true".into(), field.stable),
             ("replace = true".into(), field.replace),

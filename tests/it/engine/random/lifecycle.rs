@@ -1,9 +1,11 @@
 //! The schemas and the configurations of one random lifecycle.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 use serde_json::Value;
 
-use super::releases::two_releases;
+use super::{habits, releases::widened};
 use crate::support::generate::{self, Field, pick};
 
 pub struct Lifecycle {
@@ -11,6 +13,8 @@ pub struct Lifecycle {
     pub name: String,
     rng: Rng,
     pub fields: Vec<Field>,
+    /// The resource's own keys for habits.
+    pub keys: BTreeMap<&'static str, &'static str>,
     next_release: Vec<Field>,
     /// The next release removes and narrows, where otherwise it adds and widens.
     shrinks: bool,
@@ -28,7 +32,12 @@ pub struct Lifecycle {
 impl Lifecycle {
     pub fn new(seed: u64) -> Lifecycle {
         let mut rng = Rng::with_seed(seed);
-        let ([mut fields, mut next_release], shrinks) = (two_releases(&mut rng), rng.bool());
+        let (mut fields, mut keys) = (generate::schema(&mut rng), BTreeMap::new());
+        if rng.bool() {
+            habits::add_to(&mut rng, &mut fields);
+            keys = habits::of_resource(&mut rng);
+        }
+        let (mut next_release, shrinks) = (widened(&mut rng, &fields), rng.bool());
         if shrinks {
             std::mem::swap(&mut fields, &mut next_release);
         }
@@ -55,6 +64,7 @@ impl Lifecycle {
             config: Value::Null,
             rng,
             fields,
+            keys,
             next_release,
             shrinks,
             settings,
@@ -74,6 +84,7 @@ impl Lifecycle {
         fn for_data(field: &Field) -> Field {
             Field {
                 replace: false,
+                habits: BTreeMap::new(),
                 fields: field.fields.iter().map(for_data).collect(),
                 ..field.clone()
             }
@@ -90,10 +101,10 @@ impl Lifecycle {
 
     pub fn declare(&self) -> String {
         let (name, version, looked_up) = (&self.name, self.version, self.looked_up());
-        let mut text = format!(
-            "resource {name:?} {{\nversion = {version}\n{}}}\n",
-            generate::declare(&self.fields)
-        );
+        let keys: String =
+            self.keys.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
+        let attributes = generate::declare(&self.fields);
+        let mut text = format!("resource {name:?} {{\nversion = {version}\n{keys}{attributes}}}\n");
         if !looked_up.is_empty() {
             text += &format!("data {name:?} {{\n{}}}\n", generate::declare(&looked_up));
         }
@@ -105,6 +116,12 @@ impl Lifecycle {
         self.config = generate::configuration(&mut self.rng, &self.fields, &self.config);
         let (is_late, looked_up) = (self.rng.bool(), self.looked_up());
         self.configure(is_late, &looked_up)
+    }
+
+    /// The block that imports the object whose `id` this is.
+    pub fn import(&self, id: &str) -> String {
+        let folder = if self.keys.contains_key("import_id") { "things/" } else { "" };
+        format!("import {{\nto = {}.x\nid = \"{folder}{id}\"\n}}\n", self.name)
     }
 
     /// The last configuration again, all known.

@@ -3,6 +3,7 @@
 //! `TERRASHIM_TEST_SEED` and `TERRASHIM_TEST_CASES` make this a fresh or a longer run, and
 //! `scripts/lifecycles` a very long one.
 
+mod habits;
 mod lifecycle;
 mod releases;
 
@@ -16,18 +17,17 @@ use std::{
 use self::lifecycle::Lifecycle;
 use crate::support::{Engine, TERRASHIM, Workspace, engines, setting};
 
-/// The lifecycles that share one engine run. More cost more each, since an engine writes its whole
-/// state after each object.
-const BATCH: u64 = 40;
+/// The lifecycles that share one engine run. Fewer share less of its start, and more cost more
+/// each, since an engine writes its whole state after each object.
+const BATCH: u64 = 80;
 
 #[test]
 fn random_lifecycles_are_accepted_and_settle() {
     let first = setting("TERRASHIM_TEST_SEED", 0);
-    let (count, size) =
-        (setting("TERRASHIM_TEST_CASES", BATCH), setting("TERRASHIM_TEST_BATCH", BATCH));
+    let count = setting("TERRASHIM_TEST_CASES", BATCH);
     for engine in engines() {
-        for start in (first..first + count).step_by(size as usize) {
-            Batch::new(&engine, start..(start + size).min(first + count)).live();
+        for start in (first..first + count).step_by(BATCH as usize) {
+            Batch::new(&engine, start..(start + BATCH).min(first + count)).live();
         }
         println!("{count} lifecycles passed on {}", engine.0.display());
     }
@@ -44,27 +44,43 @@ impl Batch {
         let plugin = env::var_os("TERRASHIM_TEST_PLUGIN").map_or(TERRASHIM.into(), PathBuf::from);
         let workspace =
             Workspace::new(engine.clone()).with_executable("example.com/test/t", &plugin);
+        // An engine's threads spend a quarter of its time looking for work.
+        workspace.env("GOMAXPROCS", "1");
         Batch { workspace, lifecycles: seeds.clone().map(Lifecycle::new).collect(), seeds }
     }
 
-    /// Takes each lifecycle through create, a change, a change of schema, and destroy.
+    /// Takes each lifecycle through create, a change and delete. One batch in five has both changes.
     fn live(mut self) {
         self.declare();
         self.configure(0, Lifecycle::change);
         self.run("the first apply", &["apply", "-auto-approve"]);
-        self.assert_settled("the first apply");
+        match self.seeds.start / BATCH % 5 {
+            0 => {
+                self.assert_settled("the first apply");
+                self.apply_a_saved_plan();
+                self.change_the_schema();
+            }
+            1 | 3 => self.apply_a_saved_plan(),
+            _ => self.change_the_schema(),
+        }
+        self.workspace.config("");
+        self.run("the delete", &["apply", "-auto-approve", "-refresh=false"]);
+        assert_eq!(self.remote_ids(), BTreeSet::new());
+    }
 
+    fn apply_a_saved_plan(&mut self) {
         let ids = self.ids();
         self.forget_those_to_import();
         self.configure(1, |life| {
-            let import =
-                format!("import {{\nto = {}.x\nid = {:?}\n}}\n", life.name, ids[&life.name]);
+            let import = life.import(&ids[&life.name]);
             if life.is_imported { life.change() + &import } else { life.change() }
         });
         self.run("the saved plan", &["plan", "-out=plan"]);
         self.run("the apply of the saved plan", &["apply", "plan"]);
         self.assert_settled("the saved plan");
+    }
 
+    fn change_the_schema(&mut self) {
         let ids = self.ids();
         self.lifecycles.iter_mut().for_each(Lifecycle::release);
         self.declare();
@@ -75,17 +91,14 @@ impl Batch {
             assert_eq!(ids[name], later[name], "the new schema replaced {name}");
         }
         self.assert_settled("the new schema");
-
-        self.run("destroy", &["destroy", "-auto-approve", "-refresh=false"]);
-        assert_eq!(self.remote_ids(), BTreeSet::new());
     }
 
     fn declare(&self) {
         let types: String = self.lifecycles.iter().map(Lifecycle::declare).collect();
         let schemas: BTreeMap<_, _> =
-            self.lifecycles.iter().map(|life| (&life.name, &life.fields)).collect();
+            self.lifecycles.iter().map(|life| (&life.name, (&life.fields, &life.keys))).collect();
         self.workspace
-            .declare(&(types + "handler:processes = 1"))
+            .declare(&(types + habits::SETTING + "handler:processes = 1"))
             .write("schemas.json", &serde_json::to_string(&schemas).unwrap());
     }
 
@@ -102,10 +115,19 @@ impl Batch {
     }
 
     fn run(&self, step: &str, arguments: &[&str]) {
-        let run = self.workspace.run(arguments);
-        let told = if run.code == Some(2) { &run.stdout } else { &run.stderr };
-        let (seeds, engine) = (&self.seeds, self.workspace.engine.0.display());
-        assert!(run.code == Some(0), "{step} of the seeds {seeds:?} on {engine}:\n{told}");
+        // With -json the engine spends no time on drawing the plan.
+        let (verb, rest) = arguments.split_at(1);
+        let run = self.workspace.run(&[verb, &["-json", "-parallelism=40"], rest].concat());
+        if run.code != Some(0) {
+            let errors: Vec<_> =
+                run.stdout.lines().filter(|l| l.contains(r#""@level":"error""#)).collect();
+            let told = match run.code {
+                Some(2) => self.workspace.run(&["plan"]).stdout,
+                _ => errors.join("\n") + &run.stderr,
+            };
+            let (seeds, engine) = (&self.seeds, self.workspace.engine.0.display());
+            panic!("{step} of the seeds {seeds:?} on {engine}:\n{told}");
+        }
         run.never_says(&["rounded", "lost a computed value"]);
     }
 

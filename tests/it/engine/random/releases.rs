@@ -14,14 +14,13 @@ struct Place {
     forbids_any: bool,
 }
 
-/// A schema, and the same with attributes and groups added, and with `any` put in.
-pub fn two_releases(rng: &mut Rng) -> [Vec<Field>; 2] {
-    let first = generate::schema(rng);
-    let mut second = first.clone();
+/// `first` with attributes and groups added, and with `any` put in.
+pub fn widened(rng: &mut Rng, first: &[Field]) -> Vec<Field> {
+    let mut second = first.to_vec();
     for name in ["n0", "n1"] {
         change(rng, &mut second, name, Place::default());
     }
-    [first, second]
+    second
 }
 
 fn change(rng: &mut Rng, fields: &mut Vec<Field>, name: &str, place: Place) {
@@ -59,6 +58,7 @@ fn may_be_any(field: &Field, place: Place) -> bool {
     let is_exact = field.custom.is_empty() && !matches!(field.leaf, "any" | "float32");
     let is_ordered = field.nesting.iter().all(|nesting| matches!(*nesting, "list" | "map"));
     let has_one_type = field.nesting.is_empty() || !place.is_uniform;
-    let is_drawn = field.syntax == "typed" && field.name.starts_with('f');
+    let is_drawn =
+        field.syntax == "typed" && field.name.starts_with('f') && field.habits.is_empty();
     is_drawn && is_exact && is_ordered && has_one_type && !place.forbids_any
 }

@@ -1,4 +1,7 @@
-"""A remote that stores what it is given, and answers in other forms that mean the same."""
+"""A remote that stores what it is given, and answers in other forms that mean the same.
+
+It has each habit that its schema declares.
+"""
 
 import json
 import os
@@ -6,7 +9,10 @@ import random
 import unicodedata
 
 with open("schemas.json", encoding="utf-8") as source:
-    SCHEMAS = json.load(source)
+    DECLARED = json.load(source)
+SCHEMAS = {name: fields for name, (fields, _) in DECLARED.items()}
+KEYS = {name: keys for name, (_, keys) in DECLARED.items()}
+UNSEEN = "unseen-"
 os.makedirs("remote", exist_ok=True)
 
 
@@ -57,7 +63,6 @@ def respell(rng, field, value, may_omit, level=0):
 
 def respell_object(rng, fields, value, may_omit):
     answer = {}
-    # An object that was stored under another release may lack an attribute.
     for field in (field for field in fields if field["name"] in value):
         # What the remote chose must be told, and told as it is, or it would not be stored.
         is_given = may_omit and field["mode"] not in ("computed", "both")
@@ -68,12 +73,70 @@ def respell_object(rng, fields, value, may_omit):
     return answer
 
 
+def unset(field):
+    """What an object that was stored under another release has for a new attribute."""
+    if field["nesting"] == ["group"]:
+        return {inner["name"]: unset(inner) for inner in field["fields"]}
+    return field["default"] if field["mode"] == "default" else None
+
+
+def add_own(rng, field, value):
+    own = invent(rng, field, 1) if field["fields"] or field["nesting"] == ["map"] else "sys/own"
+    if field["nesting"] == ["map"]:
+        return {"sys/own": own, **(value or {})}
+    if field["fields"]:
+        own["name"] = "sys/own"
+    items = value or []
+    if any((item["name"] if field["fields"] else item) == "sys/own" for item in items):
+        return items
+    return [*items, own]
+
+
+def with_habits(rng, fields, value, hides_chosen):
+    """The object with masks and additions. A chosen secret is shown only in a mutation."""
+    shown = {}
+    for field in fields:
+        inner = value.get(field["name"], unset(field))
+        if inner and field["fields"]:
+            inner = each_object(field, inner, lambda f, v: with_habits(rng, f, v, hides_chosen))
+        if "ignore_added" in field["habits"]:
+            inner = add_own(rng, field, inner)
+        is_chosen = field["mode"] in ("computed", "both")
+        if "unreadable" in field["habits"] and (hides_chosen or not is_chosen):
+            is_text = field["leaf"] == "string" and not field["nesting"]
+            inner = "***" if is_text else None
+        shown[field["name"]] = inner
+    return shown
+
+
+def each_object(field, value, change):
+    if field["nesting"][0] in ("single", "group"):
+        return change(field["fields"], value)
+    if field["nesting"][0] == "map":
+        return {key: change(field["fields"], item) for key, item in value.items()}
+    return [change(field["fields"], item) for item in value]
+
+
+def without_empty(fields, value):
+    kept = {}
+    for field in fields:
+        inner = value[field["name"]]
+        if inner:
+            kept[field["name"]] = (
+                each_object(field, inner, without_empty) if field["fields"] else inner
+            )
+    return kept
+
+
 def answer(params, state, may_omit=True):
-    rng = random.Random(json.dumps([params, state]))
-    return {"state": respell_object(rng, SCHEMAS[params["type"]], state, may_omit)}
+    rng, fields = random.Random(json.dumps([params, state])), SCHEMAS[params["type"]]
+    state = with_habits(rng, fields, state, hides_chosen="planned" not in params)
+    if "omits_empty" in KEYS[params["type"]]:
+        return {"state": respell_object(rng, fields, without_empty(fields, state), False)}
+    return {"state": respell_object(rng, fields, state, may_omit)}
 
 
-def create(params):
+def update(params):
     rng, state = random.Random(json.dumps(params)), params["planned"]
     state["id"] = state["id"] or f"{params['type']}-{ROUND}"  # noqa: F821
     for path in params["unknown"]:
@@ -84,11 +147,18 @@ def create(params):
     return answer(params, state)
 
 
-update = create
+def create(params):
+    result = update(params)
+    if "appears_within" in KEYS[params["type"]]:
+        open(UNSEEN + params["planned"]["id"], "w").close()
+    return result
 
 
 def read(params):
     prior = params["prior"]
+    if os.path.exists(UNSEEN + prior["id"]):
+        os.remove(UNSEEN + prior["id"])
+        return {"state": None}
     with open("remote/" + prior["id"], encoding="utf-8") as stored:
         state = json.load(stored)
     # After an import, what the answer leaves out is not in the state either.
@@ -107,4 +177,4 @@ def data(params):
         is_set = state.get(field["name"]) is not None and field["mode"] != "default"
         if is_set and not field["fields"] and rng.random() < 0.3:
             state[field["name"]] = invent(rng, field)
-    return answer(params, state)
+    return {"state": respell_object(rng, SCHEMAS[params["type"]], state, True)}
