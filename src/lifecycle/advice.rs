@@ -199,7 +199,11 @@ impl Both {
         let mut alone = Vec::from(respellings.map(Habit::Respells));
         alone.extend([Habit::Trims, Habit::OmitsEmpty]);
         alone.extend(leaves.affixes().into_iter().map(Habit::Cuts));
-        alone.push(Habit::Adds);
+        // An attribute that the remote fills in is better made computed than dropped.
+        let holds_objects = matches!(attribute.shape.innermost(), Shape::Object(_));
+        alone.extend(
+            (!holds_objects || leaves.remote.len() > leaves.ours.len()).then_some(Habit::Adds),
+        );
         let is_withheld = (is_sensitive || attribute.replace) && self.remote.iter().all(is_empty);
         let texts = || leaves.remote.iter().map(|leaf| leaf.as_str().unwrap_or_default());
         let is_masked = texts().any(|text| looks_masked(text, is_sensitive));

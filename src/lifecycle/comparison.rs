@@ -123,6 +123,11 @@ impl Comparison {
         }
     }
 
+    /// Whether `value` is empty, or left out of an answer.
+    pub fn counts_as_empty(self, value: &Value) -> bool {
+        is_empty(value) || (self.left_is_answer && value.is_unknown())
+    }
+
     /// What the left may have beyond the right, at `cursor`.
     pub fn added(self, cursor: SchemaCursor<'_>) -> Option<&Added> {
         cursor.attribute.ignore_added().filter(|_| self.has_habits)
@@ -240,7 +245,7 @@ impl Comparison {
             || (cursor.is_whole() && self.passes_over(cursor.attribute));
         if is_left_out
             || value.is_absent()
-            || (self.empty_is_null && cursor.is_whole() && is_empty(value))
+            || (self.empty_is_null && cursor.is_whole() && self.counts_as_empty(value))
         {
             return 0;
         }

@@ -17,7 +17,7 @@ impl Comparison {
             && (self.passes_over(cursor.attribute)
                 || self.matches_any(cursor.attribute, left, true)
                 || self.matches_any(cursor.attribute, right, false)
-                || (self.empty_is_null && is_empty(left) && is_empty(right)))
+                || (self.empty_is_null && self.counts_as_empty(left) && is_empty(right)))
         {
             return true;
         }

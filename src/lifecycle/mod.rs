@@ -15,6 +15,7 @@ mod defaults;
 mod dynamic;
 mod equality;
 mod generated_config;
+mod habits;
 mod kept_plan;
 mod pairing;
 mod plan;

@@ -1,15 +1,14 @@
 //! Lays a handler's answer over the plan or the prior state.
 
 use super::{
-    added,
     comparison::{Comparison, is_empty},
     cursor::SchemaCursor,
     dynamic, pairing, rounding,
 };
 use crate::{
     coerce::{Rules, convert_leniently},
-    schema::{Added, Attribute, Block, Contains, Nesting, Shape, Syntax},
-    value::{Fields, Value, ValueError},
+    schema::{Attribute, Block, Contains, Shape},
+    value::{Value, ValueError},
 };
 
 /// What an answer is laid over.
@@ -77,10 +76,10 @@ pub fn reconcile(
     {
         fault.problem = format!("{}. Perhaps {}", fault.problem, rounding::REMEDY);
     }
-    let overlay = Overlay::new(phase, reading);
+    let reconciler = Reconciler::new(phase, reading);
     let value = match answer {
-        Value::Object(_) => overlay.object(block, &answer, base),
-        _ => overlay.unanswered(base),
+        Value::Object(_) => reconciler.object(block, &answer, base),
+        _ => reconciler.unanswered(base),
     };
     Reconciled { value, faults, rounded }
 }
@@ -92,30 +91,30 @@ pub(super) fn reconcile_part(
     base: &Value,
     source: Source,
 ) -> Value {
-    let overlay = Overlay::new(Phase::Read, Reading { source, ..Reading::default() });
+    let reconciler = Reconciler::new(Phase::Read, Reading { source, ..Reading::default() });
     match cursor.is_whole() {
-        true => overlay.attribute(cursor.attribute, answer, base),
-        false => overlay.value(cursor, answer, base),
+        true => reconciler.attribute(cursor.attribute, answer, base),
+        false => reconciler.value(cursor, answer, base),
     }
 }
 
 #[derive(Clone, Copy)]
-struct Overlay {
-    phase: Phase,
-    source: Source,
-    omits_empty: bool,
+pub(super) struct Reconciler {
+    pub phase: Phase,
+    pub source: Source,
+    pub omits_empty: bool,
     /// Inside a multiset that is planned as its whole prior value, which leaves no room for a
     /// computed value to change. The next read brings the change.
-    is_frozen: bool,
+    pub is_frozen: bool,
     /// In or inside an attribute that users can't set.
-    is_computed: bool,
+    pub is_computed: bool,
     /// In or inside an attribute that a read can't clear by leaving it out.
-    survives_omission: bool,
+    pub survives_omission: bool,
 }
 
-impl Overlay {
-    fn new(phase: Phase, Reading { source, omits_empty, .. }: Reading) -> Overlay {
-        Overlay {
+impl Reconciler {
+    fn new(phase: Phase, Reading { source, omits_empty, .. }: Reading) -> Reconciler {
+        Reconciler {
             phase,
             source,
             omits_empty,
@@ -125,14 +124,14 @@ impl Overlay {
         }
     }
 
-    fn is_read(self) -> bool {
+    pub fn is_read(self) -> bool {
         matches!(self.source, Source::Read | Source::FirstRead)
     }
 
     /// For a part of the answer that has nothing beneath it, and so is taken as it is.
-    fn over_nothing(self) -> Overlay {
+    fn over_nothing(self) -> Reconciler {
         let phase = if self.phase == Phase::Update { Phase::Update } else { Phase::Read };
-        Overlay { phase, is_frozen: false, ..self }
+        Reconciler { phase, is_frozen: false, ..self }
     }
 
     fn element(self, cursor: SchemaCursor, answer: &Value, base: Option<&Value>) -> Value {
@@ -142,14 +141,14 @@ impl Overlay {
         }
     }
 
-    fn unanswered(self, base: &Value) -> Value {
+    pub fn unanswered(self, base: &Value) -> Value {
         match self.phase {
             Phase::Plan | Phase::Update => base.clone(),
             Phase::Read | Phase::Apply => base.without_unknowns(),
         }
     }
 
-    fn object(self, block: &Block, answer: &Value, base: &Value) -> Value {
+    pub fn object(self, block: &Block, answer: &Value, base: &Value) -> Value {
         let is_new = !matches!(base, Value::Object(_));
         block.object(|index, attribute| match answer.child(index) {
             _ if attribute.write_only => Value::Null,
@@ -175,7 +174,7 @@ impl Overlay {
                 && cursor.is_multiset()
                 && attribute.shape.block().is_some()
                 && base.is_wholly_known());
-        let inner = Overlay { is_frozen, ..self.inside(attribute) };
+        let inner = Reconciler { is_frozen, ..self.inside(attribute) };
         let value = if attribute.is_unreadable() && self.source != Source::Handler {
             inner.unreadable(cursor, answer, base)
         } else if self.omits_empty && (is_empty(answer) || (answer.is_unknown() && inner.clears()))
@@ -187,7 +186,7 @@ impl Overlay {
         if value.is_null() && attribute.is_block() { attribute.absent() } else { value }
     }
 
-    fn value(self, cursor: SchemaCursor, answer: &Value, base: &Value) -> Value {
+    pub fn value(self, cursor: SchemaCursor, answer: &Value, base: &Value) -> Value {
         // A plan hook sees an unknown as null, and may well hand that back.
         let echoes_unknown = self.phase == Phase::Plan && base.is_unknown() && answer.is_null();
         if answer.is_unknown() || echoes_unknown {
@@ -241,12 +240,12 @@ impl Overlay {
         }))
     }
 
-    fn comparison(self) -> Comparison {
+    pub fn comparison(self) -> Comparison {
         let has_habits = self.source != Source::Handler;
         Comparison { has_habits, empty_is_null: self.omits_empty, ..Comparison::ANSWER }
     }
 
-    fn pair(
+    pub fn pair(
         self,
         collection: SchemaCursor,
         answers: &[Value],
@@ -257,126 +256,15 @@ impl Overlay {
             collection.attribute.is_settable()
                 && block.attributes().iter().any(Attribute::is_settable)
         });
+        // Where what is left out is empty, it need not match anything, which costs much more.
+        let as_empty = Comparison { unknown_matches_any: false, ..self.comparison() };
+        let mut comparisons = Vec::from_iter(self.clears().then_some(as_empty));
         // What agrees in its computed values too is paired first, so that twins keep their own.
-        let mut comparisons = vec![self.comparison()];
+        comparisons.push(self.comparison());
         if has_settable && key.is_empty() {
             comparisons.push(Comparison { settable_only: true, ..self.comparison() });
         }
         pairing::pair(element, &key, answers, olds, &comparisons)
-    }
-}
-
-/// The habits of the remote.
-impl Overlay {
-    fn inside(self, attribute: &Attribute) -> Overlay {
-        if !self.omits_empty {
-            return self;
-        }
-        // To clear these would destroy the object, lose it, or lose a secret.
-        let is_vital = attribute.replace || attribute.identity || attribute.sensitive;
-        Overlay {
-            is_computed: self.is_computed || !attribute.is_settable(),
-            survives_omission: self.survives_omission || is_vital || attribute.is_unreadable(),
-            ..self
-        }
-    }
-
-    /// Whether an attribute that the answer leaves out here is empty.
-    fn clears(self) -> bool {
-        self.omits_empty && self.is_read() && !self.is_computed && !self.survives_omission
-    }
-
-    /// The value of an attribute that is empty in the answer, or cleared by it.
-    fn empty(self, attribute: &Attribute, answer: &Value, base: &Value) -> Value {
-        if let (Syntax::Block(Nesting::Group), Shape::Object(block)) =
-            (attribute.syntax, &attribute.shape)
-        {
-            return self.object(block, &block.object(|_, _| answer.clone()), base);
-        }
-        let is_chosen = self.is_computed || attribute.is_handler_computed();
-        let is_first = base.is_unknown() || (self.source == Source::FirstRead && base.is_null());
-        let is_spelled_out = !answer.is_null() && !answer.is_unknown();
-        // What nobody can leave unset has no reason to be null, where the remote has a value.
-        let fills_null = is_chosen && is_spelled_out && self.is_read() && base.is_null();
-        let is_of_stub = self.source == Source::FirstRead && answer.is_unknown();
-        if !is_first && !fills_null && (is_empty(base) || is_of_stub) {
-            return base.clone();
-        }
-        let is_never_null = match is_chosen {
-            true => attribute.not_null,
-            false => attribute.has_default() || attribute.is_required(),
-        };
-        if is_spelled_out && (is_chosen || is_never_null || !is_first) {
-            answer.clone()
-        } else if is_never_null {
-            attribute.zero()
-        } else {
-            Value::Null
-        }
-    }
-
-    /// `base`, in which only a response fills in what is unknown.
-    fn unreadable(self, cursor: SchemaCursor, answer: &Value, base: &Value) -> Value {
-        if base.is_wholly_known() || self.is_read() || answer.is_unknown() {
-            return self.unanswered(base);
-        }
-        if base.is_unknown() {
-            return self.value(cursor, answer, base);
-        }
-        let is_aligned = answer.children().len() == base.children().len()
-            && (base.children().len() == 1 || !cursor.is_unordered());
-        base.map_children(|index, part| {
-            let answered = match base.fields() {
-                Some(fields) => answer.get(&fields.names()[index]),
-                None => answer.children().get(index).filter(|_| is_aligned),
-            };
-            self.unreadable(cursor.child(index), answered.unwrap_or(&Value::UNKNOWN), part)
-        })
-    }
-
-    /// `answer` without the elements or members that the remote has added to it, if it may have.
-    fn without_added(self, cursor: SchemaCursor, answer: &Value, base: &Value) -> Option<Value> {
-        let added = self.comparison().added(cursor)?;
-        let drops_anything = matches!(added, Added::Anything);
-        let is_left_to_handler = base.is_null() && cursor.attribute.is_handler_computed();
-        if drops_anything
-            && (base.is_unknown() || is_left_to_handler || self.source == Source::FirstRead)
-        {
-            return None;
-        }
-        let (answers, olds) = (answer.children(), base.children());
-        match (cursor.shape, answer.bare()) {
-            _ if drops_anything && base.is_null() => Some(base.clone()),
-            (Shape::Map(_), Value::Map(fields)) => {
-                let kept = fields
-                    .iter()
-                    .filter(|(key, _)| base.get(key).is_some() || !added::covers_key(added, key));
-                let kept: Fields = kept.map(|(key, value)| (key.clone(), value.clone())).collect();
-                Some(Value::Map(kept))
-            }
-            // An object that changed in its place is the same one, and keeps its computed values.
-            (Shape::List(element), _)
-                if matches!(**element, Shape::Object(_))
-                    && cursor.is_positional()
-                    && answers.len() == olds.len() =>
-            {
-                None
-            }
-            (Shape::List(_) | Shape::Set(_), Value::List(_) | Value::Set(_)) => {
-                let in_order = cursor
-                    .is_positional()
-                    .then(|| self.comparison().pair_in_order(cursor, answers, olds));
-                let partners = in_order
-                    .filter(|partners| partners.iter().flatten().count() == olds.len())
-                    .unwrap_or_else(|| self.pair(cursor, answers, olds));
-                let key = cursor.key();
-                let kept = answers.iter().zip(partners).filter(|(element, partner)| {
-                    partner.is_some() || !added::covers_element(added, element, &key)
-                });
-                Some(answer.with_children(kept.map(|(element, _)| element.clone())))
-            }
-            _ => added::from_leaf(cursor, added, answer, base),
-        }
     }
 }
 
@@ -386,5 +274,5 @@ pub(super) fn pair_answered(
     answers: &[Value],
     olds: &[Value],
 ) -> Vec<Option<usize>> {
-    Overlay::new(Phase::Read, Reading::default()).pair(collection, answers, olds)
+    Reconciler::new(Phase::Read, Reading::default()).pair(collection, answers, olds)
 }

@@ -16,7 +16,10 @@ use super::{
 };
 use crate::{
     coerce::Width,
-    schema::{Attribute, Block, CustomType, Function, Hook, ImportId, Kind, Schema, Shape, Syntax},
+    schema::{
+        Added, Attribute, Block, CustomType, Formula, Function, Hook, ImportId, Kind, Options,
+        Schema, Shape, Syntax, Validators,
+    },
     value::{
         Text, Value,
         hcl::{literal, quote},
@@ -56,6 +59,7 @@ pub fn write_docs(provider: &Provider, out: &Path) -> Result<usize> {
             let generated = example::of_type(schema, kind, name, &declared.block);
             let usage = example_or(format!("{folder}/{name}/{file}"), generated)?;
             let mut page = schema_page(&format!("{name} ({noun})"), declared, &usage);
+            page += &habits(declared);
             page += &timeouts(kind, declared);
             if kind == Kind::Resource {
                 let script = example_or(format!("{folder}/{name}/import.sh"), String::new())?;
@@ -165,7 +169,17 @@ fn names(names: &[Text]) -> String {
 fn group_rules(block: &Block) -> String {
     let exactly = block.exactly_one_of.iter().map(|group| ("exactly", group));
     let all = exactly.chain(block.at_least_one_of.iter().map(|group| ("at least", group)));
-    all.map(|(how_many, group)| format!("\nSet {how_many} one of {}.\n", names(group))).collect()
+    let groups =
+        all.map(|(how_many, group)| format!("\nSet {how_many} one of {}.\n", names(group)));
+    let validations = block.validations.iter().map(|rule| {
+        // A message that is no plain string needs an object to be made of.
+        let message = rule.error_message.call(&[&Value::UNKNOWN]).unwrap_or_default();
+        let condition =
+            rule.condition.source().map(|source| format!("{} must hold.", code(source)));
+        let parts = message.as_str().map(|text| prose(text, true)).into_iter().chain(condition);
+        format!("\n{}\n", parts.collect::<Vec<_>>().join(" "))
+    });
+    groups.chain(validations).collect()
 }
 
 fn item(attribute: &Attribute) -> String {
@@ -193,27 +207,68 @@ fn between(least: Option<impl ToString>, most: Option<impl ToString>) -> Option<
 
 /// A sentence for each thing that users should know, beyond the type.
 fn traits(attribute: &Attribute) -> impl Iterator<Item = String> {
-    let (options, validators) = (attribute.options(), &attribute.options().validators);
+    let Attribute {
+        sensitive,
+        write_only,
+        replace,
+        optional,
+        // The item and its heading say these.
+        name: _,
+        shape: _,
+        syntax: _,
+        description: _,
+        plain_description: _,
+        computed: _,
+        // These don't change what users write.
+        stable: _,
+        not_null: _,
+        identity: _,
+        null_elements: _,
+        internal: _,
+        rust_location: _,
+        contents: _,
+        options: _,
+    } = attribute;
+    let Options {
+        default,
+        default_from,
+        env,
+        key,
+        custom_type,
+        normalize,
+        unreadable,
+        ignore_added,
+        inherits_ignore_added,
+        stable_unless,
+        replace_if,
+        handler_type: _,
+        validators,
+        min_items,
+        max_items,
+        deprecated,
+    } = attribute.options();
+    let Validators { one_of, min, max, min_length, max_length, pattern, conflicts_with, requires } =
+        validators;
     let width = match attribute.shape.innermost() {
         // No value that people write comes near its ends.
         Shape::Number(Width::Int64) => Width::Exact,
         Shape::Number(width) if attribute.is_settable() => *width,
         _ => Width::Exact,
     };
-    let least = validators.min.clone().or(width.range().map(|range| (*range.start()).into()));
-    let most = validators.max.clone().or(width.range().map(|range| (*range.end()).into()));
+    let least = min.clone().or(width.range().map(|range| (*range.start()).into()));
+    let most = max.clone().or(width.range().map(|range| (*range.end()).into()));
     let shown = |value: &Value| code(&literal(value));
-    let default = attribute.default().map(|default| match attribute.is_secret() {
+    let default = default.as_ref().map(|default| match attribute.is_secret() {
         true => "It has a default.".into(),
         false => format!("Default: {}.", shown(default)),
     });
-    let choices: Vec<String> = validators.one_of.iter().map(shown).collect();
+    let choices: Vec<String> = one_of.iter().map(shown).collect();
     let count = |count: u64| (count > 0).then_some(count);
     let listed = |words: &str, list: &[Text]| {
         (!list.is_empty()).then(|| format!("{words} {}.", names(list)))
     };
     let said = |is_so: bool, words: &str| is_so.then(|| words.to_owned());
-    let equality = options.custom_type.map(|custom| match custom {
+    let equality = custom_type.map(|custom| match custom {
         CustomType::Json => "JSON text, whose spacing and key order don't count.",
         CustomType::CaseInsensitive => "Letter case doesn't count.",
         CustomType::Rfc3339 => "An RFC 3339 time, in any time zone.",
@@ -221,33 +276,64 @@ fn traits(attribute: &Attribute) -> impl Iterator<Item = String> {
         CustomType::Duration => "A length of time, such as `1h30m`, `PT90M` or `5400`.",
         CustomType::Multiset => "The order doesn't count.",
     });
+    // A Rust function has no text to show.
+    let computing = |formula: &Option<Formula>, before: &str, after: &str, otherwise: &str| {
+        let source = formula.as_ref()?.source();
+        Some(source.map_or(otherwise.into(), |source| format!("{before} {}{after}", code(source))))
+    };
+    let added = ignore_added.as_ref().filter(|_| !inherits_ignore_added).map(|added| match added {
+        Added::Anything => "What the service adds to it is ignored.".into(),
+        Added::Named(globs) => {
+            format!("What the service adds as {} is ignored.", names(globs.written()))
+        }
+    });
     [
-        options.deprecated.as_ref().map(|why| format!("**Deprecated.** {}", prose(why, true))),
+        deprecated.as_ref().map(|why| format!("**Deprecated.** {}", prose(why, true))),
         default,
-        options.env.as_ref().map(|name| match attribute.is_required() {
+        computing(default_from, "Default:", ".", "Its default comes from the provider's settings."),
+        env.as_ref().map(|name| match attribute.is_required() {
             true => format!("Required, here or in the variable {}.", code(name)),
             false => format!("When unset, it is read from {}.", code(name)),
         }),
         (!choices.is_empty()).then(|| format!("One of {}.", choices.join(", "))),
         between(least, most).filter(|_| choices.is_empty()).map(|range| format!("Range: {range}.")),
-        between(validators.min_length, validators.max_length).map(|n| format!("Length: {n}.")),
-        between(count(options.min_items), count(options.max_items))
+        between(*min_length, *max_length).map(|n| format!("Length: {n}.")),
+        between(count(*min_items), count(*max_items))
             .map(|n| format!("Blocks: {n}.")),
-        validators.pattern.as_ref().map(|pattern| format!("Must match {}.", code(pattern))),
-        listed("Conflicts with", &validators.conflicts_with),
-        listed("Requires", &validators.requires),
-        listed("Elements are identified by", &options.key),
+        pattern.as_ref().map(|pattern| format!("Must match {}.", code(pattern))),
+        listed("Conflicts with", conflicts_with),
+        listed("Requires", requires),
+        listed("Elements are identified by", key),
         equality.map(String::from),
+        computing(normalize, "Values are the same if they agree in", ".", "Some spellings mean the same."),
+        added,
+        said(*unreadable, "The service never gives it back, so a change there is not seen, and an import leaves it null."),
+        listed("It changes only with", stable_unless),
         said(
-            attribute.optional && attribute.is_handler_computed(),
+            *optional && attribute.is_handler_computed(),
             "When unset, the provider chooses it.",
         ),
-        said(attribute.sensitive, "Sensitive."),
-        said(attribute.write_only, "Write-only: it is kept in no plan or state."),
-        said(attribute.replace, "**A change forces replacement.**"),
+        said(*sensitive, "Sensitive."),
+        said(*write_only, "Write-only: it is kept in no plan or state."),
+        said(*replace, "**A change forces replacement.**"),
+        computing(replace_if, "**A change forces replacement if", ".**", "**Some changes force replacement.**"),
     ]
     .into_iter()
     .flatten()
+}
+
+fn habits(schema: &Schema) -> String {
+    let waits = schema.appears_within.as_ref().filter(|time| *time != "0s");
+    let notes = [
+        (schema.omits_empty == Some(true)).then(|| "To the service, `\"\"`, `0`, `false` and an empty collection are the same as unset.".into()),
+        waits.map(|time| format!("A new object may take {} to appear, and a refresh waits for it.", code(time))),
+        schema.lock.as_ref().map(|lock| match lock.source() {
+            Some(source) => format!("Changes to objects with the same {} are made one at a time.", code(source)),
+            None => "Changes to related objects are made one at a time.".into(),
+        }),
+    ];
+    let notes: String = notes.into_iter().flatten().map(|note| format!("- {note}\n")).collect();
+    if notes.is_empty() { notes } else { format!("\n## Notes\n\n{notes}") }
 }
 
 fn timeouts(kind: Kind, schema: &Schema) -> String {

@@ -58,9 +58,9 @@ impl Target<'_> {
             }
         }
         outer.pop();
-        let sentence = |Advice { path, habit }| {
-            let advice = Advice { path: [&outer[..], &Vec::as_slice(&path)].concat(), habit };
-            self.sentence(&advice, path.len() == 1)
+        let sentence = |inner: Advice| {
+            let path = [&outer[..], &inner.path[..]].concat();
+            self.sentence(&Advice { path, habit: inner.habit }, inner.path.len() == 1)
         };
         Some(advise(&part, planned, answered).into_iter().filter_map(sentence).collect())
     }

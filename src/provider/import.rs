@@ -94,7 +94,7 @@ impl Session {
         }
         let state = normalize_state(block, &state.map_or_else(|| stub(target, by), Ok)?);
         // The read may need to know, say, which project to look in.
-        outcome.state = self.with_provider_defaults(target, &state)?;
+        outcome.state = self.with_provider_defaults(target, &state)?.without_unknowns();
         outcome.private = private.encode();
         Ok(())
     }

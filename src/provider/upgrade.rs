@@ -35,7 +35,18 @@ impl Session {
         } else {
             (stored, Vec::new())
         };
-        let mut outcome = self.upgrade_by(Method::Upgrade, target, block, versions, stored).await;
+        let mut outcome =
+            self.upgrade_by(Method::Upgrade, target, block, versions, stored.clone()).await;
+        // A new attribute gets its default from the settings, as it would a literal one. If that
+        // fails, the plan says so.
+        if block.contains(Contains::PROVIDER_DEFAULT)
+            && let Ok(filled) = self.with_provider_defaults(target, &outcome.state)
+        {
+            outcome.state = outcome.state.map_children(|index, value| {
+                let is_new = stored.get(&block.attributes()[index].name).is_none();
+                if is_new { filled.child(index).without_unknowns() } else { value.clone() }
+            });
+        }
         if !stripped.is_empty() {
             let summary = format!("The engine dropped a stored value of {}", target.name);
             let detail = format!(

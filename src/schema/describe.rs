@@ -52,7 +52,7 @@ impl Section {
 
     fn set_formula<'a>(&mut self, key: &'static str, formula: impl Into<Option<&'a Formula>>) {
         // Its source may have stood in parentheses, which let it span lines. A heredoc ends its line.
-        let enclose = |text: String| match text.contains('\n') && !text.starts_with(['(', '<']) {
+        let enclose = |text: String| match text.contains('\n') && !text.starts_with("<<") {
             true => format!("({text}\n)"),
             false => text.trim_end().to_owned(),
         };

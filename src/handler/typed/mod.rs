@@ -23,6 +23,8 @@ mod requests;
 mod resource;
 mod schema;
 mod std_fields;
+#[cfg(test)]
+mod tests;
 mod wrappers;
 
 pub use context::Context;

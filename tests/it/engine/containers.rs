@@ -59,6 +59,10 @@ pub fn where_elements_last(attributes: &str, test: impl Fn(&Everywhere)) {
 fn in_containers(suits: fn(&str) -> bool, attributes: &str, test: impl Fn(&Everywhere)) {
     let containers: Vec<_> =
         CONTAINERS.into_iter().filter(|levels| levels.iter().all(|l| suits(l.1))).collect();
+    let is_of_provider =
+        |line: &&str| line.starts_with("provider:") || line.starts_with("handler:");
+    let (of_provider, attributes): (Vec<_>, Vec<_>) = attributes.lines().partition(is_of_provider);
+    let attributes = attributes.join("\n");
     let declare = |(index, levels): (usize, &&[(&str, &str)])| {
         let innermost = format!("attribute \"here\" {{ type = string }}\n{attributes}");
         let body = levels.iter().rev().fold(innermost, |inner, (kind, nesting)| {
@@ -71,7 +75,7 @@ fn in_containers(suits: fn(&str) -> bool, attributes: &str, test: impl Fn(&Every
         format!("resource \"t_{index}\" {{\n{body}\n}}\n")
     };
     // Starting ten interpreters in each phase would take longer than all else.
-    let pool = ["handler:processes = 2\n".to_owned()];
+    let pool = [format!("handler:processes = 2\n{}\n", of_provider.join("\n"))];
     let manifest: String = containers.iter().enumerate().map(declare).chain(pool).collect();
     on_each_engine(&manifest, |workspace| test(&Everywhere { workspace, containers: &containers }));
 }

@@ -150,6 +150,9 @@ fn the_derive_has_every_key() -> Result<()> {
     disk.apply(&config(r#""color": "00""#))?;
     assert!(tester.take_warnings().iter().any(|warning| warning.contains("key can't be compared")));
 
+    let mut older = tester.resource::<Disk>("t_x");
+    assert_eq!(older.load(0, r#"{"id": "1", "size": 2}"#)?.project()?, "main");
+
     let mut other = tester.resource::<Disk>("t_x");
     let refusal = other.apply(&config(r#""project": "broken""#)).map(drop).unwrap_err().to_string();
     assert!(refusal.contains("lock failed: no such project"), "{refusal}");

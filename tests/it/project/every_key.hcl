@@ -87,6 +87,46 @@ resource "t_thing" {
   }
 }
 
+resource "t_unruly" {
+  omits_empty    = true
+  appears_within = "30s"
+  lock           = "${provider.token}/${self.size}"
+  import_id      = "${"$"}${self.size}/\"${self.spec.name}"
+
+  attribute "key" {
+    type       = string
+    sensitive  = true
+    default    = provider.token
+    unreadable = true
+  }
+  attribute "size" {
+    type          = uint8
+    optional      = true
+    computed      = true
+    stable        = true
+    stable_unless = ["key"]
+    replace_if    = new < old
+  }
+  attribute "spec" {
+    nesting      = "single"
+    ignore_added = ["sys/*"]
+
+    attribute "name" {
+      type        = string
+      custom_type = duration
+      normalize   = lower(trimprefix(value, "#"))
+    }
+    attribute "tags" {
+      type         = set(string)
+      ignore_added = true
+    }
+  }
+  validation {
+    condition     = self.size != 0
+    error_message = "Not ${self.size}."
+  }
+}
+
 data "t_thing" {
   hooks    = ["validate"]
   timeouts = {}

@@ -154,7 +154,7 @@ fn docs_show_what_users_need() {
     );
     user.write("provider.hcl", &manifest)
         .write("examples/actions/t_restart/action.tf", "# ``` mine");
-    user.does("terrashim docs --out docs").says(&["7 pages"]);
+    user.does("terrashim docs --out docs").says(&["8 pages"]);
     user.does("cat docs/index.md")
         .says(&["Required, here or in the variable `T_TOKEN`", "Range: 0 to 255."])
         .never_says(&["199"]);
