@@ -4,7 +4,7 @@ use super::{
     added,
     comparison::is_empty,
     cursor::SchemaCursor,
-    reconcile::{Reconciler, Source},
+    reconcile::{AnswerSource, Reconciler},
 };
 use crate::{
     schema::{Added, Attribute, Nesting, Shape, Syntax},
@@ -41,11 +41,12 @@ impl Reconciler {
             return self.object(block, &block.object(|_, _| answer.clone()), base);
         }
         let is_chosen = self.is_computed || attribute.is_handler_computed();
-        let is_first = base.is_unknown() || (self.source == Source::FirstRead && base.is_null());
+        let is_first =
+            base.is_unknown() || (self.source == AnswerSource::FirstRead && base.is_null());
         let is_spelled_out = !answer.is_null() && !answer.is_unknown();
         // What nobody can leave unset has no reason to be null, where the remote has a value.
         let fills_null = is_chosen && is_spelled_out && self.is_read() && base.is_null();
-        let is_of_stub = self.source == Source::FirstRead && answer.is_unknown();
+        let is_of_stub = self.source == AnswerSource::FirstRead && answer.is_unknown();
         if !is_first && !fills_null && (is_empty(base) || is_of_stub) {
             return base.clone();
         }
@@ -92,7 +93,7 @@ impl Reconciler {
         let drops_anything = matches!(added, Added::Anything);
         let is_left_to_handler = base.is_null() && cursor.attribute.is_handler_computed();
         if drops_anything
-            && (base.is_unknown() || is_left_to_handler || self.source == Source::FirstRead)
+            && (base.is_unknown() || is_left_to_handler || self.source == AnswerSource::FirstRead)
         {
             return None;
         }

@@ -40,7 +40,7 @@ pub use defaults::{
 pub use generated_config::config_for;
 pub use kept_plan::keep_plan;
 pub use plan::{HookAnswer, amend_plan, changed, plan};
-pub use reconcile::{Phase, Reading, Source, reconcile};
+pub use reconcile::{AnswerSource, Interpretation, Phase, reconcile};
 pub use replace::{Leniency, holds_replaceable_zero, replacements};
 pub use reports::merge_reports;
 pub use rounding::looks_rounded;

@@ -48,8 +48,13 @@ fn each_step(visit: impl Fn(&mut Rng, &Block, &Value, &Value, &Value)) {
             assert_eq!(validate(&block, &config).errors, []);
             let planned = sent(&block, &plan(&block, &prior, &fill_defaults(&block, &config)));
             let echo = block.to_handler(&planned, Default::default(), &PathRef::Root).unwrap();
-            let applied =
-                reconcile(&block, &planned, &as_answer(&echo), Phase::Apply, Reading::default());
+            let applied = reconcile(
+                &block,
+                &planned,
+                &as_answer(&echo),
+                Phase::Apply,
+                Interpretation::default(),
+            );
             assert_eq!((applied.faults, applied.rounded), (vec![], vec![]));
             assert_eq!(rules::check_result(&block, &planned, &applied.value), []);
             let state = sent(&block, &applied.value);
@@ -117,7 +122,8 @@ fn planning_again_after_apply_changes_nothing() {
         assert_eq!(plan(block, state, &config), *state);
         assert_eq!(replacements(block, state, &config, Leniency::default()), Ok(vec![]));
         assert_eq!(
-            reconcile(block, state, &as_answer(state), Phase::Read, Reading::default()).value,
+            reconcile(block, state, &as_answer(state), Phase::Read, Interpretation::default())
+                .value,
             *state
         );
     });
@@ -141,8 +147,13 @@ fn a_real_remote_change_always_shows_as_drift() {
         let leaves = state.paths_where(&|value| value.children().is_empty() && !value.is_absent());
         for _ in 0..leaves.len().min(4) {
             let remote = tamper(state, &mut rng.usize(1..=leaves.len()));
-            let read =
-                reconcile(block, state, &as_answer(&remote), Phase::Read, Reading::default());
+            let read = reconcile(
+                block,
+                state,
+                &as_answer(&remote),
+                Phase::Read,
+                Interpretation::default(),
+            );
             assert_eq!(read.faults, []);
             assert_eq!(read.value != *state, remote != *state, "{state} became {remote}");
         }

@@ -38,7 +38,7 @@ pub struct Reconciled {
 
 /// Whose word an answer is, which decides whether the habits of the remote explain it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Source {
+pub enum AnswerSource {
     /// The handler's own, as in a plan hook.
     #[default]
     Handler,
@@ -52,9 +52,9 @@ pub enum Source {
 
 /// How an answer is to be taken.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Reading {
+pub struct Interpretation {
     /// Whose word it is.
-    pub source: Source,
+    pub source: AnswerSource,
     /// It leaves out what is empty.
     pub omits_empty: bool,
     /// It may have attributes that the schema lacks.
@@ -67,7 +67,7 @@ pub fn reconcile(
     base: &Value,
     answer: &Value,
     phase: Phase,
-    reading: Reading,
+    reading: Interpretation,
 ) -> Reconciled {
     let (answer, rounded) = rounding::restore(block, base, answer, phase != Phase::Read);
     let rules = Rules::Overlay { ignore_unknown_keys: reading.ignore_unknown_keys };
@@ -89,9 +89,10 @@ pub(super) fn reconcile_part(
     cursor: SchemaCursor,
     answer: &Value,
     base: &Value,
-    source: Source,
+    source: AnswerSource,
 ) -> Value {
-    let reconciler = Reconciler::new(Phase::Read, Reading { source, ..Reading::default() });
+    let reconciler =
+        Reconciler::new(Phase::Read, Interpretation { source, ..Interpretation::default() });
     match cursor.is_whole() {
         true => reconciler.attribute(cursor.attribute, answer, base),
         false => reconciler.value(cursor, answer, base),
@@ -101,7 +102,7 @@ pub(super) fn reconcile_part(
 #[derive(Clone, Copy)]
 pub(super) struct Reconciler {
     pub phase: Phase,
-    pub source: Source,
+    pub source: AnswerSource,
     pub omits_empty: bool,
     /// Inside a multiset that is planned as its whole prior value, which leaves no room for a
     /// computed value to change. The next read brings the change.
@@ -113,7 +114,7 @@ pub(super) struct Reconciler {
 }
 
 impl Reconciler {
-    fn new(phase: Phase, Reading { source, omits_empty, .. }: Reading) -> Reconciler {
+    fn new(phase: Phase, Interpretation { source, omits_empty, .. }: Interpretation) -> Reconciler {
         Reconciler {
             phase,
             source,
@@ -125,7 +126,7 @@ impl Reconciler {
     }
 
     pub fn is_read(self) -> bool {
-        matches!(self.source, Source::Read | Source::FirstRead)
+        matches!(self.source, AnswerSource::Read | AnswerSource::FirstRead)
     }
 
     /// For a part of the answer that has nothing beneath it, and so is taken as it is.
@@ -175,7 +176,7 @@ impl Reconciler {
                 && attribute.shape.block().is_some()
                 && base.is_wholly_known());
         let inner = Reconciler { is_frozen, ..self.inside(attribute) };
-        let value = if attribute.is_unreadable() && self.source != Source::Handler {
+        let value = if attribute.is_unreadable() && self.source != AnswerSource::Handler {
             inner.unreadable(cursor, answer, base)
         } else if self.omits_empty && (is_empty(answer) || (answer.is_unknown() && inner.clears()))
         {
@@ -241,7 +242,7 @@ impl Reconciler {
     }
 
     pub fn comparison(self) -> Comparison {
-        let has_habits = self.source != Source::Handler;
+        let has_habits = self.source != AnswerSource::Handler;
         Comparison { has_habits, empty_is_null: self.omits_empty, ..Comparison::ANSWER }
     }
 
@@ -274,5 +275,5 @@ pub(super) fn pair_answered(
     answers: &[Value],
     olds: &[Value],
 ) -> Vec<Option<usize>> {
-    Reconciler::new(Phase::Read, Reading::default()).pair(collection, answers, olds)
+    Reconciler::new(Phase::Read, Interpretation::default()).pair(collection, answers, olds)
 }

@@ -4,7 +4,7 @@ use super::{
     comparison::{Comparison, is_zero},
     cursor::SchemaCursor,
     pairing,
-    reconcile::{Source, reconcile_part},
+    reconcile::{AnswerSource, reconcile_part},
 };
 use crate::{
     schema::{Attribute, Block, Contains, Shape},
@@ -69,8 +69,8 @@ fn as_far_as_comparable(attribute: &Attribute, config: &Value, prior: &Value) ->
     }
     let cursor = SchemaCursor::of(attribute);
     // The import dropped the names that `ignore_added` lists, even those that users have set.
-    let config = reconcile_part(cursor, config, prior, Source::FirstRead);
-    let prior = reconcile_part(cursor, prior, &config, Source::Response);
+    let config = reconcile_part(cursor, config, prior, AnswerSource::FirstRead);
+    let prior = reconcile_part(cursor, prior, &config, AnswerSource::Response);
     (config, prior)
 }
 

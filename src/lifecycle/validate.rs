@@ -18,7 +18,7 @@ const MAX_FINDINGS: usize = 100;
 
 /// What is wrong with a configuration.
 #[derive(Debug, Default)]
-pub struct Findings {
+pub struct ConfigFaults {
     /// What makes it invalid.
     pub errors: Vec<ValueError>,
     /// The deprecated attributes that it sets.
@@ -26,8 +26,8 @@ pub struct Findings {
 }
 
 /// Judges an object of `block`.
-pub fn validate(block: &Block, config: &Value) -> Findings {
-    let mut findings = Findings::default();
+pub fn validate(block: &Block, config: &Value) -> ConfigFaults {
+    let mut findings = ConfigFaults::default();
     if matches!(config, Value::Object(_)) {
         findings.object(block, config, &PathRef::Root);
     }
@@ -35,8 +35,8 @@ pub fn validate(block: &Block, config: &Value) -> Findings {
 }
 
 /// Judges a function's argument.
-pub fn validate_argument(parameter: &Attribute, argument: &Value) -> Findings {
-    let mut findings = Findings::default();
+pub fn validate_argument(parameter: &Attribute, argument: &Value) -> ConfigFaults {
+    let mut findings = ConfigFaults::default();
     findings.attribute(parameter, argument, &PathRef::Attribute(&PathRef::Root, &parameter.name));
     findings
 }
@@ -48,7 +48,7 @@ fn is_set(attribute: &Attribute, value: &Value) -> Option<bool> {
     (!value.is_unknown()).then_some(!is_absent)
 }
 
-impl Findings {
+impl ConfigFaults {
     fn note(&mut self, verdict: Result<(), ValueError>) {
         self.errors.extend(verdict.err().filter(|_| self.errors.len() < MAX_FINDINGS));
     }

@@ -11,16 +11,16 @@ use super::{
     source::{ManifestError, Source},
     syntax::{Node, parse_file},
 };
-use crate::schema::{Locator, Place, SchemaError};
+use crate::schema::{Locator, SchemaError, SchemaPlace};
 
 /// Each of `faults` at its place in `sources`.
 pub fn locate(faults: &[SchemaError], sources: &[Arc<Source>]) -> Vec<ManifestError> {
     let mut by_block: HashMap<(String, String), Vec<&SchemaError>> = HashMap::new();
     for fault in faults {
         let (keyword, name) = match &fault.place {
-            Place::Provider | Place::Meta => ("provider", ""),
-            Place::Type(kind, name) => (kind.keyword(), name.as_str()),
-            Place::Function(name) => ("function", name.as_str()),
+            SchemaPlace::Provider | SchemaPlace::Meta => ("provider", ""),
+            SchemaPlace::Type(kind, name) => (kind.keyword(), name.as_str()),
+            SchemaPlace::Function(name) => ("function", name.as_str()),
         };
         by_block.entry((keyword.into(), name.into())).or_default().push(fault);
     }
@@ -41,7 +41,7 @@ pub fn locate(faults: &[SchemaError], sources: &[Arc<Source>]) -> Vec<ManifestEr
 }
 
 fn place(fault: &SchemaError, mut node: &Node) -> ManifestError {
-    if fault.place == Place::Meta {
+    if fault.place == SchemaPlace::Meta {
         node = node.blocks.iter().find(|inner| inner.keyword == "provider_meta").unwrap_or(node);
     }
     let (mut key, mut is_secret) = (fault.key, false);
@@ -70,7 +70,7 @@ impl Node {
 pub fn locator(folder: PathBuf) -> Locator {
     Locator(Arc::new(move |kind, name, path| {
         let sources = Source::in_sequence(Source::read_all(&folder).ok()?);
-        let (place, path) = (Place::Type(kind, name.into()), path.to_vec());
+        let (place, path) = (SchemaPlace::Type(kind, name.into()), path.to_vec());
         let wanted = SchemaError { place, path, key: "", message: String::new() };
         let at = locate(&[wanted], &sources).pop()?.at;
         let location = sources.iter().find(|source| source.holds(at))?.location(at);

@@ -3,7 +3,7 @@
 use super::Target;
 use crate::{
     handler::{Answer, Call, Cause, Checkpoint, Dialect, HandlerError, Method},
-    lifecycle::{Phase, Reading, Source, reconcile, warnings},
+    lifecycle::{AnswerSource, Interpretation, Phase, reconcile, warnings},
     schema::{Diagnostic, Numbers},
     value::{Value, ValueError},
 };
@@ -128,19 +128,23 @@ impl Finished<'_> {
         diagnostic
     }
 
-    fn reading(&self) -> Reading {
+    fn reading(&self) -> Interpretation {
         let source = match self.call.method {
-            Method::Read if !self.is_of_stub => Source::Read,
-            Method::Read | Method::Import | Method::List => Source::FirstRead,
+            Method::Read if !self.is_of_stub => AnswerSource::Read,
+            Method::Read | Method::Import | Method::List => AnswerSource::FirstRead,
             Method::Create | Method::Update | Method::Delete | Method::Data | Method::Open => {
-                Source::Response
+                AnswerSource::Response
             }
-            _ => Source::Handler,
+            _ => AnswerSource::Handler,
         };
         // An import hook need give only what the read needs.
-        let is_whole = source != Source::Handler && self.call.method != Method::Import;
+        let is_whole = source != AnswerSource::Handler && self.call.method != Method::Import;
         let omits_empty = is_whole && self.target.schema.omits_empty == Some(true);
-        Reading { source, omits_empty, ignore_unknown_keys: self.dialect.ignore_unknown_keys }
+        Interpretation {
+            source,
+            omits_empty,
+            ignore_unknown_keys: self.dialect.ignore_unknown_keys,
+        }
     }
 
     /// Lays `answer` over `base`, and adds an error for each part that is unusable.

@@ -5,7 +5,7 @@ use super::{
 };
 use crate::{
     handler::Method,
-    lifecycle::{self, Phase, Reading, Source, rules},
+    lifecycle::{self, AnswerSource, Interpretation, Phase, rules},
     schema::{Block, Contains, Diagnostic, has_errors},
     value::{Text, Value},
 };
@@ -182,9 +182,9 @@ fn update_in_state_only(
 ) -> Result<Value, Diagnostic> {
     let (block, Request { prior, planned, .. }) = (target.block(), request);
     // An import took the remote's word for what it adds, and has no value for what it hides.
-    let source = if private.is_imported { Source::Response } else { Source::Handler };
+    let source = if private.is_imported { AnswerSource::Response } else { AnswerSource::Handler };
     let omits_empty = target.schema.omits_empty == Some(true);
-    let reading = Reading { source, omits_empty, ..Reading::default() };
+    let reading = Interpretation { source, omits_empty, ..Interpretation::default() };
     let kept = lifecycle::reconcile(block, planned, prior, Phase::Apply, reading).value;
     let really_changed = lifecycle::changed(block, &kept, planned);
     let needs_handler = |name: &&Text| {

@@ -29,7 +29,7 @@ mod suggest;
 mod validators;
 mod wire_form;
 
-pub use check::{Place, SchemaError};
+pub use check::{SchemaError, SchemaPlace};
 pub use contains::Contains;
 pub use custom_type::CustomType;
 pub use definitions::{Added, Attribute, Block, Nesting, Options, Shape, Syntax};

@@ -8,25 +8,25 @@ use crate::value::Text;
 
 /// The text of a regular expression.
 #[derive(Clone, Debug)]
-pub struct Pattern {
+pub struct LazyRegex {
     text: String,
     compiled: OnceLock<Result<Regex, regex::Error>>,
 }
 
-impl Pattern {
+impl LazyRegex {
     /// The compiled expression.
     pub fn regex(&self) -> Result<&Regex, &regex::Error> {
         self.compiled.get_or_init(|| Regex::new(&self.text)).as_ref()
     }
 }
 
-impl From<String> for Pattern {
-    fn from(text: String) -> Pattern {
-        Pattern { text, compiled: OnceLock::new() }
+impl From<String> for LazyRegex {
+    fn from(text: String) -> LazyRegex {
+        LazyRegex { text, compiled: OnceLock::new() }
     }
 }
 
-impl Deref for Pattern {
+impl Deref for LazyRegex {
     type Target = str;
 
     fn deref(&self) -> &str {
@@ -38,7 +38,7 @@ impl Deref for Pattern {
 #[derive(Clone, Debug)]
 pub struct Globs {
     written: Vec<Text>,
-    any_of_them: Pattern,
+    any_of_them: LazyRegex,
 }
 
 impl Globs {

@@ -1,6 +1,6 @@
 //! What a configured value must satisfy, beyond its type.
 
-use super::pattern::Pattern;
+use super::pattern::LazyRegex;
 use crate::value::{Number, PathRef, Text, Value, ValueError};
 
 /// An attribute's validators. On a collection, lengths judge it and the others its elements.
@@ -17,7 +17,7 @@ pub struct Validators {
     /// The most characters or elements.
     pub max_length: Option<u64>,
     /// A regular expression that a string must contain a match of.
-    pub pattern: Option<Pattern>,
+    pub pattern: Option<LazyRegex>,
     /// Attributes of the same object that can't be set with this one.
     pub conflicts_with: Vec<Text>,
     /// Attributes of the same object that must be set with this one.
@@ -32,7 +32,7 @@ impl Validators {
             let allowed: Vec<_> = self.one_of.iter().map(Value::to_string).collect();
             return refuse(format!("is not allowed; use one of {}", allowed.join(", ")));
         }
-        match (value, self.pattern.as_ref().map(Pattern::regex)) {
+        match (value, self.pattern.as_ref().map(LazyRegex::regex)) {
             (Value::Number(number), _) => match bounds(number, &self.min, &self.max) {
                 Some(range) => refuse(format!("is out of range; use a number {range}")),
                 None => Ok(()),

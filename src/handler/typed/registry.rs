@@ -19,7 +19,7 @@ use crate::{
     value::Text,
 };
 
-struct Entry {
+struct Registration {
     adapter: Box<dyn Adapter>,
     block: Arc<Block>,
 }
@@ -28,8 +28,8 @@ struct Entry {
 #[derive(Default)]
 pub struct Typed {
     /// Functions have no kind.
-    entries: HashMap<(Option<Kind>, Text), Entry>,
-    client: Option<(TypeId, Entry)>,
+    entries: HashMap<(Option<Kind>, Text), Registration>,
+    client: Option<(TypeId, Registration)>,
 }
 
 impl Handler for Typed {
@@ -63,7 +63,13 @@ impl Registry {
         self.faults.extend(faults.into_iter().map(|fault| format!("{keyword} {name}: {fault}")));
     }
 
-    fn insert(&mut self, kind: Option<Kind>, name: &str, entry: Entry, mut faults: Vec<String>) {
+    fn insert(
+        &mut self,
+        kind: Option<Kind>,
+        name: &str,
+        entry: Registration,
+        mut faults: Vec<String>,
+    ) {
         if self.handler.entries.insert((kind, name.into()), entry).is_some() {
             faults.push("this name is declared twice; rename one".into());
         }
@@ -80,7 +86,12 @@ impl Registry {
     ) {
         let (mut schema, faults) = schema.into_type(Some(kind));
         schema.hooks = hooks.iter().flatten().copied().collect();
-        self.insert(Some(kind), name, Entry { adapter, block: schema.block.clone() }, faults);
+        self.insert(
+            Some(kind),
+            name,
+            Registration { adapter, block: schema.block.clone() },
+            faults,
+        );
         self.schema.types_mut(kind).insert(name.into(), schema);
     }
 
@@ -133,7 +144,7 @@ impl Registry {
         let parameters = signature.parameters.iter();
         let parameters = parameters.map(|p| (p.attribute.name.clone(), p.variadic)).collect();
         let adapter = Box::new(OfFunction { function, parameters });
-        self.insert(None, name, Entry { adapter, block: Arc::default() }, faults);
+        self.insert(None, name, Registration { adapter, block: Arc::default() }, faults);
         self.schema.functions.insert(name.into(), signature);
     }
 
@@ -142,7 +153,7 @@ impl Registry {
         let mut settings = self.settings("provider", C::schema());
         settings.hooks.extend(declared(Hook::Validate, |(), ctx, req| C::validate(ctx, req)));
         let adapter = Box::new(OfClient::<C>(PhantomData));
-        let entry = Entry { adapter, block: settings.block.clone() };
+        let entry = Registration { adapter, block: settings.block.clone() };
         if self.handler.client.replace((TypeId::of::<C>(), entry)).is_some() {
             self.faults.push("provider: it has two clients; put both in one struct".into());
         }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use anyhow::{Result, ensure};
 
 use crate::{
-    schema::{Block, Kind, Place, ProviderSchema, Schema, SchemaError, Shape, Syntax},
+    schema::{Block, Kind, ProviderSchema, Schema, SchemaError, SchemaPlace, Shape, Syntax},
     value::Text,
 };
 
@@ -54,17 +54,17 @@ impl Imported {
 
     fn leave_out(&mut self, fault: &SchemaError) -> bool {
         let schema = match &fault.place {
-            Place::Function(name) => {
+            SchemaPlace::Function(name) => {
                 self.schema.functions.remove(name);
                 None
             }
-            Place::Type(kind, name) if fault.path.is_empty() => {
+            SchemaPlace::Type(kind, name) if fault.path.is_empty() => {
                 self.schema.types_mut(*kind).remove(name);
                 None
             }
-            Place::Type(kind, name) => self.schema.types_mut(*kind).get_mut(name),
-            Place::Provider if !fault.path.is_empty() => Some(&mut self.schema.settings),
-            Place::Provider | Place::Meta => return false,
+            SchemaPlace::Type(kind, name) => self.schema.types_mut(*kind).get_mut(name),
+            SchemaPlace::Provider if !fault.path.is_empty() => Some(&mut self.schema.settings),
+            SchemaPlace::Provider | SchemaPlace::Meta => return false,
         };
         if let Some(schema) = schema {
             let at_fault = fault.path.first().and_then(|name| schema.block.attribute(name));

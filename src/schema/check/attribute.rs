@@ -1,6 +1,6 @@
 //! The checks on attributes and blocks.
 
-use super::checker::{Checker, Place, SchemaError, Within};
+use super::checker::{SchemaChecker, SchemaError, SchemaPlace, Within};
 use crate::{
     coerce::{Constraint, Rules, convert},
     schema::{Attribute, Block, Contains, CustomType, Kind, Nesting, Shape, Syntax, Validators},
@@ -10,7 +10,7 @@ use crate::{
 impl Attribute {
     /// The faults in the keys that say when two of its values mean the same.
     pub fn check_equality(&self) -> Vec<SchemaError> {
-        let mut checker = Checker::at(Place::Provider);
+        let mut checker = SchemaChecker::at(SchemaPlace::Provider);
         checker.custom_type(self);
         checker.equality(self);
         checker.key(self);
@@ -18,7 +18,7 @@ impl Attribute {
     }
 }
 
-impl Checker {
+impl SchemaChecker {
     pub(super) fn block(&mut self, block: &Block, within: Within) {
         for (key, groups) in
             [("exactly_one_of", &block.exactly_one_of), ("at_least_one_of", &block.at_least_one_of)]
@@ -128,13 +128,17 @@ impl Checker {
     }
 
     fn placement(&mut self, attribute: &Attribute, within: Within) {
-        let in_resource = matches!(self.place, Place::Type(Kind::Resource, _));
-        let in_action = matches!(self.place, Place::Type(Kind::Action, _));
+        let in_resource = matches!(self.place, SchemaPlace::Type(Kind::Resource, _));
+        let in_action = matches!(self.place, SchemaPlace::Type(Kind::Action, _));
         let message = "only resources and actions have write-only attributes; use sensitive = true";
         self.refuse_if(attribute.write_only && !in_resource && !in_action, "write_only", message);
         if attribute.options().env.is_some() {
             let message = "only a provider's own attributes read the environment; remove env";
-            self.refuse_if(self.place != Place::Provider || attribute.is_block(), "env", message);
+            self.refuse_if(
+                self.place != SchemaPlace::Provider || attribute.is_block(),
+                "env",
+                message,
+            );
         }
         if attribute.identity {
             let message =

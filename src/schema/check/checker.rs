@@ -6,7 +6,7 @@ use crate::{schema::Kind, value::Text};
 
 /// The declaration that a fault lies in.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum SchemaPlace {
     /// The `provider` block.
     Provider,
     /// Its `provider_meta` block.
@@ -21,7 +21,7 @@ pub enum Place {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SchemaError {
     /// The declaration.
-    pub place: Place,
+    pub place: SchemaPlace,
     /// The names of the attributes, blocks or parameters that lead to it.
     pub path: Vec<Text>,
     /// The manifest key at fault, or `""` for the declaration as a whole.
@@ -33,10 +33,10 @@ pub struct SchemaError {
 impl fmt::Display for SchemaError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match &self.place {
-            Place::Provider => f.write_str("provider")?,
-            Place::Meta => f.write_str("provider_meta")?,
-            Place::Type(kind, name) => write!(f, "{} {name}", kind.keyword())?,
-            Place::Function(name) => write!(f, "function {name}")?,
+            SchemaPlace::Provider => f.write_str("provider")?,
+            SchemaPlace::Meta => f.write_str("provider_meta")?,
+            SchemaPlace::Type(kind, name) => write!(f, "{} {name}", kind.keyword())?,
+            SchemaPlace::Function(name) => write!(f, "function {name}")?,
         }
         self.path.iter().try_for_each(|name| write!(f, ".{name}"))?;
         write!(f, ": {}", self.message)
@@ -53,8 +53,8 @@ pub(super) struct Within {
     pub plain_type: bool,
 }
 
-pub(super) struct Checker {
-    pub place: Place,
+pub(super) struct SchemaChecker {
+    pub place: SchemaPlace,
     pub path: Vec<Text>,
     pub faults: Vec<SchemaError>,
 }
@@ -64,9 +64,9 @@ fn is_identifier(name: &str) -> bool {
         && name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-')
 }
 
-impl Checker {
-    pub fn at(place: Place) -> Checker {
-        Checker { place, path: Vec::new(), faults: Vec::new() }
+impl SchemaChecker {
+    pub fn at(place: SchemaPlace) -> SchemaChecker {
+        SchemaChecker { place, path: Vec::new(), faults: Vec::new() }
     }
 
     pub fn refuse(&mut self, key: &'static str, message: impl Into<String>) {

@@ -1,6 +1,6 @@
 //! The checks on the keys for an API's habits.
 
-use super::checker::{Checker, Place};
+use super::checker::{SchemaChecker, SchemaPlace};
 use crate::{
     schema::{
         Added, Attribute, Block, CustomType, IdPart, ImportId, Kind, Schema, Shape, parse_duration,
@@ -9,7 +9,7 @@ use crate::{
     value::Text,
 };
 
-impl Checker {
+impl SchemaChecker {
     /// The keys that say when two values of `attribute` mean the same.
     pub(super) fn equality(&mut self, attribute: &Attribute) {
         let (options, leaf) = (attribute.options(), attribute.shape.innermost());
@@ -37,7 +37,7 @@ impl Checker {
         let options = attribute.options();
         if options.default_from.is_some() {
             let message = "the provider's own blocks can't read its settings; write the value";
-            self.refuse_if(!matches!(self.place, Place::Type(..)), "default", message);
+            self.refuse_if(!matches!(self.place, SchemaPlace::Type(..)), "default", message);
         }
         let is_added_to = options.ignore_added.is_some() && !options.inherits_ignore_added;
         for (key, is_used) in [

@@ -8,4 +8,4 @@ mod checker;
 mod habits;
 mod provider;
 
-pub use checker::{Place, SchemaError};
+pub use checker::{SchemaError, SchemaPlace};

@@ -1,6 +1,6 @@
 //! The checks on a provider, its types and its functions.
 
-use super::checker::{Checker, Place, SchemaError, Within};
+use super::checker::{SchemaChecker, SchemaError, SchemaPlace, Within};
 use crate::schema::{
     Block, Contains, Function, Hook, Kind, ProviderSchema, Schema, parse_duration,
 };
@@ -8,26 +8,26 @@ use crate::schema::{
 impl ProviderSchema {
     /// Every fault. A provider with one is not served.
     pub fn check(&self) -> Vec<SchemaError> {
-        let mut checker = Checker::at(Place::Provider);
+        let mut checker = SchemaChecker::at(SchemaPlace::Provider);
         checker.provider(self);
         if let Some(meta) = &self.meta {
-            checker.place = Place::Meta;
+            checker.place = SchemaPlace::Meta;
             checker.block(&meta.block, Within::default());
         }
         checker.faults.extend(self.map_types(|kind, name, schema, faults| {
-            let mut checker = Checker::at(Place::Type(kind, name.clone()));
+            let mut checker = SchemaChecker::at(SchemaPlace::Type(kind, name.clone()));
             checker.schema(kind, name, schema, self);
             faults.extend(checker.faults);
         }));
         for (name, function) in &self.functions {
-            checker.place = Place::Function(name.clone());
+            checker.place = SchemaPlace::Function(name.clone());
             checker.function(name, function);
         }
         checker.faults
     }
 }
 
-impl Checker {
+impl SchemaChecker {
     fn reserved(&mut self, block: &Block, reserved: &[&str]) {
         for attribute in reserved.iter().filter_map(|name| block.attribute(name)) {
             self.path.push(attribute.name.clone());
