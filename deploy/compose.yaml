@@ -18,10 +18,20 @@ services:
     environment: &credentials
       TICKETS_AUTHORIZATION: ${TICKETS_AUTHORIZATION:?set it to a secret}
     volumes: ["../examples/tickets/handler.mjs:/app/handler.mjs:ro"]
+    healthcheck:
+      test: [CMD, node, -e, 'fetch("http://127.0.0.1:8080/")']
+      interval: 2s
 
   terrashim:
     <<: *locked-down
     build: ..
+    command:
+      - serve
+      - --listen=unix:/run/terrashim/provider.sock
+      - --pid=1
+      - --socket-group=65532
+      # No configuration can now make changes in another's name.
+      - --setting=author=compose
     # The manifest's url is on loopback.
     network_mode: service:handler
     environment: *credentials
@@ -33,6 +43,8 @@ services:
       interval: 2s
     # The longest deadline of a mutation, and its grace.
     stop_grace_period: 21m
+    depends_on:
+      handler: { condition: service_healthy }
 
   engine:
     <<: *locked-down

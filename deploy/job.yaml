@@ -23,6 +23,17 @@ spec:
         fsGroup: 65532
         seccompProfile: { type: RuntimeDefault }
       initContainers:
+        # The Service refuses connections until a handler is ready, and the Job is not tried again.
+        - name: wait-for-handler
+          image: docker.io/library/node:22-alpine
+          command: [timeout, "300", sh, -c]
+          args:
+            - until node -e 'fetch("http://tickets:8080/")' 2>/dev/null; do sleep 1; done
+          securityContext:
+            runAsUser: 1000
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: { drop: [ALL] }
         - name: terrashim
           image: registry.example.com/terrashim:0.1.0
           # This makes it a sidecar: it starts before the engine, and is stopped after it.
@@ -32,6 +43,8 @@ spec:
             - --listen=unix:/run/terrashim/provider.sock
             - --pid=1
             - --socket-group=65532
+            # No configuration can now make changes in another's name.
+            - --setting=author=tickets-apply
             - --metrics=0.0.0.0:9464
           ports: [{ name: metrics, containerPort: 9464 }]
           env:

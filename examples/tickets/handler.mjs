@@ -50,7 +50,9 @@ const methods = new Map(
 function answer({ method, params }, key) {
   if (!methods.has(method)) return { error: { code: -32601, message: `no method ${method}` } };
   try {
-    return { result: methods.get(method)(params, key) };
+    const result = methods.get(method)(params, key);
+    if (method !== "read") console.error(`${method} by ${JSON.stringify(params.provider?.author ?? "nobody")}`);
+    return { result };
   } catch (error) {
     return { error: { code: 1, message: error.message, data: { path: error.path } } };
   }

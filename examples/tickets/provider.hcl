@@ -8,6 +8,12 @@ provider "tickets" {
     headers_from_env = { Authorization = "TICKETS_AUTHORIZATION" }
     int64_as_string  = true # JavaScript would round an ID above 2^53
   }
+
+  attribute "author" {
+    description = "Who the service's log says has made each change."
+    type        = string
+    optional    = true
+  }
 }
 
 resource "tickets_ticket" {
