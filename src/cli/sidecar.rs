@@ -6,7 +6,7 @@ use std::{
     process::{self, ExitCode},
 };
 
-use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Subcommand, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Subcommand};
 
 use crate::{
     project::Provider,
@@ -70,7 +70,8 @@ impl Args for Flags {
         command.args(FLAGS.iter().map(|flag| {
             let argument = Arg::new(flag.name).long(flag.name).help(flag.help);
             match flag.value {
-                Some(name) => argument.value_name(name).value_parser(value_parser!(String)),
+                // The server says which flags may be repeated.
+                Some(name) => argument.value_name(name).action(ArgAction::Append),
                 None => argument.action(ArgAction::SetTrue),
             }
         }))
@@ -83,11 +84,16 @@ impl Args for Flags {
 
 impl FromArgMatches for Flags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Flags, clap::Error> {
-        let words = FLAGS.iter().filter_map(|flag| match flag.value {
-            Some(_) => Some(format!("--{}={}", flag.name, matches.get_one::<String>(flag.name)?)),
-            None => matches.get_flag(flag.name).then(|| format!("--{}", flag.name)),
-        });
-        Ok(Flags(words.map(Into::into).collect()))
+        let mut words = Vec::new();
+        for flag in &FLAGS {
+            if flag.value.is_some() {
+                let values = matches.get_many::<String>(flag.name).into_iter().flatten();
+                words.extend(values.map(|value| format!("--{}={value}", flag.name).into()));
+            } else if matches.get_flag(flag.name) {
+                words.push(format!("--{}", flag.name).into());
+            }
+        }
+        Ok(Flags(words))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     manifest,
-    protocol::handshake::{Address, REATTACH},
+    protocol::{handshake::REATTACH, net::Address},
 };
 
 /// Runs `program`, and gives its exit status.
@@ -38,12 +38,7 @@ pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Resul
     let subcommand = arguments.iter().find(|word| !word.as_encoded_bytes().starts_with(b"-"));
     if subcommand.is_some_and(|word| word == "init") {
         // OpenTofu's init looks for an overridden provider, but leaves an attached one alone.
-        engine.env(
-            REATTACH,
-            Address::Unix(scratch.path().join("unused"))
-                .attach_too(source, 6)
-                .map_err(anyhow::Error::msg)?,
-        );
+        engine.env(REATTACH, Address::Unix(scratch.path().join("unused")).attach_too(source, 6)?);
     } else {
         place_plugin(provider, scratch.path())?;
         let config = CliConfig::of(program)?.with_override(source, scratch.path());

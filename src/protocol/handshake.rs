@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 
-pub use super::net::Address;
+use super::net::Address;
 
 /// The variable that tells a plugin that an engine started it, and its value. It is no secret.
 pub const COOKIE: (&str, &str) =

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// How the error of a create ends when its fate is unknown.
-pub const MAY_EXIST: &str = "The object may exist all the same. If it does, import it.";
+const MAY_EXIST: &str = "The object may exist all the same. If it does, import it.";
 
 /// A call that has ended.
 pub(super) struct Finished<'a> {

@@ -1,9 +1,12 @@
 //! A provider as a whole: what it declares, and what does its work.
 
+use std::collections::BTreeMap;
+
 use super::{Target, locks::Locks};
 use crate::{
     handler::Handler,
     schema::{Diagnostic, Kind, ProviderSchema},
+    value::Value,
 };
 
 /// A checked schema and its handler. One serves every connection.
@@ -11,12 +14,14 @@ pub struct Pipeline {
     pub(super) schema: ProviderSchema,
     pub(super) handler: Box<dyn Handler>,
     pub(super) locks: Locks,
+    /// The settings that no configuration may change, by their place in the block.
+    pub(super) fixed: BTreeMap<usize, Value>,
 }
 
 impl Pipeline {
     /// Joins the two. The schema must have passed [`ProviderSchema::check`].
     pub fn new(schema: ProviderSchema, handler: Box<dyn Handler>) -> Pipeline {
-        Pipeline { schema, handler, locks: Locks::default() }
+        Pipeline { schema, handler, locks: Locks::default(), fixed: BTreeMap::new() }
     }
 
     /// What the provider declares.

@@ -34,6 +34,8 @@ pub(super) struct Private {
     pub is_imported: bool,
     /// When it was created, in milliseconds since 1970, until a read has found it.
     pub unseen_since: Option<i64>,
+    /// Tells an ephemeral resource that will be renewed from all others. It is never stored.
+    pub lease: Option<Text>,
 }
 
 impl Private {
@@ -66,6 +68,7 @@ impl Private {
             is_stub: *member("stub") == Value::Bool(true),
             is_imported: *member("imported") == Value::Bool(true),
             unseen_since: member("unseen_since").as_number().and_then(|time| time.to_i64()),
+            lease: member("lease").as_str().map(Text::from),
         })
     }
 
@@ -88,6 +91,7 @@ impl Private {
             flags.into_iter().filter(|flag| flag.1).map(|(name, _)| (name, Value::Bool(true))),
         );
         members.extend(self.unseen_since.map(|time| ("unseen_since", time.into())));
+        members.extend(self.lease.clone().map(|lease| ("lease", Value::String(lease))));
         let stored = Value::object(members);
         format!("{{\"{KEY}\":\"{}\"}}", BASE64_STANDARD.encode(json::to_string(&stored))).into()
     }

@@ -14,6 +14,10 @@ use crate::handler::{Answer, Backoff, Call, CallContext, Cause, Handler, Handler
 const GRACE_AFTER_DEADLINE: Duration = Duration::from_secs(10);
 /// How long a call that changes nothing is waited for after Stop.
 const GRACE_AFTER_STOP: Duration = Duration::from_secs(1);
+/// How long an engine may be kept waiting for a `close`. After 10 seconds OpenTofu hangs or crashes.
+pub const TIME_TO_CLOSE: Duration = Duration::from_secs(8);
+/// A `close` is not tried again later than this, so that its last error can still reach the engine.
+const TIME_TO_RETRY_CLOSE: Duration = Duration::from_secs(6);
 
 /// Calls the handler, again while it says that is safe, until `limit` has passed.
 pub(super) async fn call_until(
@@ -21,7 +25,8 @@ pub(super) async fn call_until(
     call: &Call,
     limit: Duration,
 ) -> Result<Answer, HandlerError> {
-    let (deadline, cancelled) = (Instant::now() + limit, &call.context.cancelled);
+    let start = Instant::now();
+    let (deadline, cancelled) = (start + limit, &call.context.cancelled);
     let mut backoff = Backoff::WHILE_BUSY;
     loop {
         let attempt = AssertUnwindSafe(async { handler.call(call).await }).catch_unwind();
@@ -54,6 +59,14 @@ pub(super) async fn call_until(
             return Err(adding(
                 failure,
                 "It was not tried again, because it had reported an object.",
+            ));
+        }
+        if call.method == Method::Close
+            && start.elapsed().saturating_add(wait) > TIME_TO_RETRY_CLOSE
+        {
+            return Err(adding(
+                failure,
+                "An engine can't wait for a close to be tried any longer.",
             ));
         }
         let extended = deadline + call.context.time_queued().await;

@@ -21,6 +21,9 @@ pub struct Session {
     /// The attributes that upgraded states lack the values of. An upgrade can't write private
     /// data, so the read that follows it does.
     pub(super) stripped: Mutex<BTreeMap<Value, Vec<Text>>>,
+    /// The handler's private data from the last renewal of each lease. Terraform hands `close`
+    /// that of `open`.
+    pub(super) renewed: Arc<Mutex<BTreeMap<Text, Value>>>,
 }
 
 impl Session {
@@ -32,6 +35,17 @@ impl Session {
             stop: Mutex::default(),
             left: CancellationToken::new(),
             stripped: Mutex::default(),
+            renewed: Arc::default(),
+        }
+    }
+
+    /// A session with the same settings and leases, for an engine that has reconnected.
+    pub fn resumed(&self) -> Session {
+        Session {
+            settings: Mutex::new(self.settings.lock().clone()),
+            stripped: Mutex::new(self.stripped.lock().clone()),
+            renewed: self.renewed.clone(),
+            ..Session::new(self.pipeline.clone())
         }
     }
 

@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Session, Target, session::Settings};
+use super::{Session, Target, fixed::parse_setting, session::Settings};
 use crate::{
-    coerce::{Rules, convert},
     lifecycle::{self, fill_defaults},
     schema::{Attribute, Block, Contains, Diagnostic, Shape},
-    value::{Path, PathRef, Value, ValueError, ValueErrorKind, json},
+    value::{Path, PathRef, Value, ValueError, ValueErrorKind},
 };
 
 impl Session {
@@ -16,12 +15,15 @@ impl Session {
         let target = self.pipeline.settings();
         let (block, mut faults) = (target.block(), Vec::new());
         let config = if config.is_null() { block.absent() } else { config.clone() };
-        let config = fill_env(block, &config, &PathRef::Root, &mut |attribute, variable, at| {
-            read_env(attribute, variable, at).unwrap_or_else(|fault| {
-                faults.push(fault);
-                Value::UNKNOWN
+        let (config, refused) = self.pipeline.impose_fixed(&config, |config| {
+            fill_env(block, config, &PathRef::Root, &mut |attribute, variable, at| {
+                read_env(attribute, variable, at).unwrap_or_else(|fault| {
+                    faults.push(fault);
+                    Value::UNKNOWN
+                })
             })
         });
+        faults.extend(refused);
         faults.extend(lifecycle::validate(block, &config).errors);
 
         let config = fill_defaults(block, &config);
@@ -37,13 +39,6 @@ impl Session {
         }
         *self.settings.lock() = Arc::new(settings);
         faults.iter().map(|fault| target.invalid("Invalid provider setting", fault)).collect()
-    }
-
-    /// A session with the same settings, for an engine that has reconnected.
-    pub fn resumed(&self) -> Session {
-        let resumed = Session::new(self.pipeline.clone());
-        *resumed.settings.lock() = self.settings.lock().clone();
-        resumed
     }
 
     /// A configuration of `target` with its defaults, among them those from these settings.
@@ -110,25 +105,13 @@ pub(super) fn fill_env(
     })
 }
 
-/// A variable's value at the attribute's type. Collections are written as JSON, and empty is unset.
+/// A variable's value at the attribute's type. Empty is unset.
 fn read_env(attribute: &Attribute, variable: &str, at: &PathRef) -> Result<Value, ValueError> {
     let Some(text) = std::env::var_os(variable).filter(|text| !text.is_empty()) else {
         return Ok(Value::Null);
     };
-    let text = text.to_string_lossy();
-    let given = match attribute.shape {
-        Shape::String | Shape::Any => Ok(Value::string(&text)),
-        Shape::Bool | Shape::Number(_) => Ok(Value::string(text.trim())),
-        _ => json::parse(text.as_bytes()),
-    };
-    given.and_then(|given| convert(&given, &attribute.shape.constraint(), Rules::Engine)).map_err(
-        |fault| {
-            let path = at.path().steps().iter().chain(fault.path.steps()).cloned().collect();
-            ValueError {
-                path,
-                problem: format!("in the variable {variable}, {}", fault.problem),
-                ..fault
-            }
-        },
-    )
+    parse_setting(attribute, &text.to_string_lossy(), at).map_err(|fault| ValueError {
+        problem: format!("in the variable {variable}, {}", fault.problem),
+        ..fault
+    })
 }

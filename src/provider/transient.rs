@@ -39,7 +39,8 @@ impl Session {
         };
         let Ok(answer) = finished.answer() else { return outcome };
         let handler = answer.private.clone().unwrap_or_default();
-        outcome.private = Private { handler, ..Private::default() }.encode();
+        let lease = answer.renew_at.map(|_| format!("{:x}", fastrand::u64(..)).into());
+        outcome.private = Private { handler, lease, ..Private::default() }.encode();
         outcome.renew_at = answer.renew_at;
         if !outcome.has_errors() {
             // The engine holds an ephemeral resource to its configuration.
@@ -86,6 +87,9 @@ impl Session {
         let mut outcome = Outcome { private, ..Outcome::default() };
         let steps = async {
             let mut private = Private::decode(&outcome.private)?;
+            if let (Method::Close, Some(lease)) = (method, &private.lease) {
+                private.keep(self.renewed.lock().remove(lease));
+            }
             let mut call = self
                 .dispatch(target, method, &Value::Null)
                 .extras(private.for_handler(), &Value::Null);
@@ -96,6 +100,9 @@ impl Session {
             }
             let answer = finished.answer()?;
             private.keep(answer.private.clone());
+            if let (Method::Renew, Some(lease)) = (method, &private.lease) {
+                self.renewed.lock().insert(lease.clone(), private.handler.clone());
+            }
             (outcome.private, outcome.renew_at) = (private.encode(), answer.renew_at);
             Ok(())
         };

@@ -17,6 +17,7 @@ use super::{
     Server,
     policy::Policy,
     reply::{Answered, Reply},
+    runtime::aside,
     state::{Mode, SIDECAR_REQUEST_BYTES},
 };
 use crate::{protocol::budget::Share, provider::Session, schema::Diagnostic, value::ByteSize};
@@ -104,16 +105,17 @@ impl Connection {
     pub async fn guard<R: Reply>(
         &self,
         rpc: Rpc,
-        answer: impl FnOnce(&Session) -> Answering<R>,
+        answer: impl FnOnce(&Session) -> Answering<R> + Send + 'static,
     ) -> R {
         tracing::trace!(method = rpc.name, "call");
         let start = Instant::now();
         let answering = AssertUnwindSafe(async {
             let _load = self.admit(rpc)?;
-            let answering = answer(self.session.as_ref().map_err(Diagnostic::clone)?);
+            let session = self.session.clone()?;
+            let answering = async move { answer(&session).await };
             match rpc.request_bytes < LARGE_REQUEST_BYTES {
                 true => answering.await,
-                false => self.server.slow_lane.run(answering).await,
+                false => Box::pin(aside(answering)).await,
             }
         });
         let answered = answering.catch_unwind().await.unwrap_or_else(|_| {

@@ -1,24 +1,24 @@
 //! The threads that serve calls and run handlers.
 
-use std::{
-    future::poll_fn,
-    io,
-    pin::pin,
-    sync::Arc,
-    task::{Poll, ready},
-};
+use std::{io, panic::resume_unwind, sync::LazyLock};
 
-use tokio::{sync::Semaphore, task::block_in_place};
-use tokio_util::sync::PollSemaphore;
+use tokio::runtime::{Builder, Runtime};
+use tokio_util::task::AbortOnDropHandle;
 
 use crate::value::STACK_BYTES;
 
-/// How many large calls may compute at once. Each takes a thread, and room for its values.
-const LARGE_CALLS_AT_ONCE: usize = 8;
+/// How many large calls compute at once. It is the engines' default parallelism.
+const LARGE_CALL_THREADS: usize = 10;
+
+fn builder() -> Builder {
+    let mut builder = Builder::new_multi_thread();
+    builder.thread_stack_size(STACK_BYTES).enable_all();
+    builder
+}
 
 /// The runtime that serves calls and runs handlers.
-pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()
+pub fn runtime() -> io::Result<Runtime> {
+    builder().build()
 }
 
 /// Runs `work`, and doesn't wait for what it leaves behind: a handler may be stuck for good.
@@ -29,22 +29,19 @@ pub(super) fn run_to_end(work: impl Future<Output = io::Result<()>>) -> io::Resu
     ended
 }
 
-/// Where large calls take turns, away from the threads that serve small ones.
-pub(super) struct SlowLane(Arc<Semaphore>);
-
-impl SlowLane {
-    pub fn new() -> SlowLane {
-        SlowLane(Arc::new(Semaphore::new(LARGE_CALLS_AT_ONCE)))
-    }
-
-    /// Runs `work`, which has a thread only while it computes. If it kept one while it waits for a
-    /// handler, enough such calls would leave none to look up that handler's host.
-    pub async fn run<T>(&self, work: impl Future<Output = T>) -> T {
-        let (mut work, mut turns) = (pin!(work), PollSemaphore::new(self.0.clone()));
-        poll_fn(|context| -> Poll<T> {
-            let _turn = ready!(turns.poll_acquire(context));
-            block_in_place(|| work.as_mut().poll(context))
-        })
-        .await
-    }
+/// Runs a large call on a runtime of their own, so that small calls don't wait while it computes.
+///
+/// It holds no thread while it waits for a handler. If it did, enough such calls would leave no
+/// thread to look up that handler's host.
+pub(super) async fn aside<T: Send + 'static>(call: impl Future<Output = T> + Send + 'static) -> T {
+    static LARGE_CALLS: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
+        builder()
+            .worker_threads(LARGE_CALL_THREADS)
+            .max_blocking_threads(LARGE_CALL_THREADS)
+            .build()
+    });
+    let Ok(runtime) = &*LARGE_CALLS else { return call.await };
+    let ended = AbortOnDropHandle::new(runtime.spawn(call)).await;
+    // That runtime never ends, so only a panic ends a task early.
+    ended.unwrap_or_else(|error| resume_unwind(error.into_panic()))
 }

@@ -20,7 +20,7 @@ use crate::{
         schema::encode_provider,
         wire::{self, provider_server::Provider, *},
     },
-    provider::Session,
+    provider::{Session, TIME_TO_CLOSE},
 };
 
 type Served<T> = Result<Response<T>, Status>;
@@ -91,7 +91,6 @@ provider_service! {
     validate_ephemeral_resource_config, "ValidateEphemeralResourceConfig", Plain => transient::validate_ephemeral;
     open_ephemeral_resource, "OpenEphemeralResource", Mutation => transient::open;
     renew_ephemeral_resource, "RenewEphemeralResource", FollowUp => transient::renew;
-    close_ephemeral_resource, "CloseEphemeralResource", FollowUp => transient::close;
     validate_list_resource_config, "ValidateListResourceConfig", Plain => transient::validate_list;
     validate_action_config, "ValidateActionConfig", Plain => transient::validate_action;
     plan_action, "PlanAction", Plain => transient::plan_action;
@@ -140,6 +139,16 @@ provider_service! {
         let (sender, receiver) = oneshot::channel();
         self.clone().spawn_mutation(apply(self, rpc, request.into_inner(), sender));
         receiver.await.map(Response::new).map_err(|_| interrupted())
+    }
+
+    async fn close_ephemeral_resource(
+        self: Arc<Self>,
+        request: Request<close_ephemeral_resource::Request>,
+    ) -> Served<close_ephemeral_resource::Response> {
+        let rpc = rpc("CloseEphemeralResource", Policy::FollowUp, &request);
+        let closing = unary(self, rpc, |session| Box::pin(transient::close(session, request.into_inner())));
+        let in_time = tokio::time::timeout(TIME_TO_CLOSE, closing).await;
+        in_time.unwrap_or_else(|_| Ok(Response::new(transient::still_closing())))
     }
 
     type ListResourceStream = BoxStream<list_resource::Event>;

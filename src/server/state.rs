@@ -12,7 +12,6 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
     metrics::{Metrics, Snapshot},
-    runtime::SlowLane,
     unclaimed::Unclaimed,
 };
 use crate::{
@@ -53,7 +52,6 @@ pub struct Server {
     pub(super) last_configured: Mutex<Option<Arc<Session>>>,
     pub(super) metrics: Metrics,
     pub(super) unclaimed: Unclaimed,
-    pub(super) slow_lane: SlowLane,
     /// For requests that are still being received.
     pub(super) arriving: Budget,
     /// For requests that are being worked on.
@@ -93,7 +91,6 @@ impl Server {
                 Mode::Launched => Unclaimed::with_file(),
                 Mode::Sidecar | Mode::InProcess => Unclaimed::default(),
             },
-            slow_lane: SlowLane::new(),
             arriving: budget(),
             in_flight: budget(),
             connections: TaskTracker::new(),

@@ -11,8 +11,8 @@ use crate::{
         validate_data_resource_config, validate_ephemeral_resource_config,
         validate_list_resource_config,
     },
-    provider::{Request, Session},
-    schema::Kind,
+    provider::{Request, Session, TIME_TO_CLOSE},
+    schema::{Diagnostic, Kind},
     server::reply::Answered,
 };
 
@@ -88,7 +88,21 @@ pub async fn close(session: &Session, request: close::Request) -> Answered<close
     let target = session.pipeline().target(Kind::Ephemeral, &request.type_name)?;
     let outcome =
         session.follow_up(target, Method::Close, request.private.unwrap_or_default()).await;
+    // The engine may have had `still_closing` by now.
+    for diagnostic in &outcome.diagnostics {
+        tracing::warn!("{diagnostic}");
+    }
     Ok(close::Response { diagnostics: to_wire(outcome.diagnostics) })
+}
+
+/// The reply to a `close` that goes on, but that the engine can't wait for.
+pub fn still_closing() -> close::Response {
+    let detail = format!(
+        "Its handler has not answered in {TIME_TO_CLOSE:?}, and an engine can't wait longer. \
+         The call goes on. If it fails, only the provider's log says so."
+    );
+    let warning = Diagnostic::error("An ephemeral resource is still closing", detail);
+    close::Response { diagnostics: vec![warning.into_warning().into()] }
 }
 
 fn timestamp(instant: OffsetDateTime) -> prost_types::Timestamp {

@@ -1,6 +1,7 @@
 //! The flags of `serve`. They are read here, since a provider written in Rust has no clap.
 
 use std::{
+    collections::BTreeMap,
     ffi::OsString,
     fmt, io,
     net::{SocketAddr, ToSocketAddrs},
@@ -21,11 +22,12 @@ pub struct Flag {
 const LISTEN: &str = "listen";
 const PID: &str = "pid";
 const SOCKET_GROUP: &str = "socket-group";
+const SETTING: &str = "setting";
 const METRICS: &str = "metrics";
 const ALLOW_NETWORK: &str = "allow-unauthenticated-network";
 
 /// Every flag of `serve`.
-pub const FLAGS: [Flag; 5] = [
+pub const FLAGS: [Flag; 6] = [
     Flag {
         name: LISTEN,
         value: Some("ADDRESS"),
@@ -41,6 +43,11 @@ pub const FLAGS: [Flag; 5] = [
         value: Some("GROUP"),
         help: "A group, by name or number, that may use the socket too",
     },
+    Flag {
+        name: SETTING,
+        value: Some("NAME=VALUE"),
+        help: "Fix a provider setting, so that no configuration can change it; repeat for more",
+    },
     Flag { name: METRICS, value: Some("HOST:PORT"), help: "Serve Prometheus metrics at /metrics" },
     Flag {
         name: ALLOW_NETWORK,
@@ -53,6 +60,7 @@ pub(super) struct Options {
     pub listen: Address,
     pub pid: u32,
     pub socket_group: Option<String>,
+    pub settings: BTreeMap<String, String>,
     pub metrics: Option<SocketAddr>,
 }
 
@@ -72,6 +80,8 @@ pub(super) enum UsageError {
     LacksValue { flag: &'static str, value: &'static str },
     GivenTwice(&'static str),
     NoListen,
+    NotNameAndValue,
+    SettingTwice(String),
     NotOnLoopback(SocketAddr),
     GroupForPort,
     NotAPid(String),
@@ -90,6 +100,8 @@ impl fmt::Display for UsageError {
             Self::LacksValue { flag, value } => write!(f, "--{flag} lacks its {value}"),
             Self::GivenTwice(flag) => write!(f, "--{flag} is given twice; remove one"),
             Self::NoListen => write!(f, "give --{LISTEN} unix:PATH, or --{LISTEN} HOST:PORT"),
+            Self::NotNameAndValue => write!(f, "write --{SETTING} NAME=VALUE"),
+            Self::SettingTwice(name) => write!(f, "--{SETTING} {name} is given twice; remove one"),
             Self::NotOnLoopback(address) => write!(
                 f,
                 "{address} is not on loopback, and engines attach with no TLS or login: anyone \
@@ -136,6 +148,7 @@ impl Options {
             listen,
             pid: get(PID).map_or(Ok(std::process::id()), pid)?,
             socket_group: get(SOCKET_GROUP).map(String::from),
+            settings: settings(&given)?,
             metrics: metrics.transpose()?,
         })
     }
@@ -158,12 +171,23 @@ fn pairs(arguments: &[OsString]) -> Result<Vec<(&'static str, &str)>, UsageError
                 words.next().ok_or(UsageError::LacksValue { flag: flag.name, value })??
             }
         };
-        if given.iter().any(|(earlier, _)| *earlier == flag.name) {
+        if flag.name != SETTING && given.iter().any(|(earlier, _)| *earlier == flag.name) {
             return Err(UsageError::GivenTwice(flag.name));
         }
         given.push((flag.name, value));
     }
     Ok(given)
+}
+
+fn settings(given: &[(&str, &str)]) -> Result<BTreeMap<String, String>, UsageError> {
+    let mut settings = BTreeMap::new();
+    for (_, text) in given.iter().filter(|(flag, _)| *flag == SETTING) {
+        let (name, value) = text.split_once('=').ok_or(UsageError::NotNameAndValue)?;
+        if settings.insert(name.into(), value.into()).is_some() {
+            return Err(UsageError::SettingTwice(name.into()));
+        }
+    }
+    Ok(settings)
 }
 
 fn pid(text: &str) -> Result<u32, UsageError> {

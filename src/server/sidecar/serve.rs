@@ -15,7 +15,7 @@ use super::{
     endpoint::Endpoint,
     options::{self, Options},
     output::{WRONG_CALL, fail, print},
-    scrape,
+    scrape, settings,
 };
 use crate::{
     protocol::net::Address,
@@ -35,11 +35,15 @@ pub fn serve<E: Display>(
         Ok(options) => options,
         Err(fault) => return fail(WRONG_CALL, fault),
     };
-    let pipeline = match load() {
+    let mut pipeline = match load() {
         Ok(pipeline) => pipeline,
         Err(faults) => return fail(1, faults),
     };
+    if let Err(fault) = settings::fix(&mut pipeline, &options.settings) {
+        return fail(WRONG_CALL, fault);
+    }
     logs::start(Level::INFO);
+    settings::warn_of_open(&pipeline);
     let source = pipeline.schema().source.clone();
     let served =
         run_to_end(run(Server::with_mode(Ok::<_, E>(pipeline), Mode::Sidecar), source, options));

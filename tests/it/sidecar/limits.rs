@@ -26,19 +26,35 @@ const SCHEMA: &str = r#"
       }
     }"#;
 
-/// A sidecar that dies if it takes a gigabyte of memory, touched or not, or 30 seconds of processor.
-fn capped(workspace: &Workspace) -> Sidecar {
+/// A sidecar that dies if it takes `gibibytes` of memory, touched or not, or 30 seconds of processor
+/// for each of them.
+pub fn capped(workspace: &Workspace, gibibytes: usize) -> Sidecar {
     let mut shell: Command = workspace.program("sh");
-    shell.args(["-c", "ulimit -d 1048576 && ulimit -t 30 && exec \"$@\"", "sh", TERRASHIM]);
+    let caps = format!("ulimit -d {} && ulimit -t {}", gibibytes << 20, gibibytes * 30);
+    shell.args(["-c", &format!("{caps} && exec \"$@\""), "sh", TERRASHIM]);
     // Each thread's stack counts, so their number must not depend on the machine.
     shell.env("TOKIO_WORKER_THREADS", "2");
     Sidecar::of(shell.args(["serve", "--provider", "plugins/t", "--listen", "unix:sock"]))
 }
 
+pub type Sender = SendRequest<Full<Bytes>>;
+
+pub async fn connect(workspace: &Workspace) -> Sender {
+    let socket = tokio::net::UnixStream::connect(workspace.path("sock")).await.unwrap();
+    let (sender, connection) = handshake(TokioExecutor::new(), TokioIo::new(socket)).await.unwrap();
+    tokio::spawn(connection);
+    sender
+}
+
+async fn validate(sender: Sender, body: Vec<u8>) -> String {
+    call(sender, "ValidateResourceConfig", body).await
+}
+
 /// Sends `body` as it is, and gives the reply and its gRPC message as text.
-async fn validate(mut sender: SendRequest<Full<Bytes>>, body: Vec<u8>) -> String {
-    let request = http::Request::post("http://localhost/tfplugin6.Provider/ValidateResourceConfig");
-    let response = sender.send_request(request.body(body.into()).unwrap()).await.unwrap();
+pub async fn call(mut sender: Sender, method: &str, body: impl Into<Bytes>) -> String {
+    let request = http::Request::post(format!("http://localhost/tfplugin6.Provider/{method}"));
+    let response =
+        sender.send_request(request.body(Full::new(body.into())).unwrap()).await.unwrap();
     let (head, body) = response.into_parts();
     let reply = body.collect().await.unwrap();
     let message = reply.trailers().unwrap_or(&head.headers).get("grpc-message").cloned();
@@ -46,7 +62,7 @@ async fn validate(mut sender: SendRequest<Full<Bytes>>, body: Vec<u8>) -> String
     message.unwrap_or_else(|| String::from_utf8_lossy(&reply.to_bytes()[5..]).into())
 }
 
-fn framed(length: usize, message: &[u8]) -> Vec<u8> {
+pub fn framed(length: usize, message: &[u8]) -> Vec<u8> {
     [&[0][..], &(length as u32).to_be_bytes(), message].concat()
 }
 
@@ -74,14 +90,12 @@ fn nested(depth: usize) -> Vec<u8> {
 #[tokio::test]
 async fn requests_are_taken_up_to_each_limit_and_refused_past_it() {
     let workspace = Workspace::scripted(engines().remove(0), SCHEMA);
-    let _sidecar = capped(&workspace);
-    let socket = tokio::net::UnixStream::connect(workspace.path("sock")).await.unwrap();
-    let (sender, connection) = handshake(TokioExecutor::new(), TokioIo::new(socket)).await.unwrap();
-    tokio::spawn(connection);
+    let _sidecar = capped(&workspace, 1);
+    let sender = connect(&workspace).await;
 
     let number = |digits: &str| with_extra("\"number\"", &text(digits));
     let string = |length| with_extra("\"string\"", &text(&"x".repeat(length)));
-    for body in [nested(127), number(&"9".repeat(10_000)), number("1e-10000"), string(63 << 20)] {
+    for body in [nested(127), number("9e9999"), number("1e-10000"), string(63 << 20)] {
         assert_eq!(validate(sender.clone(), body).await, "");
     }
     for (body, phrase) in [
@@ -142,7 +156,7 @@ fn an_answer_past_a_limit_loses_only_that_attribute() {
     workspace
         .declare(&format!("handler: reuse = false\n{SCHEMA}"))
         .config(&names.map(thing).concat());
-    let sidecar = capped(&workspace);
+    let sidecar = capped(&workspace, 1);
     sidecar.attach(&workspace);
     workspace.try_apply().fails_with(&[
         "of 128 levels",

@@ -3,8 +3,11 @@
 mod http;
 mod interruptions;
 mod large;
+mod leases;
 mod limits;
+mod load;
 mod matrix;
 mod output;
 pub mod running;
 mod serve;
+mod settings;
