@@ -73,6 +73,8 @@ mod client {
 mod coerce;
 #[cfg(feature = "manifest")]
 mod expression;
+#[cfg(feature = "cli")]
+mod front;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzzing;

@@ -5,6 +5,7 @@
 //! started this executable as a provider.
 
 mod coerce;
+mod front;
 mod harness;
 mod output;
 mod plugin;
@@ -40,6 +41,7 @@ enum Command {
     Harness(harness::Command),
     #[command(flatten)]
     Sidecar(sidecar::Command),
+    Front(front::Fronting),
     Coerce(coerce::Coerce),
     /// Print the completion script for a shell
     #[command(after_help = "Example:\n  source <(terrashim completions bash)")]
@@ -55,10 +57,14 @@ pub fn main() -> ExitCode {
         let pipeline = Manifest::load(&folder).and_then(Manifest::into_pipeline);
         return server::main(pipeline);
     }
+    if let Some(status) = front::run_as_link() {
+        return status;
+    }
     match Arguments::parse().command {
         Command::Project(command) => command.run(),
         Command::Harness(command) => command.run(),
         Command::Sidecar(command) => command.run(),
+        Command::Front(command) => command.run(),
         Command::Coerce(command) => finish(command.run()),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,7 +1,7 @@
 //! A provider's log lines, which go where an engine that had started it would put them.
 
 use std::{
-    env,
+    env, fmt,
     fs::OpenOptions,
     io::{self, Write},
     sync::LazyLock,
@@ -57,4 +57,9 @@ pub(super) fn pass_on(line: &str) {
         // One write, since the engine appends to the same file.
         _ = log.out.lock().write_all(format!("{line}\n").as_bytes());
     }
+}
+
+/// Logs what terrashim itself does with a provider.
+pub fn note(message: fmt::Arguments) {
+    pass_on(&format!("[INFO] terrashim: {message}"));
 }

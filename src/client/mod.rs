@@ -8,7 +8,7 @@
 
 pub mod catalog;
 pub mod diagnostics;
-mod logs;
+pub mod logs;
 pub mod plugin;
 mod process;
 pub mod published;

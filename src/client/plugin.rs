@@ -19,7 +19,7 @@ use tonic::Status;
 use super::{
     logs,
     process::PluginProcess,
-    raw::{RawClient, Replies},
+    raw::{RawClient, Replies, STREAM_STDIO},
     rpc,
 };
 use crate::{
@@ -33,9 +33,10 @@ use crate::{
 
 const HEALTH_CHECK: &str = "/grpc.health.v1.Health/Check";
 const SHUTDOWN: &str = "/plugin.GRPCController/Shutdown";
-const STREAM_STDIO: &str = "/plugin.GRPCStdio/StreamStdio";
 /// How long an engine waits for a provider to exit before it kills it.
 const EXIT_GRACE: Duration = Duration::from_secs(2);
+/// How long after its connection a process may end, and still be the cause.
+const TIME_TO_DIE: Duration = Duration::from_secs(1);
 const LONGEST_HANDSHAKE: usize = 64 << 10;
 
 /// How a provider is started.
@@ -142,7 +143,7 @@ impl Plugin {
     /// How the process ended and what it last wrote, or nothing if it still runs.
     pub async fn crash(&self) -> String {
         let Host::Child(process) = &self.host else { return String::new() };
-        match timeout(Duration::from_millis(200), process.exit()).await {
+        match timeout(TIME_TO_DIE, process.exit()).await {
             Ok(Some(status)) => {
                 format!("\nThe provider ended ({status}).{}", process.last_words().await)
             }

@@ -12,6 +12,9 @@ use crate::{
     value::MAX_MESSAGE_BYTES,
 };
 
+/// The call by which a Go provider sends what it prints. It stays open as long as the connection.
+pub(super) const STREAM_STDIO: &str = "/plugin.GRPCStdio/StreamStdio";
+
 /// The encoded replies to one call.
 pub type Replies = BoxStream<'static, Result<Bytes, Status>>;
 

@@ -15,7 +15,7 @@ use tokio::process::Command;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Status, body::Body, server::ServerStreamingService};
 
-use super::raw::{Raw, Replies};
+use super::raw::{Raw, Replies, STREAM_STDIO};
 use crate::{
     protocol::{
         budget::Budget,
@@ -129,6 +129,11 @@ impl<U: Upstream> tower_service::Service<http::Request<Body>> for AnyCall<U> {
     fn call(&mut self, request: http::Request<Body>) -> Self::Future {
         let call = OneCall { upstream: self.0.clone(), path: request.uri().path().into() };
         Box::pin(async move {
+            // With no call open, an engine would drop the connection after 30 idle minutes, and come
+            // back on one that it never configures.
+            if call.path == STREAM_STDIO {
+                return std::future::pending().await;
+            }
             // A state store is sent a stream of requests, of which only the first would arrive.
             let is_state_store = call.path.ends_with("/ConfigureStateStore");
             if !call.path.starts_with("/tfplugin") || is_state_store {

@@ -19,6 +19,7 @@ mod settings;
 
 pub(crate) use conformance::{Check, Conformance, Progress};
 pub use error::Error;
+pub(crate) use propose::propose;
 pub(crate) use provider_path::{ProviderPath, START_TIMEOUT_SECONDS};
 pub(crate) use recording::Record;
 pub use replay::{Replay, Report};

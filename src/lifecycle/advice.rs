@@ -81,6 +81,11 @@ impl Habit {
         format!("{} = {value}", self.key())
     }
 
+    /// Whether its line shows more of a value than punctuation.
+    pub fn quotes_a_word(&self) -> bool {
+        matches!(self, Habit::Cuts(affix) if affix.text.contains(|c: char| !c.is_ascii_punctuation()))
+    }
+
     /// What is so of the two values, as the start of a sentence.
     pub fn finding(&self) -> &'static str {
         match self {

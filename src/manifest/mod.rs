@@ -26,7 +26,7 @@ use std::path::Path;
 pub use contents::Manifest;
 use declaration::{Declarations, Draft};
 pub use load_error::LoadError;
-use reader::Reader;
+pub use reader::{Grammar, Reader};
 pub use source::{FILE_NAME, is_part};
 use source::{ManifestError, Source};
 

@@ -24,6 +24,7 @@ mod typings;
 pub use address::{PLUGIN_PREFIX, name_of};
 pub use cli_config::overridden_providers;
 pub use docs::write_docs;
+pub use files::read_text;
 pub use platform::Platform;
 pub use provider::Provider;
 pub use run::{exit_code, run, wait_for};

@@ -1,6 +1,7 @@
 //! Every test that runs terrashim from outside. They are one program, so that waits overlap work.
 
 mod engine;
+mod front;
 mod habits;
 mod harness;
 mod project;

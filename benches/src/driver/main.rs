@@ -2,6 +2,7 @@
 
 mod calls;
 mod engines;
+mod front;
 mod plugin;
 mod report;
 mod rest;
@@ -19,8 +20,8 @@ pub struct Programs {
     tools: PathBuf,
 }
 
-const PARTS: [&str; 10] =
-    ["small", "set", "map", "start", "wide", "local", "keyed", "rest", "beside", "growth"];
+const PARTS: [&str; 11] =
+    ["small", "set", "map", "start", "wide", "local", "keyed", "rest", "beside", "front", "growth"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -49,6 +50,7 @@ async fn main() {
             "start" => calls::start(&programs, &mut report).await,
             "wide" => calls::wide(&programs, &mut report).await,
             "beside" => calls::beside(&programs, &mut report).await,
+            "front" => front::plans(&programs, &report),
             "growth" => calls::growth(&programs, &mut report).await,
             "local" => engines::local_files(&programs, &mut report),
             "rest" => rest::objects(&programs, &mut report),

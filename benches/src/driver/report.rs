@@ -61,6 +61,25 @@ impl Report {
         self.ratios.push((work.into(), ratio, target));
     }
 
+    /// A cost beside another, named one. It should be `target` times less, if there is a target.
+    pub fn less(
+        &self,
+        work: &str,
+        unit: Unit,
+        ours: f64,
+        (name, other): (&str, f64),
+        target: Option<f64>,
+    ) {
+        let ratio = other / ours;
+        let target = target.map(|target| format!("{target}×{} ", missed(ratio < target)));
+        let (ours, other) = (unit.show(ours), unit.show(other));
+        println!(
+            "| {work} | {ours} | {name}: {other} | {}× less | {}|",
+            figure(ratio),
+            target.unwrap_or_default()
+        );
+    }
+
     /// A cost that should be at most `limit` times another of terrashim's own.
     pub fn at_most(&self, work: &str, unit: Unit, cost: f64, base: f64, limit: f64) {
         let (ratio, missed) = (cost / base, missed(cost / base > limit));

@@ -20,7 +20,7 @@ use crate::{
         fields::{field, split_path, text_of},
     },
     schema::{Attribute, Secrets, Shape},
-    value::{Refinements, Text, Type, Value, json},
+    value::{Refinements, Type, Value, json},
 };
 
 /// A shorter secret that turns up in an ordinary attribute is more likely a coincidence than a copy.

@@ -1,0 +1,270 @@
+//! Rewrites the reads, plans and applies of the resources that an overlay has rules for.
+//!
+//! A value that can't be decoded is passed on as it is, for the engine or the provider to refuse.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use anyhow::Result;
+use bytes::Bytes;
+use parking_lot::Mutex;
+use prost::Message;
+
+use super::{
+    overlay::Rules,
+    protobuf::{first_string, patch},
+    suggest::Suggestions,
+};
+use crate::{
+    client::logs,
+    harness::propose,
+    lifecycle::{Origin, respell},
+    protocol::{
+        convert::decode_object,
+        wire::{
+            DynamicValue, apply_resource_change as apply, import_resource_state as import,
+            plan_resource_change as plan, read_resource as read,
+        },
+    },
+    schema::Block,
+    value::Value,
+};
+
+/// The calls that give an object, or a plan for one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operation {
+    Import,
+    Read,
+    Plan,
+    Apply,
+}
+
+/// One provider's rules, and what has come of them.
+pub struct Mender {
+    pub rules: Rules,
+    /// The names of the rules that have changed a value.
+    pub acted: Mutex<BTreeSet<String>>,
+    /// Present under `--suggest`.
+    pub suggestions: Option<Suggestions>,
+    /// The stubs that imports gave. The read that fills one in has nothing to be compared with.
+    stubs: Mutex<BTreeSet<Value>>,
+}
+
+/// A call whose reply is yet to be mended.
+pub struct Pending {
+    operation: Operation,
+    type_name: String,
+    block: Arc<Block>,
+    /// The prior state, or in an apply the plan.
+    old: Value,
+}
+
+fn or_unchanged<T>(mended: Result<T>, unchanged: T) -> T {
+    // The error's own words could show a value.
+    mended
+        .inspect_err(|_| {
+            logs::note(format_args!("a message does not fit its schema, and is not mended"))
+        })
+        .unwrap_or(unchanged)
+}
+
+impl Mender {
+    pub fn new(rules: Rules, suggestions: Option<Suggestions>) -> Mender {
+        Mender { rules, acted: Mutex::default(), suggestions, stubs: Mutex::default() }
+    }
+
+    /// The request to send, and what [`Mender::reply`] needs, if the type is one to look into.
+    pub fn request(&self, operation: Operation, request: Bytes) -> (Bytes, Option<Pending>) {
+        let type_name = first_string(&request).unwrap_or_default();
+        let unruled = || {
+            self.suggestions
+                .as_ref()
+                .filter(|_| matches!(operation, Operation::Plan | Operation::Apply))?
+                .block(type_name)
+        };
+        let Some(block) = self.rules.resources.get(type_name).cloned().or_else(unruled) else {
+            return (request, None);
+        };
+        let mut call = Pending { operation, type_name: type_name.into(), block, old: Value::Null };
+        let mended = or_unchanged(self.mend_request(&mut call, &request), request.clone());
+        (mended, Some(call))
+    }
+
+    /// The reply to give the engine.
+    pub fn reply(&self, call: Option<Pending>, reply: Bytes) -> Bytes {
+        match call.filter(|call| !call.old.is_null() || call.operation == Operation::Import) {
+            Some(call) => or_unchanged(self.mend_reply(&call, &reply), reply),
+            None => reply,
+        }
+    }
+
+    /// A provider that saw the configuration's own spelling would plan all that follows from a change.
+    fn mend_request(&self, call: &mut Pending, request: &Bytes) -> Result<Bytes> {
+        let block = call.block.clone();
+        let decode = |given: &Option<DynamicValue>| decode_object(given.as_ref(), &block);
+        match call.operation {
+            Operation::Import => Ok(request.clone()),
+            Operation::Read => {
+                let stored = decode(&read::Request::decode(request.clone())?.current_state)?;
+                if !self.stubs.lock().remove(&stored) {
+                    call.old = stored;
+                }
+                Ok(request.clone())
+            }
+            Operation::Plan => {
+                let given = plan::Request::decode(request.clone())?;
+                call.old = decode(&given.prior_state)?;
+                let configured = decode(&given.config)?;
+                let Some(config) = self.respell(call, Origin::Config, &configured) else {
+                    return Ok(request.clone());
+                };
+                let anew = propose(&block, &call.old, &config);
+                let proposed = decode(&given.proposed_new_state)?.map_children(|index, own| {
+                    if config.child(index) == configured.child(index) {
+                        own
+                    } else {
+                        anew.child(index)
+                    }
+                    .clone()
+                });
+                let (config, proposed_new_state) =
+                    (call.encode(Some(config))?, call.encode(Some(proposed))?);
+                Ok(patch(
+                    request,
+                    &plan::Request { config, proposed_new_state, ..Default::default() },
+                )?)
+            }
+            Operation::Apply => {
+                let given = apply::Request::decode(request.clone())?;
+                call.old = decode(&given.planned_state)?;
+                let config =
+                    call.encode(self.respell(call, Origin::Config, &decode(&given.config)?))?;
+                Ok(patch(request, &apply::Request { config, ..Default::default() })?)
+            }
+        }
+    }
+
+    fn mend_reply(&self, call: &Pending, reply: &Bytes) -> Result<Bytes> {
+        let mend = |given: Option<DynamicValue>, origin| {
+            let new = decode_object(given.as_ref(), &call.block)?;
+            let mended = self.respell(call, origin, &new);
+            if let Some(suggestions) = &self.suggestions {
+                let (new, old) = (mended.as_ref().unwrap_or(&new), &call.old);
+                match call.operation {
+                    Operation::Import | Operation::Read => {}
+                    Operation::Plan => suggestions.consider(&call.type_name, &call.block, new, old),
+                    Operation::Apply => {
+                        suggestions.consider(&call.type_name, &call.block, old, new)
+                    }
+                }
+            }
+            call.encode(mended)
+        };
+        Ok(match call.operation {
+            Operation::Import => {
+                for stub in import::Response::decode(reply.clone())?.imported_resources {
+                    self.stubs.lock().extend(decode_object(stub.state.as_ref(), &call.block));
+                }
+                reply.clone()
+            }
+            Operation::Read => {
+                let new_state =
+                    mend(read::Response::decode(reply.clone())?.new_state, Origin::Answer)?;
+                patch(reply, &read::Response { new_state, ..Default::default() })?
+            }
+            Operation::Plan => {
+                let planned_state =
+                    mend(plan::Response::decode(reply.clone())?.planned_state, Origin::Plan)?;
+                patch(reply, &plan::Response { planned_state, ..Default::default() })?
+            }
+            Operation::Apply => {
+                let new_state =
+                    mend(apply::Response::decode(reply.clone())?.new_state, Origin::Answer)?;
+                patch(reply, &apply::Response { new_state, ..Default::default() })?
+            }
+        })
+    }
+
+    /// `new` as the rules spell it, if that is another value.
+    fn respell(&self, call: &Pending, origin: Origin, new: &Value) -> Option<Value> {
+        let respelled = respell(&call.block, origin, new, &call.old);
+        let names = respelled.changed.iter().map(|path| format!("{}.{path}", call.type_name));
+        self.acted.lock().extend(names);
+        Some(respelled.value).filter(|value| value != new)
+    }
+}
+
+impl Pending {
+    fn encode(&self, value: Option<Value>) -> Result<Option<DynamicValue>> {
+        Ok(value.map(|value| self.block.encode(&value)).transpose()?.map(DynamicValue::from))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        coerce::{Rules as Conversion, convert},
+        manifest::parse_schema,
+        schema::Kind,
+        value::json,
+    };
+
+    /// Our own providers never contradict a plan, so the engine tests can't show these calls.
+    #[test]
+    fn an_apply_gets_the_planned_spelling_and_nothing_else_changes() {
+        let schema = parse_schema(
+            r#"provider "t" {
+              source  = "example.com/test/t"
+              version = "0.1.0"
+            }
+            resource "t_acl" {
+              attribute "tags" { type = list(string) }
+              block "rule" {
+                nesting = "set"
+                attribute "limit" { type = number }
+                attribute "name" {
+                  type        = string
+                  custom_type = case_insensitive
+                }
+              }
+            }"#,
+        );
+        let block = schema.unwrap().types(Kind::Resource)["t_acl"].block.clone();
+        let object = |text: &str| {
+            let value = convert(
+                &json::parse(text.as_bytes()).unwrap(),
+                block.constraint(),
+                Conversion::Engine,
+            );
+            Some(DynamicValue::from(block.encode(&value.unwrap()).unwrap()))
+        };
+        let resources = [("t_acl".to_owned(), block.clone())].into();
+        let mender = Mender::new(Rules { resources, ..Rules::default() }, None);
+        let planned = r#"{"tags": null, "rule": [{"name": "Id", "limit": null}]}"#;
+        let request = |config: &str| apply::Request {
+            type_name: "t_acl".into(),
+            planned_state: object(planned),
+            config: object(config),
+            planned_private: Bytes::from_static(b"planned"),
+            ..Default::default()
+        };
+        let reply = |state: &str| apply::Response {
+            new_state: object(state),
+            private: Bytes::from_static(b"kept"),
+            legacy_type_system: true,
+            ..Default::default()
+        };
+
+        let given = request(&planned.replace("Id", "ID")).encode_to_vec();
+        let (sent, call) = mender.request(Operation::Apply, given.into());
+        assert_eq!(apply::Request::decode(sent).unwrap(), request(planned));
+        // The older SDK answers with zeros and empty lists for null.
+        let answered = r#"{"tags": [], "rule": [{"name": "id", "limit": 0}]}"#;
+        let mended = mender.reply(call, reply(answered).encode_to_vec().into());
+        assert_eq!(apply::Response::decode(mended).unwrap(), reply(&answered.replace("id", "Id")));
+        assert_eq!(*mender.acted.lock(), ["t_acl.rule.name".to_owned()].into());
+
+        let (_, call) = mender.request(Operation::Apply, request(planned).encode_to_vec().into());
+        assert_eq!(mender.reply(call, Bytes::from_static(b"\xff")), b"\xff"[..]);
+    }
+}

@@ -1,0 +1,256 @@
+//! One engine command, from the checks before it to the lines after it.
+
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+    path::PathBuf,
+    sync::Arc,
+};
+
+use anyhow::{Context, Result, anyhow};
+use parking_lot::Mutex;
+use tokio::process::Command;
+use tokio_util::task::TaskTracker;
+
+use super::{
+    address::names,
+    admission::Admission,
+    cache::Cache,
+    connection::{Connection, Fronted},
+    invocation::Invocation,
+    lock::{self, Locked},
+    mend::Mender,
+    overlay::Overlays,
+    suggest::Suggestions,
+    usage::Usage,
+};
+use crate::{
+    client::{
+        logs,
+        relay::{Relay, attached_by_user},
+    },
+    harness::block_on,
+    project::{exit_code, overridden_providers, wait_for},
+    server::Interrupts,
+};
+
+/// A smaller schema costs the engine less than it would to find out which types are in use.
+const WORTH_CUTTING: usize = 1 << 20;
+
+/// What `terrashim front` is asked to do.
+#[derive(Default)]
+pub struct Front {
+    /// The engine.
+    pub program: PathBuf,
+    /// Its arguments.
+    pub arguments: Vec<OsString>,
+    /// The overlay files that flags name.
+    pub overlays: Vec<PathBuf>,
+    /// Whether the cache is neither read nor written.
+    pub skips_cache: bool,
+    /// Whether the engine gets every type of a large provider.
+    pub serves_full_schema: bool,
+    /// Whether rules are sought for the planned changes.
+    pub suggests: bool,
+}
+
+fn say(text: &str) {
+    _ = writeln!(io::stderr(), "{text}");
+}
+
+impl Front {
+    /// Runs the engine, and gives its exit status.
+    pub fn run(&self) -> Result<u8> {
+        let invocation = Invocation::parse(&self.program, &self.arguments);
+        let fronted =
+            invocation.map(|invocation| block_on(async || self.stand_in(&invocation).await));
+        match fronted.transpose()?.flatten() {
+            Some(status) => Ok(status),
+            None => self.step_aside(),
+        }
+    }
+
+    fn cant_run(&self, error: io::Error) -> anyhow::Error {
+        anyhow!("can't run {}: {error}; install it, or give its path", self.program.display())
+    }
+
+    fn engine(&self) -> Command {
+        let mut engine = Command::new(&self.program);
+        engine.args(&self.arguments);
+        engine
+    }
+
+    /// Becomes the engine, where the system allows that.
+    fn step_aside(&self) -> Result<u8> {
+        #[cfg(unix)]
+        return Err(
+            self.cant_run(std::os::unix::process::CommandExt::exec(self.engine().as_std_mut()))
+        );
+        #[cfg(not(unix))]
+        block_on(async || {
+            wait_for(self.engine()).await.map(exit_code).map_err(|e| self.cant_run(e))
+        })
+    }
+
+    /// Runs the engine attached to the front, unless there is no provider to stand in for.
+    async fn stand_in(&self, invocation: &Invocation) -> Result<Option<u8>> {
+        let overlays = Overlays::read(&self.overlays, &invocation.folder)?;
+        let providers = self.admit(invocation, &overlays).await?;
+        if providers.is_empty() {
+            return Ok(None);
+        }
+        let mut relay = Relay::default();
+        for provider in &providers {
+            let (shared, protocol) = (provider.clone(), provider.schemas.lock().protocol);
+            relay.add(&provider.source, protocol, move || Connection::new(shared.clone())).await?;
+        }
+        if !self.serves_full_schema
+            && let Err(doubt) = cut_schemas(&providers, invocation, &relay).await
+        {
+            logs::note(format_args!("serving whole schemas: {doubt:#}"));
+        }
+        let mut engine = self.engine();
+        relay.attach(&mut engine)?;
+        let status = wait_for(engine).await;
+        finish(relay, &providers).await?;
+        let status = status.map_err(|error| self.cant_run(error))?;
+        self.report(invocation, &providers);
+        Ok(Some(exit_code(status)))
+    }
+
+    /// The providers that pass the engine's checks. Any other is the engine's, with its own error.
+    async fn admit(
+        &self,
+        invocation: &Invocation,
+        overlays: &Overlays,
+    ) -> Result<Vec<Arc<Fronted>>> {
+        let installed = match installed(invocation, overlays) {
+            Err(doubt) if overlays.is_empty() => {
+                logs::note(format_args!("leaving every provider to the engine: {doubt:#}"));
+                return Ok(Vec::new());
+            }
+            installed => installed?,
+        };
+        let cache = if self.skips_cache { Cache::default() } else { Cache::of_user() };
+        let admission = Admission::new(invocation, cache);
+        let mut providers = Vec::new();
+        for locked in installed {
+            let source = &locked.source;
+            let (schemas, processes) = match admission.admit(&locked).await {
+                Err(doubt) if !overlays.name(source) => {
+                    logs::note(format_args!("leaving {source} to the engine: {doubt:#}"));
+                    continue;
+                }
+                admitted => {
+                    admitted.with_context(|| format!("can't apply the overlay for {source}"))?
+                }
+            };
+            let suggestions = self.suggests.then(|| Suggestions::new(schemas.clone()));
+            let mender = Mender::new(overlays.rules(&locked, &schemas)?, suggestions);
+            providers.push(Arc::new(Fronted {
+                source: locked.source,
+                schemas: Mutex::new(schemas),
+                processes,
+                mender,
+                applies: TaskTracker::new(),
+                reports: Mutex::default(),
+            }));
+        }
+        Ok(providers)
+    }
+
+    fn report(&self, invocation: &Invocation, providers: &[Arc<Fronted>]) {
+        for provider in providers {
+            provider.reports.lock().iter().for_each(|report| say(&format!("terrashim: {report}")));
+        }
+        if matches!(&*invocation.command, "validate" | "show") {
+            return;
+        }
+        if self.suggests {
+            let overlay = |provider: &Arc<Fronted>| {
+                provider.mender.suggestions.as_ref()?.overlay(&provider.source)
+            };
+            let found: Vec<String> = providers.iter().filter_map(overlay).collect();
+            say(&match found.is_empty() {
+                true => "terrashim: no habit explains a planned change.".into(),
+                false => format!(
+                    "terrashim: these rules would hide a planned change. Keep those that are true of the service:\n\n{}\n",
+                    found.join("\n\n")
+                ),
+            });
+        }
+        let count: usize = providers.iter().map(|provider| provider.mender.rules.names.len()).sum();
+        let acted: Vec<String> =
+            providers.iter().flat_map(|provider| provider.mender.acted.lock().clone()).collect();
+        if count > 0 {
+            let named =
+                if acted.is_empty() { String::new() } else { format!(": {}", acted.join(", ")) };
+            say(&format!("terrashim: {} of {count} overlay rules acted{named}.", acted.len()));
+        }
+    }
+}
+
+/// The providers of the lock file, but for those that the user has overridden or attached.
+fn installed(invocation: &Invocation, overlays: &Overlays) -> Result<Vec<Locked>> {
+    let mut locked = lock::read(&invocation.folder)?;
+    let mut users_own = overridden_providers(&invocation.program)?;
+    users_own.extend(attached_by_user()?.into_iter().map(|(source, _)| source));
+    // Any host will do for an address that has none.
+    let whole = |written: &String| match written.matches('/').count() {
+        0 => format!("/hashicorp/{written}"),
+        1 => format!("/{written}"),
+        _ => written.clone(),
+    };
+    for written in users_own.iter().filter(|written| overlays.name(&whole(written))) {
+        say(&format!(
+            "warning: {written} is overridden or attached, so its overlay is not applied"
+        ));
+    }
+    // With no lock file, the engine says to run init.
+    if !locked.is_empty() {
+        let sources = locked.iter().map(|locked| locked.source.clone());
+        overlays
+            .check_providers(&sources.chain(users_own.iter().map(whole)).collect::<Vec<_>>())?;
+    }
+    locked.retain(|locked| !users_own.iter().any(|written| names(written, &locked.source)));
+    Ok(locked)
+}
+
+/// Cuts each large schema to the types that the command can come upon.
+async fn cut_schemas(
+    providers: &[Arc<Fronted>],
+    invocation: &Invocation,
+    relay: &Relay,
+) -> Result<()> {
+    let all = providers.iter().map(|provider| (provider, provider.schemas.lock().clone()));
+    let large: Vec<_> =
+        all.filter(|(_, schemas)| schemas.provider.len() >= WORTH_CUTTING).collect();
+    if large.is_empty() {
+        return Ok(());
+    }
+    let names = large.iter().flat_map(|(_, schemas)| schemas.type_names());
+    let usage = Usage::find(names, invocation, relay).await?;
+    for (provider, whole) in &large {
+        let cut = whole.cut(|name| usage.has(name))?;
+        let (kept, all) = (cut.type_names().len(), whole.type_names().len());
+        logs::note(format_args!("serving {kept} of the {all} types of {}", provider.source));
+        *provider.schemas.lock() = cut;
+    }
+    Ok(())
+}
+
+/// Ends the providers, after any apply that the engine did not wait for.
+async fn finish(relay: Relay, providers: &[Arc<Fronted>]) -> Result<()> {
+    providers.iter().for_each(|provider| _ = provider.applies.close());
+    if providers.iter().any(|provider| !provider.applies.is_empty()) {
+        say(
+            "terrashim: the engine left in mid-apply. Waiting for the provider; Ctrl-C gives that up.",
+        );
+    }
+    let spares = futures_util::future::join_all(
+        providers.iter().map(|provider| provider.processes.shut_down()),
+    );
+    let closed = async { tokio::join!(relay.close(), spares) };
+    Interrupts::catch()?.stop.run_until_cancelled(closed).await;
+    Ok(())
+}

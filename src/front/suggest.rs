@@ -1,0 +1,75 @@
+//! Finds the rules that would mend a provider's planned changes, and writes them as an overlay.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fmt::Write,
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+
+use super::{overlay::KEYS, schemas::Schemas};
+use crate::{
+    lifecycle::{Advice, advise},
+    schema::{Block, Contains},
+    value::{Value, hcl::quote},
+};
+
+/// By attribute's path, and then by key: the line that sets it.
+type Lines = BTreeMap<String, BTreeMap<&'static str, String>>;
+
+/// The rules found for one provider.
+pub struct Suggestions {
+    schemas: Schemas,
+    blocks: Mutex<HashMap<String, Option<Arc<Block>>>>,
+    by_type: Mutex<BTreeMap<String, Lines>>,
+}
+
+impl Suggestions {
+    pub fn new(schemas: Schemas) -> Suggestions {
+        Suggestions { schemas, blocks: Mutex::default(), by_type: Mutex::default() }
+    }
+
+    /// The attributes of a resource that has no rules.
+    pub fn block(&self, type_name: &str) -> Option<Arc<Block>> {
+        let decode = || self.schemas.resource(type_name).ok()?.map(Arc::new);
+        self.blocks.lock().entry(type_name.into()).or_insert_with(decode).clone()
+    }
+
+    /// Tries the habits on each attribute in which a plan differs from the remote's object.
+    pub fn consider(&self, type_name: &str, block: &Block, planned: &Value, remote: &Value) {
+        let values = planned.children().iter().zip(remote.children());
+        for (attribute, (planned, remote)) in block.attributes().iter().zip(values) {
+            if planned == remote || !attribute.is_settable() {
+                continue;
+            }
+            let found = advise(attribute, planned, remote).into_iter();
+            for Advice { path, habit } in found.filter(|advice| KEYS.contains(&advice.habit.key()))
+            {
+                // Only the engine knows which values come from a sensitive variable.
+                let is_secret = attribute.contains(Contains::SECRET) || habit.quotes_a_word();
+                let mut by_type = self.by_type.lock();
+                let keys =
+                    by_type.entry(type_name.into()).or_default().entry(path.join(".")).or_default();
+                keys.entry(habit.key()).or_insert_with(|| habit.line(is_secret));
+            }
+        }
+    }
+
+    /// The overlay for the provider at `source`, if any rule was found.
+    pub fn overlay(&self, source: &str) -> Option<String> {
+        let by_type = self.by_type.lock();
+        let without_host = source.split_once('/').map_or(source, |parts| parts.1);
+        let mut text = format!("overlay {} {{\n", quote(without_host));
+        for (type_name, attributes) in by_type.iter() {
+            _ = writeln!(text, "  resource {} {{", quote(type_name));
+            for (path, keys) in attributes {
+                _ = writeln!(text, "    attribute {} {{", quote(path));
+                keys.values().for_each(|line| _ = writeln!(text, "      {line}"));
+                text += "    }\n";
+            }
+            text += "  }\n";
+        }
+        (!by_type.is_empty()).then(|| text + "}")
+    }
+}

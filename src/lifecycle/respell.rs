@@ -1,0 +1,183 @@
+//! Gives a value the spelling of an older one, wherever its attribute says that they mean the same.
+//!
+//! This is for the values of another's provider. Unlike a plan or a reconciled answer, the result
+//! differs from what was given only in attributes that have such a rule.
+
+use super::{
+    comparison::Comparison,
+    cursor::SchemaCursor,
+    pairing,
+    reconcile::{AnswerSource, reconcile_part},
+};
+use crate::{
+    schema::{Block, Contains, Shape, Syntax},
+    value::{Text, Value},
+};
+
+const RULES: Contains = Contains::SEMANTIC_EQUALITY.union(Contains::IGNORE_ADDED);
+
+/// Where a value comes from, which decides what an engine allows in its place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    /// A configuration, beside the prior state or its plan.
+    Config,
+    /// A plan, beside the prior state.
+    Plan,
+    /// The result of a read or an apply, beside the prior state or the plan.
+    Answer,
+}
+
+/// An object after [`respell`].
+pub struct Respelled {
+    /// The object.
+    pub value: Value,
+    /// The dotted path of the attribute at each place that changed.
+    pub changed: Vec<String>,
+}
+
+/// `new`, with each part that means the same as in `old` spelled as it is there.
+pub fn respell(block: &Block, origin: Origin, new: &Value, old: &Value) -> Respelled {
+    let mut walk = Walk { origin, path: Vec::new(), changed: Vec::new() };
+    Respelled { value: walk.object(block, new, old), changed: walk.changed }
+}
+
+struct Walk {
+    origin: Origin,
+    path: Vec<Text>,
+    changed: Vec<String>,
+}
+
+impl Walk {
+    fn note_change(&mut self) {
+        self.changed.push(self.path.join("."));
+    }
+
+    fn object(&mut self, block: &Block, new: &Value, old: &Value) -> Value {
+        new.map_children(|index, child| {
+            let attribute = &block.attributes()[index];
+            if !attribute.contains(RULES) {
+                return child.clone();
+            }
+            self.path.push(attribute.name.clone());
+            let value = self.attribute(SchemaCursor::of(attribute), child, old.child(index));
+            self.path.pop();
+            value
+        })
+    }
+
+    fn attribute(&mut self, cursor: SchemaCursor, given: &Value, old: &Value) -> Value {
+        let (options, noted) = (cursor.attribute.options(), self.changed.len());
+        let drops = self.origin == Origin::Answer
+            && options.ignore_added.is_some()
+            && !options.inherits_ignore_added;
+        let new = if drops {
+            reconcile_part(cursor, given, old, AnswerSource::Read)
+        } else {
+            given.clone()
+        };
+        if new != *given {
+            self.note_change();
+        }
+        let value = self.value(cursor, &new, old);
+        // An engine takes a value with a plain type only whole: as configured, or as stored.
+        let is_mixed = self.origin != Origin::Answer
+            && cursor.attribute.syntax == Syntax::Typed
+            && value != *old;
+        // Two elements of a set may have become one.
+        if is_mixed || value.children().len() != new.children().len() {
+            self.changed.truncate(noted);
+            return given.clone();
+        }
+        value
+    }
+
+    fn value(&mut self, cursor: SchemaCursor, new: &Value, old: &Value) -> Value {
+        let is_settled = |value: &Value| value.is_null() || value.is_unknown();
+        if new == old || is_settled(new) || is_settled(old) {
+            return new.clone();
+        }
+        match cursor.shape {
+            Shape::Bool | Shape::Number(_) | Shape::String | Shape::Any => {
+                if !Comparison::SAME.matches(cursor, new, old) {
+                    return new.clone();
+                }
+                self.note_change();
+                old.clone()
+            }
+            Shape::Object(block) => self.object(block, new, old),
+            Shape::Map(_) => new.map_children(|index, element| {
+                let same_key = new.fields().and_then(|fields| old.get(&fields.names()[index]));
+                self.value(cursor.child(index), element, same_key.unwrap_or(&Value::Null))
+            }),
+            Shape::List(_) | Shape::Set(_) | Shape::Tuple(_) => self.elements(cursor, new, old),
+        }
+    }
+
+    fn elements(&mut self, cursor: SchemaCursor, new: &Value, old: &Value) -> Value {
+        let (news, olds) = (new.children(), old.children());
+        let mut order: Vec<usize> = (0..news.len()).collect();
+        if cursor.is_multiset() && news.len() == olds.len() {
+            let partners = self.partners(cursor, &[], news, olds, &[self.comparison()]);
+            if partners.iter().all(Option::is_some) && !partners.is_sorted() {
+                self.note_change();
+                order.sort_by_key(|&index| partners[index]);
+                let moved = order
+                    .iter()
+                    .zip(olds)
+                    .map(|(&index, old)| self.value(cursor.child(0), &news[index], old));
+                return new.with_children(moved);
+            }
+        }
+        let key = cursor.key();
+        // An engine holds a planned list to the stored one index by index.
+        let may_have_moved = match cursor.shape {
+            Shape::Set(_) => true,
+            Shape::List(_) if self.origin == Origin::Answer => {
+                cursor.is_multiset() || !key.is_empty() || news.len() != olds.len()
+            }
+            _ => false,
+        };
+        if !may_have_moved {
+            return new.map_children(|index, element| {
+                self.value(cursor.child(index), element, old.child(index))
+            });
+        }
+        // The older SDK stores zeros and empty collections for what is not set.
+        let strict = self.comparison();
+        let loose =
+            Comparison { null_is_empty: true, zero_is_unset: true, settable_only: true, ..strict };
+        let partners = self.partners(cursor, &key, news, olds, &[strict, loose]);
+        new.map_children(|index, element| match partners[index] {
+            Some(partner) => self.value(cursor.child(0), element, &olds[partner]),
+            None => element.clone(),
+        })
+    }
+
+    fn comparison(&self) -> Comparison {
+        if self.origin == Origin::Config { Comparison::UNCHANGED } else { Comparison::KEPT }
+    }
+
+    /// For each of `news`, the index of the one among `olds` that it is.
+    fn partners(
+        &self,
+        collection: SchemaCursor,
+        key: &[usize],
+        news: &[Value],
+        olds: &[Value],
+        comparisons: &[Comparison],
+    ) -> Vec<Option<usize>> {
+        let element = collection.child(0);
+        if self.origin != Origin::Answer {
+            return pairing::pair(element, key, news, olds, comparisons);
+        }
+        // A comparison forgives what its left side leaves unset, and here that is the plan.
+        let mut partners = vec![None; news.len()];
+        let of_olds = pairing::pair(element, key, olds, news, comparisons);
+        for (old, new) in of_olds.into_iter().enumerate() {
+            if let Some(new) = new {
+                partners[new] = Some(old);
+            }
+        }
+        partners
+    }
+}
