@@ -38,12 +38,12 @@ pub enum TemplatePart {
 }
 
 impl Expression {
-    /// Reads `text`, which starts at `location`. It refuses a function that doesn't exist.
+    #[cfg(test)]
     pub fn parse(text: &str, location: Location) -> Result<Expression, ExpressionError> {
         Expression::parse_in(".", text, location)
     }
 
-    /// As [`parse`](Self::parse), with `module` as the value of `path.module`.
+    /// Reads `text`, which starts at `location`. `module` is the value of `path.module`.
     pub fn parse_in(
         module: &str,
         text: &str,

@@ -19,10 +19,9 @@ mod tests;
 mod tokens;
 
 pub use check::Variables;
-pub use compiled::{Evaluated, Expression, TemplatePart};
-pub use error::{ErrorKind, ExpressionError, Location};
+pub use compiled::{Expression, TemplatePart};
+pub use error::{ExpressionError, Location};
 pub use evaluate::Scope;
 pub use marked::Marked;
 pub use operators::to_text;
-pub use term::Reference;
 pub use tokens::{Token, TokenKind, tokens};

@@ -2,7 +2,7 @@ use std::{io::Write, path::Path, process::Command};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 
-use super::{functions::FUNCTIONS, *};
+use super::{compiled::Evaluated, error::ErrorKind, functions::FUNCTIONS, term::Reference, *};
 use crate::{
     schema::{Attribute, Block, Nesting, Shape, Syntax},
     value::{Value, json},
