@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use heck::ToShoutySnakeCase;
 
 use super::{
     address::{FIRST_VERSION, PLUGIN_PREFIX, example_source, name_of},
@@ -36,6 +37,8 @@ pub enum Language {
     Shell,
     /// Rust, with the schema in its types
     Rust,
+    /// No handler: the manifest says which requests a REST API takes
+    Rest,
 }
 
 /// A handler that a manifest starts.
@@ -90,6 +93,11 @@ impl Scaffold {
     /// A provider of notes, or of the schema in `schema_file`.
     pub fn new(folder: &Path, language: Language, schema_file: Option<&Path>) -> Result<Scaffold> {
         let name = name_of(folder)?;
+        ensure!(
+            language != Language::Rest || schema_file.is_none(),
+            "a schema doesn't say which requests its API takes; leave out --from-schema, or choose \
+             a language for a handler"
+        );
         let imported = schema_file.map(|file| import(file, &name)).transpose()?;
         let (schema, warnings) =
             imported.map(|Imported { schema, warnings }| (schema, warnings)).unzip();
@@ -108,6 +116,7 @@ impl Scaffold {
             Language::Node => scaffold.add_script(&NODE, schema)?,
             Language::Shell => scaffold.add_script(&SHELL, schema)?,
             Language::Rust => scaffold.add_crate(schema),
+            Language::Rest => scaffold.add_requests(),
         }
         Ok(scaffold)
     }
@@ -163,6 +172,16 @@ impl Scaffold {
         );
         self.add(".gitignore", template!("gitignore.in"), &[]);
         Ok(())
+    }
+
+    fn add_requests(&mut self) {
+        let variable = self.name.to_shouty_snake_case();
+        let values = [("NAME", &*variable)];
+        self.add(manifest::FILE_NAME, template!("rest.hcl"), &values);
+        self.add("stand_in_api.py", template!("stand_in_api.py.in"), &[]);
+        self.add("README.md", template!("rest_readme.md.in"), &values);
+        self.add(".gitignore", template!("gitignore.in"), &[]);
+        self.first_run = format!("python3 stand_in_api.py &\n  {}", self.first_run);
     }
 
     fn add_crate(&mut self, imported: Option<ProviderSchema>) {

@@ -4,6 +4,7 @@ mod distribution;
 mod import;
 mod manifest;
 mod registry;
+mod rest;
 mod run;
 mod scaffold;
 mod ship;

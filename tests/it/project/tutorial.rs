@@ -4,7 +4,7 @@ use super::{User, code_blocks};
 use crate::support::engines;
 
 /// Writes each `file=` block, and runs each `$` line, which must print the lines after it.
-fn follow(user: &User, page: &str) -> usize {
+pub fn follow(user: &User, page: &str) -> usize {
     let (mut folder, mut commands) = (String::from("."), 0);
     for (info, code) in code_blocks(page) {
         if let Some((_, file)) = info.split_once(" file=") {
