@@ -7,6 +7,7 @@ mod harness;
 mod project;
 mod released;
 mod rest;
+mod servers;
 mod sidecar;
 mod support;
 mod typed;

@@ -36,9 +36,14 @@ pub struct Server {
 impl Server {
     /// Its [`token`](Self::token) is that of [`GITEA_ADMIN`].
     pub fn gitea() -> Server {
+        Server::gitea_with("")
+    }
+
+    /// With further sections in its `app.ini`.
+    pub fn gitea_with(sections: &str) -> Server {
         let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
         let settings = include_str!("gitea.ini").replace("PORT_NUMBER", &port.to_string());
-        fs::write(folder.path().join("app.ini"), settings).unwrap();
+        fs::write(folder.path().join("app.ini"), settings + sections).unwrap();
         let gitea = |arguments: &[&str]| {
             let mut command = program("gitea", folder.path());
             command.env("GITEA_WORK_DIR", folder.path());
