@@ -106,7 +106,7 @@ impl Connection {
             let response = self.send_authorized(context, &mut outgoing, &judge).await?;
             let is_redirect = matches!(response.status.as_u16(), 301..=303 | 307 | 308);
             if outgoing.is_mutation || !is_redirect {
-                return Ok(response);
+                return Ok(Response { was_redirected: redirects > 0, ..response });
             }
             if redirects == MOST_REDIRECTS {
                 let but = format!(", after {MOST_REDIRECTS} redirects already");

@@ -89,6 +89,8 @@ pub struct Request {
     pub when: Option<Expression>,
     /// What it is repeated for.
     pub for_each: Option<Expression>,
+    /// It is a mutation that removes something, so that `gone` is success.
+    pub is_removal: bool,
     /// An operation's block sets `result`, so that it counts even for a task.
     pub has_own_result: bool,
     /// Its own block sets `next`, so that it counts even where the result is an object.
@@ -187,6 +189,7 @@ impl Request {
             wait: None,
             when: None,
             for_each: None,
+            is_removal: false,
             has_own_result: false,
             has_own_next: false,
             has_own_path: false,

@@ -88,7 +88,7 @@ impl<'a> Change<'a> {
             return Ok(());
         }
         let reading = match object.look_up_surely(&object.current).await? {
-            Lookup::Found(reading) if reading.is_real() => reading,
+            Lookup::Found(reading) if reading.is_real() && !object.was_renamed(&reading) => reading,
             _ => return Ok(()),
         };
         let existing = lay_over(&object.current, &reading.answer);
@@ -144,7 +144,7 @@ impl<'a> Change<'a> {
         let mut outgoing = caller.prepare(request, &bindings, &fields, None)?;
         outgoing.is_mutation = true;
         let reply = caller.send(request, bindings, outgoing).await?;
-        if matches!(self.object.operation, Method::Delete | Method::Close) && reply.is_gone()? {
+        if request.is_removal && reply.is_gone()? {
             return caller.probe().await;
         }
         caller.accepted(&reply, true)?;

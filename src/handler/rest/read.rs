@@ -8,12 +8,13 @@ use super::{
     bindings::{Bindings, Result},
     caller::Reply,
     declared::Request,
-    members::lay_over,
-    object::{Object, Source, amend, known},
+    members::{Decoder, lay_over},
+    object::{Object, Source, amend, known, part},
     pages::Pages,
     transport::sleep,
 };
 use crate::{
+    expression::to_text,
     handler::{Answer, Backoff, Call, Cause, Handler, HandlerError, Method, Params, Warning},
     schema::Block,
     value::{PathRef, Text, Value},
@@ -85,6 +86,20 @@ impl<'a> Object<'a> {
                 label.location
             ),
             ..Warning::default()
+        })
+    }
+
+    /// Whether the path only redirects to an object that once had this name, which is free again.
+    pub fn was_renamed(&self, reading: &Reading) -> bool {
+        let reply = reading.reply.as_ref().filter(|reply| reply.response.was_redirected);
+        let Some(reply) = reply else { return false };
+        let decoder = Decoder::new(&self.declared.mapping, &reply.bindings, true);
+        let (found, _) = decoder.read(self.block, &reading.json);
+        self.declared.address.iter().any(|names| {
+            let [found, wanted] =
+                [&found, &self.current].map(|object| to_text(part(object, names)));
+            found
+                .is_some_and(|found| Some(found.to_lowercase()) != wanted.map(|w| w.to_lowercase()))
         })
     }
 

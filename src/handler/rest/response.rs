@@ -53,6 +53,7 @@ pub struct Response {
     pub lost: Option<SendError>,
     /// It asked for the request to be sent again, and the call ended first.
     pub is_busy: bool,
+    pub was_redirected: bool,
 }
 
 impl Response {
@@ -75,6 +76,7 @@ impl Response {
             body: parsed,
             body_bytes,
             is_busy: false,
+            was_redirected: false,
             lost: body.err(),
         }
     }

@@ -66,7 +66,7 @@ impl Reader {
         let grammar = match method {
             Method::Read | Method::Data => &READ,
             Method::List => &LIST,
-            Method::Delete | Method::Close => &REMOVAL,
+            Method::Update | Method::Delete | Method::Close => &REMOVAL,
             _ => &MUTATION,
         };
         self.open(node, grammar);

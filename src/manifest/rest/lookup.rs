@@ -92,8 +92,12 @@ impl<'a> Layers<'a> {
             path = path.parent();
         }
         let is_read = !self.method.is_mutation();
-        let may_be_gone =
-            matches!(self.method, Method::Read | Method::Data | Method::Delete | Method::Close);
+        let is_removal = match self.method {
+            Method::Delete | Method::Close => true,
+            Method::Update => method == http::Method::DELETE || self.own("gone").is_some(),
+            _ => false,
+        };
+        let may_be_gone = is_removal || matches!(self.method, Method::Read | Method::Data);
         let matching = match self.method {
             // The API's own `match` finds one object, and a list wants them all.
             Method::List => self.own("match").or(self.of_type.get("match").cloned()),
@@ -117,6 +121,7 @@ impl<'a> Layers<'a> {
             has_own_next: self.own("next").is_some()
                 || (self.method == Method::Data && self.of_type.get("next").is_some()),
             has_own_path,
+            is_removal,
             method,
             ..Request::get(location, Target::Path(path))
         };

@@ -197,7 +197,7 @@ fn keys_are_looked_up_from_the_operation_outward_and_headers_and_query_merge() {
 
 #[test]
 fn an_answer_that_contradicts_the_plan_is_a_warning_unless_the_object_has_moved() {
-    against_mock("", &things("appears_within = \"1ms\""), |workspace, mock| {
+    against_mock("", &things("appears_within = \"0s\""), |workspace, mock| {
         mock.behave(|request, store| {
             let mut request = request.clone();
             request.text = request.text.replace("90s", "1m30s").replace("Mixed", "mixed");
@@ -226,7 +226,7 @@ fn an_answer_that_contradicts_the_plan_is_a_warning_unless_the_object_has_moved(
 
 #[test]
 fn a_rename_with_an_empty_answer_is_followed_only_if_it_happened() {
-    let keys = "appears_within = \"1ms\"\nupdate {}\nupdate {\nmethod = \"POST\"\npath = \"/${self.case}/x/touch\"\nbody = null\nquery = { of = self.note }\n}";
+    let keys = "appears_within = \"0s\"\nupdate {}\nupdate {\nmethod = \"POST\"\npath = \"/${self.case}/x/touch\"\nbody = null\nquery = { of = self.note }\n}";
     let types = things(keys).replace("/x/touch\"", "/${self.key}/touch\"");
     let types = &types[types.find("resource \"t_named\"").unwrap()..];
     let named = ["renames", "ignores"];

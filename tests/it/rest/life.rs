@@ -26,7 +26,7 @@ resource "t_label" {
 }
 resource "t_repo" {
   path = "/repos/${self.key}"
-  appears_within = "1ms"
+  appears_within = "0s"
   attribute "key" { type = string }
   attribute "has_wiki" {
     type         = bool
@@ -219,7 +219,11 @@ fn repeated_blocks_go_in_order_and_a_failure_halfway_stores_what_was_done() {
                     return Some(reply(422, json!({"message": "no zed"})));
                 }
                 ("PUT", Some(name)) => members.push(name),
-                ("DELETE", Some(name)) => members.retain(|member| *member != name),
+                ("DELETE", Some(name)) => {
+                    // Someone else has just removed it.
+                    members.retain(|member| *member != name);
+                    return Some(text(404, ""));
+                }
                 ("POST", _) if request.path.ends_with("/rename") => {
                     store.objects = [("/teams/new".into(), json!({"key": "new"}))].into();
                 }

@@ -10,7 +10,7 @@ use super::{
 
 const KEYS: &str = r#"
     adopt          = true
-    appears_within = "1ms"
+    appears_within = "0s"
     read {
       path  = "/${self.case}"
       query = { limit = 1 }

@@ -45,13 +45,18 @@ fn a_create_refuses_what_exists_and_stores_what_it_made() {
             ("POST", "huge" | "huge_named") => Some(text(201, "{").claiming(1 << 30)),
             ("POST", "told") => Some(reply(200, json!({"problem": "quota is spent"}))),
             ("POST", "silent") => Some(hang_up()),
+            ("GET", "freed" | "aliased") if request.path.ends_with("/k") => {
+                Some(text(301, "").header("Location", "now"))
+            }
+            ("GET", "freed") => Some(reply(200, json!({"key": "now"}))),
+            ("GET", "aliased") => Some(reply(200, json!({"key": "k"}))),
             ("GET", "unsure") => Some(text(403, "")),
             ("PATCH", "half") => Some(text(500, "")),
             _ => None,
         });
         let (chosen, named) = (
             ["no_id", "task", "page", "huge", "told"],
-            ["taken", "huge_named", "silent", "unsure"],
+            ["taken", "huge_named", "silent", "unsure", "freed", "aliased"],
         );
         let config = cases("t_thing", &chosen, "")
             + &cases("t_named", &named, "")
@@ -75,7 +80,7 @@ fn a_create_refuses_what_exists_and_stores_what_it_made() {
         assert_eq!(mock.lines("settings"), ["PUT /settings/always"]);
         assert!(mock.seen("POST").iter().all(|seen| seen.nth == 0));
         assert_eq!(stored(workspace, "t_thing", &chosen), [""; 0]);
-        assert_eq!(stored(workspace, "t_named", &named), ["huge_named!"]);
+        assert_eq!(stored(workspace, "t_named", &named), ["huge_named!", "freed"]);
         assert_eq!(stored(workspace, "t_late", &["half", "bad_from"]), ["half!", "bad_from!"]);
         for case in ["half", "bad_from"] {
             let id = &workspace.state(&format!("t_late.{case}"))["id"];
@@ -114,7 +119,7 @@ fn an_empty_or_dot_segment_is_never_sent() {
 
 #[test]
 fn only_gone_removes_an_object_and_only_after_the_probe() {
-    let keys = "adopt = true\nappears_within = \"1ms\"\ngone = response.status == 404 || response.body.deleted";
+    let keys = "adopt = true\nappears_within = \"0s\"\ngone = response.status == 404 || response.body.deleted";
     let unclear = ["page", "list", "empty", "garbled", "huge", "denied"];
     against_mock("probe = \"/me\"", &things(keys), |workspace, mock| {
         let config = cases("t_named", &unclear, "") + &cases("t_named", &["missing", "soft"], "");
@@ -162,7 +167,7 @@ fn only_gone_removes_an_object_and_only_after_the_probe() {
 #[test]
 fn a_delete_succeeds_only_when_the_object_is_gone() {
     let all = ["gone", "done_anyway", "dropped", "stuck", "page"];
-    against_mock("", &things("appears_within = \"1ms\""), |workspace, mock| {
+    against_mock("", &things("appears_within = \"0s\""), |workspace, mock| {
         workspace.config(&cases("t_thing", &all, "")).apply();
         mock.behave(|request, store| {
             let case = case_of(request);
