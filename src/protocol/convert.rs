@@ -12,11 +12,20 @@ pub fn decode_object(
     given: Option<&wire::DynamicValue>,
     block: &Block,
 ) -> Result<Value, ValueError> {
+    decode_sharing(given, block, &Value::Null)
+}
+
+/// The same, sharing the strings that the object has in common with `similar`.
+pub fn decode_sharing(
+    given: Option<&wire::DynamicValue>,
+    block: &Block,
+    similar: &Value,
+) -> Result<Value, ValueError> {
     match given {
         Some(given) if given.msgpack.is_empty() && !given.json.is_empty() => {
             convert(&parse_stored(&given.json)?, block.constraint(), Rules::Stored)
         }
-        Some(given) => block.decode(&given.msgpack),
+        Some(given) => block.decode_sharing(&given.msgpack, similar),
         None => Ok(Value::Null),
     }
 }

@@ -57,7 +57,12 @@ impl Block {
 
     /// Reads an object from the engine's msgpack.
     pub fn decode(&self, bytes: &[u8]) -> Result<Value, ValueError> {
-        let value = msgpack::decode(bytes, self.implied_type())?;
+        self.decode_sharing(bytes, &Value::Null)
+    }
+
+    /// The same, sharing the strings that the object has in common with `similar`.
+    pub fn decode_sharing(&self, bytes: &[u8], similar: &Value) -> Result<Value, ValueError> {
+        let value = msgpack::decode_sharing(bytes, self.implied_type(), similar)?;
         if !self.contains(Contains::DYNAMIC) || !self.contains(Contains::BLOCK) {
             return Ok(value);
         }

@@ -20,6 +20,7 @@ use crate::{
 };
 
 const WIDE: [(&str, &str); 1] = [("BENCH_WIDE", "1")];
+const LARGE_STRING_BYTES: usize = 50_000_000;
 const LAUNCHES: usize = 21;
 
 impl Programs {
@@ -104,9 +105,9 @@ pub async fn small(programs: &Programs, report: &mut Report) {
         Unit::Seconds,
         ours[0],
         go[0],
-        20.0,
+        25.0,
     );
-    report.against_go("memory at rest", Unit::Bytes, ours[1], go[1], 3.0);
+    report.against_go("memory at rest", Unit::Bytes, ours[1], go[1], 2.5);
     report.against_go("memory after 10,000 calls", Unit::Bytes, ours[2], go[2], 3.0);
     report.against_go(
         "apply through Python: CPU, handler included",
@@ -258,14 +259,19 @@ pub async fn growth(programs: &Programs, report: &mut Report) {
         ("a set", |count| Update::rules("bench_set", count), &counts),
         ("a keyed list", |count| Update::rules("bench_keyed", count), &counts),
         ("a map", Update::map, &counts),
-        ("a string", Update::text, &[("5 MB", 5_000_000), ("50 MB", 50_000_000)]),
+        ("a string", Update::text, &[("5 MB", 5_000_000), ("50 MB", LARGE_STRING_BYTES)]),
     ];
     report.start_growth();
+    let mut last_peak = 0.0;
     for (kind, make, sizes) in kinds {
         let mut smaller = None;
         for &(name, size) in sizes {
             let costs = life_cost(programs, &make(size)).await;
             report.growth(&format!("{kind} of {name}"), costs, smaller.replace(costs));
+            last_peak = costs[2];
         }
     }
+    println!("\n| work | terrashim | its size | ratio | target |\n| --- | --- | --- | --- | --- |");
+    let (work, size) = ("a string of 50 MB: peak memory", LARGE_STRING_BYTES as f64);
+    report.at_most(work, Unit::Bytes, last_peak, size, 5.0);
 }

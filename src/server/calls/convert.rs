@@ -1,7 +1,7 @@
 //! A call's values and diagnostics, from their wire types and back.
 
 use crate::{
-    protocol::{convert::decode_object, wire},
+    protocol::{self, wire},
     provider::{Session, Target},
     schema::Diagnostic,
     server::reply::Answered,
@@ -9,7 +9,15 @@ use crate::{
 };
 
 pub(super) fn decode(target: Target, given: &Option<wire::DynamicValue>) -> Answered<Value> {
-    decode_object(given.as_ref(), target.block())
+    decode_sharing(target, given, &Value::Null)
+}
+
+pub(super) fn decode_sharing(
+    target: Target,
+    given: &Option<wire::DynamicValue>,
+    similar: &Value,
+) -> Answered<Value> {
+    protocol::convert::decode_sharing(given.as_ref(), target.block(), similar)
         .map_err(|fault| target.invalid("Invalid value", &fault))
 }
 

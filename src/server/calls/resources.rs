@@ -1,6 +1,9 @@
 //! The calls about managed resources, from their wire types and back.
 
-use super::convert::{decode, decode_meta, encode, identity, to_wire};
+use super::{
+    convert::{decode, encode, identity, to_wire},
+    received::Received,
+};
 use crate::{
     lifecycle::{config_for, write_only_values},
     protocol::{
@@ -13,7 +16,7 @@ use crate::{
             validate_resource_config as validate,
         },
     },
-    provider::{ImportBy, MoveSource, Request, Session, Target},
+    provider::{ImportBy, MoveSource, Session, Target},
     schema::{Diagnostic, Kind},
     server::{
         reply::{Answered, Applied},
@@ -90,12 +93,7 @@ pub async fn upgrade_identity(
 
 pub async fn read(session: &Session, request: read::Request) -> Answered<read::Response> {
     let target = resource(session, &request.type_name)?;
-    let given = Request {
-        prior: decode(target, &request.current_state)?,
-        private: request.private,
-        meta: decode_meta(session, &request.provider_meta)?,
-        ..Request::default()
-    };
+    let given = Received::from(request).decode(session, target)?;
     let mut outcome = session.read(target, &given).await;
     let state = target.encode_surviving(&outcome.state, &given.prior, &mut outcome.diagnostics);
     Ok(read::Response {
@@ -107,16 +105,9 @@ pub async fn read(session: &Session, request: read::Request) -> Answered<read::R
     })
 }
 
-/// The engine's proposed state is never decoded: it can't tell a removed value from a kept one.
 pub async fn plan(session: &Session, request: plan::Request) -> Answered<plan::Response> {
     let target = resource(session, &request.type_name)?;
-    let given = Request {
-        prior: decode(target, &request.prior_state)?,
-        config: decode(target, &request.config)?,
-        private: request.prior_private,
-        meta: decode_meta(session, &request.provider_meta)?,
-        ..Request::default()
-    };
+    let given = Received::from(request).decode(session, target)?;
     let outcome = session.plan(target, &given).await;
     Ok(plan::Response {
         planned_state: encode(target, &outcome.state)?,
@@ -130,13 +121,7 @@ pub async fn plan(session: &Session, request: plan::Request) -> Answered<plan::R
 
 pub async fn apply(session: &Session, request: apply::Request) -> Answered<Applied> {
     let target = resource(session, &request.type_name)?;
-    let given = Request {
-        prior: decode(target, &request.prior_state)?,
-        config: decode(target, &request.config)?,
-        planned: decode(target, &request.planned_state)?,
-        private: request.planned_private,
-        meta: decode_meta(session, &request.provider_meta)?,
-    };
+    let given = Received::from(request).decode(session, target)?;
     let mut outcome = session.apply(target, &given).await;
     let change = Change::of(session, target, &given, &outcome);
     let fallback =

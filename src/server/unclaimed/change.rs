@@ -26,8 +26,8 @@ pub struct Change {
     time: OffsetDateTime,
     provider: Text,
     type_name: Text,
-    /// The attributes that name the object, as JSON.
-    object: Box<str>,
+    /// The attributes that name the object.
+    names: Vec<(Text, Value)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,7 +69,7 @@ impl Change {
             time: OffsetDateTime::now_utc(),
             provider: session.pipeline().schema().source.as_str().into(),
             type_name: target.name.clone(),
-            object: json::to_string(&Value::object(names)).into(),
+            names: names.collect(),
         })
     }
 
@@ -77,15 +77,19 @@ impl Change {
         matches!(self.operation, Operation::Create | Operation::CreateInDoubt)
     }
 
+    fn object(&self) -> String {
+        json::to_string(&Value::object(self.names.iter().cloned()))
+    }
+
     fn into_note(self, delivered: bool) -> Note {
         Note {
+            object: RawValue::from_string(self.object()).unwrap_or_default(),
             terrashim_unclaimed: file::VERSION,
             time: logs::timestamp(self.time),
             provider: self.provider.into(),
             type_name: self.type_name.into(),
             confirmed: self.operation == Operation::Create,
             delivered,
-            object: RawValue::from_string(self.object.into()).unwrap_or_default(),
         }
     }
 }
@@ -135,8 +139,8 @@ impl Unclaimed {
     pub fn undelivered(&self, change: Change) {
         self.count.fetch_add(1, Relaxed);
         if !change.is_create() {
-            let Change { operation, type_name, object, .. } = change;
-            let verb = if operation == Operation::Delete { "delete" } else { "update" };
+            let (type_name, object) = (&change.type_name, change.object());
+            let verb = if change.operation == Operation::Delete { "delete" } else { "update" };
             return tracing::warn!(
                 "the engine left before the {verb} of {type_name} {object} ended; \
                  the next refresh shows what it did"

@@ -15,6 +15,11 @@ const MAX_RESERVED: usize = 1024;
 
 /// Reads a value of type `ty`. No bytes at all mean null.
 pub fn decode(bytes: &[u8], ty: &Type) -> Result<Value, ValueError> {
+    decode_sharing(bytes, ty, &Value::Null)
+}
+
+/// As [`decode`], but a string that `similar` has at the same place is shared with it, not copied.
+pub fn decode_sharing(bytes: &[u8], ty: &Type, similar: &Value) -> Result<Value, ValueError> {
     if bytes.is_empty() {
         return Ok(Value::Null);
     }
@@ -22,7 +27,7 @@ pub fn decode(bytes: &[u8], ty: &Type) -> Result<Value, ValueError> {
         return Err(too_large());
     }
     let fault = Cell::new(None);
-    let seed = Seed { ty, at: &PathRef::Root, depth: 0, fault: &fault };
+    let seed = Seed { ty, at: &PathRef::Root, depth: 0, similar, fault: &fault };
     seed.deserialize(&mut rmp_serde::Deserializer::from_read_ref(bytes)).map_err(|error| {
         let malformed = || ValueError::new(&PathRef::Root, format!("malformed msgpack: {error}"));
         fault.take().unwrap_or_else(malformed)
@@ -34,6 +39,7 @@ struct Seed<'a> {
     ty: &'a Type,
     at: &'a PathRef<'a>,
     depth: usize,
+    similar: &'a Value,
     /// serde's errors are only text, so the fault and its path travel beside them.
     fault: &'a Cell<Option<ValueError>>,
 }
@@ -41,6 +47,10 @@ struct Seed<'a> {
 impl<'a> Seed<'a> {
     fn inner(self, ty: &'a Type, at: &'a PathRef<'a>) -> Seed<'a> {
         Seed { ty, at, depth: self.depth + 1, ..self }
+    }
+
+    fn child(self, index: usize, at: &'a PathRef<'a>) -> Seed<'a> {
+        Seed { similar: self.similar.child(index), ..self.inner(self.ty.child(index), at) }
     }
 
     fn fail<E: de::Error>(self, fault: ValueError) -> E {
@@ -86,7 +96,7 @@ impl<'a> Seed<'a> {
                 return Err(self.malformed("an attribute that the schema lacks"));
             };
             let at = PathRef::Attribute(self.at, name);
-            let value = map.next_value_seed(self.inner(self.ty.child(index), &at))?;
+            let value = map.next_value_seed(self.child(index, &at))?;
             Arc::make_mut(&mut values)[index] = value;
         }
         Ok(Value::Object(Fields::from_shared(names.clone(), values)))
@@ -140,6 +150,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Value, E> {
         match self.ty {
+            Type::String if self.similar.as_str() == Some(text) => Ok(self.similar.bare().clone()),
             Type::String => Ok(Value::string(text)),
             Type::Number => text
                 .parse()
@@ -179,22 +190,23 @@ impl<'de> Visitor<'de> for Seed<'_> {
         let mut items = Vec::with_capacity(length.min(MAX_RESERVED));
         for index in 0..length {
             let at = PathRef::Index(self.at, index);
-            items.extend(array.next_element_seed(self.inner(self.ty.child(index), &at))?);
+            items.extend(array.next_element_seed(self.child(index, &at))?);
         }
         Ok(if matches!(self.ty, Type::Set(_)) { Value::set(items) } else { Value::list(items) })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
-        let element = match self.ty {
+        match self.ty {
             Type::Object(names, _) => return self.object(names, map),
-            Type::Map(element) => element,
+            Type::Map(_) => {}
             _ => return Err(self.malformed("a map")),
-        };
+        }
         let mut entries = Vec::with_capacity(map.size_hint().unwrap_or(0).min(MAX_RESERVED));
         while let Some(key) =
             map.next_key::<&str>().map_err(|_| self.malformed("a key that is no string"))?
         {
-            let value = map.next_value_seed(self.inner(element, &PathRef::Key(self.at, key)))?;
+            let at = PathRef::Key(self.at, key);
+            let value = map.next_value_seed(self.child(entries.len(), &at))?;
             entries.push((normalize(key), value));
         }
         Ok(Value::Map(entries.into_iter().collect()))

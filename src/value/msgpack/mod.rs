@@ -6,7 +6,7 @@
 mod decode;
 mod encode;
 
-pub use decode::decode;
+pub use decode::{decode, decode_sharing};
 pub use encode::encode;
 
 use super::{PathRef, ValueError};
