@@ -4,6 +4,7 @@ mod http;
 mod interruptions;
 mod large;
 mod leases;
+mod ledger;
 mod limits;
 mod load;
 mod matrix;
