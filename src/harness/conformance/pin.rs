@@ -117,12 +117,13 @@ fn combinations(pins: &[Pin], look_up: &LookUp) -> Result<Vec<Vec<Value>>> {
         if rows.len() * choices.len() > MOST_CHOICES {
             bail!("its choices combine in more than {MOST_CHOICES} ways; give fewer");
         }
-        let extended =
-            |row: &Vec<Value>, choice: &Value| [row, std::slice::from_ref(choice)].concat();
-        rows = rows
-            .iter()
-            .flat_map(|row| choices.iter().map(|choice| extended(row, choice)))
-            .collect();
+        let Some((last, others)) = choices.split_last() else { return Ok(Vec::new()) };
+        let mut branches = Vec::new();
+        for row in &mut rows {
+            branches.extend(others.iter().map(|other| [row, std::slice::from_ref(other)].concat()));
+            row.push(last.clone());
+        }
+        rows.splice(..0, branches);
     }
     Ok(rows)
 }

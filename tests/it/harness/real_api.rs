@@ -96,7 +96,9 @@ const HANDLER: &str = r#"
 
 fn workspace(fault: &str) -> Workspace {
     let workspace = Workspace::scripted(Engine("no engine".into()), SCHEMA);
-    workspace.write("plugins/t/pins.hcl", PINS).write("store/.keep", "").write("fault", fault);
+    let as_saved_on_windows = format!("\u{feff}{}", PINS.replace('\n', "\r\n"));
+    workspace.write("plugins/t/pins.hcl", &as_saved_on_windows);
+    workspace.write("store/.keep", "").write("fault", fault);
     workspace.behave(HANDLER);
     workspace
 }

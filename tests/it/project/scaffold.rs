@@ -24,6 +24,13 @@ fn scaffold_works(language: &str) {
     let user = User::new();
     user.does(&format!("terrashim new my-notes --lang {language}"));
     let provider = if language == "rust" { build(&user, "my-notes") } else { ".".into() };
+    if language != "rust" {
+        // A hook that the handler lacks is no error, if the handler says so with the right code.
+        let (file, id) = ("my-notes/provider.hcl", "  attribute \"id\"");
+        let hooked = user.read(file).replacen(id, &format!("  hooks = [\"plan\"]\n{id}"), 1);
+        assert!(hooked.contains("hooks = [\"plan\"]"));
+        user.write(file, &hooked);
+    }
     works_at_once(&user, "my-notes", &provider);
     user.does(&format!("cd my-notes; terrashim install --provider {provider}"));
     user.does("find home/.terraform.d -type f")

@@ -112,7 +112,7 @@ def serve_http():
 
         def serve(self):
             length = int(self.headers.get("Content-Length", 0))
-            thing = {"size": 1, "password": os.environ["TF_VAR_password"]}
+            thing = {"size": 1, "password": "hunter2-secret"}
             thing.update(json.loads(self.rfile.read(length) or "{}"))
             _, *place = self.path.strip("/").split("/")
             name = thing.setdefault("name", *place[:1])
