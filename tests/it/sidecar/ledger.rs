@@ -93,14 +93,31 @@ fn apply(workspace: &Workspace, ending: Ending, lines: usize) -> Run {
     }
     wait_until("the handler worked", || workspace.read("ledger").lines().count() >= lines);
     let plugins = Run::of(Command::new("pgrep").args(["-P", &engine.pid().to_string()])).stdout;
-    engine.signal(if ending == Ending::CtrlC { Signal::SIGINT } else { Signal::SIGKILL });
+    if ending == Ending::CtrlC {
+        engine.signal(Signal::SIGINT);
+    } else {
+        kill_between_writes(workspace, &engine);
+    }
     for plugin in plugins.split_whitespace() {
-        wait_until("the plugin ended", || {
-            let state = Run::of(Command::new("ps").args(["-o", "stat=", "-p", plugin])).stdout;
-            state.trim().is_empty() || state.trim().starts_with('Z')
-        });
+        wait_until("the plugin ended", || matches!(status(plugin), None | Some('Z')));
     }
     engine.finish()
+}
+
+/// An engine that dies while it writes its state loses all of it, which no provider can help.
+fn kill_between_writes(workspace: &Workspace, engine: &Running) {
+    wait_until("the state was whole", || {
+        engine.signal(Signal::SIGSTOP);
+        wait_until("it stopped", || matches!(status(&engine.pid().to_string()), Some('T' | 'Z')));
+        let is_whole = serde_json::from_str::<Value>(&workspace.read("terraform.tfstate")).is_ok();
+        engine.signal(if is_whole { Signal::SIGKILL } else { Signal::SIGCONT });
+        is_whole
+    });
+}
+
+/// The letter by which `ps` tells how a process is, if there is such a process.
+fn status(pid: &str) -> Option<char> {
+    Run::of(Command::new("ps").args(["-o", "stat=", "-p", pid])).stdout.trim().chars().next()
 }
 
 /// What state has, by ID.
