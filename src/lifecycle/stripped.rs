@@ -54,8 +54,13 @@ fn is_stripped(cursor: SchemaCursor, json: &Value) -> bool {
     if !has_only_wrapper_keys(json) {
         return false;
     }
-    let has_type =
-        json.get("type").is_some_and(|ty| ty.items().is_some() && Type::from_value(ty).is_ok());
+    let own_type = match cursor.shape {
+        Shape::Object(block) => block.attribute("type").map(|own| &own.shape),
+        other => other.element(),
+    };
+    // `["list", "string"]` names a type, and is also an ordinary list of strings.
+    let has_type = !matches!(own_type, Some(Shape::List(_) | Shape::Set(_) | Shape::Tuple(_)))
+        && json.get("type").is_some_and(|ty| ty.items().is_some() && Type::from_value(ty).is_ok());
     match (cursor.shape, json.get("value")) {
         (Shape::Object(_) | Shape::Map(_), _) if has_type => true,
         // A block was never `any`, and may well have had no attributes.

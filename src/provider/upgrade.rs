@@ -7,8 +7,8 @@ use crate::{
     coerce::{Rules, convert_leniently},
     handler::Method,
     lifecycle::{clear_stripped, normalize_state},
-    schema::{Block, Contains, Diagnostic, Hook},
-    value::{Text, Value},
+    schema::{Attribute, Block, Contains, Diagnostic, Hook, Shape},
+    value::{Text, Value, json::stored_dynamic},
 };
 
 /// The object that a `moved` block takes from.
@@ -43,7 +43,7 @@ impl Session {
             && let Ok(filled) = self.with_provider_defaults(target, &outcome.state)
         {
             outcome.state = outcome.state.map_children(|index, value| {
-                let is_new = stored.get(&block.attributes()[index].name).is_none();
+                let is_new = lacks_provider_default(&stored, &block.attributes()[index]);
                 if is_new { filled.child(index).without_unknowns() } else { value.clone() }
             });
         }
@@ -161,6 +161,23 @@ impl Session {
         call.params.from_version = Some(version);
         call
     }
+}
+
+/// Whether `stored`, an object's JSON, predates a default from the settings in or on `attribute`.
+fn lacks_provider_default(stored: &Value, attribute: &Attribute) -> bool {
+    if !attribute.contains(Contains::PROVIDER_DEFAULT) {
+        return false;
+    }
+    let Some(value) = stored.get(&attribute.name) else { return true };
+    let Some(block) = attribute.shape.block() else { return false };
+    let value = stored_dynamic(value).map_or(value, |(_, content)| content);
+    // The objects of one collection were all stored under one schema.
+    let object = match attribute.shape {
+        Shape::Object(_) => value,
+        _ => value.child(0),
+    };
+    !object.is_null()
+        && block.attributes().iter().any(|inner| lacks_provider_default(object, inner))
 }
 
 impl Outcome {

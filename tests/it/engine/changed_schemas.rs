@@ -32,6 +32,22 @@ fn a_new_group_takes_its_defaults_and_replaces_nothing() {
 }
 
 #[test]
+fn a_new_default_from_the_settings_replaces_nothing_at_any_depth() {
+    let name = attributes("name: type = string");
+    everywhere(&name, |all| {
+        all.config("name = \"a\"").workspace.apply();
+        let setting = attributes("region: type = string; default = \"eu\"");
+        amend(all, "handler {", &(setting + "handler {"));
+        amend(
+            all,
+            &name,
+            &(attributes("region: type = string; default = provider.region; replace") + &name),
+        );
+        all.plans_nothing();
+    });
+}
+
+#[test]
 fn any_comes_and_goes_at_every_depth() {
     let types = [
         ("text", "string", "\"a\""),
@@ -54,7 +70,6 @@ fn any_comes_and_goes_at_every_depth() {
         for entry @ (name, ..) in &types {
             amend(all, &declare(entry), &declare(&(name, "any", "")));
         }
-        // An unkeyed element that changes is a new one, and here only types change.
         all.workspace.apply().says(&["0 added", "0 destroyed"]);
         all.workspace.write("plugins/t/provider.hcl", &typed);
         let upgraded = all.workspace.apply().says(&["0 added", "0 destroyed"]);
@@ -67,11 +82,14 @@ fn any_comes_and_goes_at_every_depth() {
 #[test]
 fn a_plain_value_that_looks_like_a_stored_any_stays_as_it_is() {
     everywhere(
-        &attributes("a: type = map(string)\nb: type = object({ type = string, value = string })"),
+        &attributes(
+            "a: type = map(string)\nb: type = object({ type = string, value = string })\nc: type = map(list(string))",
+        ),
         |all| {
             let record = json!({"type": "string", "value": "x"});
-            all.config(&format!("a = {record}\nb = {record}")).workspace.apply();
-            all.plans_nothing().stores(json!({"a": record, "b": record}));
+            let words = json!({"type": ["list", "string"]});
+            all.config(&format!("a = {record}\nb = {record}\nc = {words}")).workspace.apply();
+            all.plans_nothing().stores(json!({"a": record, "b": record, "c": words}));
         },
     );
 }
