@@ -1,7 +1,5 @@
 //! Computes terms. Unknowns and nulls pass through, and so does sensitivity.
 
-use std::collections::BTreeMap;
-
 use hcl_edit::expr::BinaryOperator;
 
 use super::{
@@ -10,11 +8,11 @@ use super::{
     limits::{Budget, Exceeded},
     marked::Marked,
     operators::{ArithmeticError, describe, equal, on_numbers, to_bool, to_number, to_text},
-    term::{Form, Loop, Output, Term},
+    term::{Form, Term},
 };
 use crate::value::{Text, Value};
 
-type Result<T> = std::result::Result<T, ExpressionError>;
+pub type Result<T> = std::result::Result<T, ExpressionError>;
 
 /// The values of an expression's variables.
 #[derive(Clone, Default)]
@@ -34,16 +32,17 @@ impl Scope {
 
 /// One run of an expression.
 pub struct Evaluation<'a> {
-    written: &'a Written,
+    pub written: &'a Written,
     scope: &'a Scope,
-    locals: Vec<Marked>,
-    budget: Budget,
+    /// The key and the element of each loop that is under way.
+    pub locals: Vec<Marked>,
+    pub budget: Budget,
     /// The strings that were made from sensitive values.
     pub secrets: Vec<Text>,
 }
 
 /// A set with an unknown in it may turn out shorter, and in another order.
-fn has_unknown_outline(value: &Value) -> bool {
+pub fn has_unknown_outline(value: &Value) -> bool {
     value.is_unknown() || matches!(value.bare(), Value::Set(_)) && !value.is_wholly_known()
 }
 
@@ -109,14 +108,14 @@ impl<'a> Evaluation<'a> {
     }
 
     /// A value that goes into a collection, and so counts toward the limits.
-    fn element(&mut self, term: &Term) -> Result<Marked> {
+    pub fn element(&mut self, term: &Term) -> Result<Marked> {
         let element = self.value(term)?;
         self.budget.spend(&element.value).map_err(|limit| self.exceeded(term, limit))?;
         Ok(element)
     }
 
     /// An object's key, unless it is unknown, and whether it is sensitive.
-    fn key(&mut self, term: &Term) -> Result<(Option<Text>, bool)> {
+    pub fn key(&mut self, term: &Term) -> Result<(Option<Text>, bool)> {
         let marked = self.element(term)?;
         let key = to_text(&marked.value);
         if key.is_none() && !marked.value.is_unknown() {
@@ -137,7 +136,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// A template's text, which is null if a part is.
-    fn join(&mut self, parts: Vec<(&Term, Marked)>) -> Result<Marked> {
+    pub fn join(&mut self, parts: Vec<(&Term, Marked)>) -> Result<Marked> {
         let is_sensitive = parts.iter().any(|(_, part)| part.has_sensitive());
         if parts.iter().any(|(_, part)| part.value.is_null()) {
             return Ok(Marked::new(Value::Null, is_sensitive));
@@ -306,85 +305,8 @@ impl<'a> Evaluation<'a> {
         Ok(Marked::new(value, first_is_sensitive || second_is_sensitive))
     }
 
-    fn run_loop(&mut self, each: &Loop) -> Result<Marked> {
-        let mut collection = self.value(&each.collection)?;
-        let mut is_sensitive = collection.is_wholly_sensitive();
-        match (collection.value.bare(), &each.output) {
-            (value, _) if has_unknown_outline(value) => {
-                return Ok(Marked::new(Value::UNKNOWN, is_sensitive));
-            }
-            (Value::List(_) | Value::Set(_), _) | (Value::Null, Output::Splat) => {}
-            (_, Output::Splat) => collection = Marked::list(vec![collection]),
-            (Value::Map(_) | Value::Object(_), _) => {}
-            (Value::Null, _) => return Ok(collection),
-            (other, _) => {
-                return Err(self.wrong(&each.collection, other, "for needs a collection"));
-            }
-        }
-        let mut turns = Vec::new();
-        for (index, element) in collection.children().enumerate() {
-            self.budget.take_turn().map_err(|limit| self.exceeded(&each.collection, limit))?;
-            let key = match collection.value.bare() {
-                Value::Set(_) => element.clone(),
-                other => {
-                    let name = other.fields().map(|fields| fields.names()[index].clone());
-                    let key = name.map_or(Value::Number((index as u64).into()), Value::String);
-                    Marked::new(key, collection.is_wholly_sensitive())
-                }
-            };
-            self.locals.extend([key, element]);
-            let turn = self.turn(each, &mut is_sensitive);
-            self.locals.truncate(self.locals.len() - 2);
-            match turn? {
-                Turn::Skipped => {}
-                Turn::Unknown => return Ok(Marked::new(Value::UNKNOWN, is_sensitive)),
-                Turn::Gave(key, value) => turns.push((key, value)),
-            }
-        }
-        Ok(self.gather(each, turns)?.sensitive_if(is_sensitive))
-    }
-
-    /// A sensitive condition or key makes all of the loop's result sensitive.
-    fn turn(&mut self, each: &Loop, is_sensitive: &mut bool) -> Result<Turn> {
-        let (is_taken, by_secret) = match &each.condition {
-            Some(condition) => self.condition(condition)?,
-            None => (Some(true), false),
-        };
-        *is_sensitive |= by_secret;
-        let (key, by_secret) = match (is_taken, &each.output) {
-            (None, _) => return Ok(Turn::Unknown),
-            (Some(false), _) => return Ok(Turn::Skipped),
-            (Some(true), Output::Object { key, .. }) => self.key(key)?,
-            (Some(true), _) => (Some(Text::default()), false),
-        };
-        *is_sensitive |= by_secret;
-        let Some(key) = key else { return Ok(Turn::Unknown) };
-        Ok(Turn::Gave(key, self.element(&each.element)?))
-    }
-
-    fn gather(&mut self, each: &Loop, turns: Vec<(Text, Marked)>) -> Result<Marked> {
-        let (key_term, groups) = match &each.output {
-            Output::Object { key, groups } => (key, *groups),
-            Output::Text => {
-                return self.join(turns.into_iter().map(|turn| (&each.element, turn.1)).collect());
-            }
-            _ => return Ok(Marked::list(turns.into_iter().map(|turn| turn.1).collect())),
-        };
-        let mut by_key: BTreeMap<Text, Vec<Marked>> = BTreeMap::new();
-        for (key, value) in turns {
-            by_key.entry(key).or_default().push(value);
-        }
-        if !groups && by_key.values().any(|group| group.len() > 1) {
-            let message =
-                "two elements give the same key; to group them, write ... after the value";
-            return Err(self.written.error(ErrorKind::WrongValue, key_term.span.start, message));
-        }
-        let member = |mut group: Vec<_>| if groups { Marked::list(group) } else { group.remove(0) };
-        Ok(Marked::object(by_key.into_iter().map(|(key, group)| (key, member(group)))))
-    }
-
     /// Names the part that gave `value` only where it is a reference: a literal may be a secret.
-    fn wrong(&self, term: &Term, value: &Value, due: &str) -> ExpressionError {
+    pub fn wrong(&self, term: &Term, value: &Value, due: &str) -> ExpressionError {
         let name = match &term.form {
             Form::Interpolation(inner) => return self.wrong(inner, value, due),
             Form::Variable(_) | Form::Local(_) | Form::Member { .. } => {
@@ -396,15 +318,7 @@ impl<'a> Evaluation<'a> {
         self.written.error(ErrorKind::WrongValue, term.span.start, message)
     }
 
-    fn exceeded(&self, term: &Term, limit: Exceeded) -> ExpressionError {
+    pub fn exceeded(&self, term: &Term, limit: Exceeded) -> ExpressionError {
         self.written.error(ErrorKind::Limit, term.span.start, limit.message())
     }
-}
-
-/// What a loop makes of one element.
-enum Turn {
-    Skipped,
-    Unknown,
-    /// A key, which only an object needs, and a value.
-    Gave(Text, Marked),
 }

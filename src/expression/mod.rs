@@ -1,8 +1,8 @@
 //! The manifest's expressions: HCL's templates, operators, conditionals and `for`, on exact values.
 //!
 //! `parse` turns hcl-edit's tree into terms, `check` holds their references to a schema, and
-//! `evaluate` computes them, with `operators` and `functions`. Each value travels with the marks
-//! that say which of its parts are sensitive.
+//! `evaluate` computes them, with `loops`, `operators` and `functions`. Each value travels
+//! with the marks that say which of its parts are sensitive.
 
 mod check;
 mod compiled;
@@ -10,6 +10,7 @@ mod error;
 mod evaluate;
 mod functions;
 mod limits;
+mod loops;
 mod marked;
 mod operators;
 mod parse;

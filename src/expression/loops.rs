@@ -1,0 +1,98 @@
+//! Computes `for` in its three forms, and splats.
+
+use std::collections::BTreeMap;
+
+use super::{
+    error::ErrorKind,
+    evaluate::{Evaluation, Result, has_unknown_outline},
+    marked::Marked,
+    term::{Loop, Output},
+};
+use crate::value::{Text, Value};
+
+/// What a loop makes of one element.
+enum Turn {
+    Skipped,
+    Unknown,
+    /// A key, which only an object needs, and a value.
+    Gave(Text, Marked),
+}
+
+impl Evaluation<'_> {
+    pub fn run_loop(&mut self, each: &Loop) -> Result<Marked> {
+        let mut collection = self.value(&each.collection)?;
+        let mut is_sensitive = collection.is_wholly_sensitive();
+        match (collection.value.bare(), &each.output) {
+            (value, _) if has_unknown_outline(value) => {
+                return Ok(Marked::new(Value::UNKNOWN, is_sensitive));
+            }
+            (Value::List(_) | Value::Set(_), _) | (Value::Null, Output::Splat) => {}
+            (_, Output::Splat) => collection = Marked::list(vec![collection]),
+            (Value::Map(_) | Value::Object(_), _) => {}
+            (Value::Null, _) => return Ok(collection),
+            (other, _) => {
+                return Err(self.wrong(&each.collection, other, "for needs a collection"));
+            }
+        }
+        let mut turns = Vec::new();
+        for (index, element) in collection.children().enumerate() {
+            self.budget.take_turn().map_err(|limit| self.exceeded(&each.collection, limit))?;
+            let key = match collection.value.bare() {
+                Value::Set(_) => element.clone(),
+                other => {
+                    let name = other.fields().map(|fields| fields.names()[index].clone());
+                    let key = name.map_or(Value::Number((index as u64).into()), Value::String);
+                    Marked::new(key, collection.is_wholly_sensitive())
+                }
+            };
+            self.locals.extend([key, element]);
+            let turn = self.turn(each, &mut is_sensitive);
+            self.locals.truncate(self.locals.len() - 2);
+            match turn? {
+                Turn::Skipped => {}
+                Turn::Unknown => return Ok(Marked::new(Value::UNKNOWN, is_sensitive)),
+                Turn::Gave(key, value) => turns.push((key, value)),
+            }
+        }
+        Ok(self.gather(each, turns)?.sensitive_if(is_sensitive))
+    }
+
+    /// A sensitive condition or key makes all of the loop's result sensitive.
+    fn turn(&mut self, each: &Loop, is_sensitive: &mut bool) -> Result<Turn> {
+        let (is_taken, by_secret) = match &each.condition {
+            Some(condition) => self.condition(condition)?,
+            None => (Some(true), false),
+        };
+        *is_sensitive |= by_secret;
+        let (key, by_secret) = match (is_taken, &each.output) {
+            (None, _) => return Ok(Turn::Unknown),
+            (Some(false), _) => return Ok(Turn::Skipped),
+            (Some(true), Output::Object { key, .. }) => self.key(key)?,
+            (Some(true), _) => (Some(Text::default()), false),
+        };
+        *is_sensitive |= by_secret;
+        let Some(key) = key else { return Ok(Turn::Unknown) };
+        Ok(Turn::Gave(key, self.element(&each.element)?))
+    }
+
+    fn gather(&mut self, each: &Loop, turns: Vec<(Text, Marked)>) -> Result<Marked> {
+        let (key_term, groups) = match &each.output {
+            Output::Object { key, groups } => (key, *groups),
+            Output::Text => {
+                return self.join(turns.into_iter().map(|turn| (&each.element, turn.1)).collect());
+            }
+            _ => return Ok(Marked::list(turns.into_iter().map(|turn| turn.1).collect())),
+        };
+        let mut by_key: BTreeMap<Text, Vec<Marked>> = BTreeMap::new();
+        for (key, value) in turns {
+            by_key.entry(key).or_default().push(value);
+        }
+        if !groups && by_key.values().any(|group| group.len() > 1) {
+            let message =
+                "two elements give the same key; to group them, write ... after the value";
+            return Err(self.written.error(ErrorKind::WrongValue, key_term.span.start, message));
+        }
+        let member = |mut group: Vec<_>| if groups { Marked::list(group) } else { group.remove(0) };
+        Ok(Marked::object(by_key.into_iter().map(|(key, group)| (key, member(group)))))
+    }
+}
