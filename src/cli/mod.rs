@@ -7,6 +7,7 @@
 mod coerce;
 mod front;
 mod harness;
+mod openapi;
 mod output;
 mod plugin;
 mod project;

@@ -26,8 +26,12 @@ fn print(result: &str) -> Result<()> {
     }
 }
 
+pub fn note(line: &str) {
+    _ = writeln!(io::stderr(), "{line}");
+}
+
 pub fn warn(warning: &str) {
-    _ = writeln!(io::stderr(), "warning: {warning}");
+    note(&format!("warning: {warning}"));
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

@@ -9,7 +9,10 @@ use std::{
 use anyhow::{Result, bail};
 use clap::{Args, Subcommand, ValueHint};
 
-use super::output::{counted, finish, warn};
+use super::{
+    openapi::{self, ONLY_HELP, Synchronize},
+    output::{counted, finish, warn},
+};
 use crate::{
     project::{self, Language, Platform, Provider, Scaffold, Shipment, Typings},
     schema::Kind,
@@ -27,18 +30,25 @@ pub enum Command {
     /// Write a provider that works as it stands
     #[command(after_help = "Examples:\n  terrashim new notes --lang python\n  \
         tofu providers schema -json > schema.json\n  \
-        terrashim new random --lang node --from-schema schema.json")]
+        terrashim new random --lang node --from-schema schema.json\n  \
+        terrashim new shop --from-openapi openapi.yaml --only 'order*'")]
     New {
         /// The folder to write, whose name is the provider's
         #[arg(value_name = "NAME", value_parser = new_folder)]
         folder: PathBuf,
         /// The handler's language
-        #[arg(long)]
-        lang: Language,
+        #[arg(long, required_unless_present = "from_openapi")]
+        lang: Option<Language>,
         /// Start from the output of `providers schema -json`, or a dump of an SDKv2 schema
         #[arg(long, value_name = "FILE")]
         from_schema: Option<PathBuf>,
+        /// Generate a provider with no handler from an OpenAPI document, in JSON or YAML
+        #[arg(long, value_name = "FILE", conflicts_with_all = ["lang", "from_schema"])]
+        from_openapi: Option<PathBuf>,
+        #[arg(long, value_name = "GLOB", help = ONLY_HELP, conflicts_with = "lang")]
+        only: Vec<String>,
     },
+    Sync(Synchronize),
     /// Check the manifest, and show every fault at its line
     #[command(after_help = "Example:\n  terrashim check --provider examples/ipam")]
     Check(Location),
@@ -118,9 +128,13 @@ fn new_folder(text: &str) -> Result<PathBuf> {
 impl Command {
     pub fn run(self) -> ExitCode {
         finish(match self {
-            Command::New { folder, lang, from_schema } => {
+            Command::New { folder, lang: Some(lang), from_schema, .. } => {
                 new(&folder, lang, from_schema.as_deref())
             }
+            Command::New { folder, from_openapi, only, .. } => {
+                openapi::new(&folder, &from_openapi.unwrap_or_default(), &only)
+            }
+            Command::Sync(command) => command.run(),
             Command::Check(location) => location.load().map(|provider| check(&provider)),
             Command::Types { location, lang, check: only_check } => {
                 types(&location, lang, only_check)
@@ -152,7 +166,7 @@ fn new(folder: &Path, language: Language, schema_file: Option<&Path>) -> Result<
     let scaffold = Scaffold::new(folder, language, schema_file)?;
     scaffold.write(folder)?;
     scaffold.warnings.iter().for_each(|warning| warn(warning));
-    let files: Vec<&str> = scaffold.files.iter().map(|file| file.0).collect();
+    let files: Vec<&str> = scaffold.files.iter().map(|file| file.0.as_str()).collect();
     let (files, folder, first_run) = (files.join(", "), folder.display(), scaffold.first_run);
     Ok(format!("Wrote {files}.\nTry it:\n  cd {folder}\n  {first_run}"))
 }

@@ -7,14 +7,11 @@ use std::{
     sync::Arc,
 };
 
-use super::{
-    source::{ManifestError, Source},
-    syntax::{Node, parse_file},
-};
+use super::{overrides::Files, source::ManifestError, syntax::Node};
 use crate::schema::{Locator, SchemaError, SchemaPlace};
 
-/// Each of `faults` at its place in `sources`.
-pub fn locate(faults: &[SchemaError], sources: &[Arc<Source>]) -> Vec<ManifestError> {
+/// Each of `faults` at its place in `files`.
+pub fn locate(faults: &[SchemaError], files: &Files) -> Vec<ManifestError> {
     let mut by_block: HashMap<(String, String), Vec<&SchemaError>> = HashMap::new();
     for fault in faults {
         let (keyword, name) = match &fault.place {
@@ -25,18 +22,15 @@ pub fn locate(faults: &[SchemaError], sources: &[Arc<Source>]) -> Vec<ManifestEr
         by_block.entry((keyword.into(), name.into())).or_default().push(fault);
     }
     let mut problems = Vec::new();
-    for source in sources {
-        // A fault of syntax was reported when the text was first parsed.
-        _ = parse_file(source, ".", identity, |top| {
-            for node in &top.blocks {
-                let name = node.labels.first().filter(|_| node.keyword != "provider");
-                let key =
-                    (node.keyword.to_string(), name.map(|n| n.to_string()).unwrap_or_default());
-                let faults = by_block.remove(&key).unwrap_or_default();
-                problems.extend(faults.iter().map(|fault| place(fault, node)));
-            }
-        });
-    }
+    // A fault of syntax was reported when the text was first parsed.
+    _ = files.parse(".", identity, |top| {
+        for node in &top.blocks {
+            let name = node.labels.first().filter(|_| node.keyword != "provider");
+            let key = (node.keyword.to_string(), name.map(|n| n.to_string()).unwrap_or_default());
+            let faults = by_block.remove(&key).unwrap_or_default();
+            problems.extend(faults.iter().map(|fault| place(fault, node)));
+        }
+    });
     problems
 }
 
@@ -69,11 +63,11 @@ impl Node {
 /// What finds a declaration's line in the manifest in `folder`, by reading that again.
 pub fn locator(folder: PathBuf) -> Locator {
     Locator(Arc::new(move |kind, name, path| {
-        let sources = Source::in_sequence(Source::read_all(&folder).ok()?);
+        let files = Files::read(&folder).ok()?;
         let (place, path) = (SchemaPlace::Type(kind, name.into()), path.to_vec());
         let wanted = SchemaError { place, path, key: "", message: String::new() };
-        let at = locate(&[wanted], &sources).pop()?.at;
-        let location = sources.iter().find(|source| source.holds(at))?.location(at);
+        let at = locate(&[wanted], &files).pop()?.at;
+        let location = files.sources.iter().find(|source| source.holds(at))?.location(at);
         Some(format!("{}:{}", Path::new(&location.file).file_name()?.display(), location.line))
     }))
 }

@@ -4,6 +4,7 @@
 //! each block into a part of the schema, and goes on after a fault so that all are reported at once.
 //! `locate` finds the lines of the faults that only the whole schema shows. `rest` reads an API's
 //! requests, and `routes` joins each type to its back end.
+//! `overrides` merges `override.hcl` over the other files.
 
 mod attribute;
 mod backend;
@@ -14,6 +15,7 @@ mod literal;
 mod load_error;
 mod locate;
 mod mask;
+mod overrides;
 mod reader;
 mod rest;
 mod routes;
@@ -26,6 +28,8 @@ use std::path::Path;
 pub use contents::Manifest;
 use declaration::{Declarations, Draft};
 pub use load_error::LoadError;
+use overrides::Files;
+pub use overrides::OVERRIDE_FILE;
 pub use reader::{Grammar, Reader};
 pub use source::{FILE_NAME, is_part};
 use source::{ManifestError, Source};
@@ -43,14 +47,14 @@ impl Manifest {
         let absolute = std::path::absolute(folder)
             .map_err(|error| LoadError::Unreadable(folder.display().to_string(), error))?;
         let manifest = Manifest { folder: absolute.components().collect(), ..Manifest::default() };
-        read(Source::read_all(folder)?, Draft { manifest, needs_handler: true, ..Draft::default() })
+        read(Files::read(folder)?, Draft { manifest, needs_handler: true, ..Draft::default() })
     }
 }
 
 /// Reads and checks manifest text that need have no `handler` block.
 pub fn parse_schema(text: &str) -> Result<ProviderSchema, LoadError> {
     let source = Source::new(FILE_NAME.into(), text.into());
-    read(vec![source], Draft::default()).map(|manifest| manifest.schema)
+    read(Files::of_text(source), Draft::default()).map(|manifest| manifest.schema)
 }
 
 /// Reads a type expression.
@@ -58,18 +62,13 @@ pub fn parse_type(text: &str) -> Result<Constraint, ManifestError> {
     syntax::parse_expression(text.trim())?.constraint()
 }
 
-fn read(sources: Vec<Source>, mut draft: Draft) -> Result<Manifest, LoadError> {
+fn read(files: Files, mut draft: Draft) -> Result<Manifest, LoadError> {
     let module = draft.manifest.folder.to_string_lossy().into_owned();
-    let sources = Source::in_sequence(sources);
     let mut reader = Reader::default();
-    let mut is_whole = true;
-    for source in &sources {
-        let parsed = syntax::parse_file(source, &module, Declarations::read, |declared| {
-            reader.declare(declared, &mut draft);
-        });
-        is_whole &= parsed.is_ok();
-        reader.problems.extend(parsed.err());
-    }
+    let unread =
+        files.parse(&module, Declarations::read, |declared| reader.declare(declared, &mut draft));
+    let is_whole = unread.is_empty();
+    reader.problems.extend(unread);
     if draft.needs_handler {
         for at in std::mem::take(&mut reader.rust_functions) {
             reader.refuse(at, "this stands for a Rust provider's function; write an expression");
@@ -93,7 +92,7 @@ fn read(sources: Vec<Source>, mut draft: Draft) -> Result<Manifest, LoadError> {
     if faults.is_empty() && reader.problems.is_empty() {
         return Ok(draft.manifest);
     }
-    let located = locate::locate(&faults, &sources);
-    let reports = sources.iter().flat_map(|source| source.report(&reader.problems, &located));
+    let located = locate::locate(&faults, &files);
+    let reports = files.sources.iter().flat_map(|source| source.report(&reader.problems, &located));
     Err(LoadError::Invalid(reports.collect()))
 }

@@ -129,7 +129,7 @@ impl Source {
         Ok(sources)
     }
 
-    fn read(path: &Path) -> Result<Source, LoadError> {
+    pub fn read(path: &Path) -> Result<Source, LoadError> {
         let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
         if fs::metadata(path).is_ok_and(|file| file.len() > MOST_BYTES) {
             return Err(LoadError::TooLarge(name));

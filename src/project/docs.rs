@@ -98,7 +98,7 @@ fn code_block(language: &str, text: &str) -> String {
 }
 
 /// A description as Markdown.
-fn prose(text: &str, is_plain: bool) -> String {
+pub fn prose(text: &str, is_plain: bool) -> String {
     let mut markdown = String::new();
     for c in text.trim().chars() {
         markdown.extend((is_plain && "\\*_[]<>#|&~".contains(c)).then_some('\\'));

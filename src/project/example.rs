@@ -22,6 +22,13 @@ pub fn provider(schema: &ProviderSchema) -> String {
     )
 }
 
+/// A configuration with the first of the provider's resources.
+pub fn first_configuration(schema: &ProviderSchema) -> String {
+    let first = schema.types(Kind::Resource).iter().min_by_key(|(_, one)| one.deprecated.is_some());
+    let resource = first.map(|(name, first)| of_type(schema, Kind::Resource, name, &first.block));
+    [provider(schema)].into_iter().chain(resource).collect::<Vec<_>>().join("\n")
+}
+
 /// A block that uses the type called `name`.
 pub fn of_type(provider: &ProviderSchema, kind: Kind, name: &str, block: &Block) -> String {
     let header = format!("{} {} \"example\"", kind.keyword(), quote(name));

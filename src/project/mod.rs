@@ -1,6 +1,7 @@
 //! A provider's folder, from its scaffold to its release.
 //!
-//! `scaffold` writes a new folder, from templates or from the schema that `import` reads. A
+//! `scaffold` writes a new folder, from templates or from the schema that `import` reads, and
+//! `openapi` generates one from an API's document. A
 //! [`Provider`] is such a folder, or an executable, once it is loaded and checked. `run` puts it
 //! before an engine, `typings` renews its handler's types, `ship` installs or packs the files that
 //! `contents` chooses, and `docs` writes its registry pages.
@@ -12,6 +13,7 @@ mod docs;
 mod example;
 mod files;
 mod import;
+pub mod openapi;
 mod platform;
 mod provider;
 mod run;

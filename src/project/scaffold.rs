@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     manifest,
-    schema::{Kind, Numbers, ProviderSchema},
+    schema::{Numbers, ProviderSchema},
     value::hcl::quote,
 };
 
@@ -82,7 +82,7 @@ const SHELL: Script = Script {
 pub struct Scaffold {
     name: String,
     /// Each file's name and text.
-    pub files: Vec<(&'static str, String)>,
+    pub files: Vec<(String, String)>,
     /// What an imported schema lost.
     pub warnings: Vec<String>,
     /// What to run in the folder, to see it work.
@@ -90,6 +90,12 @@ pub struct Scaffold {
 }
 
 impl Scaffold {
+    /// No files yet, for the provider called `name`.
+    pub(super) fn empty(name: &str) -> Scaffold {
+        let first_run = "terrashim run -- tofu apply".into();
+        Scaffold { name: name.into(), files: Vec::new(), warnings: Vec::new(), first_run }
+    }
+
     /// A provider of notes, or of the schema in `schema_file`.
     pub fn new(folder: &Path, language: Language, schema_file: Option<&Path>) -> Result<Scaffold> {
         let name = name_of(folder)?;
@@ -101,14 +107,12 @@ impl Scaffold {
         let imported = schema_file.map(|file| import(file, &name)).transpose()?;
         let (schema, warnings) =
             imported.map(|Imported { schema, warnings }| (schema, warnings)).unzip();
-        let mut scaffold = Scaffold {
-            name: schema.as_ref().map_or(name, |schema| schema.name.to_string()),
-            files: Vec::new(),
-            warnings: warnings.unwrap_or_default(),
-            first_run: "terrashim run -- tofu apply".into(),
-        };
+        let mut scaffold = Scaffold::empty(schema.as_ref().map_or(&name, |schema| &schema.name));
+        scaffold.warnings = warnings.unwrap_or_default();
         match &schema {
-            Some(schema) => scaffold.files.push(("main.tf", first_configuration(schema))),
+            Some(schema) => {
+                scaffold.files.push(("main.tf".into(), example::first_configuration(schema)))
+            }
             None => scaffold.add("main.tf", template!("notes.tf"), &[]),
         }
         match language {
@@ -135,8 +139,9 @@ impl Scaffold {
         usual.iter().chain(values).fold(template.into(), fill)
     }
 
-    fn add(&mut self, file: &'static str, template: &str, values: &[(&str, &str)]) {
-        self.files.push((file, self.fill(template, values)));
+    /// Adds a file, with each `{{key}}` of `template` filled in.
+    pub(super) fn add(&mut self, file: &str, template: &str, values: &[(&str, &str)]) {
+        self.files.push((file.into(), self.fill(template, values)));
     }
 
     fn add_script(&mut self, script: &Script, imported: Option<ProviderSchema>) -> Result<()> {
@@ -152,11 +157,11 @@ impl Scaffold {
         };
         let schema = manifest::parse_schema(&text)
             .context("the manifest would not pass `check`, so nothing was written")?;
-        self.files.push((manifest::FILE_NAME, text));
+        self.files.push((manifest::FILE_NAME.into(), text));
         self.add(file, code, &[]);
         let mut commands = String::new();
         if let Some((typings, numbers)) = script.typings {
-            self.files.push((typings.file_name(), typings.generate(&schema, numbers)));
+            self.files.push((typings.file_name().into(), typings.generate(&schema, numbers)));
             let file = typings.file_name();
             commands += &format!("terrashim types              # renews {file} from the schema\n");
         }
@@ -193,7 +198,7 @@ impl Scaffold {
                 let values = [("address", &*address), ("registrations", &registrations)];
                 self.add("src/main.rs", template!("moved.rs.in"), &values);
                 self.add("src/stand_in.rs", template!("stand_in.rs.in"), &[]);
-                self.files.push(("src/models.rs", module));
+                self.files.push(("src/models.rs".into(), module));
                 self.warnings.extend(warnings);
                 "`src/models.rs` is its schema,\nand `src/main.rs` gives each type its handler."
             }
@@ -216,9 +221,9 @@ impl Scaffold {
         self.add(".gitignore", concat!(template!("gitignore.in"), "/target/\n"), &[]);
     }
 
-    /// Writes every file, or none if one is there already.
+    /// Writes every file, or none if one is there already or can't be written.
     pub fn write(&self, folder: &Path) -> Result<()> {
-        let names = self.files.iter().map(|(name, _)| *name);
+        let names = self.files.iter().map(|(name, _)| name.as_str());
         let taken: Vec<&str> =
             names.filter(|name| folder.join(name).symlink_metadata().is_ok()).collect();
         ensure!(
@@ -227,13 +232,24 @@ impl Scaffold {
             folder.display(),
             taken.join(", ")
         );
-        for (name, text) in &self.files {
+        let mut made = Vec::new();
+        let outcome = self.files.iter().try_for_each(|(name, text)| {
             let path = folder.join(name);
-            fs::create_dir_all(path.parent().unwrap_or(folder))
-                .and_then(|()| File::create_new(&path)?.write_all(text.as_bytes()))
-                .map_err(cannot("write", &path))?;
+            let parent = path.parent().unwrap_or(folder);
+            let missing: Vec<&Path> =
+                parent.ancestors().take_while(|above| !above.exists()).collect();
+            made.extend(missing.into_iter().rev().map(Path::to_owned));
+            let file = fs::create_dir_all(parent).and_then(|()| File::create_new(&path));
+            let mut file = file.map_err(cannot("write", &path))?;
+            made.push(path.clone());
+            file.write_all(text.as_bytes()).map_err(cannot("write", &path))
+        });
+        if outcome.is_err() {
+            for path in made.iter().rev() {
+                _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
+            }
         }
-        Ok(())
+        outcome
     }
 }
 
@@ -246,12 +262,4 @@ fn own_crate() -> String {
         return version.into();
     }
     format!("{version}, path = {}", serde_json::Value::from(source.to_string_lossy()))
-}
-
-/// A configuration with the first of the provider's resources.
-fn first_configuration(schema: &ProviderSchema) -> String {
-    let first = schema.types(Kind::Resource).iter().find(|entry| entry.1.deprecated.is_none());
-    let resource =
-        first.map(|(name, first)| example::of_type(schema, Kind::Resource, name, &first.block));
-    [example::provider(schema)].into_iter().chain(resource).collect::<Vec<_>>().join("\n")
 }

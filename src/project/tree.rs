@@ -5,7 +5,7 @@ use std::fmt;
 use indexmap::IndexMap;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use crate::value::{Number, Text};
+use crate::value::{Number, Text, Value};
 
 /// A value of a document. Asking for a member that it lacks gives null.
 #[derive(Debug, Default, PartialEq)]
@@ -20,6 +20,32 @@ pub enum Tree {
 }
 
 impl Tree {
+    pub fn get(&self, name: &str) -> &Tree {
+        match self {
+            Tree::Object(members) => members.get(name).unwrap_or(&Tree::Null),
+            _ => &Tree::Null,
+        }
+    }
+
+    pub fn items(&self) -> &[Tree] {
+        if let Tree::Array(items) = self { items } else { &[] }
+    }
+
+    /// Its text, which is empty if it is no string.
+    pub fn text(&self) -> &str {
+        if let Tree::String(text) = self { text } else { "" }
+    }
+
+    /// Its value, if it is a bool, a number or a string.
+    pub fn scalar(&self) -> Option<Value> {
+        match self {
+            Tree::Bool(flag) => Some(Value::Bool(*flag)),
+            Tree::Number(number) => Some(Value::Number(number.clone())),
+            Tree::String(text) => Some(Value::string(text)),
+            Tree::Null | Tree::Array(_) | Tree::Object(_) => None,
+        }
+    }
+
     pub fn members(&self) -> impl Iterator<Item = (&str, &Tree)> {
         let members = if let Tree::Object(members) = self { Some(&**members) } else { None };
         members.into_iter().flatten().map(|(name, member)| (name.as_str(), member))
@@ -59,6 +85,14 @@ impl<'de> Visitor<'de> for TreeVisitor {
 
     fn visit_u64<E>(self, number: u64) -> Result<Tree, E> {
         Ok(Tree::Number(number.into()))
+    }
+
+    fn visit_i128<E>(self, number: i128) -> Result<Tree, E> {
+        Ok(Tree::Number(number.into()))
+    }
+
+    fn visit_u128<E>(self, number: u128) -> Result<Tree, E> {
+        Ok(number.to_string().parse().map_or(Tree::Null, Tree::Number))
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<Tree, E> {

@@ -28,6 +28,16 @@ impl Casing {
         (Casing::Pascal, "PascalCase"),
         (Casing::Kebab, "kebab-case"),
     ];
+
+    /// The JSON name of an attribute called `name`.
+    pub fn spell(self, name: &str) -> Text {
+        match self {
+            Casing::Unchanged => name.into(),
+            Casing::Camel => name.to_lower_camel_case().into(),
+            Casing::Pascal => name.to_upper_camel_case().into(),
+            Casing::Kebab => name.to_kebab_case().into(),
+        }
+    }
 }
 
 /// How the objects of one type look in JSON.
@@ -79,14 +89,10 @@ impl AttributeKeys {
 impl Mapping {
     /// The JSON name of an attribute that has `keys`, unless it is neither sent nor read.
     pub(super) fn name(&self, attribute: &Attribute, keys: &AttributeKeys) -> Option<Text> {
-        let name = &attribute.name;
-        match (&keys.field, self.casing) {
+        match &keys.field {
             _ if attribute.internal => None,
-            (Some(field), _) => field.clone(),
-            (None, Casing::Unchanged) => Some(name.clone()),
-            (None, Casing::Camel) => Some(name.to_lower_camel_case().into()),
-            (None, Casing::Pascal) => Some(name.to_upper_camel_case().into()),
-            (None, Casing::Kebab) => Some(name.to_kebab_case().into()),
+            Some(field) => field.clone(),
+            None => Some(self.casing.spell(&attribute.name)),
         }
     }
 

@@ -3,6 +3,7 @@
 mod distribution;
 mod import;
 mod manifest;
+mod openapi;
 mod registry;
 mod rest;
 mod run;
