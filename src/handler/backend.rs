@@ -49,6 +49,7 @@ pub struct Dialect {
     pub numbers: Numbers,
     /// Whether attributes in its answers that the schema lacks are dropped.
     pub ignore_unknown_keys: bool,
-    /// Whether a mutation's answer that contradicts the plan is a warning, and the plan is stored.
-    pub keeps_plan: bool,
+    /// Whether its answers are an API's own, which no author's code has put right. One that
+    /// contradicts the plan is then a warning, and the plan is stored.
+    pub is_the_api: bool,
 }

@@ -14,6 +14,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
+use super::HandlerError;
 use super::{held_log::HeldLog, tail::line_as_text};
 use crate::{
     schema::Secrets,
@@ -55,6 +56,8 @@ pub struct CallContext {
     pub idempotency_key: OnceLock<String>,
     /// It needs the schema, which the pipeline has. Without it, the last state stands alone.
     pub merge_states: Option<MergeStates>,
+    /// The error for when the back end is given up on, if it knows what it is waiting for.
+    pub silence: Mutex<Option<HandlerError>>,
     type_name: Text,
     queued: watch::Sender<Queued>,
     shared: Mutex<Shared>,

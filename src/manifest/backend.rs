@@ -87,7 +87,7 @@ impl Reader {
         let dialect = Dialect {
             numbers: if as_strings { Numbers::WideAsStrings } else { Numbers::Exact },
             ignore_unknown_keys: self.or_default(node, "ignore_unknown_keys", Expr::flag),
-            keeps_plan: false,
+            is_the_api: false,
         };
         let is_http = node.entry("url").is_some() && node.entry("command").is_none();
         let (own, foreign) = if is_http { ("url", FOR_COMMAND) } else { ("command", FOR_URL) };

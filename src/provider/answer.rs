@@ -108,11 +108,11 @@ impl Finished<'_> {
 
     /// An error for a fault in the answer.
     pub fn unusable(&self, fault: &ValueError) -> Diagnostic {
-        let summary = format!(
-            "The {} handler of {} gave an unusable answer",
-            self.call.method.name(),
-            self.target.name
-        );
+        let (method, name) = (self.call.method.name(), self.target.name);
+        let summary = match self.dialect.is_the_api {
+            true => format!("The API's answer to the {method} of {name} is unusable"),
+            false => format!("The {method} handler of {name} gave an unusable answer"),
+        };
         self.explain(&summary, fault)
     }
 

@@ -7,7 +7,7 @@ use crate::{
     handler::Method,
     lifecycle::{self, AnswerSource, Interpretation, Phase, rules},
     schema::{Block, Contains, Diagnostic, has_errors},
-    value::{Text, Value},
+    value::{Text, Value, ValueError},
 };
 
 impl Session {
@@ -137,7 +137,7 @@ fn complete(
         let summary = format!("The update of {} lost a computed value", finished.target.name);
         diagnostics.extend(lost.iter().map(|value| finished.warning(&summary, value)));
     }
-    let state = match finished.dialect.keeps_plan {
+    let state = match finished.dialect.is_the_api {
         true => hold_to_plan(finished, planned, state, diagnostics),
         false => state,
     };
@@ -162,7 +162,14 @@ fn hold_to_plan(
         return state;
     }
     let summary = format!("The API changed a value of {name}, and the planned one was stored");
-    diagnostics.extend(faults.iter().map(|fault| finished.warning(&summary, fault)));
+    for fault in faults {
+        // Where a habit fits, its advice takes the place of this.
+        let problem = "the plan has {} but the answer has {}. If the API only respells it, give it \
+            normalize or a custom_type; if the API chooses it, give it a default or make it \
+            computed; if it is elsewhere in the answer, say where with from";
+        let fault = ValueError { problem: problem.into(), ..fault };
+        diagnostics.push(finished.warning(&summary, &fault));
+    }
     let kept = lifecycle::keep_plan(planned, &state);
     // An attribute that agrees with the plan keeps the computed values in its sets.
     state.map_children(|index, answered| {

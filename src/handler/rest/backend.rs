@@ -69,7 +69,7 @@ impl Handler for Rest {
     }
 
     fn dialect(&self) -> Dialect {
-        Dialect { keeps_plan: true, ..Dialect::default() }
+        Dialect { is_the_api: true, ..Dialect::default() }
     }
 
     fn destination_settings(&self) -> Vec<Text> {

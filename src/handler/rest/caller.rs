@@ -39,28 +39,6 @@ pub struct Reply<'a> {
 }
 
 impl<'a> Caller<'a> {
-    /// The value of `each` for every time that `request` is to be sent.
-    pub fn repeats(&self, request: &Request, bindings: &Bindings) -> Result<Vec<Marked>> {
-        let mut elements = vec![Marked::default()];
-        if let Some(for_each) = &request.for_each {
-            let (list, is_sensitive) = bindings.evaluate(for_each)?;
-            if list.items().is_none() && !list.is_null() {
-                let remedy = "For a map, use keys(…) or values(…).";
-                return Err(unusable(for_each, "for_each is not a list or a set", remedy));
-            }
-            let marked = |each: &Value| Marked::new(each.clone(), is_sensitive);
-            elements = list.children().iter().map(marked).collect();
-        }
-        let Some(when) = &request.when else { return Ok(elements) };
-        let mut wanted = Vec::new();
-        for each in elements {
-            if bindings.clone().with("each", each.clone()).holds(Some(when), true)? {
-                wanted.push(each);
-            }
-        }
-        Ok(wanted)
-    }
-
     /// Builds `request`. `after` is the response that a poll's URL comes from.
     pub fn prepare(
         &self,
@@ -266,4 +244,33 @@ pub fn error_message(bindings: &Bindings, error: Option<&Expression>) -> Result<
         return Ok(None);
     }
     Ok(Some(to_text(&message).map_or_else(|| json::to_string(&message), String::from)))
+}
+
+/// The value of `each` for every time that `request` is to be sent.
+pub fn repeats<'a>(
+    request: &Request,
+    bindings: impl FnOnce() -> Bindings<'a>,
+) -> Result<Vec<Marked>> {
+    let mut elements = vec![Marked::default()];
+    if request.for_each.is_none() && request.when.is_none() {
+        return Ok(elements);
+    }
+    let bindings = bindings();
+    if let Some(for_each) = &request.for_each {
+        let (list, is_sensitive) = bindings.evaluate(for_each)?;
+        if list.items().is_none() && !list.is_null() {
+            let remedy = "For a map, use keys(…) or values(…).";
+            return Err(unusable(for_each, "for_each is not a list or a set", remedy));
+        }
+        let marked = |each: &Value| Marked::new(each.clone(), is_sensitive);
+        elements = list.children().iter().map(marked).collect();
+    }
+    let Some(when) = &request.when else { return Ok(elements) };
+    let mut wanted = Vec::new();
+    for each in elements {
+        if bindings.clone().with("each", each.clone()).holds(Some(when), true)? {
+            wanted.push(each);
+        }
+    }
+    Ok(wanted)
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{
     bindings::Result,
-    caller::Reply,
+    caller::{Reply, repeats},
     change::{Change, Standing},
     declared::{Body, Request},
     members::lay_over,
@@ -130,8 +130,8 @@ impl<'a> Change<'a> {
     /// Sends the requests of the operation, in order.
     pub async fn send_all(&mut self) -> Result<()> {
         for request in self.object.declared.requests(self.object.operation) {
-            let (bindings, _) = self.object.with_fields(request, &self.object.current);
-            for each in self.object.caller.repeats(request, &bindings)? {
+            let bindings = || self.object.with_fields(request, &self.object.current).0;
+            for each in repeats(request, bindings)? {
                 self.send_one(request, each).await?;
             }
         }

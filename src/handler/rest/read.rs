@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::{
     bindings::{Bindings, Result},
-    caller::Reply,
+    caller::{Reply, repeats},
     declared::Request,
     members::{Decoder, lay_over},
     object::{Object, Source, amend, known, part},
@@ -135,11 +135,12 @@ impl<'a> Object<'a> {
         let mut reading = Reading { answer: self.nothing(), json: Value::Null, reply: None };
         let mut object = object.clone();
         for request in self.declared.requests(method) {
-            for each in self.caller.repeats(request, &self.bindings(&object))? {
-                let (bindings, fields) = match method {
-                    Method::Data => self.with_fields(request, &object),
-                    _ => (self.bindings(&object), Value::Null),
-                };
+            let variables = |object: &Value| match method {
+                Method::Data => self.with_fields(request, object),
+                _ => (self.bindings(object), Value::Null),
+            };
+            for each in repeats(request, || variables(&object).0)? {
+                let (bindings, fields) = variables(&object);
                 let is_first = reading.reply.is_none();
                 let bindings = bindings.with("each", each);
                 let (json, reply) = self.fetch(request, bindings, &fields, is_first).await?;

@@ -99,12 +99,14 @@ async fn attempt(
     }
 
     let began = Instant::now();
-    let sent = tokio::select! {
-        biased;
-        sent = client.send(request) => sent,
-        () = context.cancelled.cancelled(), if !outgoing.is_mutation => {
-            return Err(label.error(Cause::Reported, "had no answer when the call was stopped", &[]));
+    let mut sending = std::pin::pin!(client.send(request));
+    let sent = match context.cancelled.run_until_cancelled(&mut sending).await {
+        Some(sent) => sent,
+        None if outgoing.is_mutation => {
+            *context.silence.lock() = Some(label.error(Cause::NoAnswer, "got no answer", &[]));
+            sending.await
         }
+        None => return Err(label.error(Cause::Reported, "got no answer in time", &[])),
     };
     if LevelFilter::current() >= Level::DEBUG {
         let status = sent.as_ref().map_or("no answer", |response| response.status.as_str());

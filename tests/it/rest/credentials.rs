@@ -12,7 +12,7 @@ use super::{
     mock::{Mock, reply, text},
     stored, things, workspace,
 };
-use crate::support::{Run, any_engine};
+use crate::support::{Run, TERRASHIM, any_engine};
 
 #[test]
 fn no_credential_reaches_a_log_or_an_error() {
@@ -58,6 +58,23 @@ fn no_credential_reaches_a_log_or_an_error() {
                 "and the end",
             ]);
         assert_eq!(mock.only("POST /fine").header("authorization"), format!("Basic {login}"));
+    });
+}
+
+#[test]
+fn no_credential_reaches_a_recording() {
+    let api = r#"headers = { Authorization = "Basic ${base64encode("ann:${provider.token}")}" }"#;
+    against_mock(api, &things(""), |workspace, mock| {
+        mock.behave(|request, _| Some(text(401, request.header("authorization"))));
+        let provider = format!("provider \"t\" {{ token = {TOKEN:?} }}\n");
+        workspace.config(&(provider + &cases("t_thing", &["a"], "")));
+        let mut record = workspace.program(TERRASHIM);
+        record.args(["record", "--provider", "plugins/t", "--out", "run.jsonl", "--"]);
+        Run::of(record.arg(&workspace.engine.0).args(["apply", "-auto-approve"])).fails_with(&[]);
+        let recording = workspace.read("run.jsonl");
+        let login = BASE64_STANDARD.encode(format!("ann:{TOKEN}"));
+        assert!(recording.contains("POST /a answered 401"), "{recording}");
+        assert!(!recording.contains("s3cret") && !recording.contains(&login), "{recording}");
     });
 }
 

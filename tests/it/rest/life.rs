@@ -106,7 +106,7 @@ fn an_import_takes_the_attributes_of_the_path_and_sends_no_update() {
         mock.put(&format!("/orgs/acme/labels/{FIRST_ID}"), label);
         mock.put("/repos/a%2Fb", json!({"key": "a/b", "has_wiki": true}));
         workspace.config(&format!(
-            "import {{\nto = t_label.a\nid = \"acme/{FIRST_ID}\"\nprovider = t\n}}\n\
+            "import {{\nto = t_label.a\nid = \"acme/{FIRST_ID}\"\n}}\n\
              import {{\nto = t_repo.a\nid = \"a/b\"\n}}\n\
              resource \"t_repo\" \"a\" {{\nkey = \"a/b\"\nowner = \"ann\"\n}}"
         ));

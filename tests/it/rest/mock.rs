@@ -55,6 +55,7 @@ pub struct Reply {
     body: String,
     /// A length that the body doesn't reach before the connection is closed.
     claimed_length: Option<usize>,
+    is_withheld: bool,
 }
 
 pub fn reply(status: u16, body: Value) -> Reply {
@@ -67,6 +68,11 @@ pub fn text(status: u16, body: &str) -> Reply {
 
 pub fn hang_up() -> Reply {
     Reply::default()
+}
+
+/// No answer, for as long as the client waits.
+pub fn silence() -> Reply {
+    Reply { is_withheld: true, ..Reply::default() }
 }
 
 impl Reply {
@@ -242,7 +248,10 @@ fn attend(stream: impl Read + Write, connection: usize, state: &Mutex<State>) ->
             let scripted = behaviour.as_mut().and_then(|behaviour| behaviour(&request, store));
             scripted.unwrap_or_else(|| store.serve(&request))
         };
-        let Reply { status: status @ 1.., headers, body, claimed_length } = reply else {
+        if reply.is_withheld {
+            _ = stream.fill_buf();
+        }
+        let Reply { status: status @ 1.., headers, body, claimed_length, .. } = reply else {
             return None;
         };
         let length = claimed_length.unwrap_or(body.len());

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use super::{
     against_mock, case_of, cases,
-    mock::{Mock, hang_up, reply, text},
+    mock::{Mock, hang_up, reply, silence, text},
     stored, things, workspace,
 };
 use crate::support::{Run, any_engine};
@@ -30,6 +30,7 @@ fn a_mutation_is_sent_again_only_when_nothing_was_changed() {
             ("broken", _) => Some(text(500, "stack trace")),
             ("unavailable", _) => Some(text(503, "").header("Retry-After", "0")),
             ("dropped", _) => Some(hang_up()),
+            ("hung", _) => Some(silence()),
             ("cut_off", _) => Some(text(201, "{\"id\":").claiming(100)),
             ("moved", _) => Some(text(307, "").header("Location", "/elsewhere")),
             ("refused", _) => Some(reply(422, json!({"message": "note is too dull"}))),
@@ -38,12 +39,13 @@ fn a_mutation_is_sent_again_only_when_nothing_was_changed() {
         let once = ["broken", "unavailable", "dropped", "cut_off", "moved", "refused"];
         let config = cases("t_thing", &once, "")
             + &cases("t_thing", &["busy", "locked"], "")
-            + &cases("t_thing", &["always_busy"], "timeouts { create = \"3s\" }");
+            + &cases("t_thing", &["always_busy", "hung"], "timeouts { create = \"3s\" }");
         let run = workspace.config(&config).try_apply().fails_with(&[
             "POST /broken answered 500 Internal Server Error",
             "stack trace",
             "POST /unavailable answered 503",
             "POST /dropped got no answer",
+            "POST /hung got no answer",
             "POST /cut_off answered 201 Created, but its body can't be read",
             "POST /moved answered 307",
             "POST /refused answered 422 Unprocessable Entity",
@@ -53,8 +55,8 @@ fn a_mutation_is_sent_again_only_when_nothing_was_changed() {
             "slow down",
             "Its deadline of 3s passed",
         ]);
-        assert_eq!(run.text().matches("The object may exist").count(), 4, "{}", run.stderr);
-        for case in once {
+        assert_eq!(run.text().matches("The object may exist").count(), 5, "{}", run.stderr);
+        for case in once.iter().chain(&["hung"]) {
             assert_eq!(mock.lines(case), [format!("POST /{case}")]);
         }
         assert_eq!(mock.lines("elsewhere"), [""; 0]);
