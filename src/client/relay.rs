@@ -2,7 +2,6 @@
 
 use std::{
     convert::Infallible,
-    env,
     sync::Arc,
     task::{Context as TaskContext, Poll},
     time::Duration,
@@ -19,7 +18,7 @@ use super::raw::{Raw, Replies, STREAM_STDIO};
 use crate::{
     protocol::{
         budget::Budget,
-        handshake::REATTACH,
+        handshake::{REATTACH, attached_by_user},
         http2,
         net::{Listener, Stream},
     },
@@ -50,14 +49,6 @@ pub struct Relay {
     entries: serde_json::Map<String, serde_json::Value>,
     tasks: TaskTracker,
     closing: CancellationToken,
-}
-
-/// The providers that the user has attached, by the addresses in [`REATTACH`].
-pub fn attached_by_user() -> Result<serde_json::Map<String, serde_json::Value>> {
-    let given = env::var(REATTACH).ok().filter(|given| !given.is_empty());
-    serde_json::from_str(given.as_deref().unwrap_or("{}")).map_err(|error| {
-        anyhow::anyhow!("{REATTACH} is not a JSON object ({error}); mend or unset it")
-    })
 }
 
 impl Relay {

@@ -23,9 +23,10 @@ use crate::{
 
 const FILE_NAME: &str = "overlay.hcl";
 const VARIABLE: &str = "TERRASHIM_OVERLAY";
+const FORMAT: u64 = 1;
 
 pub const KEYS: &[&str] = &["custom_type", "normalize", "key", "ignore_added"];
-const FILE: Grammar = Grammar { is_named: false, keys: &[], blocks: &["overlay"] };
+const FILE: Grammar = Grammar { is_named: false, keys: &[&["format"]], blocks: &["overlay"] };
 const OVERLAY: Grammar = Grammar { is_named: true, keys: &[&["versions"]], blocks: &["resource"] };
 const RESOURCE: Grammar = Grammar { is_named: true, keys: &[], blocks: &["attribute"] };
 const ATTRIBUTE: Grammar = Grammar { is_named: true, keys: &[KEYS], blocks: &[] };
@@ -49,6 +50,15 @@ pub struct Rules {
 
 fn label(node: &Node) -> &str {
     node.labels.first().map_or("", Text::as_str)
+}
+
+fn check_format(expr: &Expr) -> Result<(), ManifestError> {
+    match expr.count()? {
+        FORMAT => Ok(()),
+        _ => {
+            Err(expr.problem(format!("this terrashim reads only format {FORMAT}; use a newer one")))
+        }
+    }
 }
 
 fn constraint(expr: &Expr) -> Result<Constraint, ManifestError> {
@@ -75,6 +85,7 @@ impl Overlays {
         for source in &sources {
             let parsed = parse_file(source, ".", std::convert::identity, |top| {
                 reader.open(&top, &FILE);
+                reader.get(&top, "format", check_format);
                 blocks.extend(top.blocks.into_iter().filter(|block| block.keyword == "overlay"));
             });
             reader.problems.extend(parsed.err());

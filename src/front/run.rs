@@ -25,12 +25,10 @@ use super::{
     usage::Usage,
 };
 use crate::{
-    client::{
-        logs,
-        relay::{Relay, attached_by_user},
-    },
+    client::{logs, relay::Relay},
     harness::block_on,
     project::{exit_code, overridden_providers, wait_for},
+    protocol::handshake::attached_by_user,
     server::Interrupts,
 };
 

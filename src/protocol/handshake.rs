@@ -31,12 +31,16 @@ impl Address {
 
     /// The value of [`REATTACH`] for an engine that this process runs, with `source` at this address.
     pub fn attach_too(&self, source: &str, protocol: u32) -> Result<String, InvalidReattach> {
-        let given = std::env::var(REATTACH).ok().filter(|given| !given.is_empty());
-        let mut attached: serde_json::Map<_, _> =
-            serde_json::from_str(given.as_deref().unwrap_or("{}")).map_err(InvalidReattach)?;
+        let mut attached = attached_by_user()?;
         attached.insert(source.into(), self.reattach_entry(protocol, std::process::id()));
         Ok(serde_json::Value::from(attached).to_string())
     }
+}
+
+/// The entries that the user has put in [`REATTACH`], by their providers' addresses.
+pub fn attached_by_user() -> Result<serde_json::Map<String, serde_json::Value>, InvalidReattach> {
+    let given = std::env::var(REATTACH).ok().filter(|given| !given.is_empty());
+    serde_json::from_str(given.as_deref().unwrap_or("{}")).map_err(InvalidReattach)
 }
 
 /// The user's own value of [`REATTACH`] can't be added to.

@@ -88,6 +88,7 @@ const RESPELLS_ON_READ: &str = r##"
         }}"##;
 
 const RULES: &str = r##"
+    format = 1
     overlay "example.com/test/t" {
       versions = "~> 0.1"
       resource "t_server" {
@@ -204,6 +205,7 @@ fn a_wrong_overlay_is_refused_at_its_line_before_the_engine_starts() {
         let json = "attribute \"note\" { custom_type = json }";
         for (overlay, line, remedy) in [
             ("\noverlay 'test/t' {}".into(), 2, "straight double quotes"),
+            ("format = 2".into(), 1, "reads only format 1"),
             ("overlays \"test/t\" {}".into(), 1, "did you mean overlay?"),
             ("overlay \"t\" {}".into(), 1, "write it like \"hashicorp/aws\""),
             ("overlay \"tset/t\" {}".into(), 1, "did you mean test/t?"),
