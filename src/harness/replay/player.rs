@@ -6,15 +6,15 @@ use std::{
 };
 
 use anyhow::{Context, Error, Result, anyhow};
-use bytes::Bytes;
-use futures_util::StreamExt;
 
 use super::{
-    Replay, Report,
     bindings::{AttributeRef, Binding, Bindings},
+    calls::{call, without_private},
     compare::{Comparer, Difference},
     ignore::Ignored,
     objects::{Live, Move, Objects},
+    options::Replay,
+    report::{Report, show},
     verdict::{check, diagnostics},
 };
 use crate::{
@@ -28,7 +28,7 @@ use crate::{
         fields::{field, with_field},
         provider_path::ProviderPath,
         recording::{
-            format::{Outline, RecordedCall, Recording, grpc_error},
+            format::{Outline, RecordedCall, Recording},
             marks::with_shape,
             subject::{Part, Subject},
         },
@@ -374,35 +374,6 @@ impl Player<'_> {
     }
 }
 
-/// Makes the call, and takes as many replies as the engine did.
-async fn call(
-    plugin: &Plugin,
-    subject: &Subject,
-    recorded: &RecordedCall,
-    request: Value,
-) -> Result<RecordedCall> {
-    let bytes: Bytes = subject.encode_request(&request)?;
-    let wanted = if recorded.is_cancelled && recorded.method.is_stream() {
-        recorded.replies.len()
-    } else {
-        usize::MAX
-    };
-    let outcomes = match plugin.stream(recorded.method.name(), bytes).await {
-        Ok(replies) => replies.take(wanted).collect().await,
-        Err(status) => vec![Err(status)],
-    };
-    let error = outcomes.iter().find_map(|outcome| outcome.as_ref().err()).map(grpc_error);
-    let replies = outcomes.into_iter().flatten().map(|reply| subject.decode_reply(reply)).collect();
-    Ok(RecordedCall { request, replies, error, ..recorded.clone() })
-}
-
-/// A recording only names private data.
-fn without_private(subject: &Subject, request: &Value) -> Result<Value> {
-    subject.map(&subject.method.request(), request, &mut |_, part, value| {
-        Ok(if matches!(part, Part::Private) { Value::string("") } else { value.clone() })
-    })
-}
-
 fn note_strings(value: &Value, strings: &mut HashSet<Text>) {
     match value.bare() {
         Value::String(text) => _ = strings.insert(text.clone()),
@@ -410,30 +381,4 @@ fn note_strings(value: &Value, strings: &mut HashSet<Text>) {
         _ => {}
     }
     value.children().iter().for_each(|child| note_strings(child, strings));
-}
-
-/// Both values, with no secret in them.
-fn show(difference: &Difference, secrets: &Secrets) -> [String; 2] {
-    let is_diagnostics = matches!(difference.path.to_string().as_str(), "errors" | "diagnostics");
-    let is_retyped = difference.recorded.bare() == difference.live.bare();
-    [&difference.recorded, &difference.live].map(|value| {
-        let text = match value {
-            _ if difference.is_secret && !value.is_null() && !value.is_unknown() => {
-                "(sensitive value)".into()
-            }
-            Value::Dynamic(typed) if is_retyped || typed.1.items().is_some() => {
-                format!("{value} as {}", typed.0)
-            }
-            Value::List(lines) if is_diagnostics => {
-                let lines: Vec<&str> = lines.iter().filter_map(Value::as_str).collect();
-                if lines.is_empty() {
-                    "none".into()
-                } else {
-                    lines.join("\n").replace('\n', "\n            ")
-                }
-            }
-            _ => value.to_string(),
-        };
-        secrets.scrub(&text).into_owned()
-    })
 }

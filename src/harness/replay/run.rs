@@ -1,0 +1,63 @@
+//! Reads the recording, finds the provider, and plays the one against the other.
+
+use std::{fs::File, io::Read, path::Path};
+
+use anyhow::{Context, Result, anyhow, bail};
+
+use super::{options::Replay, player, report::Report};
+use crate::{
+    harness::{
+        error::Error,
+        provider_path::ProviderPath,
+        recording::format::{MAX_BYTES, Recording},
+        runtime::block_on,
+    },
+    server::Interrupts,
+};
+
+impl Replay {
+    /// Plays every call. The error lists each mismatch with its call, its path and both values.
+    ///
+    /// It blocks, and may be called with or without an async runtime.
+    pub fn run(&self) -> Result<Report, Error> {
+        block_on(async || self.play(self.target()?, &Interrupts::default()).await)
+            .map_err(Error::with_causes)
+    }
+
+    fn target(&self) -> Result<ProviderPath> {
+        let mut target = ProviderPath::new(&self.provider)?;
+        if target.folder().is_some() && self.working_folder.is_some() {
+            bail!(
+                "a manifest is served in this process, and can't have its own current_dir; \
+                 tell it where to work with a setting"
+            );
+        }
+        (target.in_process, target.working_folder) = (true, self.working_folder.clone());
+        Ok(target)
+    }
+
+    /// Plays every call against `target`, or those before an interrupt.
+    pub(crate) async fn play(
+        &self,
+        target: ProviderPath,
+        interrupts: &Interrupts,
+    ) -> Result<Report> {
+        let recording = read(&self.recording).context(self.recording.display().to_string())?;
+        player::play(self, &recording, target, interrupts).await
+    }
+}
+
+fn read(path: &Path) -> Result<Recording> {
+    let too_large = anyhow!("a recording may be 1 GiB at most; record a smaller run");
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    if file.metadata()?.len() > MAX_BYTES
+        || file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES
+    {
+        return Err(too_large);
+    }
+    let recording = Recording::read(&bytes)?;
+    if recording.calls.is_empty() {
+        bail!("it holds no calls; record again");
+    }
+    Ok(recording)
+}
