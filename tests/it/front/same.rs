@@ -5,7 +5,7 @@ use std::{fs, io::Write, process::Stdio};
 use serde_json::Value;
 
 use super::{Site, THING};
-use crate::support::{Plan, Run, engines};
+use crate::support::{Plan, Run, engines, tool};
 
 /// The provider `t`, with a schema that is large enough to be cut.
 fn large_schema() -> String {
@@ -179,5 +179,19 @@ fn the_link_name_minds_chdir_the_data_folder_workspaces_and_the_prompt() {
         let planned = run(&["plan", "-detailed-exitcode", state], "");
         assert_eq!(planned.says(&["serving whole schemas", "1 to destroy"]).code, Some(2));
         site.front_with(&["--full-schema"], &["validate"]).succeeds().never_says(&["serving"]);
+    }
+}
+
+/// It must be asked for its schema in each process, has no identities, and breaks the engine's rules.
+#[test]
+fn full_a_provider_on_the_older_sdk_keeps_its_private_data() {
+    let run = format!("exec '{}'", tool("terraform-provider-random-sdk").display());
+    for engine in engines() {
+        let site = Site::new(engine).with_script("hashicorp/random", "3.1.0", &run);
+        site.config("resource \"random_string\" \"one\" { length = 8 }").init();
+        site.front(&["apply", "-auto-approve"]).succeeds();
+        let private = site.instance("random_string.one")["private"].clone();
+        assert!(private.as_str().is_some_and(|private| private.len() > "bnVsbA==".len()));
+        site.front(&["plan", "-detailed-exitcode"]).succeeds();
     }
 }
