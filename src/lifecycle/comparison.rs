@@ -78,6 +78,17 @@ pub(super) fn is_empty(value: &Value) -> bool {
     value.is_absent() || is_zero(value.bare()) || has_no_members
 }
 
+/// Whether an attribute's `value` is empty in some spelling, as `"0s"` is for a duration.
+pub(super) fn means_empty(cursor: SchemaCursor, value: &Value) -> bool {
+    let is_other_spelling = || {
+        let (zero, canonical) =
+            (cursor.attribute.zero(), |leaf| Comparison::SAME.canonical(cursor, leaf));
+        *value == zero || canonical(value).is_some_and(|own| Some(own) == canonical(&zero))
+    };
+    let has_spellings = cursor.attribute.contains(Contains::SEMANTIC_EQUALITY | Contains::RETYPED);
+    is_empty(value) || (has_spellings && matches!(value, Value::String(_)) && is_other_spelling())
+}
+
 impl Comparison {
     /// Two configured values.
     pub const SAME: Comparison = Comparison {
@@ -123,9 +134,9 @@ impl Comparison {
         }
     }
 
-    /// Whether `value` is empty, or left out of an answer.
-    pub fn counts_as_empty(self, value: &Value) -> bool {
-        is_empty(value) || (self.left_is_answer && value.is_unknown())
+    /// Whether an attribute's `value` means that it is empty, or is left out of an answer.
+    pub fn counts_as_empty(self, cursor: SchemaCursor, value: &Value) -> bool {
+        means_empty(cursor, value) || (self.left_is_answer && value.is_unknown())
     }
 
     /// What the left may have beyond the right, at `cursor`.
@@ -245,7 +256,7 @@ impl Comparison {
             || (cursor.is_whole() && self.passes_over(cursor.attribute));
         if is_left_out
             || value.is_absent()
-            || (self.empty_is_null && cursor.is_whole() && self.counts_as_empty(value))
+            || (self.empty_is_null && cursor.is_whole() && self.counts_as_empty(cursor, value))
         {
             return 0;
         }

@@ -2,7 +2,7 @@
 
 use super::{
     added,
-    comparison::{Comparison, is_empty, is_zero},
+    comparison::{Comparison, is_zero, means_empty},
     cursor::SchemaCursor,
     dynamic, pairing,
 };
@@ -17,7 +17,9 @@ impl Comparison {
             && (self.passes_over(cursor.attribute)
                 || self.matches_any(cursor.attribute, left, true)
                 || self.matches_any(cursor.attribute, right, false)
-                || (self.empty_is_null && self.counts_as_empty(left) && is_empty(right)))
+                || (self.empty_is_null
+                    && self.counts_as_empty(cursor, left)
+                    && means_empty(cursor, right)))
         {
             return true;
         }

@@ -2,7 +2,7 @@
 
 use super::{
     added,
-    comparison::is_empty,
+    comparison::means_empty,
     cursor::SchemaCursor,
     reconcile::{AnswerSource, Reconciler},
 };
@@ -47,7 +47,10 @@ impl Reconciler {
         // What nobody can leave unset has no reason to be null, where the remote has a value.
         let fills_null = is_chosen && is_spelled_out && self.is_read() && base.is_null();
         let is_of_stub = self.source == AnswerSource::FirstRead && answer.is_unknown();
-        if !is_first && !fills_null && (is_empty(base) || is_of_stub) {
+        if !is_first
+            && !fills_null
+            && (means_empty(SchemaCursor::of(attribute), base) || is_of_stub)
+        {
             return base.clone();
         }
         let is_never_null = match is_chosen {

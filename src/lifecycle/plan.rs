@@ -161,9 +161,10 @@ fn plan_attribute(attribute: &Attribute, config: &Value, stored: Prior) -> Value
     }
     // With `ignore_changes`, the engine puts stored values where users can write none.
     if (config.is_null() || !attribute.is_settable()) && attribute.is_handler_computed() {
-        let kept = stored
-            .matched
-            .filter(|prior| attribute.stable && !(attribute.not_null && prior.is_null()));
+        // An import leaves an unreadable value null, and no update brings it.
+        let lacks_value =
+            |prior: &Value| attribute.not_null && prior.is_null() && !attribute.is_unreadable();
+        let kept = stored.matched.filter(|prior| attribute.stable && !lacks_value(prior));
         return kept.cloned().unwrap_or_else(|| unknown_for(attribute));
     }
     if config.is_null()

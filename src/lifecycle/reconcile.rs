@@ -1,7 +1,7 @@
 //! Lays a handler's answer over the plan or the prior state.
 
 use super::{
-    comparison::{Comparison, is_empty},
+    comparison::{Comparison, means_empty},
     cursor::SchemaCursor,
     dynamic, pairing, rounding,
 };
@@ -178,7 +178,8 @@ impl Reconciler {
         let inner = Reconciler { is_frozen, ..self.inside(attribute) };
         let value = if attribute.is_unreadable() && self.source != AnswerSource::Handler {
             inner.unreadable(cursor, answer, base)
-        } else if self.omits_empty && (is_empty(answer) || (answer.is_unknown() && inner.clears()))
+        } else if self.omits_empty
+            && (means_empty(cursor, answer) || (answer.is_unknown() && inner.clears()))
         {
             inner.empty(attribute, answer, base)
         } else {

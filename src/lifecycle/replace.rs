@@ -138,8 +138,8 @@ fn replaces(
     if removed.clone().any(|index| was_set(cursor.child(index), &priors[index], comparison)) {
         return Ok(true);
     }
-    // With no key, an element that changed looks like one that went and one that came.
-    let may_succeed = config.items().is_some() && cursor.key().is_empty();
+    // In a list with no key, an element that changed looks like one that went and one that came.
+    let may_succeed = config.items().is_some() && cursor.is_positional();
     for (index, element) in configs.iter().enumerate() {
         let child = cursor.child(index);
         if matches[index].is_none() && sets_any(child, element, comparison.empty_is_null) {

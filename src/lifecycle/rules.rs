@@ -231,7 +231,11 @@ impl Faults {
     }
 
     fn not_null(&mut self, cursor: SchemaCursor, value: &Value, at: &PathRef) {
-        if cursor.is_whole() && cursor.attribute.not_null && value.is_null() {
+        if cursor.is_whole()
+            && cursor.attribute.not_null
+            && value.is_null()
+            && !cursor.attribute.is_unreadable()
+        {
             let problem = "this is not_null, but the answer leaves it null; give it a value, or remove not_null";
             self.note(ValueError::new(at, problem));
         } else if cursor.shape.contains(Contains::NOT_NULL) {

@@ -1,6 +1,6 @@
 //! Judges the strings, numbers and bools of an attribute.
 
-use super::{Attribute, FormulaError, Shape};
+use super::{Attribute, CustomType, FormulaError, Shape};
 use crate::{
     coerce::{Constraint, Rules, canonical_number, convert},
     value::{PathRef, Value, ValueError, json},
@@ -54,9 +54,12 @@ impl Attribute {
 
     /// Its `""`, `0`, `false` or empty collection, or null if it can have none.
     pub fn zero(&self) -> Value {
+        let is_number = self.options().handler_type.is_some()
+            || self.custom_type() == Some(CustomType::Duration);
         let zero = match &self.shape {
             Shape::Bool => Value::Bool(false),
             Shape::Number(_) => Value::from(0),
+            Shape::String if is_number => Value::string("0"),
             Shape::String => Value::string(""),
             other => other.empty(),
         };

@@ -96,7 +96,7 @@ fn plans_with_every_key_at_once() {
     });
     everywhere(&schema, |all| {
         first(all);
-        all.config_with(settings, "size = 5\nslug = \"b\"");
+        all.config_with(settings, "size = 5\nslug = \"a\"");
         all.workspace.run(&["plan"]).succeeds().says(&["14 to add, 0 to change, 14 to destroy"]);
         all.config_with(settings, "size = 100\nslug = \"a\"")
             .refuses(&["validate"], &["That is too large."]);

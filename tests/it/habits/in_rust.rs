@@ -231,3 +231,29 @@ fn a_large_set_whose_elements_differ_only_in_what_grows_is_paired() {
     *service.stored.lock().unwrap() = Dynamic::from_json(&drifted).unwrap();
     assert_eq!(object.plan(&config).unwrap(), Change::Update);
 }
+
+#[test]
+fn a_zero_in_any_spelling_is_empty_and_an_imported_token_stays_null() -> Result<()> {
+    #[derive(Model)]
+    #[tf(omits_empty)]
+    struct Lease {
+        #[tf(stable)]
+        id: Computed<String>,
+        #[tf(unreadable)]
+        token: Computed<String>,
+        #[tf(custom_type = duration)]
+        ttl: Option<String>,
+        #[tf(custom_type = duration)]
+        grace: Option<String>,
+    }
+    let (tester, _) = Service::start(Lease::schema(), |lease| {
+        *lease = Dynamic::from_json(r#"{"id": "1", "token": "shown", "grace": 0}"#).unwrap();
+    });
+    let mut lease = tester.resource::<Dynamic>("t_x");
+    let made = lease.apply(r#"{"ttl": "0s"}"#)?.to_json();
+    assert_eq!(made, r#"{"grace":null,"id":"1","token":"shown","ttl":"0s"}"#);
+    lease.import("1")?;
+    let updated = lease.apply(r#"{"grace": "0h"}"#)?.to_json();
+    assert_eq!(updated, r#"{"grace":"0h","id":"1","token":null,"ttl":null}"#);
+    Ok(())
+}
