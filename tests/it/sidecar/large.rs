@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 use super::running::{Sidecar, THING, things};
 use crate::support::{TERRASHIM, Workspace, on_any_engine};
 
-/// A sidecar that logs all, and dies if it takes `mebibytes` of memory.
-fn capped(workspace: &Workspace, mebibytes: usize) -> Sidecar {
+/// A sidecar that logs all, and dies if it takes a gigabyte of memory, touched or not.
+fn capped(workspace: &Workspace) -> Sidecar {
     let mut shell = workspace.program("sh");
-    let script = format!("ulimit -d {} && exec \"$@\"", mebibytes << 10);
-    shell.args(["-c", &script, "sh", TERRASHIM, "serve", "--provider", "plugins/t"]);
+    let script = "ulimit -d 1048576 && exec \"$@\"";
+    shell.args(["-c", script, "sh", TERRASHIM, "serve", "--provider", "plugins/t"]);
     shell.args(["--listen", "unix:sock"]).env("TF_LOG", "debug").env("TOKIO_WORKER_THREADS", "2");
     let sidecar = Sidecar::of(&mut shell);
     sidecar.attach(workspace);
@@ -31,8 +31,13 @@ fn a_large_secret_is_masked_in_little_memory() {
         );
         workspace
             .config("resource \"t_thing\" \"a\" {\nname = \"a\"\npassword = file(\"secret\")\n}");
-        let sidecar = capped(workspace, 350);
+        let sidecar = capped(workspace);
         workspace.apply();
+        if cfg!(target_os = "linux") {
+            let status = workspace.read(&format!("/proc/{}/status", sidecar.process.pid()));
+            let peak = status.split("VmHWM:").nth(1).unwrap().split_whitespace().next().unwrap();
+            assert!(peak.parse::<usize>().unwrap() < 250 << 10, "it took {peak} KiB");
+        }
         sidecar.stop().says(&["near (sensitive)"]).never_says(&[&secret[6700..6720]]);
     });
 }
@@ -56,7 +61,7 @@ fn what_is_said_past_a_limit_is_left_out_and_the_object_is_stored() {
             "#,
         );
         let names = ["private", "error", "talker"];
-        let sidecar = capped(workspace, 500);
+        let sidecar = capped(workspace);
         workspace
             .config(&things(&names))
             .try_apply()
