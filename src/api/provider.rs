@@ -1,6 +1,6 @@
 //! The builder of a provider.
 
-use std::{fmt, process::ExitCode};
+use std::{fmt, process::ExitCode, sync::Arc};
 
 use crate::{
     handler::typed::{
@@ -74,6 +74,13 @@ impl Provider {
         self
     }
 
+    /// Publishes every `i64`, `u64` and numeric `id` as a string, for Pulumi, whose numbers are floats.
+    /// Handlers still get integers, and validators still hold. A function's numbers stay numbers.
+    pub fn integers_as_strings(mut self) -> Provider {
+        self.0.schema.integers_as_strings = true;
+        self
+    }
+
     /// The whole of `main`, which must not be `async`: this starts a tokio runtime of its own.
     ///
     /// Under an engine it serves the plugin protocol, and reports a faulty schema as a diagnostic.
@@ -85,10 +92,11 @@ impl Provider {
 
     /// The pipeline, or every fault in the declarations, one a line.
     pub(super) fn into_pipeline(self) -> Result<Pipeline, String> {
-        let Registry { schema, handler, mut faults } = self.0;
+        let Registry { mut schema, handler, mut faults } = self.0;
+        schema.retype_integers();
         faults.extend(schema.check().iter().map(ToString::to_string));
         match faults.is_empty() {
-            true => Ok(Pipeline::new(schema, Box::new(handler))),
+            true => Ok(Pipeline::new(schema, Arc::new(handler))),
             false => Err(faults.join("\n")),
         }
     }

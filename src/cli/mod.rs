@@ -18,7 +18,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use output::finish;
 
-use crate::{manifest::Manifest, server};
+use crate::server;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,8 +55,7 @@ enum Command {
 /// The whole `main` of the `terrashim` executable.
 pub fn main() -> ExitCode {
     if let Some(folder) = plugin::manifest_folder() {
-        let pipeline = Manifest::load(&folder).and_then(Manifest::into_pipeline);
-        return server::main(pipeline);
+        return server::main(plugin::pipeline(&folder));
     }
     if let Some(status) = front::run_as_link() {
         return status;

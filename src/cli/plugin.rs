@@ -6,10 +6,21 @@ use std::{
 };
 
 use crate::{
-    manifest::{FILE_NAME, FOLDER_VARIABLE, POINTER_NAME},
-    project::PLUGIN_PREFIX,
+    manifest::{FILE_NAME, FOLDER_VARIABLE, LoadError, Manifest, POINTER_NAME},
+    project::{PLUGIN_PREFIX, index},
     protocol::handshake::COOKIE,
+    provider::Pipeline,
 };
+
+/// The provider in `folder`. An engine, which starts it often, gets it from its index if it has one.
+pub fn pipeline(folder: &Path) -> Result<Pipeline, LoadError> {
+    let from_index = || {
+        let [started_as] = <[_; 1]>::try_from(Vec::from_iter(env::args_os())).ok()?;
+        let index = Path::new(&started_as).with_file_name(index::FILE_NAME);
+        index::pipeline(&index, folder).ok()
+    };
+    from_index().map_or_else(|| Manifest::load(folder)?.into_pipeline(), Ok)
+}
 
 /// The folder of the manifest to serve, unless this process is the command line.
 pub fn manifest_folder() -> Option<PathBuf> {

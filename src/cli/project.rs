@@ -140,8 +140,7 @@ impl Command {
                 types(&location, lang, only_check)
             }
             Command::Run { location, command } => {
-                let run = |provider| project::run(&provider, command[0].as_ref(), &command[1..]);
-                match location.load().and_then(run) {
+                match project::run(&location.provider, command[0].as_ref(), &command[1..]) {
                     Ok(status) => return status.into(),
                     Err(error) => Err(error),
                 }

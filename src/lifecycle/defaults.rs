@@ -115,6 +115,13 @@ pub fn normalize_state(block: &Block, object: &Value) -> Value {
     })
 }
 
+/// The object with each null block as Terraform sends one that was left out.
+pub fn fill_absent_blocks(block: &Block, object: &Value) -> Value {
+    rewrite_object(block, object, Contains::BLOCK, &|attribute, value| {
+        (attribute.is_block() && value.is_null()).then(|| attribute.absent())
+    })
+}
+
 /// The values that `config` gives write-only attributes.
 pub fn write_only_values(block: &Block, config: &Value) -> Vec<Value> {
     let is_write_only = |attribute: &Attribute| attribute.write_only;

@@ -36,7 +36,8 @@ pub use advice::{Advice, Habit, advise};
 pub use configured::keep_configured;
 pub use cursor::SchemaCursor;
 pub use defaults::{
-    fill_defaults, fill_provider_defaults, normalize_state, values_of, write_only_values,
+    fill_absent_blocks, fill_defaults, fill_provider_defaults, normalize_state, values_of,
+    write_only_values,
 };
 pub use generated_config::config_for;
 pub use kept_plan::keep_plan;

@@ -1,9 +1,16 @@
 //! What a manifest holds once it has been read.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use super::{backend::Backend, load_error::LoadError, routes::Routes};
-use crate::{provider::Pipeline, schema::ProviderSchema};
+use super::{
+    backend::Backend,
+    load_error::LoadError,
+    routes::{Routes, Started},
+};
+use crate::{handler::Handler, provider::Pipeline, schema::ProviderSchema};
 
 /// A manifest with no faults.
 #[derive(Debug, Default)]
@@ -33,7 +40,16 @@ impl Manifest {
 
     /// The provider, ready to serve. Its handler starts with the first call that needs it.
     pub fn into_pipeline(self) -> Result<Pipeline, LoadError> {
-        let handler = self.routes.into_handler(self.backend, &self.schema)?;
-        Ok(Pipeline::new(self.schema, handler))
+        let (schema, handler) = self.into_parts(&mut Started::default())?;
+        Ok(Pipeline::new(schema, handler))
+    }
+
+    /// What it declares, and what serves that. It shares the handlers that are in `started`.
+    pub fn into_parts(
+        self,
+        started: &mut Started,
+    ) -> Result<(ProviderSchema, Arc<dyn Handler>), LoadError> {
+        let handler = self.routes.into_handler(self.backend, &self.schema, started)?;
+        Ok((self.schema, handler))
     }
 }

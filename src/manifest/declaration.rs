@@ -24,7 +24,7 @@ const FILE: Grammar = Grammar {
 };
 const PROVIDER: Grammar = Grammar {
     is_named: true,
-    keys: &[&["source", "version", "files", "hooks"], PROSE, GROUPS],
+    keys: &[&["source", "version", "files", "hooks", "integers_as_strings"], PROSE, GROUPS],
     blocks: &["handler", "api", "provider_meta", "attribute", "block", "validation"],
 };
 const META: Grammar = Grammar { is_named: false, keys: &[PROSE, GROUPS], blocks: MEMBERS };
@@ -197,6 +197,7 @@ impl Reader {
         schema.source = self.require(node, source, Expr::string).unwrap_or_default();
         let version = ("version", "\"0.1.0\"");
         schema.version = self.require(node, version, Expr::string).unwrap_or_default();
+        schema.integers_as_strings = self.or_default(node, "integers_as_strings", Expr::flag);
         schema.settings = self.schema(node);
         schema.meta = self.only(node, "provider_meta").map(|meta| {
             self.open(meta, &META);

@@ -4,12 +4,13 @@
 //! each block into a part of the schema, and goes on after a fault so that all are reported at once.
 //! `locate` finds the lines of the faults that only the whole schema shows. `rest` reads an API's
 //! requests, and `routes` joins each type to its back end.
-//! `overrides` merges `override.hcl` over the other files.
+//! `overrides` merges `override.hcl` over the other files, and `excerpt` cuts a manifest up by type.
 
 mod attribute;
 mod backend;
 mod contents;
 mod declaration;
+mod excerpt;
 mod habits;
 mod literal;
 mod load_error;
@@ -27,10 +28,12 @@ use std::path::Path;
 
 pub use contents::Manifest;
 use declaration::{Declarations, Draft};
+pub use excerpt::{Excerpt, Excerpts};
 pub use load_error::LoadError;
 use overrides::Files;
 pub use overrides::OVERRIDE_FILE;
 pub use reader::{Grammar, Reader};
+pub use routes::Started;
 pub use source::{FILE_NAME, is_part};
 use source::{ManifestError, Source};
 
@@ -44,17 +47,26 @@ pub const POINTER_NAME: &str = "provider.path";
 impl Manifest {
     /// Reads and checks the manifest in `folder`. The error shows every fault at its line.
     pub fn load(folder: &Path) -> Result<Manifest, LoadError> {
+        Manifest::of_files(folder, Files::read(folder)?)
+    }
+
+    /// Reads only `excerpts` of the manifest in `folder`.
+    pub fn from_excerpts(folder: &Path, excerpts: Vec<Excerpt>) -> Result<Manifest, LoadError> {
+        Manifest::of_files(folder, Excerpt::files(folder, excerpts))
+    }
+
+    fn of_files(folder: &Path, files: Files) -> Result<Manifest, LoadError> {
         let absolute = std::path::absolute(folder)
             .map_err(|error| LoadError::Unreadable(folder.display().to_string(), error))?;
         let manifest = Manifest { folder: absolute.components().collect(), ..Manifest::default() };
-        read(Files::read(folder)?, Draft { manifest, needs_handler: true, ..Draft::default() })
+        read(files, Draft { manifest, needs_handler: true, ..Draft::default() })
     }
 }
 
 /// Reads and checks manifest text that need have no `handler` block.
 pub fn parse_schema(text: &str) -> Result<ProviderSchema, LoadError> {
     let source = Source::new(FILE_NAME.into(), text.into());
-    read(Files::of_text(source), Draft::default()).map(|manifest| manifest.schema)
+    read(Files::new(vec![source], Vec::new()), Draft::default()).map(|manifest| manifest.schema)
 }
 
 /// Reads a type expression.
@@ -74,6 +86,7 @@ fn read(files: Files, mut draft: Draft) -> Result<Manifest, LoadError> {
             reader.refuse(at, "this stands for a Rust provider's function; write an expression");
         }
     }
+    draft.manifest.schema.retype_integers();
     if is_whole && draft.has_provider {
         let routes = std::mem::take(&mut draft.routes);
         draft.manifest.routes = reader.routes(routes, &mut draft.manifest.schema);

@@ -16,23 +16,23 @@ pub const OVERRIDE_FILE: &str = "override.hcl";
 /// The files of a manifest, with the override last if there is one.
 pub struct Files {
     pub sources: Vec<Arc<Source>>,
-    has_override: bool,
+    /// How many of the last sources are the override's: the file, or excerpts of it.
+    overrides: usize,
 }
 
 impl Files {
-    pub fn of_text(source: Source) -> Files {
-        Files { sources: Source::in_sequence(vec![source]), has_override: false }
+    pub fn new(mut sources: Vec<Source>, overrides: Vec<Source>) -> Files {
+        let count = overrides.len();
+        sources.extend(overrides);
+        Files { sources: Source::in_sequence(sources), overrides: count }
     }
 
     /// Only a provider with an `api` block has an override. In any other folder, a file of that name
     /// belongs to something else.
     pub fn read(folder: &Path) -> Result<Files, LoadError> {
-        let (mut sources, path) = (Source::read_all(folder)?, folder.join(OVERRIDE_FILE));
+        let (sources, path) = (Source::read_all(folder)?, folder.join(OVERRIDE_FILE));
         let has_override = path.is_file() && sources.iter().any(declares_api);
-        if has_override {
-            sources.push(Source::read(&path)?);
-        }
-        Ok(Files { sources: Source::in_sequence(sources), has_override })
+        Ok(Files::new(sources, if has_override { vec![Source::read(&path)?] } else { Vec::new() }))
     }
 
     /// Has `read` read the top level in parts, and hands those to `take` in order. It gives the
@@ -43,15 +43,15 @@ impl Files {
         read: fn(Node) -> T,
         mut take: impl FnMut(T),
     ) -> Vec<ManifestError> {
-        let Some((last, generated)) = self.sources.split_last().filter(|_| self.has_override)
-        else {
+        let (generated, overrides) = self.sources.split_at(self.sources.len() - self.overrides);
+        if overrides.is_empty() {
             let faults =
                 self.sources.iter().map(|source| parse_file(source, module, read, &mut take));
             return faults.filter_map(Result::err).collect();
-        };
+        }
         let mut reader = Reader::default();
         let base = whole(generated, module, &mut reader);
-        let changes = whole(std::slice::from_ref(last), module, &mut reader);
+        let changes = whole(overrides, module, &mut reader);
         if let Some((mut base, changes)) = base.zip(changes).filter(|_| reader.problems.is_empty())
         {
             reader.merge(&mut base, changes);

@@ -100,29 +100,41 @@ impl Reader {
     }
 }
 
+/// The handlers that have been made. Equal `handler` blocks share one, and so its processes.
+#[derive(Default)]
+pub struct Started(Vec<(Backend, Arc<dyn Handler>)>);
+
+impl Started {
+    fn start(&mut self, backend: Backend) -> Arc<dyn Handler> {
+        if let Some((_, handler)) = self.0.iter().find(|(other, _)| *other == backend) {
+            return handler.clone();
+        }
+        let handler: Arc<dyn Handler> = backend.clone().into_handler().into();
+        self.0.push((backend, handler.clone()));
+        handler
+    }
+
+    /// Each of them, once.
+    pub fn handlers(&self) -> Vec<Arc<dyn Handler>> {
+        self.0.iter().map(|(_, handler)| handler.clone()).collect()
+    }
+}
+
 impl Routes {
-    /// What serves every call. Equal `handler` blocks share their processes.
+    /// What serves every call.
     pub(super) fn into_handler(
         self,
         shared: Option<Backend>,
         schema: &ProviderSchema,
-    ) -> Result<Box<dyn Handler>, LoadError> {
+        started: &mut Started,
+    ) -> Result<Arc<dyn Handler>, LoadError> {
+        let shared = shared.map(|backend| started.start(backend));
         if self.api.is_none() && self.handlers.is_empty() {
-            return shared.map(Backend::into_handler).ok_or(LoadError::NoHandler);
+            return shared.ok_or(LoadError::NoHandler);
         }
-        let mut started: Vec<(Backend, Arc<dyn Handler>)> = Vec::new();
-        let mut start = |backend: Backend| -> Arc<dyn Handler> {
-            if let Some((_, handler)) = started.iter().find(|(other, _)| *other == backend) {
-                return handler.clone();
-            }
-            let handler: Arc<dyn Handler> = backend.clone().into_handler().into();
-            started.push((backend, handler.clone()));
-            handler
-        };
-        let shared = shared.map(&mut start);
         let mut routes: BTreeMap<(Kind, Text), Route> = BTreeMap::new();
         for (key, backend) in self.handlers {
-            routes.entry(key).or_default().handler = Some(start(backend));
+            routes.entry(key).or_default().handler = Some(started.start(backend));
         }
         let mut readers = BTreeMap::new();
         for (key, declared) in &self.rest_types {
@@ -145,7 +157,7 @@ impl Routes {
         }
         let settings = schema.settings.block.clone();
         let rest = self.api.map(|api| Arc::new(Rest { api, settings, types, readers }) as _);
-        let all = started.into_iter().map(|(_, handler)| handler).chain(rest.clone()).collect();
-        Ok(Box::new(Router { shared, rest, routes, all }))
+        let all = started.handlers().into_iter().chain(rest.clone()).collect();
+        Ok(Arc::new(Router { shared, rest, routes, all }))
     }
 }

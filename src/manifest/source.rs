@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeSet,
     fs,
-    path::Path,
+    path::{Path, PathBuf},
     sync::{Arc, OnceLock},
 };
 
@@ -51,6 +51,8 @@ pub struct Source {
     pub text: String,
     /// The offset of its first byte. Offsets run on from file to file, so one also names its file.
     pub start: usize,
+    /// How many lines of the file come before `text`, where that is an excerpt.
+    pub lines_before: usize,
     line_starts: OnceLock<Vec<usize>>,
 }
 
@@ -101,7 +103,7 @@ impl Source {
     }
 
     fn line(&self, at: usize) -> usize {
-        self.line_starts().partition_point(|start| self.start + start <= at)
+        self.lines_before + self.line_starts().partition_point(|start| self.start + start <= at)
     }
 
     fn line_starts(&self) -> &[usize] {
@@ -113,7 +115,13 @@ impl Source {
 
     /// `provider.hcl`, then every `*.provider.hcl` in name order.
     pub fn read_all(folder: &Path) -> Result<Vec<Source>, LoadError> {
-        let mut sources = vec![Source::read(&folder.join(FILE_NAME))?];
+        let first = Source::read(&folder.join(FILE_NAME))?;
+        let parts = Source::parts(folder)?.into_iter().map(|part| Source::read(&part));
+        [Ok(first)].into_iter().chain(parts).collect()
+    }
+
+    /// The paths of those further files.
+    pub fn parts(folder: &Path) -> Result<Vec<PathBuf>, LoadError> {
         let unlisted = |error| LoadError::Unreadable(folder.display().to_string(), error);
         let mut parts = Vec::new();
         for entry in fs::read_dir(folder).map_err(unlisted)? {
@@ -123,14 +131,16 @@ impl Source {
             }
         }
         parts.sort();
-        for part in parts {
-            sources.push(Source::read(&part)?);
-        }
-        Ok(sources)
+        Ok(parts)
+    }
+
+    /// What errors call the file at `path`.
+    pub fn name_of(path: &Path) -> String {
+        path.strip_prefix(".").unwrap_or(path).display().to_string()
     }
 
     pub fn read(path: &Path) -> Result<Source, LoadError> {
-        let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
+        let name = Source::name_of(path);
         if fs::metadata(path).is_ok_and(|file| file.len() > MOST_BYTES) {
             return Err(LoadError::TooLarge(name));
         }
@@ -165,7 +175,9 @@ impl Source {
 
     /// The start of a line, with nothing in it that a terminal would act on.
     fn quote(&self, line: usize) -> String {
-        let text = self.text[self.line_starts()[line - 1]..].chars().take_while(|c| *c != '\n');
+        let text = self.text[self.line_starts()[line - self.lines_before - 1]..]
+            .chars()
+            .take_while(|c| *c != '\n');
         let visible = |c: char| if c.is_control() && c != '\t' { '\u{fffd}' } else { c };
         text.take(LONGEST_LINE_SHOWN).map(visible).collect()
     }

@@ -8,9 +8,10 @@ use std::{
 
 use anyhow::{Result, anyhow, bail};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use tempfile::NamedTempFile;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{address::PLUGIN_PREFIX, files::cannot, platform::Platform, provider::Provider};
+use super::{address::PLUGIN_PREFIX, files::cannot, index, platform::Platform, provider::Provider};
 use crate::manifest::{self, Manifest};
 
 /// Names that are never shipped: what engines write, in which users' values stand.
@@ -42,6 +43,8 @@ pub struct Contents {
     pub withheld: Vec<String>,
     /// The other files that `files` leaves out.
     pub unlisted: Vec<String>,
+    /// The index that `files` names, which lasts as long as this does.
+    index: Option<NamedTempFile>,
 }
 
 fn globs<'a>(patterns: impl Iterator<Item = &'a str>, any_case: bool) -> Result<GlobSet> {
@@ -70,10 +73,15 @@ impl Contents {
         let (schema, suffix) = (provider.schema(), platform.executable_suffix());
         let plugin = format!("{PLUGIN_PREFIX}{}_v{}{suffix}", schema.name, schema.version);
         let files = BTreeMap::from([(plugin.clone(), executable)]);
-        let mut contents = Contents { files, plugin, withheld: Vec::new(), unlisted: Vec::new() };
+        let mut contents =
+            Contents { files, plugin, withheld: Vec::new(), unlisted: Vec::new(), index: None };
         if let Provider::Folder(manifest) = provider {
             contents.add_folder(manifest)?;
             contents.require_handler(manifest)?;
+            contents.index = index::for_shipping(&manifest.folder)?;
+            if let Some(index) = &contents.index {
+                contents.files.insert(index::FILE_NAME.into(), index.path().into());
+            }
         }
         Ok(contents)
     }

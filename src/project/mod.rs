@@ -4,7 +4,7 @@
 //! `openapi` generates one from an API's document. A
 //! [`Provider`] is such a folder, or an executable, once it is loaded and checked. `run` puts it
 //! before an engine, `typings` renews its handler's types, `ship` installs or packs the files that
-//! `contents` chooses, and `docs` writes its registry pages.
+//! `contents` chooses, with an `index` if the manifest is large, and `docs` writes its registry pages.
 
 mod address;
 mod cli_config;
@@ -13,6 +13,7 @@ mod docs;
 mod example;
 mod files;
 mod import;
+pub mod index;
 pub mod openapi;
 mod platform;
 mod provider;

@@ -17,6 +17,7 @@ use super::{
     address::PLUGIN_PREFIX,
     cli_config::{self, CliConfig},
     files::cannot,
+    index,
     provider::Provider,
 };
 use crate::{
@@ -24,8 +25,12 @@ use crate::{
     protocol::{handshake::REATTACH, net::Address},
 };
 
-/// Runs `program`, and gives its exit status.
-pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Result<u8> {
+/// Runs `program` with the provider at `path`, and gives its exit status.
+pub fn run(path: &Path, program: &Path, arguments: &[OsString]) -> Result<u8> {
+    let (index, provider) = match index::in_cache(path) {
+        Some((index, without_types)) => (Some(index), Provider::Folder(without_types)),
+        None => (None, Provider::load(path)?),
+    };
     let mut scratch = tempfile::Builder::new();
     #[cfg(unix)]
     scratch.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
@@ -40,7 +45,10 @@ pub fn run(provider: &Provider, program: &Path, arguments: &[OsString]) -> Resul
         // OpenTofu's init looks for an overridden provider, but leaves an attached one alone.
         engine.env(REATTACH, Address::Unix(scratch.path().join("unused")).attach_too(source, 6)?);
     } else {
-        place_plugin(provider, scratch.path())?;
+        place_plugin(&provider, scratch.path())?;
+        if let Some(index) = index {
+            link(&index, &scratch.path().join(index::FILE_NAME))?;
+        }
         let config = CliConfig::of(program)?.with_override(source, scratch.path());
         let config_file = write_private(scratch.path(), &config);
         engine.env(cli_config::VARIABLE, config_file.map_err(cannot("write in", scratch.path()))?);
@@ -63,17 +71,21 @@ fn write_private(folder: &Path, text: &str) -> io::Result<PathBuf> {
 /// Puts the provider in `folder`, under the name that engines look for.
 fn place_plugin(provider: &Provider, folder: &Path) -> Result<()> {
     let name = format!("{PLUGIN_PREFIX}{}{}", provider.schema().name, env::consts::EXE_SUFFIX);
-    let (executable, plugin) = (provider.executable()?, folder.join(name));
-    #[cfg(unix)]
-    let placed = std::os::unix::fs::symlink(executable, &plugin);
-    #[cfg(not(unix))]
-    let placed = fs::copy(executable, &plugin).map(drop);
-    placed.map_err(cannot("write", &plugin))?;
+    link(&provider.executable()?, &folder.join(name))?;
     // A file, where a variable could name only one of the providers of nested runs.
     let Provider::Folder(manifest) = provider else { return Ok(()) };
     let pointer = folder.join(manifest::POINTER_NAME);
     fs::write(&pointer, manifest.folder.to_string_lossy().as_bytes())
         .map_err(cannot("write", &pointer))
+}
+
+/// Makes the file `original` appear at `place` too.
+fn link(original: &Path, place: &Path) -> Result<()> {
+    #[cfg(unix)]
+    let placed = std::os::unix::fs::symlink(original, place);
+    #[cfg(not(unix))]
+    let placed = fs::copy(original, place).map(drop);
+    placed.map_err(cannot("write", place))
 }
 
 /// Waits for the engine. Ctrl-C reaches it from the terminal, and is its own to handle.

@@ -13,6 +13,7 @@ mod call;
 mod fixed;
 mod function;
 mod import;
+mod lazy_types;
 mod list;
 mod locks;
 mod outcome;
@@ -30,6 +31,7 @@ mod validate;
 
 pub use function::FunctionError;
 pub use import::ImportBy;
+pub use lazy_types::LazyTypes;
 pub use list::Listed;
 pub use outcome::{Outcome, Request};
 pub use pipeline::Pipeline;

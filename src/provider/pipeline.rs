@@ -1,18 +1,20 @@
 //! A provider as a whole: what it declares, and what does its work.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
-use super::{Target, locks::Locks};
+use super::{LazyTypes, Target, locks::Locks};
 use crate::{
     handler::Handler,
     schema::{Diagnostic, Kind, ProviderSchema},
-    value::Value,
+    value::{Text, Value},
 };
 
 /// A checked schema and its handler. One serves every connection.
 pub struct Pipeline {
     pub(super) schema: ProviderSchema,
-    pub(super) handler: Box<dyn Handler>,
+    pub(super) handler: Arc<dyn Handler>,
+    /// Its types, where `schema` leaves them out.
+    lazy_types: Option<Arc<dyn LazyTypes>>,
     pub(super) locks: Locks,
     /// The settings that no configuration may change, by their place in the block.
     pub(super) fixed: BTreeMap<usize, Value>,
@@ -20,8 +22,32 @@ pub struct Pipeline {
 
 impl Pipeline {
     /// Joins the two. The schema must have passed [`ProviderSchema::check`].
-    pub fn new(schema: ProviderSchema, handler: Box<dyn Handler>) -> Pipeline {
-        Pipeline { schema, handler, locks: Locks::default(), fixed: BTreeMap::new() }
+    pub fn new(schema: ProviderSchema, handler: Arc<dyn Handler>) -> Pipeline {
+        Pipeline {
+            schema,
+            handler,
+            lazy_types: None,
+            locks: Locks::default(),
+            fixed: BTreeMap::new(),
+        }
+    }
+
+    /// Gives it types that are read on demand. Its schema then has none.
+    pub fn with_lazy_types(self, types: Arc<dyn LazyTypes>) -> Pipeline {
+        Pipeline { lazy_types: Some(types), ..self }
+    }
+
+    /// Its types, if they are read on demand.
+    pub fn lazy_types(&self) -> Option<&dyn LazyTypes> {
+        self.lazy_types.as_deref()
+    }
+
+    /// The names of its types of one kind.
+    pub fn type_names(&self, kind: Kind) -> Vec<&Text> {
+        match self.lazy_types() {
+            Some(types) => types.names(kind),
+            None => self.schema.types(kind).keys().collect(),
+        }
     }
 
     /// What the provider declares.
@@ -36,7 +62,11 @@ impl Pipeline {
 
     /// The type called `name`.
     pub fn target(&self, kind: Kind, name: &str) -> Result<Target<'_>, Diagnostic> {
-        let (name, schema) = self.schema.types(kind).get_key_value(name).ok_or_else(|| {
+        let found = match self.lazy_types() {
+            Some(types) => types.get(kind, name)?,
+            None => self.schema.types(kind).get_key_value(name),
+        };
+        let (name, schema) = found.ok_or_else(|| {
             let detail = format!(
                 "The provider {} declares no {} {name:?}.",
                 self.schema.name,

@@ -1,6 +1,12 @@
 //! One provider configuration. The operations are its methods, each in a file of its own.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -18,6 +24,7 @@ pub struct Session {
     pub(super) settings: Mutex<Arc<Settings>>,
     pub(super) stop: Mutex<CancellationToken>,
     pub(super) left: CancellationToken,
+    is_pulumi: AtomicBool,
     /// The attributes that upgraded states lack the values of. An upgrade can't write private
     /// data, so the read that follows it does.
     pub(super) stripped: Mutex<BTreeMap<Value, Vec<Text>>>,
@@ -34,6 +41,7 @@ impl Session {
             settings: Mutex::default(),
             stop: Mutex::default(),
             left: CancellationToken::new(),
+            is_pulumi: AtomicBool::new(false),
             stripped: Mutex::default(),
             renewed: Arc::default(),
         }
@@ -45,6 +53,7 @@ impl Session {
             settings: Mutex::new(self.settings.lock().clone()),
             stripped: Mutex::new(self.stripped.lock().clone()),
             renewed: self.renewed.clone(),
+            is_pulumi: self.is_pulumi().into(),
             ..Session::new(self.pipeline.clone())
         }
     }
@@ -52,6 +61,16 @@ impl Session {
     /// What it serves.
     pub fn pipeline(&self) -> &Pipeline {
         &self.pipeline
+    }
+
+    /// Whether the engine that configured it is Pulumi's bridge.
+    pub fn is_pulumi(&self) -> bool {
+        self.is_pulumi.load(Relaxed)
+    }
+
+    /// Says whether it is.
+    pub fn set_pulumi(&self, is_pulumi: bool) {
+        self.is_pulumi.store(is_pulumi, Relaxed);
     }
 
     /// The sensitive values among the provider's settings.

@@ -2,7 +2,7 @@
 
 use crate::{
     schema::{Block, Diagnostic, Kind, Schema},
-    value::{Path, Text, Value, ValueError},
+    value::{Path, Text, Value, ValueError, msgpack::Fractions},
 };
 
 /// A declared type, or the provider's own settings.
@@ -58,12 +58,13 @@ impl<'a> Target<'a> {
         self,
         state: &Value,
         fallback: &Value,
+        fractions: Fractions,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Vec<u8> {
         let (block, mut state) = (self.block(), state.clone());
         let mut untried: Vec<usize> = (0..block.attributes().len()).collect();
         loop {
-            let fault = match block.encode(&state) {
+            let fault = match block.encode_as(&state, fractions) {
                 Ok(encoded) => return encoded,
                 Err(fault) => fault,
             };
@@ -74,7 +75,7 @@ impl<'a> Target<'a> {
                 || untried.iter().copied().max_by_key(|&index| weight(state.child(index)));
             let Some(culprit) = named.filter(|index| untried.contains(index)).or_else(largest)
             else {
-                return block.encode(fallback).unwrap_or_default();
+                return block.encode_as(fallback, fractions).unwrap_or_default();
             };
             state = state.map_children(|i, value| {
                 if i == culprit { fallback.child(i) } else { value }.clone()

@@ -21,7 +21,8 @@ impl Attribute {
                         .map_err(|problem| ValueError::about(at, value, problem))?;
                 }
                 if let Some(Constraint::Number(width)) = options.handler_type {
-                    canonical_number(value, width, at)?;
+                    let number = canonical_number(value, width, at)?;
+                    options.validators.check_range(&number, value, at)?;
                 }
             }
             (Shape::Bool | Shape::Number(_), Value::Bool(_) | Value::Number(_)) => {}

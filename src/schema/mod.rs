@@ -18,6 +18,7 @@ mod finder;
 mod formula;
 mod handler_form;
 mod import_id;
+mod integers;
 mod leaf;
 mod naming;
 mod parallel;

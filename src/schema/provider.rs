@@ -233,6 +233,8 @@ pub struct ProviderSchema {
     pub settings: Schema,
     /// What modules may say in a `provider_meta` block.
     pub meta: Option<Schema>,
+    /// Whether [`retype_integers`](Self::retype_integers) is still to make wide integers strings.
+    pub integers_as_strings: bool,
     /// Its functions, by name.
     pub functions: BTreeMap<Text, Function>,
     types: [BTreeMap<Text, Schema>; Kind::ALL.len()],

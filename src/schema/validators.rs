@@ -33,15 +33,24 @@ impl Validators {
             return refuse(format!("is not allowed; use one of {}", allowed.join(", ")));
         }
         match (value, self.pattern.as_ref().map(LazyRegex::regex)) {
-            (Value::Number(number), _) => match bounds(number, &self.min, &self.max) {
-                Some(range) => refuse(format!("is out of range; use a number {range}")),
-                None => Ok(()),
-            },
+            (Value::Number(number), _) => self.check_range(number, value, at),
             (Value::String(text), Some(Ok(regex))) if !regex.is_match(text) => {
                 refuse(format!("does not match the pattern {regex}; use text that does"))
             }
             _ => Ok(()),
         }
+    }
+
+    /// Judges `number`, which is `value` or what that spells.
+    pub fn check_range(
+        &self,
+        number: &Number,
+        value: &Value,
+        at: &PathRef,
+    ) -> Result<(), ValueError> {
+        bounds(number, &self.min, &self.max).map_or(Ok(()), |range| {
+            Err(ValueError::about(at, value, format!("is out of range; use a number {range}")))
+        })
     }
 
     /// Judges the length of a string, or of a collection whose length is known.

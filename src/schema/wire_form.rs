@@ -84,7 +84,16 @@ impl Block {
 
     /// Writes an object as msgpack for the engine.
     pub fn encode(&self, value: &Value) -> Result<Vec<u8>, ValueError> {
-        msgpack::encode(&self.pack(value, &PathRef::Root)?, self.implied_type())
+        self.encode_as(value, msgpack::Fractions::Decimal)
+    }
+
+    /// The same, with a choice of how fractions are written.
+    pub fn encode_as(
+        &self,
+        value: &Value,
+        fractions: msgpack::Fractions,
+    ) -> Result<Vec<u8>, ValueError> {
+        msgpack::encode_as(&self.pack(value, &PathRef::Root)?, self.implied_type(), fractions)
     }
 
     /// Writes an object as the JSON that an engine stores.

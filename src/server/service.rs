@@ -110,6 +110,9 @@ provider_service! {
     ) -> Served<EncodedSchema> {
         let (rpc, server) = (rpc("GetProviderSchema", Policy::Plain, &request), self.server.clone());
         unary(self, rpc, |session| Box::pin(async move {
+            if let Some(types) = session.pipeline().lazy_types() {
+                return types.encoded_schema().map(EncodedSchema);
+            }
             let encode = || EncodedSchema(encode_provider(session.pipeline().schema()));
             Ok(server.encoded_schema.get_or_init(encode).clone())
         }))

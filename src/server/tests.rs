@@ -63,7 +63,7 @@ impl Handler for Treacherous {
 }
 
 fn server(mode: Mode, handler: impl Handler) -> Arc<Server> {
-    let pipeline = Pipeline::new(parse_schema(MANIFEST).unwrap(), Box::new(handler));
+    let pipeline = Pipeline::new(parse_schema(MANIFEST).unwrap(), Arc::new(handler));
     Server::with_mode(Ok::<_, std::convert::Infallible>(pipeline), mode)
 }
 

@@ -5,6 +5,7 @@ mod front;
 mod habits;
 mod harness;
 mod project;
+mod pulumi;
 mod released;
 mod rest;
 mod servers;

@@ -4,6 +4,7 @@ mod calls;
 mod engines;
 mod front;
 mod plugin;
+mod real;
 mod report;
 mod rest;
 mod workloads;
@@ -20,8 +21,10 @@ pub struct Programs {
     tools: PathBuf,
 }
 
-const PARTS: [&str; 11] =
-    ["small", "set", "map", "start", "wide", "local", "keyed", "rest", "beside", "front", "growth"];
+const PARTS: [&str; 12] = [
+    "small", "set", "map", "start", "wide", "real", "local", "keyed", "rest", "beside", "front",
+    "growth",
+];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -49,6 +52,7 @@ async fn main() {
             "map" => calls::map(&programs, &mut report).await,
             "start" => calls::start(&programs, &mut report).await,
             "wide" => calls::wide(&programs, &mut report).await,
+            "real" => real::schemas(&programs, &mut report).await,
             "beside" => calls::beside(&programs, &mut report).await,
             "front" => front::plans(&programs, &report),
             "growth" => calls::growth(&programs, &mut report).await,

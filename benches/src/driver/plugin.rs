@@ -30,7 +30,10 @@ pub const QUIET: [(&str, &str); 4] = [
 pub struct Plugin {
     child: Child,
     client: RawClient,
-    /// The encoded reply to `GetProviderSchema`.
+    started: Instant,
+    /// The major version of the protocol that it speaks.
+    pub protocol: u32,
+    /// The encoded reply to `GetProviderSchema`, once that has been asked for.
     pub schema: Bytes,
     /// From exec to that reply.
     pub start_time: Duration,
@@ -38,9 +41,17 @@ pub struct Plugin {
 
 impl Plugin {
     pub async fn launch(program: &Path, variables: &[(&str, &str)], tls: bool) -> Plugin {
-        let credentials = Credentials::generate().unwrap();
         let mut command = Command::new(program);
-        command.env_remove("TF_LOG").envs(QUIET).envs(variables.iter().copied());
+        command.envs(variables.iter().copied());
+        let mut plugin = Plugin::connect(command, tls).await;
+        plugin.ask_for_schema().await;
+        plugin
+    }
+
+    /// Starts a plugin, and makes no call yet.
+    pub async fn connect(mut command: Command, tls: bool) -> Plugin {
+        let credentials = Credentials::generate().unwrap();
+        command.env_remove("TF_LOG").envs(QUIET);
         command
             .env(COOKIE.0, COOKIE.1)
             .env(VERSIONS, "5,6")
@@ -61,9 +72,17 @@ impl Plugin {
             stream = credentials.connect(stream, certificate).await.unwrap();
         }
         let client = RawClient::over(stream).await.unwrap();
-        let schema =
-            client.unary("/tfplugin6.Provider/GetProviderSchema", Bytes::new()).await.unwrap();
-        Plugin { child, client, schema, start_time: started.elapsed() }
+        let (protocol, schema, start_time) = (handshake.protocol, Bytes::new(), Duration::ZERO);
+        Plugin { child, client, started, protocol, schema, start_time }
+    }
+
+    pub async fn ask_for_schema(&mut self) {
+        let path = match self.protocol {
+            5 => "/tfplugin5.Provider/GetSchema",
+            _ => "/tfplugin6.Provider/GetProviderSchema",
+        };
+        self.schema = self.call(path, &Bytes::new()).await;
+        self.start_time = self.started.elapsed();
     }
 
     pub async fn call(&self, path: &str, request: &Bytes) -> Bytes {

@@ -279,10 +279,12 @@ impl SchemaChecker {
         let leaf = attribute.shape.innermost();
         let is_primitive = matches!(leaf, Shape::Bool | Shape::Number(_) | Shape::String);
         let has_length = matches!(leaf, Shape::String) || attribute.shape.element().is_some();
+        let is_number = matches!(leaf, Shape::Number(_))
+            || matches!(attribute.options().handler_type, Some(Constraint::Number(_)));
         for (key, used, suits, what) in [
             ("one_of", !one_of.is_empty(), is_primitive, "strings, numbers and bools"),
-            ("min", min.is_some(), matches!(leaf, Shape::Number(_)), "numbers"),
-            ("max", max.is_some(), matches!(leaf, Shape::Number(_)), "numbers"),
+            ("min", min.is_some(), is_number, "numbers"),
+            ("max", max.is_some(), is_number, "numbers"),
             ("min_length", min_length.is_some(), has_length, "strings and collections"),
             ("max_length", max_length.is_some(), has_length, "strings and collections"),
             ("pattern", pattern.is_some(), matches!(leaf, Shape::String), "strings"),

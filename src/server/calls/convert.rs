@@ -1,6 +1,8 @@
 //! A call's values and diagnostics, from their wire types and back.
 
+use super::pulumi;
 use crate::{
+    lifecycle::fill_absent_blocks,
     protocol::{self, wire},
     provider::{Session, Target},
     schema::Diagnostic,
@@ -8,17 +10,26 @@ use crate::{
     value::Value,
 };
 
-pub(super) fn decode(target: Target, given: &Option<wire::DynamicValue>) -> Answered<Value> {
-    decode_sharing(target, given, &Value::Null)
+pub(super) fn decode(
+    session: &Session,
+    target: Target,
+    given: &Option<wire::DynamicValue>,
+) -> Answered<Value> {
+    decode_sharing(session, target, given, &Value::Null)
 }
 
 pub(super) fn decode_sharing(
+    session: &Session,
     target: Target,
     given: &Option<wire::DynamicValue>,
     similar: &Value,
 ) -> Answered<Value> {
-    protocol::convert::decode_sharing(given.as_ref(), target.block(), similar)
-        .map_err(|fault| target.invalid("Invalid value", &fault))
+    let object = protocol::convert::decode_sharing(given.as_ref(), target.block(), similar)
+        .map_err(|fault| target.invalid("Invalid value", &fault))?;
+    pulumi::check_integers(session, target, &object)?;
+    // Pulumi sends null for a block that was left out, and settings before it says who it is.
+    let may_lack_blocks = session.is_pulumi() || target.kind.is_none();
+    Ok(if may_lack_blocks { fill_absent_blocks(target.block(), &object) } else { object })
 }
 
 pub(super) fn decode_meta(
@@ -27,11 +38,16 @@ pub(super) fn decode_meta(
 ) -> Answered<Value> {
     let settings = session.pipeline().settings();
     let meta = session.pipeline().schema().meta.as_ref();
-    meta.map_or(Ok(Value::Null), |schema| decode(Target { schema, ..settings }, given))
+    meta.map_or(Ok(Value::Null), |schema| decode(session, Target { schema, ..settings }, given))
 }
 
-pub(super) fn encode(target: Target, object: &Value) -> Answered<Option<wire::DynamicValue>> {
-    let encoded = target.block().encode(object);
+pub(super) fn encode(
+    session: &Session,
+    target: Target,
+    object: &Value,
+) -> Answered<Option<wire::DynamicValue>> {
+    pulumi::check_integers(session, target, object)?;
+    let encoded = target.block().encode_as(object, pulumi::fractions(session));
     Ok(Some(
         encoded
             .map_err(|fault| target.invalid("A value can't be sent to the engine", &fault))?

@@ -5,6 +5,7 @@
 
 mod convert;
 pub mod provider;
+mod pulumi;
 mod received;
 pub mod resources;
 pub mod streams;

@@ -1,6 +1,11 @@
 //! The calls about the provider as a whole, and its functions.
 
-use super::convert::{decode, to_wire};
+use prost::Message;
+
+use super::{
+    convert::{decode, to_wire},
+    pulumi,
+};
 use crate::{
     protocol::{
         self,
@@ -22,7 +27,7 @@ pub async fn metadata(
 ) -> Answered<get_metadata::Response> {
     use get_metadata::*;
     let schema = session.pipeline().schema();
-    let names = |kind| schema.types(kind).keys().map(ToString::to_string);
+    let names = |kind| session.pipeline().type_names(kind).into_iter().map(ToString::to_string);
     Ok(Response {
         server_capabilities: Some(protocol::schema::CAPABILITIES),
         resources: names(Kind::Resource).map(|type_name| ResourceMetadata { type_name }).collect(),
@@ -47,7 +52,11 @@ pub async fn identity_schemas(
     session: &Session,
     _: get_resource_identity_schemas::Request,
 ) -> Answered<get_resource_identity_schemas::Response> {
-    Ok(protocol::schema::identities(session.pipeline().schema()))
+    let Some(types) = session.pipeline().lazy_types() else {
+        return Ok(protocol::schema::identities(session.pipeline().schema()));
+    };
+    Message::decode(types.encoded_identities()?)
+        .map_err(|error| Diagnostic::error("The identities can't be read", error.to_string()))
 }
 
 pub async fn functions(
@@ -63,7 +72,8 @@ pub async fn validate_provider(
     request: validate_provider_config::Request,
 ) -> Answered<validate_provider_config::Response> {
     let target = session.pipeline().settings();
-    let diagnostics = to_wire(session.validate(target, &decode(target, &request.config)?).await);
+    let diagnostics =
+        to_wire(session.validate(target, &decode(session, target, &request.config)?).await);
     Ok(validate_provider_config::Response { diagnostics })
 }
 
@@ -71,7 +81,8 @@ pub async fn configure(
     session: &Session,
     request: configure_provider::Request,
 ) -> Answered<configure_provider::Response> {
-    let config = decode(session.pipeline().settings(), &request.config)?;
+    session.set_pulumi(request.terraform_version == pulumi::BRIDGE);
+    let config = decode(session, session.pipeline().settings(), &request.config)?;
     Ok(configure_provider::Response { diagnostics: to_wire(session.configure(&config)) })
 }
 

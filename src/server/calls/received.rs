@@ -66,8 +66,8 @@ impl Received {
     pub fn decode(mut self, session: &Session, target: Target) -> Answered<Request> {
         let private = Bytes::copy_from_slice(&self.private);
         let meta = decode_meta(session, &self.meta)?;
-        let config = decode_sharing(target, &self.config, &Value::Null)?;
-        let planned = decode_sharing(target, &self.planned, &config)?;
+        let config = decode_sharing(session, target, &self.config, &Value::Null)?;
+        let planned = decode_sharing(session, target, &self.planned, &config)?;
 
         let mut prior = self.prior.take();
         drop(self);
@@ -78,8 +78,12 @@ impl Received {
             alone.shrink_to_fit();
             prior.msgpack = alone.into();
         }
-        let prior =
-            decode_sharing(target, &prior, if planned.is_null() { &config } else { &planned })?;
+        let prior = decode_sharing(
+            session,
+            target,
+            &prior,
+            if planned.is_null() { &config } else { &planned },
+        )?;
         Ok(Request { prior, config, planned, private, meta })
     }
 }

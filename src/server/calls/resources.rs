@@ -2,6 +2,7 @@
 
 use super::{
     convert::{decode, encode, identity, to_wire},
+    pulumi,
     received::Received,
 };
 use crate::{
@@ -17,7 +18,7 @@ use crate::{
         },
     },
     provider::{ImportBy, MoveSource, Session, Target},
-    schema::{Diagnostic, Kind},
+    schema::{Diagnostic, Kind, has_errors},
     server::{
         reply::{Answered, Applied},
         unclaimed::Change,
@@ -52,7 +53,7 @@ pub async fn validate(
     request: validate::Request,
 ) -> Answered<validate::Response> {
     let target = resource(session, &request.type_name)?;
-    let config = decode(target, &request.config)?;
+    let config = decode(session, target, &request.config)?;
     let is_able =
         request.client_capabilities.is_some_and(|client| client.write_only_attributes_allowed);
     if !is_able && !write_only_values(target.block(), &config).is_empty() {
@@ -67,7 +68,7 @@ pub async fn upgrade(session: &Session, request: upgrade::Request) -> Answered<u
     let stored = stored(target, request.raw_state.as_ref())?;
     let outcome = session.upgrade(target, version(request.version), stored).await;
     Ok(upgrade::Response {
-        upgraded_state: encode(target, &outcome.state)?,
+        upgraded_state: encode(session, target, &outcome.state)?,
         diagnostics: to_wire(outcome.diagnostics),
     })
 }
@@ -95,7 +96,12 @@ pub async fn read(session: &Session, request: read::Request) -> Answered<read::R
     let target = resource(session, &request.type_name)?;
     let given = Received::from(request).decode(session, target)?;
     let mut outcome = session.read(target, &given).await;
-    let state = target.encode_surviving(&outcome.state, &given.prior, &mut outcome.diagnostics);
+    if let Err(too_large) = pulumi::check_integers(session, target, &outcome.state) {
+        outcome.diagnostics.push(too_large);
+        outcome.state = given.prior.clone();
+    }
+    let (fractions, diagnostics) = (pulumi::fractions(session), &mut outcome.diagnostics);
+    let state = target.encode_surviving(&outcome.state, &given.prior, fractions, diagnostics);
     Ok(read::Response {
         new_state: Some(state.into()),
         new_identity: identity(target, &outcome.state),
@@ -110,7 +116,7 @@ pub async fn plan(session: &Session, request: plan::Request) -> Answered<plan::R
     let given = Received::from(request).decode(session, target)?;
     let outcome = session.plan(target, &given).await;
     Ok(plan::Response {
-        planned_state: encode(target, &outcome.state)?,
+        planned_state: encode(session, target, &outcome.state)?,
         planned_identity: identity(target, &outcome.state),
         requires_replace: outcome.replace.iter().map(Into::into).collect(),
         planned_private: outcome.private,
@@ -123,10 +129,15 @@ pub async fn apply(session: &Session, request: apply::Request) -> Answered<Appli
     let target = resource(session, &request.type_name)?;
     let given = Received::from(request).decode(session, target)?;
     let mut outcome = session.apply(target, &given).await;
-    let change = Change::of(session, target, &given, &outcome);
+    let mut change = Change::of(session, target, &given, &outcome);
     let fallback =
         if given.prior.is_null() { given.planned.without_unknowns() } else { given.prior };
-    let state = target.encode_surviving(&outcome.state, &fallback, &mut outcome.diagnostics);
+    let (fractions, diagnostics) = (pulumi::fractions(session), &mut outcome.diagnostics);
+    diagnostics.extend(pulumi::check_integers(session, target, &outcome.state).err());
+    let state = target.encode_surviving(&outcome.state, &fallback, fractions, diagnostics);
+    if session.is_pulumi() && has_errors(diagnostics) {
+        diagnostics.extend(change.as_mut().and_then(Change::dropped_by_pulumi));
+    }
     let response = apply::Response {
         new_state: Some(state.into()),
         new_identity: identity(target, &outcome.state),
@@ -153,7 +164,7 @@ pub async fn import(session: &Session, request: import::Request) -> Answered<imp
     let outcome = session.import(target, &by).await;
     let imported = import::ImportedResource {
         type_name: request.type_name,
-        state: encode(target, &outcome.state)?,
+        state: encode(session, target, &outcome.state)?,
         identity: identity(target, &outcome.state),
         private: outcome.private.clone(),
     };
@@ -175,7 +186,7 @@ pub async fn move_state(session: &Session, request: moving::Request) -> Answered
     };
     let outcome = session.move_from(target, source).await;
     Ok(moving::Response {
-        target_state: encode(target, &outcome.state)?,
+        target_state: encode(session, target, &outcome.state)?,
         target_identity: identity(target, &outcome.state),
         target_private: outcome.private,
         diagnostics: to_wire(outcome.diagnostics),
@@ -187,6 +198,6 @@ pub async fn generate_config(
     request: generate::Request,
 ) -> Answered<generate::Response> {
     let target = resource(session, &request.type_name)?;
-    let config = config_for(target.block(), &decode(target, &request.state)?);
-    Ok(generate::Response { config: encode(target, &config)?, diagnostics: Vec::new() })
+    let config = config_for(target.block(), &decode(session, target, &request.state)?);
+    Ok(generate::Response { config: encode(session, target, &config)?, diagnostics: Vec::new() })
 }

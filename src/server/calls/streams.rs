@@ -23,7 +23,7 @@ pub async fn list(
 ) -> Answered<list_resource::Event> {
     let target = session.pipeline().target(Kind::List, &request.type_name)?;
     let resource = session.pipeline().target(Kind::Resource, &request.type_name)?;
-    let config = decode(target, &request.config)?;
+    let config = decode(session, target, &request.config)?;
     let (sender, mut found) = mpsc::channel::<Listed>(1);
     let search = async move {
         session.list(target, &config, request.limit.try_into().unwrap_or(0), &sender).await
@@ -34,7 +34,11 @@ pub async fn list(
             let event = list_resource::Event {
                 identity: identity(resource, &state),
                 display_name: display_name.into(),
-                resource_object: if wants_object { encode(resource, &state)? } else { None },
+                resource_object: if wants_object {
+                    encode(session, resource, &state)?
+                } else {
+                    None
+                },
                 diagnostic: to_wire(diagnostics),
             };
             if events.send(event).await.is_err() {
@@ -57,7 +61,7 @@ pub async fn invoke(
     events: mpsc::Sender<invoke_action::Event>,
 ) -> Answered<event::Completed> {
     let target = session.pipeline().target(Kind::Action, &request.action_type)?;
-    let config = decode(target, &request.config)?;
+    let config = decode(session, target, &request.config)?;
     // Nothing validates again between plan and here, where the last unknowns are gone.
     let diagnostics = session.check(target, &config);
     if has_errors(&diagnostics) {

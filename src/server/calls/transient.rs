@@ -21,7 +21,7 @@ macro_rules! validates {
     ($($name:ident: $call:ident, $kind:ident, $type_name:ident;)*) => {$(
         pub async fn $name(session: &Session, request: $call::Request) -> Answered<$call::Response> {
             let target = session.pipeline().target(Kind::$kind, &request.$type_name)?;
-            let diagnostics = session.validate(target, &decode(target, &request.config)?).await;
+            let diagnostics = session.validate(target, &decode(session, target, &request.config)?).await;
             Ok($call::Response { diagnostics: to_wire(diagnostics) })
         }
     )*};
@@ -40,7 +40,7 @@ pub async fn plan_action(
     request: plan_action::Request,
 ) -> Answered<plan_action::Response> {
     let target = session.pipeline().target(Kind::Action, &request.action_type)?;
-    let diagnostics = session.check(target, &decode(target, &request.config)?);
+    let diagnostics = session.check(target, &decode(session, target, &request.config)?);
     Ok(plan_action::Response { diagnostics: to_wire(diagnostics), deferred: None })
 }
 
@@ -50,9 +50,9 @@ pub async fn read_data(
 ) -> Answered<read_data_source::Response> {
     let target = session.pipeline().target(Kind::Data, &request.type_name)?;
     let (config, meta) =
-        (decode(target, &request.config)?, decode_meta(session, &request.provider_meta)?);
+        (decode(session, target, &request.config)?, decode_meta(session, &request.provider_meta)?);
     let outcome = session.read_data(target, &Request { config, meta, ..Request::default() }).await;
-    let state = encode(target, &outcome.state)?;
+    let state = encode(session, target, &outcome.state)?;
     Ok(read_data_source::Response {
         state,
         diagnostics: to_wire(outcome.diagnostics),
@@ -62,10 +62,10 @@ pub async fn read_data(
 
 pub async fn open(session: &Session, request: open::Request) -> Answered<open::Response> {
     let target = session.pipeline().target(Kind::Ephemeral, &request.type_name)?;
-    let config = decode(target, &request.config)?;
+    let config = decode(session, target, &request.config)?;
     let outcome = session.open(target, &Request { config, ..Request::default() }).await;
     Ok(open::Response {
-        result: encode(target, &outcome.state)?,
+        result: encode(session, target, &outcome.state)?,
         renew_at: outcome.renew_at.map(timestamp),
         private: Some(outcome.private),
         diagnostics: to_wire(outcome.diagnostics),

@@ -23,6 +23,8 @@ const MAX_DELIVERED: usize = 10_000;
 /// What an apply did to one object. It holds no secret.
 pub struct Change {
     operation: Operation,
+    /// The engine gets the reply, and is known to store nothing of it.
+    is_dropped: bool,
     time: OffsetDateTime,
     provider: Text,
     type_name: Text,
@@ -66,10 +68,25 @@ impl Change {
             names.into_iter().map(|(name, value)| (name.clone(), secrets.scrub_value(value)));
         Some(Change {
             operation,
+            is_dropped: false,
             time: OffsetDateTime::now_utc(),
             provider: session.pipeline().schema().source.as_str().into(),
             type_name: target.name.clone(),
             names: names.collect(),
+        })
+    }
+
+    /// Takes the change as failed under Pulumi, which keeps no state of a create that fails. It gives
+    /// the error that then names the object.
+    pub fn dropped_by_pulumi(&mut self) -> Option<Diagnostic> {
+        self.is_dropped = self.is_create();
+        self.is_dropped.then(|| {
+            let detail = format!(
+                "It stores nothing of a create that fails, but {} {} may exist. Import it, or delete it by hand.",
+                self.type_name,
+                self.object()
+            );
+            Diagnostic::error("Pulumi will not keep track of this object", detail)
         })
     }
 
@@ -121,6 +138,9 @@ impl Unclaimed {
 
     /// Takes a change whose reply went to the engine.
     pub fn delivered(&self, change: Change) {
+        if change.is_dropped {
+            return self.undelivered(change);
+        }
         if !change.is_create() {
             return;
         }
@@ -146,11 +166,13 @@ impl Unclaimed {
                  the next refresh shows what it did"
             );
         }
+        let cause =
+            if change.is_dropped { "by a create that failed" } else { "as the engine left" };
         let note = change.into_note(false);
         if self.has_file {
             file::append(&note);
         }
-        tracing::error!("{} as the engine left; import it if it is not in state", note.sentence());
+        tracing::error!("{} {cause}; import it if it is not in state", note.sentence());
     }
 
     /// Notes the creates that were delivered, the latest first: those are the least likely stored.

@@ -7,7 +7,7 @@ mod decode;
 mod encode;
 
 pub use decode::{decode, decode_sharing};
-pub use encode::encode;
+pub use encode::{Fractions, encode, encode_as};
 
 use super::{PathRef, ValueError};
 

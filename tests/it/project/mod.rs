@@ -2,6 +2,7 @@
 
 mod distribution;
 mod import;
+mod index;
 mod manifest;
 mod openapi;
 mod registry;

@@ -78,9 +78,15 @@ fn full_scaffolds_pass_their_languages_checks() {
         user.does(&format!(
             "terrashim new {folder}-py --lang python {from}; terrashim new {folder}-sh --lang shell {from}
              shellcheck {folder}-sh/handler.sh; cd {folder}-py; ruff check .
-             mypy --strict --cache-dir ../cache handler.py provider_types.py"
+             mypy --strict --cache-dir ../cache handler.py provider_types.py
+             terrashim types --lang node; mv provider_types.d.mts ../{folder}.d.mts"
         ));
     }
+    let wrong = "import type { NewPyNote } from './new.mjs';\n\
+        // @ts-expect-error\nexport const id: NewPyNote['id'] = true;\n\
+        export const right: NewPyNote['id'] = 'a';";
+    user.write("use.mts", wrong);
+    user.does("tsc --strict --noEmit --module nodenext --lib es2022 use.mts moved.d.mts");
 }
 
 #[test]

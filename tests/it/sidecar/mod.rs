@@ -1,5 +1,6 @@
 //! The sidecar, HTTP handlers, faults and limits, through real engines.
 
+mod bridge;
 mod http;
 mod interruptions;
 mod large;

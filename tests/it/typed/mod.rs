@@ -2,6 +2,7 @@
 
 mod features;
 mod in_process;
+mod integers;
 mod lifecycle;
 mod local;
 mod outside;
