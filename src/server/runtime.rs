@@ -7,8 +7,9 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::value::STACK_BYTES;
 
-/// How many large calls compute at once. It is the engines' default parallelism.
-const LARGE_CALL_THREADS: usize = 10;
+/// The threads for what large calls block on, such as looking up a host. Each has a large stack, and
+/// this is the engines' default parallelism.
+const LARGE_CALL_BLOCKING_THREADS: usize = 10;
 
 fn builder() -> Builder {
     let mut builder = Builder::new_multi_thread();
@@ -29,17 +30,13 @@ pub(super) fn run_to_end(work: impl Future<Output = io::Result<()>>) -> io::Resu
     ended
 }
 
-/// Runs a large call on a runtime of their own, so that small calls don't wait while it computes.
+/// Runs a large call on a second runtime, so that small calls don't wait while it computes.
 ///
 /// It holds no thread while it waits for a handler. If it did, enough such calls would leave no
 /// thread to look up that handler's host.
 pub(super) async fn aside<T: Send + 'static>(call: impl Future<Output = T> + Send + 'static) -> T {
-    static LARGE_CALLS: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
-        builder()
-            .worker_threads(LARGE_CALL_THREADS)
-            .max_blocking_threads(LARGE_CALL_THREADS)
-            .build()
-    });
+    static LARGE_CALLS: LazyLock<io::Result<Runtime>> =
+        LazyLock::new(|| builder().max_blocking_threads(LARGE_CALL_BLOCKING_THREADS).build());
     let Ok(runtime) = &*LARGE_CALLS else { return call.await };
     let ended = AbortOnDropHandle::new(runtime.spawn(call)).await;
     // That runtime never ends, so only a panic ends a task early.
