@@ -55,7 +55,14 @@ impl<'a> Change<'a> {
         let is_fixed = |name: &Text| block.attribute(name).is_some_and(|a| a.replace);
         if changed.is_empty() || !changed.iter().all(is_fixed) {
             self.check_planned_path()?;
-            self.send_all().await?;
+            if let Err(failure) = self.send_all().await {
+                // A rename may have been done, and the old name in state would then read as gone.
+                if failure.cause == Cause::NoAnswer || self.standing != Standing::Untouched {
+                    (self.standing, self.latest) = (Standing::Accepted, self.object.nothing());
+                    _ = self.follow_rename(false).await;
+                }
+                return Err(failure);
+            }
         }
         self.finish().await
     }
@@ -171,7 +178,7 @@ impl<'a> Change<'a> {
             }
         }
         if self.object.call.method == Method::Update {
-            self.follow_rename(request).await?;
+            self.follow_rename(matches!(request.body, Body::Fields)).await?;
         }
         match wait {
             Some(wait) if poll.is_none() => self.wait_for_object(wait, &reply).await,
@@ -228,8 +235,9 @@ impl<'a> Change<'a> {
 
     /// Finds out whether a request renamed the object, where its answer doesn't say.
     ///
-    /// It asks the old path, since the new one may be another object's.
-    async fn follow_rename(&mut self, request: &Request) -> Result<()> {
+    /// It asks the old path, since the new one may be another object's. If that fails, a rename
+    /// that `is_likely` counts as done.
+    async fn follow_rename(&mut self, is_likely: bool) -> Result<()> {
         let Some(moved) = self.at_planned_path().filter(|_| !self.tells_address(&self.latest))
         else {
             return Ok(());
@@ -239,7 +247,7 @@ impl<'a> Change<'a> {
             Ok(Lookup::Found(reading)) if reading.is_real() => {
                 self.object.current = self.with_address_of(&reading.answer);
             }
-            Err(_) if !matches!(request.body, Body::Fields) => {}
+            Err(_) if !is_likely => {}
             _ => self.object.current = moved,
         }
         self.checkpoint();

@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use super::{
-    against_mock, cases,
-    mock::{reply, text},
+    against_mock, case_of, cases,
+    mock::{hang_up, reply, text},
     stored, things,
 };
 
@@ -225,18 +225,21 @@ fn an_answer_that_contradicts_the_plan_is_a_warning_unless_the_object_has_moved(
 }
 
 #[test]
-fn a_rename_with_an_empty_answer_is_followed_only_if_it_happened() {
+fn a_rename_with_an_empty_answer_or_none_is_followed_only_if_it_happened() {
     let keys = "appears_within = \"0s\"\nupdate {}\nupdate {\nmethod = \"POST\"\npath = \"/${self.case}/x/touch\"\nbody = null\nquery = { of = self.note }\n}";
     let types = things(keys).replace("/x/touch\"", "/${self.key}/touch\"");
     let types = &types[types.find("resource \"t_named\"").unwrap()..];
-    let named = ["renames", "ignores"];
+    let named = ["renames", "ignores", "drops", "fails"];
     against_mock("", types, |workspace, mock| {
         workspace.config(&cases("t_named", &named, "key = \"old\"")).apply();
         mock.behave(|request, store| {
-            if request.line() == "PATCH /renames/old" {
+            if ["PATCH /renames/old", "PATCH /drops/old"].contains(&request.line().as_str()) {
                 store.serve(request);
             }
-            (request.method != "GET").then(|| text(204, ""))
+            (request.method != "GET").then(|| match case_of(request) {
+                "drops" | "fails" => hang_up(),
+                _ => text(204, ""),
+            })
         });
         let renamed = workspace.config(&cases("t_named", &named, "key = \"new\"")).try_apply();
         renamed.fails_with(&["the object is at /ignores/old, not at its planned path"]);
@@ -244,7 +247,7 @@ fn a_rename_with_an_empty_answer_is_followed_only_if_it_happened() {
         mock.only("POST /ignores/old/touch");
         assert_eq!(
             named.map(|case| workspace.state(&format!("t_named.{case}"))["key"].clone()),
-            ["new", "old"]
+            ["new", "old", "new", "old"]
         );
     });
 }

@@ -5,19 +5,43 @@ use std::{fs, process::Command};
 use super::{manifest, things};
 use crate::support::{Run, TERRASHIM};
 
-fn run(command: &str, manifest: &str) -> Run {
+fn check(manifest: &str) -> Run {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("provider.hcl"), manifest).unwrap();
-    Run::of(Command::new(TERRASHIM).arg(command).current_dir(&folder))
+    Run::of(Command::new(TERRASHIM).arg("check").current_dir(&folder))
 }
 
 #[test]
 fn an_api_with_no_probe_gets_a_warning() {
-    run("check", &manifest("", &things(""))).succeeds().says(&["has no probe"]);
+    check(&manifest("", &things(""))).succeeds().says(&["has no probe"]);
     let sound = manifest("probe = \"/me\"", &things(""));
-    run("check", &format!("\u{feff}{}", sound.replace('\n', "\r\n")))
-        .succeeds()
-        .never_says(&["probe"]);
+    check(&format!("\u{feff}{}", sound.replace('\n', "\r\n"))).succeeds().never_says(&["probe"]);
+}
+
+#[test]
+fn the_requests_give_defaults_that_a_type_may_override() {
+    let described = |keys: &str, case: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let types = format!(
+            "resource \"t_a\" {{\npath = \"/${{self.case}}/${{self.id}}\"\n{keys}\n\
+             attribute \"case\" {{\ntype = string\n{case}\n}}\n\
+             attribute \"id\" {{\ntype = string\ncomputed = true\n}}\n}}"
+        );
+        fs::write(folder.path().join("provider.hcl"), manifest("", &types)).unwrap();
+        let plugin = folder.path().join("terraform-provider-t");
+        std::os::unix::fs::symlink(TERRASHIM, &plugin).unwrap();
+        Run::of(Command::new(plugin).arg("describe")).succeeds()
+    };
+    let defaults = [
+        "lock = \"/${self.case}/${self.id}\"",
+        "import_id = \"${self.case}/${self.id}\"",
+        "appears_within = \"30s\"",
+        "omits_empty = true",
+        "replace = true",
+    ];
+    described("", "").says(&defaults).says(&["stable = true"]);
+    let own = "lock = null\nimport_id = null\nappears_within = \"0s\"\nomits_empty = false";
+    described(own, "replace = false").never_says(&defaults);
 }
 
 #[test]
@@ -50,7 +74,7 @@ fn each_fault_is_refused_at_its_line_with_a_remedy() {
         types += &format!("resource \"t_r{index}\" {{\n{keys}\n{path}\nid = string\n}}\n");
         expected.push((format!("provider.hcl:{line}: "), message));
     }
-    let refused = run("check", &manifest("", &types)).fails_with(&[]);
+    let refused = check(&manifest("", &types)).fails_with(&[]);
     let reported: Vec<_> =
         refused.stderr.lines().filter(|line| line.contains("provider.hcl:")).collect();
     assert_eq!(reported.len(), expected.len(), "{}", refused.stderr);
@@ -78,7 +102,7 @@ fn keys_that_could_have_no_effect_are_refused() {
     ];
     let api =
         "names = \"camelcase\"\nheaders = { A = self.id }\ndelete { query = { a = self.zone } }";
-    run("check", &manifest(api, &types.concat())).fails_with(&[
+    check(&manifest(api, &types.concat())).fails_with(&[
         "field is for a type that has a path",
         "this has no path, and there is no handler",
         "this resource has request keys, but no path",
@@ -93,6 +117,5 @@ fn keys_that_could_have_no_effect_are_refused() {
         "self has no attribute zone",
     ]);
     let no_api = "provider \"t\" {\nsource = \"example.com/test/t\"\nversion = \"0.1.0\"\n}\n";
-    run("check", &format!("{no_api}{}", resource("a", path)))
-        .fails_with(&["there is no API; add api"]);
+    check(&format!("{no_api}{}", resource("a", path))).fails_with(&["there is no API; add api"]);
 }
