@@ -206,7 +206,9 @@ impl<'d> Locator<'d> {
         let mut attributes = self.attributes_in(lifecycle, route)?.into_iter();
         let mut template = String::new();
         for text in &route.literals {
-            template += &in_template(text);
+            // In a path, what `${…}` gives is one segment, so a last dollar sign can't stand in that.
+            let encoded = text.strip_suffix('$').map(|before| format!("{before}%24"));
+            template += &in_template(encoded.as_deref().unwrap_or(text));
             template.extend(attributes.next().map(|name| format!("${{self.{name}}}")));
         }
         Ok(format!("\"{template}\""))

@@ -88,8 +88,8 @@ fn a_file_that_is_no_document_is_refused() {
             "has no resource",
         ),
         (&format!("openapi: 3.0.0\na: {}{}", "[".repeat(200), "]".repeat(200)), "line 2"),
-        (&bomb, "aliases"),
-        (&wide, "aliases"),
+        (&bomb, "alias replay limit"),
+        (&wide, "used at line 3"),
     ] {
         author.write("api.yaml", text);
         author.generate("").fails_with(&["api.yaml", reason]);
