@@ -3,19 +3,11 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
-use super::running::{Sidecar, THING, things};
-use crate::support::{TERRASHIM, Workspace, on_any_engine};
-
-/// A sidecar that logs all, and dies if it takes a gigabyte of memory, touched or not.
-fn capped(workspace: &Workspace) -> Sidecar {
-    let mut shell = workspace.program("sh");
-    let script = "ulimit -d 1048576 && exec \"$@\"";
-    shell.args(["-c", script, "sh", TERRASHIM, "serve", "--provider", "plugins/t"]);
-    shell.args(["--listen", "unix:sock"]).env("TF_LOG", "debug").env("TOKIO_WORKER_THREADS", "2");
-    let sidecar = Sidecar::of(&mut shell);
-    sidecar.attach(workspace);
-    sidecar
-}
+use super::{
+    limits::capped,
+    running::{THING, things},
+};
+use crate::support::{Workspace, on_any_engine};
 
 #[test]
 fn a_large_secret_is_masked_in_little_memory() {
@@ -31,7 +23,8 @@ fn a_large_secret_is_masked_in_little_memory() {
         );
         workspace
             .config("resource \"t_thing\" \"a\" {\nname = \"a\"\npassword = file(\"secret\")\n}");
-        let sidecar = capped(workspace);
+        let sidecar = capped(workspace, 1);
+        sidecar.attach(workspace);
         workspace.apply();
         if cfg!(target_os = "linux") {
             let status = workspace.read(&format!("/proc/{}/status", sidecar.process.pid()));
@@ -61,7 +54,8 @@ fn what_is_said_past_a_limit_is_left_out_and_the_object_is_stored() {
             "#,
         );
         let names = ["private", "error", "talker"];
-        let sidecar = capped(workspace);
+        let sidecar = capped(workspace, 1);
+        sidecar.attach(workspace);
         workspace
             .config(&things(&names))
             .try_apply()
