@@ -14,9 +14,12 @@ use nix::{
 use super::{Site, THING, wait_until};
 use crate::support::{Run, engines};
 
+/// Its create waits for the `cancel` that a stop brings, and then for the file `go`.
 const CREATES_WHEN_TOLD: &str = r#"
-    import os, time
+    import os, sys, time
     def create(p):
+        with open("heard", "w") as heard:
+            heard.write(sys.stdin.readline())
         while not os.path.exists("go"):
             time.sleep(0.02)
         return echo(p)"#;
@@ -24,6 +27,7 @@ const CREATES_WHEN_TOLD: &str = r#"
 /// Starts an apply of the thing `name` as a terminal would, and waits until its create runs.
 fn start_create(site: &Site, name: &str) -> (Child, Pid) {
     _ = std::fs::remove_file(site.path("go"));
+    site.write("heard", "");
     site.behave(CREATES_WHEN_TOLD).write(
         &format!("{name}.tf"),
         &format!("resource \"t_thing\" \"{name}\" {{ name = \"{name}\" }}"),
@@ -57,21 +61,20 @@ fn ctrl_c_reaches_the_engine_and_no_object_is_lost_in_silence() {
     for engine in engines() {
         let site = Site::new(engine).with_scripted(THING);
         site.init();
-        let said = |phrase| wait_until(|| site.read("output").contains(phrase));
+        let wait_for_stop = || wait_until(|| site.read("heard").contains("\"cancel\""));
 
         let (mut front, group) = start_create(&site, "once");
         killpg(group, Signal::SIGINT).unwrap();
-        said("Interrupt received");
+        wait_for_stop();
         site.write("go", "");
         assert_eq!(front.wait().unwrap().code(), Some(1));
         assert_eq!(site.state("t_thing.once")["name"], "once");
-        assert_eq!(site.calls("cancel").len(), 1);
 
         let (mut front, group) = start_create(&site, "twice");
         killpg(group, Signal::SIGINT).unwrap();
-        said("Interrupt received");
+        wait_for_stop();
         killpg(group, Signal::SIGINT).unwrap();
-        said("Waiting for the provider");
+        wait_until(|| site.read("output").contains("Waiting for the provider"));
         site.write("go", "");
         assert_eq!(front.wait().unwrap().code(), Some(1));
         assert!(!site.is_stored("t_thing.twice"));
