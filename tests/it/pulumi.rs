@@ -1,12 +1,12 @@
 //! Providers under Pulumi itself, through its bridge. `scripts/build-pulumi` makes the programs.
 
-use std::{env, fs, path::Path};
+use std::{env, fs, os::unix::fs::symlink, path::Path};
 
 use serde_json::{Value, json};
 
 use crate::support::{Engine, Run, Workspace, python, repository};
 
-const PLUGIN: &str = "terraform-provider@1.1.0";
+const PLUGIN_VERSION: &str = "1.1.0";
 
 /// A project that has the provider `name` of its workspace, and keeps its state in files.
 struct Project {
@@ -35,10 +35,18 @@ impl Project {
         ] {
             workspace.env(&format!("PULUMI_{switch}"), "true");
         }
+        // `package add` downloads a plugin that is not installed, whatever those say.
+        let installed = format!("home/plugins/resource-terraform-provider-v{PLUGIN_VERSION}");
+        let program = "pulumi-resource-terraform-provider";
+        assert!(programs.join(program).exists(), "run scripts/build-pulumi");
+        fs::create_dir_all(workspace.path(&installed)).unwrap();
+        symlink(programs.join(program), workspace.path(&installed).join(program)).unwrap();
+        workspace.env("PULUMI_PLUGIN_DOWNLOAD_URL_OVERRIDES", ".*=file:///no-downloads");
         workspace.write("Pulumi.yaml", "name: test\nruntime: yaml\n");
         let mut project = Project { workspace, head: String::new() };
         let plugin = project.workspace.path(&format!("plugins/{name}/terraform-provider-{name}"));
-        project.run(&["package", "add", PLUGIN, plugin.to_str().unwrap()]).succeeds();
+        let bridge = format!("terraform-provider@{PLUGIN_VERSION}");
+        project.run(&["package", "add", &bridge, plugin.to_str().unwrap()]).succeeds();
         project.run(&["stack", "init", "test"]).succeeds();
         project.head = project.workspace.read("Pulumi.yaml");
         project

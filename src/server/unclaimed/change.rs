@@ -167,12 +167,12 @@ impl Unclaimed {
             );
         }
         let cause =
-            if change.is_dropped { "by a create that failed" } else { "as the engine left" };
+            if change.is_dropped { ", and then its create failed" } else { " as the engine left" };
         let note = change.into_note(false);
         if self.has_file {
             file::append(&note);
         }
-        tracing::error!("{} {cause}; import it if it is not in state", note.sentence());
+        tracing::error!("{}{cause}; import it if it is not in state", note.sentence());
     }
 
     /// Notes the creates that were delivered, the latest first: those are the least likely stored.

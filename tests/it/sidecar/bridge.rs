@@ -143,7 +143,7 @@ async fn an_integer_that_pulumi_rounds_is_refused_and_its_object_is_named() {
     let stored = thing(json!(1), json!(7));
     assert!(bridge.call("ReadResource", "t_thing", &[(2, &stored)]).await.holds(remedy));
     assert_eq!(sidecar.metric("unclaimed_total"), 1.0);
-    sidecar.stop().says(&[&format!("\"id\":{ID}"), "was created"]);
+    sidecar.stop().says(&[&ID.to_string(), "was created, and then its create failed"]);
 }
 
 #[test]

@@ -14,13 +14,6 @@ struct Counter {
     id: Computed<i64>,
 }
 
-/// The same object as users have it.
-#[derive(Model)]
-struct Published {
-    start: String,
-    id: Computed<String>,
-}
-
 struct Counters;
 
 impl Resource for Counters {
@@ -43,12 +36,12 @@ impl Resource for Counters {
 fn users_have_strings_and_the_handler_integers() -> Result<()> {
     let provider = Provider::new("example.com/acme/t", "0.1.0").integers_as_strings();
     let tester = Tester::new(provider.resource("t_counter", Counters))?;
-    let mut counter = tester.resource::<Published>("t_counter");
+    let mut counter = tester.resource::<Counter>("t_counter");
     for (start, remedy) in [("1", "of at least 2"), ("02", "canonical digits")] {
         let refusal = counter.apply(&format!(r#"{{"start": "{start}"}}"#)).err().unwrap();
         assert!(refusal.to_string().contains(remedy), "{refusal}");
     }
     let stored = counter.apply(r#"{"start": "18446744073709551615"}"#)?;
-    assert_eq!(stored.id, ID.to_string().into());
+    assert_eq!(stored.id, ID.into());
     counter.destroy()
 }
