@@ -137,12 +137,14 @@ impl Life {
         let [team, label, hook] =
             ["gitea_team.reviewers", "gitea_label.bug", "gitea_webhook.ci"].map(|at| self.id(at));
         let repo = "/repos/acme/rocket";
+        let zoe = json!({"username": "zoe", "email": "zoe@example.com", "password": "made-up-zoe"});
         for (method, path, body) in [
+            ("POST", "/admin/users".into(), zoe),
             ("PATCH", "/admin/users/ann".into(), json!({"login_name": "ann", "admin": false})),
             ("PATCH", "/orgs/acme".into(), json!({"description": "By hand"})),
             ("PATCH", format!("/orgs/acme/labels/{label}"), json!({"color": "0000ff"})),
             ("PUT", format!("{repo}/topics"), json!({"topics": []})),
-            ("PUT", format!("/teams/{team}/members/robot"), Value::Null),
+            ("PUT", format!("/teams/{team}/members/zoe"), Value::Null),
             ("PATCH", format!("{repo}/hooks/{hook}"), json!({"events": ["release", "fork"]})),
             ("PUT", format!("{repo}/collaborators/robot"), json!({"permission": "write"})),
             (
@@ -222,13 +224,13 @@ impl Life {
     fn refresh_without_credentials(&self) {
         let mut plan = self.workspace.command(&["plan", "-target=gitea_repo.rocket"]);
         plan.env_remove("GITEA_PASSWORD").env_remove("GITEA_TOKEN");
-        Run::of(&mut plan).fails_with(&["GET /api/v1/user", "401"]).never_says(&["to add"]);
+        Run::of(&mut plan).fails_with(&["GET /user ", "401"]).never_says(&["to add"]);
     }
 
     fn delete_by_hand(&self) {
         let repo = "/repos/apex/glider";
         let token = format!("/users/robot/tokens/{}", self.id("gitea_token.robot"));
-        for path in [&token, repo, "/orgs/apex", "/admin/users/anna"] {
+        for path in [&token, repo, "/orgs/apex", "/admin/users/anna", "/admin/users/zoe"] {
             self.gitea.send("DELETE", path, Value::Null);
         }
         converge(
