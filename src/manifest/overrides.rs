@@ -52,9 +52,11 @@ impl Files {
         let mut reader = Reader::default();
         let base = whole(generated, module, &mut reader);
         let changes = whole(overrides, module, &mut reader);
-        if let Some((mut base, changes)) = base.zip(changes).filter(|_| reader.problems.is_empty())
-        {
-            reader.merge(&mut base, changes);
+        if let Some(mut base) = base.filter(|_| reader.problems.is_empty()) {
+            // An empty file has no top level.
+            if let Some(changes) = changes {
+                reader.merge(&mut base, changes);
+            }
             take(read(base));
         }
         reader.problems

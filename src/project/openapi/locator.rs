@@ -162,6 +162,11 @@ impl<'d> Locator<'d> {
             return Ok(self.add_input(&key.unwrap_or(own_name), parameter, properties, true));
         }
         if let Some(key) = key {
+            // A create must read it, which it would not if only an update could set it.
+            let property = &mut properties[&key];
+            if !property.in_create && property.answered.is_some() {
+                (property.sent, property.in_update) = (None, false);
+            }
             return Ok(attribute_name(self.key.insert(key), &self.type_name));
         }
         let metadata = properties.get("metadata").and_then(|property| property.sent.as_ref());

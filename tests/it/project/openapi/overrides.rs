@@ -77,6 +77,15 @@ fn a_fault_is_shown_in_the_file_that_has_it() {
 }
 
 #[test]
+fn an_empty_override_changes_nothing() {
+    let author = author();
+    for text in ["", "\u{feff}\r\n"] {
+        author.write("t/override.hcl", text);
+        author.terrashim("check --provider t").succeeds().says(&["1 resource, 1 data source"]);
+    }
+}
+
+#[test]
 fn a_provider_with_no_api_has_no_override() {
     let author = Author::with("");
     author.terrashim("new t --lang python").succeeds();

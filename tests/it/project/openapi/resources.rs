@@ -61,6 +61,15 @@ fn each_form_of_path_becomes_its_resource() {
 }
 
 #[test]
+fn a_create_reads_the_name_that_only_an_update_sends() {
+    let paths = "'/branches': {post: {<Fork, >Thing}},
+        '/branches/{name}': {get: {>Thing}, patch: {<New}, delete: {}},";
+    let author = of_paths(paths, "Fork: {properties: {new_name: @S}}");
+    let name = r#""name" { type = string computed = true stable = true }"#;
+    author.file("branch.provider.hcl").says(&[name]);
+}
+
+#[test]
 fn only_chooses_by_name_or_path_and_keeps_the_names() {
     let collection = |path: &str| {
         format!(
