@@ -235,6 +235,7 @@ fn type_names(lifecycles: &[Lifecycle], lock: &Lock) -> Vec<String> {
 fn usual_casing<'d>(lifecycles: &[Lifecycle<'d>], outlines: &Outlines<'d>) -> Casing {
     let payloads = lifecycles.iter().filter_map(|lifecycle| Payloads::of(lifecycle, outlines).ok());
     let properties = payloads.flat_map(|payloads| payloads.properties.into_values());
+    let properties = properties.take(MOST_ATTRIBUTES);
     let sides = properties.flat_map(|property| property.sent.into_iter().chain(property.answered));
     let fields: HashSet<&str> = sides.map(|side| side.field).collect();
     let votes = |casing: &Casing| {
