@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+use crate::value::{ByteSize, MAX_MESSAGE_BYTES};
+
 /// What stops a manifest from being loaded or served.
 #[derive(Debug)]
 pub enum LoadError {
@@ -25,7 +27,9 @@ impl fmt::Display for LoadError {
                 io::ErrorKind::InvalidData => write!(f, "{name} is not UTF-8; save it as UTF-8"),
                 _ => write!(f, "can't read {name}: {cause}"),
             },
-            LoadError::TooLarge(name) => write!(f, "{name} is past the limit of 256 MiB; split it"),
+            LoadError::TooLarge(name) => {
+                write!(f, "{name} is past the limit of {}; split it", ByteSize(MAX_MESSAGE_BYTES))
+            }
             LoadError::Invalid(faults) => f.write_str(&faults.join("\n\n")),
             LoadError::NoHandler => f.write_str("the manifest has no handler block"),
         }

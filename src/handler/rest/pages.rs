@@ -15,7 +15,7 @@ use super::{
 use crate::{
     expression::to_text,
     handler::{Cause, HandlerError},
-    value::{MAX_MESSAGE_BYTES, Value},
+    value::{ByteSize, MAX_MESSAGE_BYTES, Value},
 };
 
 const MOST_PAGES: i64 = 10_000;
@@ -123,7 +123,8 @@ impl<'c, 'a> Pages<'c, 'a> {
         }
         self.bytes += response.body_bytes;
         if self.count == MOST_PAGES || self.bytes > MAX_MESSAGE_BYTES {
-            let but = ", but its pages go on past the limit of 10,000 or 256 MiB";
+            let bytes = ByteSize(MAX_MESSAGE_BYTES);
+            let but = &format!(", but its pages go on past the limit of 10,000 or {bytes}");
             return Err(
                 self.error(but, "Make next null on the last page, or ask for fewer objects.")
             );
