@@ -12,7 +12,6 @@ with open("schemas.json", encoding="utf-8") as source:
     DECLARED = json.load(source)
 SCHEMAS = {name: fields for name, (fields, _) in DECLARED.items()}
 KEYS = {name: keys for name, (_, keys) in DECLARED.items()}
-UNSEEN = "unseen-"
 os.makedirs("remote", exist_ok=True)
 
 
@@ -147,17 +146,22 @@ def update(params):
     return answer(params, state)
 
 
+def unseen(name):
+    """The file that hides a new object from one read. By the next round it can be imported."""
+    return f"unseen-{ROUND}-{name}"  # noqa: F821
+
+
 def create(params):
     result = update(params)
     if "appears_within" in KEYS[params["type"]]:
-        open(UNSEEN + params["planned"]["id"], "w").close()
+        open(unseen(params["planned"]["id"]), "w").close()
     return result
 
 
 def read(params):
     prior = params["prior"]
-    if os.path.exists(UNSEEN + prior["id"]):
-        os.remove(UNSEEN + prior["id"])
+    if os.path.exists(unseen(prior["id"])):
+        os.remove(unseen(prior["id"]))
         return {"state": None}
     with open("remote/" + prior["id"], encoding="utf-8") as stored:
         state = json.load(stored)
