@@ -20,6 +20,8 @@ resource "t_repo" {
   external_tracker    = null
   external_wiki       = null
   gitignores          = null
+  has_actions         = null
+  has_packages        = null
   issue_labels        = null
   license             = null
   mirror_interval     = null
