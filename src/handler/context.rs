@@ -14,8 +14,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use tracing::Level;
 
-use super::HandlerError;
-use super::{held_log::HeldLog, tail::line_as_text};
+use super::{error::HandlerError, held_log::HeldLog, tail::line_as_text};
 use crate::{
     schema::Secrets,
     value::{ByteSize, Text, Value},

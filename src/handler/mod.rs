@@ -10,6 +10,7 @@ mod backend;
 mod backoff;
 mod call;
 mod context;
+mod error;
 mod held_log;
 #[cfg(feature = "manifest")]
 pub mod http;
@@ -24,8 +25,9 @@ pub mod typed;
 
 pub use backend::{Dialect, Handler};
 pub use backoff::Backoff;
-pub use call::{Answer, Call, Cause, HandlerError, Method, Params, Warning};
+pub use call::{Answer, Call, Method, Params, Warning};
 pub use context::{CallContext, Checkpoint, ConnectionData};
+pub use error::{Cause, HandlerError};
 pub use process::{Process, ProcessOptions};
 #[cfg(feature = "manifest")]
 pub use router::{Route, Router};
