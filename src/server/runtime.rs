@@ -2,7 +2,10 @@
 
 use std::{io, panic::resume_unwind, sync::LazyLock};
 
-use tokio::runtime::{Builder, Runtime};
+use tokio::{
+    runtime::{Builder, Runtime},
+    sync::Semaphore,
+};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::value::STACK_BYTES;
@@ -38,7 +41,15 @@ pub(super) async fn aside<T: Send + 'static>(call: impl Future<Output = T> + Sen
     static LARGE_CALLS: LazyLock<io::Result<Runtime>> =
         LazyLock::new(|| builder().max_blocking_threads(LARGE_CALL_BLOCKING_THREADS).build());
     let Ok(runtime) = &*LARGE_CALLS else { return call.await };
-    let ended = AbortOnDropHandle::new(runtime.spawn(call)).await;
+    // New calls enter its queue one by one. A call that has begun would otherwise wait behind all
+    // of them, while the time for its connection runs out.
+    static ENTRANCE: Semaphore = Semaphore::const_new(1);
+    let entering = ENTRANCE.acquire().await;
+    let task = runtime.spawn(async move {
+        drop(entering);
+        call.await
+    });
+    let ended = AbortOnDropHandle::new(task).await;
     // That runtime never ends, so only a panic ends a task early.
     ended.unwrap_or_else(|error| resume_unwind(error.into_panic()))
 }
