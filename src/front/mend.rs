@@ -17,7 +17,7 @@ use super::{
 use crate::{
     client::logs,
     harness::propose,
-    lifecycle::{Origin, respell},
+    lifecycle::{Origin, respell, restore_order},
     protocol::{
         convert::decode_object,
         wire::{
@@ -56,6 +56,8 @@ pub struct Pending {
     block: Arc<Block>,
     /// The prior state, or in an apply the plan.
     old: Value,
+    /// A plan's configuration, if the provider was given it in another spelling.
+    respelled_config: Option<Value>,
 }
 
 fn or_unchanged<T>(mended: Result<T>, unchanged: T) -> T {
@@ -84,7 +86,9 @@ impl Mender {
         let Some(block) = self.rules.resources.get(type_name).cloned().or_else(unruled) else {
             return (request, None);
         };
-        let mut call = Pending { operation, type_name: type_name.into(), block, old: Value::Null };
+        let type_name = type_name.into();
+        let mut call =
+            Pending { operation, type_name, block, old: Value::Null, respelled_config: None };
         let mended = or_unchanged(self.mend_request(&mut call, &request), request.clone());
         (mended, Some(call))
     }
@@ -126,6 +130,7 @@ impl Mender {
                     }
                     .clone()
                 });
+                call.respelled_config = Some(configured);
                 let (config, proposed_new_state) =
                     (call.encode(Some(config))?, call.encode(Some(proposed))?);
                 Ok(patch(
@@ -146,7 +151,11 @@ impl Mender {
     fn mend_reply(&self, call: &Pending, reply: &Bytes) -> Result<Bytes> {
         let mend = |given: Option<DynamicValue>, origin| {
             let new = decode_object(given.as_ref(), &call.block)?;
-            let mended = self.respell(call, origin, &new);
+            let mut mended = self.respell(call, origin, &new);
+            if let Some(config) = &call.respelled_config {
+                let planned = mended.as_ref().unwrap_or(&new);
+                mended = Some(restore_order(&call.block, planned, config, &call.old));
+            }
             if let Some(suggestions) = &self.suggestions {
                 let (new, old) = (mended.as_ref().unwrap_or(&new), &call.old);
                 match call.operation {

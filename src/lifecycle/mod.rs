@@ -45,7 +45,7 @@ pub use plan::{HookAnswer, amend_plan, changed, plan};
 pub use reconcile::{AnswerSource, Interpretation, Phase, reconcile};
 pub use replace::{Leniency, holds_replaceable_zero, replacements};
 pub use reports::merge_reports;
-pub use respell::{Origin, respell};
+pub use respell::{Origin, respell, restore_order};
 pub use rounding::looks_rounded;
 pub use stripped::clear_stripped;
 pub use unanswered::fill_unanswered;

@@ -181,3 +181,48 @@ impl Walk {
         partners
     }
 }
+
+/// `planned`, with each multiset of nested attributes in its configured order, unless it is wholly as
+/// stored. An engine holds any other such list to the configuration, index by index.
+pub fn restore_order(block: &Block, planned: &Value, config: &Value, prior: &Value) -> Value {
+    planned.map_children(|index, child| {
+        let cursor = SchemaCursor::of(&block.attributes()[index]);
+        in_configured_order(cursor, child, config.child(index), Some(prior.child(index)))
+    })
+}
+
+/// There is no `prior` inside an element that has moved.
+fn in_configured_order(
+    cursor: SchemaCursor,
+    planned: &Value,
+    config: &Value,
+    mut prior: Option<&Value>,
+) -> Value {
+    let has_nothing_to_order = |value: &Value| value.is_null() || value.is_unknown();
+    if prior == Some(planned) || has_nothing_to_order(planned) || has_nothing_to_order(config) {
+        return planned.clone();
+    }
+    if cursor.attribute.syntax == Syntax::Typed {
+        // A stored spelling is allowed only at its stored index.
+        return if prior.is_some() { planned } else { config }.clone();
+    }
+    let (configs, plans) = (config.children(), planned.children());
+    if configs.len() != plans.len() || matches!(cursor.shape, Shape::Set(_)) {
+        return planned.clone();
+    }
+    let mut order: Vec<usize> = (0..plans.len()).collect();
+    if cursor.is_multiset() {
+        let partners =
+            pairing::pair(cursor.child(0), &[], configs, plans, &[Comparison::UNCHANGED]);
+        if partners.iter().all(Option::is_some) && !partners.is_sorted() {
+            (order, prior) = (partners.into_iter().flatten().collect(), None);
+        }
+    }
+    planned.map_children(|index, _| {
+        let stored = prior.map(|prior| match (cursor.shape, planned.fields()) {
+            (Shape::Map(_), Some(keys)) => prior.get(&keys.names()[index]).unwrap_or(&Value::Null),
+            _ => prior.child(index),
+        });
+        in_configured_order(cursor.child(index), &plans[order[index]], &configs[index], stored)
+    })
+}

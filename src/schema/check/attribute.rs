@@ -219,8 +219,8 @@ impl SchemaChecker {
         let (shape, leaf) = (&attribute.shape, attribute.shape.innermost());
         match attribute.custom_type() {
             Some(CustomType::Multiset) if attribute.is_block() => {
-                let message = "engines check list blocks in order; use nesting = \"set\", or an \
-                    attribute with nesting = \"list\"";
+                let message = "engines check list blocks in order; remove this key, or in a schema \
+                    of your own use nesting = \"set\", or an attribute with nesting = \"list\"";
                 self.refuse("custom_type", message);
             }
             Some(CustomType::Multiset) if matches!(shape, Shape::List(_)) => {}

@@ -176,6 +176,56 @@ fn every_key_mends_reads_and_configurations_and_a_real_change_still_shows() {
 }
 
 #[test]
+fn a_reordered_list_of_nested_attributes_plans_nothing_and_survives_another_change() {
+    let schema = r#"
+        resource "t_acl" {
+          attribute "note" { type = string }
+          attribute "rules" {
+            nesting = "list"
+            attribute "name" { type = string }
+            attribute "port" {
+              type     = number
+              optional = true
+            }
+            attribute "etag" {
+              type     = string
+              computed = true
+            }
+          }
+        }"#;
+    let overlay = r#"
+        overlay "test/t" {
+          resource "t_acl" {
+            attribute "rules" { custom_type = multiset }
+            attribute "rules.name" { custom_type = case_insensitive }
+          }
+        }"#;
+    let config = |note: &str, rules: &str| {
+        format!("resource \"t_acl\" \"one\" {{\nnote = \"{note}\"\nrules = [{rules}]\n}}")
+    };
+    let reordered = r#"{ name = "B" }, { name = "a", port = 1 }"#;
+    for engine in engines() {
+        let site = Site::new(engine).with_scripted(schema);
+        site.behave(
+            "create = update = lambda p: {'state': {'rules':
+                [{**rule, 'etag': rule['name'].lower()} for rule in p['planned']['rules']]}}",
+        );
+        site.write("overlay.hcl", overlay);
+        site.config(&config("first", r#"{ name = "a", port = 1 }, { name = "b" }"#)).init();
+        site.front(&APPLY).succeeds();
+        site.config(&config("first", reordered)).front(&EMPTY_PLAN).succeeds();
+
+        site.config(&config("second", reordered)).front(&APPLY).succeeds();
+        let rules = serde_json::json!([
+            {"name": "B", "port": null, "etag": "b"},
+            {"name": "a", "port": 1, "etag": "a"},
+        ]);
+        assert_eq!(site.state("t_acl.one")["rules"], rules);
+        site.front(&EMPTY_PLAN).succeeds();
+    }
+}
+
+#[test]
 fn an_import_keeps_all_that_the_remote_has() {
     let tagged =
         "resource \"t_tagged\" {\nid = string\nattribute \"tags\" { type = map(string) }\n}";
