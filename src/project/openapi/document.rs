@@ -120,7 +120,16 @@ fn parse(path: &Path, text: &str) -> Result<Tree> {
     options.strict_booleans = true;
     options.non_finite_float_policy = NonFiniteFloatPolicy::PassThrough;
     options.with_snippet = false;
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| anyhow!("{error}"))
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+        let line = error.location().map_or(1, |location| location.line());
+        match error.original_error() {
+            serde_saphyr::Error::AliasReplayLimitExceeded { .. } => anyhow!(
+                "by line {line}, its YAML aliases repeat far more than the file itself holds; \
+                 write what is shared once, and refer to it with $ref"
+            ),
+            _ => anyhow!("{error}"),
+        }
+    })
 }
 
 fn check_version(root: &Tree) -> Result<()> {

@@ -61,6 +61,7 @@ pub fn provider_block<'d>(
     provider.describe(root.get("info").get("title").text());
     provider.set("source", quote(&example_source(name)));
     provider.set("version", quote(FIRST_VERSION));
+    provider.set("files", "[]");
     provider.inner.push(api);
     provider.inner.extend(settings.attributes);
     Ok(provider)

@@ -88,7 +88,7 @@ fn a_file_that_is_no_document_is_refused() {
             "has no resource",
         ),
         (&format!("openapi: 3.0.0\na: {}{}", "[".repeat(200), "]".repeat(200)), "line 2"),
-        (&bomb, "alias replay limit"),
+        (&bomb, "aliases repeat far more than the file itself holds"),
         (&wide, "used at line 3"),
     ] {
         author.write("api.yaml", text);
