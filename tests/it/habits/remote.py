@@ -1,6 +1,8 @@
-"""An API with a habit for each type, behind a handler that knows of none. It keeps one object a type."""
+"""An API with a habit and one object for each type, behind a handler that knows of no habit."""
 
+import json
 import os
+import pathlib
 import time
 
 
@@ -60,7 +62,7 @@ def delete(params):
 def join_group(params):
     """Reads the whole group, and writes it back."""
     group = params["planned"]["group"]
-    members = open(group).read().split() if os.path.exists(group) else []
+    members = pathlib.Path(group).read_text().split() if os.path.exists(group) else []
     time.sleep(0.8)
     with open(group, "w") as file:
         file.write(" ".join([*members, params["planned"]["name"]]))

@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{assert_plans, instances, read_json, resources};
-use crate::support::{Workspace, on_any_engine, on_each_engine};
+use crate::{
+    sidecar::running::Running,
+    support::{Workspace, on_any_engine, on_each_engine, python, repository},
+};
 
 const API: &str = include_str!("remote.py");
 const SETTINGS: &str = "provider:attribute \"project\" {\nprovider:type = string\n\
@@ -68,61 +71,74 @@ fn meddle(workspace: &Workspace, kind: &str, name: &str, value: Value) {
 
 #[test]
 fn each_habit_settles_and_real_changes_still_show() {
-    on_each_engine(&(resources(&TYPES) + SETTINGS), |workspace| {
-        let at_api =
-            |kind: &str, name: &str| read_json(workspace, &format!("{kind}.json"))[name].clone();
-        workspace.behave(API).env("T_PROJECT", "one").config(&first_but(&[])).apply();
-        // A later run finds nothing at first, and must not plan a twin.
-        workspace.write("hidden", "").apply().says(&["0 added, 0 changed, 0 destroyed"]);
-        assert!(workspace.path("was-hidden").exists());
+    on_each_engine(&(resources(&TYPES) + SETTINGS), live_with_each_habit);
+}
 
-        meddle(
-            workspace,
-            "labels",
-            "labels",
-            json!({"team": "red", "by": "hand", "sys.example/a": ""}),
-        );
-        meddle(workspace, "sparse", "require_mfa", json!(false));
-        meddle(workspace, "respelled", "window", json!("2h"));
-        meddle(workspace, "hook", "events", json!(["ping"]));
-        std::fs::remove_file(workspace.path("late.json")).unwrap();
-        workspace.env("T_PROJECT", "two").config(&first_but(&[
-            ("disk", "size = 20"),
-            ("secret", "secret = \"second-secret\""),
-            ("slug", "slug = \"old\"\nnote = \"x\""),
-        ]));
-        assert_plans(
-            workspace,
-            &[
-                ("labels", "update"),
-                ("disk", "update"),
-                ("placed", "delete,create"),
-                ("sparse", "update"),
-                ("secret", "update"),
-                ("slug", "update"),
-                ("child", "no-op"),
-                ("respelled", "update"),
-                ("late", "create"),
-                ("hook", "delete,create"),
-            ],
-        );
-        workspace.apply();
-        assert_eq!(at_api("placed", "project"), "two");
-        assert_eq!(at_api("sparse", "require_mfa"), true);
-        assert_eq!(at_api("secret", "secret"), "second-secret");
-
-        workspace.config(&first_but(&[
-            ("labels", ""),
-            ("disk", "size = 5"),
-            ("sparse", "zone = \"\"\nrequire_mfa = false"),
-            ("slug", "slug = \"new\""),
-        ]));
-        let said = ["t_disk.x must be replaced", "t_child.x must be replaced"];
-        workspace.apply().says(&said).never_says(&["t_sparse.x must be replaced"]);
-        assert_eq!(at_api("labels", "labels"), json!({"sys.example/owner": "robot"}));
-        assert_eq!(workspace.state("t_child.x")["parent"], "new");
-        workspace.assert_empty_plan();
+#[test]
+fn each_habit_settles_behind_an_http_handler_too() {
+    on_any_engine("", |workspace| {
+        let script = repository().join("tests/it/habits/service.py");
+        let mut service = Running::start(workspace.program(python()).arg("-B").arg(script));
+        let url = format!("handler:url = {:?}", service.first_line());
+        workspace.declare(&(resources(&TYPES) + &SETTINGS.replace("handler:processes = 1", &url)));
+        live_with_each_habit(workspace);
     });
+}
+
+fn live_with_each_habit(workspace: &Workspace) {
+    let at_api =
+        |kind: &str, name: &str| read_json(workspace, &format!("{kind}.json"))[name].clone();
+    workspace.behave(API).env("T_PROJECT", "one").config(&first_but(&[])).apply();
+    // A later run finds nothing at first, and must not plan a twin.
+    workspace.write("hidden", "").apply().says(&["0 added, 0 changed, 0 destroyed"]);
+    assert!(workspace.path("was-hidden").exists());
+
+    meddle(
+        workspace,
+        "labels",
+        "labels",
+        json!({"team": "red", "by": "hand", "sys.example/a": ""}),
+    );
+    meddle(workspace, "sparse", "require_mfa", json!(false));
+    meddle(workspace, "respelled", "window", json!("2h"));
+    meddle(workspace, "hook", "events", json!(["ping"]));
+    std::fs::remove_file(workspace.path("late.json")).unwrap();
+    workspace.env("T_PROJECT", "two").config(&first_but(&[
+        ("disk", "size = 20"),
+        ("secret", "secret = \"second-secret\""),
+        ("slug", "slug = \"old\"\nnote = \"x\""),
+    ]));
+    assert_plans(
+        workspace,
+        &[
+            ("labels", "update"),
+            ("disk", "update"),
+            ("placed", "delete,create"),
+            ("sparse", "update"),
+            ("secret", "update"),
+            ("slug", "update"),
+            ("child", "no-op"),
+            ("respelled", "update"),
+            ("late", "create"),
+            ("hook", "delete,create"),
+        ],
+    );
+    workspace.apply();
+    assert_eq!(at_api("placed", "project"), "two");
+    assert_eq!(at_api("sparse", "require_mfa"), true);
+    assert_eq!(at_api("secret", "secret"), "second-secret");
+
+    workspace.config(&first_but(&[
+        ("labels", ""),
+        ("disk", "size = 5"),
+        ("sparse", "zone = \"\"\nrequire_mfa = false"),
+        ("slug", "slug = \"new\""),
+    ]));
+    let said = ["t_disk.x must be replaced", "t_child.x must be replaced"];
+    workspace.apply().says(&said).never_says(&["t_sparse.x must be replaced"]);
+    assert_eq!(at_api("labels", "labels"), json!({"sys.example/owner": "robot"}));
+    assert_eq!(workspace.state("t_child.x")["parent"], "new");
+    workspace.assert_empty_plan();
 }
 
 #[test]

@@ -22,6 +22,14 @@ pub fn of_resource(rng: &mut Rng) -> BTreeMap<&'static str, &'static str> {
     drawn.map(|(_, key, value)| (key, value)).collect()
 }
 
+/// A rule that reads all of `field`, and holds for any value.
+pub fn validation(field: &Field) -> String {
+    let condition = format!("self.{0} == self.{0}", field.name);
+    format!(
+        "validation {{\ncondition = {condition}\nerror_message = \"It differs from itself.\"\n}}\n"
+    )
+}
+
 /// Gives some of `fields`, at every depth, the keys that suit them.
 pub fn add_to(rng: &mut Rng, fields: &mut [Field]) {
     let is_drawn = |field: &Field| field.name.starts_with('f');

@@ -27,6 +27,8 @@ pub struct Lifecycle {
     pub is_imported: bool,
     /// Its configuration stays as it is when its schema changes, so nothing may replace it.
     pub is_held: bool,
+    has_short_id: bool,
+    has_validations: bool,
 }
 
 impl Lifecycle {
@@ -60,6 +62,8 @@ impl Lifecycle {
             reads_data: rng.u8(..4) == 0,
             is_imported: rng.u8(..4) == 0,
             is_held: rng.bool(),
+            has_short_id: rng.bool(),
+            has_validations: rng.u8(..4) == 0,
             version: 0,
             config: Value::Null,
             rng,
@@ -103,7 +107,17 @@ impl Lifecycle {
         let (name, version, looked_up) = (&self.name, self.version, self.looked_up());
         let keys: String =
             self.keys.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
-        let attributes = generate::declare(&self.fields);
+        let declare = |field: &Field| {
+            if self.has_short_id && field.name == "id" && !field.loose {
+                return "id = string\n".to_owned();
+            }
+            let mut text = generate::declare(std::slice::from_ref(field));
+            if self.has_validations && field.mode != "computed" {
+                text += &habits::validation(field);
+            }
+            text
+        };
+        let attributes: String = self.fields.iter().map(declare).collect();
         let mut text = format!("resource {name:?} {{\nversion = {version}\n{keys}{attributes}}}\n");
         if !looked_up.is_empty() {
             text += &format!("data {name:?} {{\n{}}}\n", generate::declare(&looked_up));
