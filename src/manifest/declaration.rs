@@ -112,7 +112,7 @@ pub struct Declarations {
 
 enum Declaration {
     Provider(Node),
-    Type(Kind, Text, Schema, TypeRoute),
+    Type(Kind, Text, Box<Schema>, TypeRoute),
     Function(Text, Function),
 }
 
@@ -156,7 +156,7 @@ impl Reader {
                     Kind::Action => &ACTION,
                 };
                 let (name, schema) = (self.open(&node, grammar), self.type_of(kind, &node));
-                Declaration::Type(kind, name, schema, self.type_route(kind, &node))
+                Declaration::Type(kind, name, Box::new(schema), self.type_route(kind, &node))
             }
         })
     }
@@ -168,7 +168,7 @@ impl Reader {
             let schema = &mut draft.manifest.schema;
             let (keyword, is_repeat) = match declaration {
                 Declaration::Type(kind, name, declared, route) => {
-                    let is_new = insert_new(schema.types_mut(kind), name.clone(), declared);
+                    let is_new = insert_new(schema.types_mut(kind), name.clone(), *declared);
                     draft.routes.types.extend(is_new.then_some((kind, name, route)));
                     (kind.keyword(), !is_new)
                 }

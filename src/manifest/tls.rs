@@ -17,7 +17,8 @@ impl Reader {
         let [ca_certificate, client_certificate, client_key, insecure] =
             KEYS.map(|key| self.get(block, key, Expr::expression));
         let tls = TlsBlock { ca_certificate, client_certificate, client_key, insecure };
-        for expression in tls.expressions().cloned() {
+        for expression in tls.expressions() {
+            let expression = expression.clone();
             self.later(move |schema| {
                 Ok(expression.check(&Variables::new().block("provider", &schema.settings.block))?)
             });

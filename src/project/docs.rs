@@ -93,7 +93,7 @@ fn code(text: &str) -> String {
 }
 
 fn code_block(language: &str, text: &str) -> String {
-    let text = strip_bom(&text).trim_end().replace("\r\n", "\n");
+    let text = strip_bom(text).trim_end().replace("\r\n", "\n");
     format!("{0}{language}\n{text}\n{0}\n", fence(&text, 3))
 }
 

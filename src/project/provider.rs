@@ -12,6 +12,7 @@ use crate::{
 };
 
 /// A provider whose full schema is known.
+#[expect(clippy::large_enum_variant, reason = "a command has only one")]
 pub enum Provider {
     /// A folder with a manifest.
     Folder(Manifest),

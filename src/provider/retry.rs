@@ -34,22 +34,22 @@ pub(super) async fn call_until(
             attempt.map(|caught| caught.unwrap_or_else(|panic| Err(panicked(&*panic))))
         );
         let result = tokio::select! {
-                    biased;
-                    result = &mut attempt => result,
-                    () = cancelled.cancelled(), if !call.method.is_mutation() => {
-                        let stopped = HandlerError::new(Cause::NoAnswer, "the run was stopped", "");
-                        return timeout(GRACE_AFTER_STOP, attempt).await.unwrap_or(Err(stopped));
-                    }
-                    // A busy attempt uses up the task's turn, which must not keep its deadline from passing.
-                    () = unconstrained(passed(deadline, &call.context)) => {
-                        cancelled.cancel();
-                        let silent = HandlerError::new(Cause::NoAnswer, "the handler timed out", "");
-                        let silent = |_| Err(call.context.silence.lock().take().unwrap_or(silent));
-        let result = timeout(GRACE_AFTER_DEADLINE, attempt).await.unwrap_or_else(silent);
-                        let late = format!("Its deadline of {limit:?} passed. Give it longer in timeouts.");
-                        return result.map_err(|failure| adding(failure, &late));
-                    }
-                };
+            biased;
+            result = &mut attempt => result,
+            () = cancelled.cancelled(), if !call.method.is_mutation() => {
+                let stopped = HandlerError::new(Cause::NoAnswer, "the run was stopped", "");
+                return timeout(GRACE_AFTER_STOP, attempt).await.unwrap_or(Err(stopped));
+            }
+            // A busy attempt uses up the task's turn, which must not keep its deadline from passing.
+            () = unconstrained(passed(deadline, &call.context)) => {
+                cancelled.cancel();
+                let silent = HandlerError::new(Cause::NoAnswer, "the handler timed out", "");
+                let silent = |_| Err(call.context.silence.lock().take().unwrap_or(silent));
+                let result = timeout(GRACE_AFTER_DEADLINE, attempt).await.unwrap_or_else(silent);
+                let late = format!("Its deadline of {limit:?} passed. Give it longer in timeouts.");
+                return result.map_err(|failure| adding(failure, &late));
+            }
+        };
         let (failure, wait) = match result {
             Err(failure @ HandlerError { cause: Cause::Retryable(asked), .. }) => {
                 (failure, asked.unwrap_or_default().max(backoff.pause()))
