@@ -58,7 +58,7 @@
 //!
 //! A provider needs none of the crate's features: depend on it with `default-features = false`.
 
-// What only the command line uses is left unused in a Rust provider's build.
+// Features leave out whole modules. The helpers that only those call stay with their types, unused.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod api;

@@ -14,7 +14,9 @@ mod error;
 mod held_log;
 #[cfg(feature = "manifest")]
 pub mod http;
+#[cfg(feature = "manifest")]
 pub mod jsonrpc;
+#[cfg(feature = "manifest")]
 mod process;
 #[cfg(feature = "manifest")]
 pub mod rest;
@@ -28,6 +30,7 @@ pub use backoff::Backoff;
 pub use call::{Answer, Call, Method, Params, Warning};
 pub use context::{CallContext, Checkpoint, ConnectionData};
 pub use error::{Cause, HandlerError};
+#[cfg(feature = "manifest")]
 pub use process::{Process, ProcessOptions};
 #[cfg(feature = "manifest")]
 pub use router::{Route, Router};

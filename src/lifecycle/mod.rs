@@ -24,6 +24,7 @@ mod properties;
 mod reconcile;
 mod replace;
 mod reports;
+#[cfg(feature = "cli")]
 mod respell;
 mod rounding;
 pub mod rules;
@@ -45,6 +46,7 @@ pub use plan::{HookAnswer, amend_plan, changed, plan};
 pub use reconcile::{AnswerSource, Interpretation, Phase, reconcile};
 pub use replace::{Leniency, holds_replaceable_zero, replacements};
 pub use reports::merge_reports;
+#[cfg(feature = "cli")]
 pub use respell::{Origin, respell, restore_order};
 pub use rounding::looks_rounded;
 pub use stripped::clear_stripped;
