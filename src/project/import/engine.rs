@@ -122,6 +122,10 @@ impl Imported {
             bail!("there is no provider {name}; use one of [{}]", names.join(", "));
         };
         (self.schema.name, self.schema.source) = (name_in(source), source.clone());
+        // `terrashim schema` knows only the name of a provider that was not built with terrashim.
+        if !source.contains('/') {
+            self.use_example_source();
+        }
         self.warnings.push(
             "this format has no defaults, validators or widths, and doesn't say what replaces an \
              object or which computed values are stable; add those to the schema"

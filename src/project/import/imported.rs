@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use anyhow::{Result, ensure};
 
 use crate::{
+    project::address::example_source,
     schema::{Block, Kind, ProviderSchema, Schema, SchemaError, SchemaPlace, Shape, Syntax},
     value::Text,
 };
@@ -19,6 +20,12 @@ pub struct Imported {
 impl Imported {
     pub(super) fn warn(&mut self, place: &str, warning: &str) {
         self.warnings.push(format!("{place}: {warning}"));
+    }
+
+    /// For a dump that gives only the provider's name.
+    pub(super) fn use_example_source(&mut self) {
+        self.schema.source = example_source(&self.schema.name);
+        self.warn("provider", "the dump has no address; set source to the one that your state has");
     }
 
     /// Adds a type, with the meaning that the Go SDKs give to `timeouts`.

@@ -5,7 +5,6 @@ use anyhow::{Result, anyhow, bail};
 use super::imported::Imported;
 use crate::{
     coerce::{Constraint, Width},
-    project::address::example_source,
     schema::{Attribute, Block, Kind, Nesting, Schema, Shape, Syntax},
     value::{Text, Value},
 };
@@ -87,8 +86,8 @@ impl Imported {
     pub(super) fn read_sdk(&mut self, dump: &Value, name: &str) -> Result<()> {
         let dump = Entry { json: dump, place: "the dump" };
         let name = dump.text("providerName")?.unwrap_or(name);
-        (self.schema.name, self.schema.source) = (name.into(), example_source(name));
-        self.warn("provider", "the dump has no address; set source to the one that your state has");
+        self.schema.name = name.into();
+        self.use_example_source();
         let json =
             dump.read("providerSchema", "an object", |json| json.fields().and(Some(json)))?;
         let provider = Entry { json: json.unwrap_or(&Value::Null), place: "provider" };

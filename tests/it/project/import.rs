@@ -172,17 +172,34 @@ fn go_provider(engine: Engine, tool_name: &str) -> (Workspace, String) {
     (workspace, schema)
 }
 
+fn assert_comes_back_byte_for_byte(name: &str) {
+    let (user, schema) = (User::new(), go_provider(Engine::tofu(), name).1);
+    user.write("schema.json", &schema);
+    user.does(&format!("terrashim new {name} --lang shell --from-schema schema.json"))
+        .says(&["this dump has no identities"])
+        .never_says(&["left out"]);
+    let again = user.does(&format!("terrashim schema --provider {name}")).stdout;
+    assert!(again.trim_end() == schema.trim_end(), "the schema of {name} has changed");
+}
+
 #[test]
 fn full_real_schemas_come_back_byte_for_byte() {
-    for name in ["local", "random", "aws"] {
-        let (user, schema) = (User::new(), go_provider(Engine::tofu(), name).1);
-        user.write("schema.json", &schema);
-        user.does(&format!("terrashim new {name} --lang shell --from-schema schema.json"))
-            .says(&["this dump has no identities"])
-            .never_says(&["left out"]);
-        let again = user.does(&format!("terrashim schema --provider {name}")).stdout;
-        assert!(again.trim_end() == schema.trim_end(), "the schema of {name} has changed");
-    }
+    assert_comes_back_byte_for_byte("local");
+    assert_comes_back_byte_for_byte("random");
+}
+
+#[test]
+fn slow_the_schema_of_aws_comes_back_byte_for_byte() {
+    assert_comes_back_byte_for_byte("aws");
+}
+
+#[test]
+fn full_a_go_providers_schema_needs_no_engine_to_dump_it() {
+    let (user, null) = (User::new(), tool("terraform-provider-null"));
+    user.does(&format!("terrashim schema --provider '{}' >schema.json", null.display()));
+    user.does("terrashim new null --lang shell --from-schema schema.json")
+        .says(&["the dump has no address"]);
+    user.does("terrashim check --provider null").says(&["1 resource"]);
 }
 
 #[test]
