@@ -25,7 +25,7 @@ fn block_of(attributes: &str) -> Arc<Block> {
 
 /// The value after a trip through the wire.
 fn sent(block: &Block, value: &Value) -> Value {
-    block.decode(&block.encode(value).unwrap()).unwrap()
+    block.decode_sharing(&block.encode(value).unwrap(), &Value::Null).unwrap()
 }
 
 fn as_answer(value: &Value) -> Value {

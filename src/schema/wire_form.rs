@@ -55,12 +55,7 @@ impl Block {
         self.implied_type.get_or_init(|| Type::Object(self.names().clone(), types()))
     }
 
-    /// Reads an object from the engine's msgpack.
-    pub fn decode(&self, bytes: &[u8]) -> Result<Value, ValueError> {
-        self.decode_sharing(bytes, &Value::Null)
-    }
-
-    /// The same, sharing the strings that the object has in common with `similar`.
+    /// Reads an object from the engine's msgpack, sharing the strings that it has in common with `similar`.
     pub fn decode_sharing(&self, bytes: &[u8], similar: &Value) -> Result<Value, ValueError> {
         let value = msgpack::decode_sharing(bytes, self.implied_type(), similar)?;
         if !self.contains(Contains::DYNAMIC) || !self.contains(Contains::BLOCK) {

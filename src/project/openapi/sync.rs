@@ -83,6 +83,7 @@ impl Renewal {
         let mut staged = Vec::new();
         for (file, text) in &self.writes {
             let stage = |text: &String| -> std::io::Result<NamedTempFile> {
+                #[cfg_attr(not(unix), expect(unused_mut))]
                 let mut builder = tempfile::Builder::new();
                 // As for any new file, the umask has the last word.
                 #[cfg(unix)]
