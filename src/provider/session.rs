@@ -83,6 +83,11 @@ impl Session {
         self.left.cancel();
     }
 
+    /// Whether the engine is gone.
+    pub fn has_left(&self) -> bool {
+        self.left.is_cancelled()
+    }
+
     /// Asks the calls in flight to end. Later calls are served as usual.
     pub fn stop(&self) {
         std::mem::take(&mut *self.stop.lock()).cancel();

@@ -11,13 +11,12 @@ use std::{
 };
 
 use futures_util::{FutureExt, future::BoxFuture};
-use tokio::task::JoinHandle;
 
 use super::{
     Server,
     policy::Policy,
     reply::{Answered, Reply},
-    runtime::aside,
+    runtime::{Outliving, aside},
     state::{Mode, SIDECAR_REQUEST_BYTES},
 };
 use crate::{protocol::budget::Share, provider::Session, schema::Diagnostic, value::ByteSize};
@@ -68,6 +67,11 @@ impl Connection {
         if self.server.mode == Mode::Launched {
             *self.server.last_configured.lock() = self.session.clone().ok();
         }
+    }
+
+    /// Whether the connection has ended.
+    pub fn has_left(&self) -> bool {
+        self.session.as_ref().is_ok_and(|session| session.has_left())
     }
 
     /// Says that the connection has ended.
@@ -127,13 +131,15 @@ impl Connection {
         answered.unwrap_or_else(R::failed)
     }
 
-    /// Runs a mutation in a task of its own, which goes on if the call is cancelled or the
-    /// connection lost, and which the server waits for before it exits.
-    pub fn spawn_mutation<T: Send + 'static>(
+    /// Makes a mutation go on if the call is cancelled or the connection lost. The server waits for
+    /// it before it exits.
+    pub fn as_mutation<T: Send + 'static>(
         self: Arc<Self>,
         mutation: impl Future<Output = T> + Send + 'static,
-    ) -> JoinHandle<T> {
-        self.server.mutations.clone().spawn(async move {
+    ) -> Outliving<T> {
+        let counted = self.server.mutations.token();
+        Outliving::new(async move {
+            let _counted = counted;
             let mut mutation = pin!(mutation);
             let cancelled = &self.server.cancel_mutations;
             if let Some(ended) = cancelled.run_until_cancelled(&mut mutation).await {

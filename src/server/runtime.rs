@@ -1,9 +1,16 @@
 //! The threads that serve calls and run handlers.
 
-use std::{io, panic::resume_unwind, sync::LazyLock};
+use std::{
+    io,
+    panic::resume_unwind,
+    pin::Pin,
+    sync::LazyLock,
+    task::{Context, Poll, ready},
+};
 
+use futures_util::{FutureExt, future::BoxFuture};
 use tokio::{
-    runtime::{Builder, Runtime},
+    runtime::{Builder, Handle, Runtime},
     sync::Semaphore,
 };
 use tokio_util::task::AbortOnDropHandle;
@@ -52,4 +59,34 @@ pub(super) async fn aside<T: Send + 'static>(call: impl Future<Output = T> + Sen
     let ended = AbortOnDropHandle::new(task).await;
     // That runtime never ends, so only a panic ends a task early.
     ended.unwrap_or_else(|error| resume_unwind(error.into_panic()))
+}
+
+/// Work that runs to its end even if its caller stops waiting.
+///
+/// It moves to a task of its own only then. A task for every apply would wake a second thread each time.
+pub(super) struct Outliving<T: Send + 'static>(Option<BoxFuture<'static, T>>);
+
+impl<T: Send> Outliving<T> {
+    pub fn new(work: impl Future<Output = T> + Send + 'static) -> Outliving<T> {
+        Outliving(Some(Box::pin(work)))
+    }
+}
+
+impl<T: Send> Future for Outliving<T> {
+    type Output = T;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<T> {
+        let Some(work) = &mut self.0 else { return Poll::Pending };
+        let ended = ready!(work.poll_unpin(context));
+        self.0 = None;
+        Poll::Ready(ended)
+    }
+}
+
+impl<T: Send> Drop for Outliving<T> {
+    fn drop(&mut self) {
+        if let (Some(work), Ok(runtime)) = (self.0.take(), Handle::try_current()) {
+            runtime.spawn(work);
+        }
+    }
 }

@@ -39,12 +39,8 @@ async fn unary<R: Reply>(
         return Ok(Response::new(connection.guard(rpc, answer).await));
     }
     let mutation =
-        connection.clone().spawn_mutation(async move { connection.guard(rpc, answer).await });
-    mutation.await.map(Response::new).map_err(|_| interrupted())
-}
-
-fn interrupted() -> Status {
-    Status::unavailable("the provider is shutting down")
+        connection.clone().as_mutation(async move { connection.guard(rpc, answer).await });
+    Ok(Response::new(mutation.await))
 }
 
 fn replies<T: Send + 'static>(mut events: mpsc::Receiver<T>) -> Served<BoxStream<T>> {
@@ -139,9 +135,9 @@ provider_service! {
         request: Request<apply_resource_change::Request>,
     ) -> Served<apply_resource_change::Response> {
         let rpc = rpc("ApplyResourceChange", Policy::Mutation, &request);
-        let (sender, receiver) = oneshot::channel();
-        self.clone().spawn_mutation(apply(self, rpc, request.into_inner(), sender));
-        receiver.await.map(Response::new).map_err(|_| interrupted())
+        let (caller, _waiting) = oneshot::channel();
+        let applying = self.clone().as_mutation(apply(self, rpc, request.into_inner(), caller));
+        Ok(Response::new(applying.await))
     }
 
     async fn close_ephemeral_resource(
@@ -180,12 +176,12 @@ provider_service! {
     ) -> Served<Self::InvokeActionStream> {
         let rpc = rpc("InvokeAction", Policy::Mutation, &request);
         let (events, stream) = mpsc::channel(streams::BACKLOG);
-        self.clone().spawn_mutation(async move {
+        tokio::spawn(self.clone().as_mutation(async move {
             let (request, progress) = (request.into_inner(), events.clone());
             let last = self.guard(rpc, |session| Box::pin(streams::invoke(session, request, progress))).await;
             let last = invoke_action::event::Type::Completed(last);
             _ = events.send(invoke_action::Event { r#type: Some(last) }).await;
-        });
+        }));
         replies(stream)
     }
 
@@ -210,12 +206,14 @@ provider_service! {
 }
 
 /// Applies a change, and sees to it that the engine or else the user hears of the result.
+///
+/// `caller` is closed once the call has been cancelled.
 async fn apply(
     connection: Arc<Connection>,
     rpc: Rpc,
     request: apply_resource_change::Request,
-    engine: oneshot::Sender<apply_resource_change::Response>,
-) {
+    caller: oneshot::Sender<()>,
+) -> apply_resource_change::Response {
     // A copy, since a slice would keep the whole request in memory.
     let private = Bytes::copy_from_slice(&request.planned_private);
     let applying = connection.guard(rpc, |session| Box::pin(resources::apply(session, request)));
@@ -226,11 +224,13 @@ async fn apply(
     }
     // An engine that has said Shutdown may still take a reply, but can exit before it stores it.
     let server = &connection.server;
-    let is_engine_leaving = server.shutdown_requested.is_cancelled();
-    let was_taken = engine.send(response).is_ok();
+    let is_engine_leaving = server.shutdown_requested.is_cancelled() || connection.has_left();
     match change {
-        Some(change) if was_taken && !is_engine_leaving => server.unclaimed.delivered(change),
-        Some(change) => server.unclaimed.undelivered(change),
+        Some(change) if caller.is_closed() || is_engine_leaving => {
+            server.unclaimed.undelivered(change)
+        }
+        Some(change) => server.unclaimed.delivered(change),
         None => {}
     }
+    response
 }
