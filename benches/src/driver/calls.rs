@@ -22,6 +22,8 @@ use crate::{
 const WIDE: [(&str, &str); 1] = [("BENCH_WIDE", "1")];
 const LARGE_STRING_BYTES: usize = 50_000_000;
 const LAUNCHES: usize = 21;
+const TURNS: usize = 25;
+const ROUNDS_IN_A_TURN: u32 = 200;
 
 impl Programs {
     /// The twin, and then the Go peer.
@@ -80,43 +82,66 @@ fn assert_same(meanings: &[Meaning]) {
     );
 }
 
+/// A provider that has answered the small update once.
+struct Side {
+    plugin: Plugin,
+    at_rest: f64,
+    plan: Bytes,
+    apply: Bytes,
+}
+
+/// For each side, the median CPU seconds of one round of its `calls`.
+///
+/// They take turns, so that a busy moment of the machine falls on all alike.
+async fn in_turns<const N: usize>(
+    sides: [&Side; N],
+    calls: fn(&Side) -> Vec<(&str, &Bytes)>,
+) -> [f64; N] {
+    let mut samples = [const { Vec::new() }; N];
+    for _ in 0..TURNS {
+        for (side, samples) in sides.iter().zip(&mut samples) {
+            samples.push(cost(&side.plugin, &calls(side), ROUNDS_IN_A_TURN).await.0);
+        }
+    }
+    samples.map(median)
+}
+
 pub async fn small(programs: &Programs, report: &mut Report) {
-    let (mut meanings, mut rows) = (Vec::new(), Vec::new());
-    let (_folder, python) = programs.as_manifest(&[]);
-    for program in programs.both().iter().chain([&python]) {
+    let mut meanings = Vec::new();
+    let mut side = async |program: &Path| {
         let plugin = configured(program).await;
         let at_rest = plugin.peak_memory();
         let requests = Update::small().encode(&plugin);
         let (apply, meaning) = requests.run(&plugin).await;
-        let both = cost(&plugin, &[(PLAN, &requests.plan), (APPLY, &apply)], 5000).await.0 / 2.0;
-        let after = plugin.peak_memory();
-        let plan = cost(&plugin, &[(PLAN, &requests.plan)], 3000).await.0;
-        let applied = cost(&plugin, &[(APPLY, &apply)], 3000).await.0;
-        let empty =
-            cost(&plugin, &[("/tfplugin6.Provider/GetFunctions", &Bytes::new())], 3000).await.0;
         meanings.push(meaning);
-        rows.push([both, at_rest, after, plan, applied, empty]);
-        plugin.shut_down().await;
-    }
+        Side { plugin, at_rest, plan: requests.plan, apply }
+    };
+    let ([twin, peer], (_folder, manifest)) = (programs.both(), programs.as_manifest(&[]));
+    let (ours, go, python) = (side(&twin).await, side(&peer).await, side(&manifest).await);
     assert_same(&meanings);
-    let (ours, go, python) = (rows[0], rows[1], rows[2]);
-    report.against_go(
-        "plan and apply, 20 attributes: CPU a call",
-        Unit::Seconds,
-        ours[0],
-        go[0],
-        25.0,
-    );
-    report.against_go("memory at rest", Unit::Bytes, ours[1], go[1], 2.5);
-    report.against_go("memory after 10,000 calls", Unit::Bytes, ours[2], go[2], 3.0);
-    report.against_go(
-        "apply through Python: CPU, handler included",
-        Unit::Seconds,
-        python[4],
-        go[4],
-        1.0,
-    );
-    report.at_most("a small plan against an empty call: CPU", Unit::Seconds, ours[3], ours[5], 2.0);
+
+    let both = in_turns([&ours, &go], |side| vec![(PLAN, &side.plan), (APPLY, &side.apply)]).await;
+    let work = "plan and apply, 20 attributes: CPU a call";
+    report.against_go(work, Unit::Seconds, both[0] / 2.0, both[1] / 2.0, 25.0);
+    report.against_go("memory at rest", Unit::Bytes, ours.at_rest, go.at_rest, 2.5);
+    let after = [&ours, &go].map(|side| side.plugin.peak_memory());
+    report.against_go("memory after 10,000 calls", Unit::Bytes, after[0], after[1], 3.0);
+
+    let apply = in_turns([&python, &go], |side| vec![(APPLY, &side.apply)]).await;
+    let work = "apply through Python: CPU, handler included";
+    report.against_go(work, Unit::Seconds, apply[0], apply[1], 1.0);
+
+    let (mut plans, mut empties) = (Vec::new(), Vec::new());
+    let empty = [("/tfplugin6.Provider/GetFunctions", &Bytes::new())];
+    for _ in 0..TURNS {
+        plans.push(cost(&ours.plugin, &[(PLAN, &ours.plan)], ROUNDS_IN_A_TURN).await.0);
+        empties.push(cost(&ours.plugin, &empty, ROUNDS_IN_A_TURN).await.0);
+    }
+    let work = "a small plan against an empty call: CPU";
+    report.at_most(work, Unit::Seconds, median(plans), median(empties), 2.0);
+    for side in [ours, go, python] {
+        side.plugin.shut_down().await;
+    }
 }
 
 /// The seconds that `paths` take in the twin and in the peer, each over its number of `rounds`.

@@ -22,7 +22,7 @@ use crate::{
 /// Each provider, and a type that its Go binary can plan with no settings, and so with no network.
 const PROVIDERS: [(&str, &str); 3] = [
     ("kubernetes", "kubernetes_namespace_v1"),
-    ("google", "google_folder"),
+    ("google", "google_folder_iam_policy"),
     ("aws", "aws_iam_group_policy_attachment"),
 ];
 const LAUNCHES: usize = 7;
