@@ -84,7 +84,7 @@ impl Report {
     pub fn at_most(&self, work: &str, unit: Unit, cost: f64, base: f64, limit: f64) {
         let (ratio, missed) = (cost / base, missed(cost / base > limit));
         println!(
-            "| {work} | {} | {} | {}× more | at most {limit}×{missed} |",
+            "| {work} | {} | {} | {}× as much | at most {limit}×{missed} |",
             unit.show(cost),
             unit.show(base),
             figure(ratio)
