@@ -86,6 +86,8 @@ impl Value {
     }
 
     /// The elements or attribute values, in order. Other values have none.
+    // Every walk calls it for every value, and a build for size would not inline it.
+    #[inline(always)]
     pub fn children(&self) -> &[Value] {
         match self.bare() {
             Value::List(items) | Value::Set(items) => items,
