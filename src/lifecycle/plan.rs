@@ -210,25 +210,25 @@ fn plan_attribute(attribute: &Attribute, config: &Value, stored: Prior) -> Value
 fn plan_elements(cursor: SchemaCursor, block: &Block, config: &Value, stored: Prior) -> Value {
     let priors = stored.matched.map_or(&[][..], Value::children);
     let partners = pairing::partners(cursor, config.children(), priors);
+    if matches!(cursor.shape, Shape::List(_)) {
+        return config.map_children(|index, element| {
+            let matched = partners[index].among(priors);
+            let at_same_position = stored.at_same_position.child(index);
+            plan_object(block, element, Prior { matched, at_same_position })
+        });
+    }
+    // The engine looks at nothing inside a set, so any spelling will do. It is taken from the set at
+    // this place, since the object around it may be matched only during apply.
+    let here = stored.at_same_position.children();
+    let partners_here = match std::ptr::eq(here, priors) {
+        true => partners.clone(),
+        false => pairing::partners(cursor, config.children(), here),
+    };
     config.map_children(|index, element| {
-        let matched = match partners[index] {
-            Partner::At(index) => Some(&priors[index]),
-            Partner::None | Partner::Undecided => None,
-        };
-        if matches!(cursor.shape, Shape::List(_)) {
-            return plan_object(
-                block,
-                element,
-                Prior { matched, at_same_position: stored.at_same_position.child(index) },
-            );
-        }
-        // The engine looks at nothing inside a set, so any spelling will do.
-        let planned = plan_object(
-            block,
-            element,
-            Prior { matched, at_same_position: matched.unwrap_or(&Value::Null) },
-        );
-        if partners[index] != Partner::Undecided {
+        let matched = partners[index].among(priors);
+        let at_same_position = partners_here[index].among(here).unwrap_or(&Value::Null);
+        let planned = plan_object(block, element, Prior { matched, at_same_position });
+        if partners_here[index] != Partner::Undecided {
             return planned;
         }
         // It may yet turn out to be a prior element, whose spelling it would then take.

@@ -79,6 +79,16 @@ pub(super) enum Partner {
     Undecided,
 }
 
+impl Partner {
+    /// The partner itself, if it is known.
+    pub fn among(self, priors: &[Value]) -> Option<&Value> {
+        match self {
+            Partner::At(index) => priors.get(index),
+            Partner::None | Partner::Undecided => None,
+        }
+    }
+}
+
 /// The partner of each of `configs`, the elements at `collection`, among `priors`.
 ///
 /// The engine plans again once unknowns are known, and no element may then have another partner.

@@ -250,3 +250,32 @@ fn full_generated_configuration_has_an_id_only_if_it_must() {
         "{generated}"
     );
 }
+
+#[test]
+fn a_set_keeps_one_spelling_while_the_element_around_it_is_unknown() {
+    let schema = attributes(
+        r#"resource "t_zone" {
+        attribute "rules" {
+        nesting = "list"
+        port: type = string
+        attribute "hosts" {
+        nesting = "set"
+        name: type = string; custom_type = case_insensitive
+        }
+        }
+        }"#,
+    );
+    let configure = |port: &str, name: &str| {
+        let rule = format!("{{ port = {port}, hosts = [{{ name = {name:?} }}] }}");
+        format!("resource \"t_zone\" \"x\" {{ rules = [{rule}] }}\n")
+    };
+    on_each_engine(&schema, |w| {
+        w.config(&configure("\"80\"", "www")).apply();
+        // Once the port is known, the rule is first the stored one, and then a new one.
+        for (round, port) in [(0, "\"80\""), (1, "\"443\"")] {
+            w.config(&(unknown(port, round) + &configure("terraform_data.u.output", "WWW")));
+            w.apply();
+            assert_eq!(w.state("t_zone.x")["rules"][0]["hosts"][0]["name"], "www");
+        }
+    });
+}

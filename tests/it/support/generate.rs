@@ -141,6 +141,10 @@ fn field(rng: &mut Rng, name: &str, within: Within) -> Field {
     } else if field.leaf == "any" && within.uniform {
         // The engine wants one type in all the elements.
         field.values.truncate(1);
+        // It crashes when it proposes a stored value in one element, and none in a new one.
+        if !within.computed && field.mode != "required" {
+            field.mode = "optional";
+        }
     } else if field.leaf != "any" {
         let outer = pick(
             rng,

@@ -1,7 +1,7 @@
 //! Random schemas and configuration changes through the real engines, which must reject nothing.
 //!
 //! `TERRASHIM_TEST_SEED` and `TERRASHIM_TEST_CASES` make this a fresh or a longer run, and
-//! `scripts/lifecycles` a very long one.
+//! `scripts/lifecycles` a very long one. A run of one case shows its files when it fails.
 
 mod habits;
 mod lifecycle;
@@ -125,6 +125,14 @@ impl Batch {
                 Some(2) => self.workspace.run(&["plan"]).stdout,
                 _ => errors.join("\n") + &run.stderr,
             };
+            if self.lifecycles.len() == 1 {
+                for file in ["plugins/t/provider.hcl", "main.tf", "terraform.tfstate"] {
+                    println!(
+                        "{}",
+                        fs::read_to_string(self.workspace.path(file)).unwrap_or_default()
+                    );
+                }
+            }
             let (seeds, engine) = (&self.seeds, self.workspace.engine.0.display());
             panic!("{step} of the seeds {seeds:?} on {engine}:\n{told}");
         }

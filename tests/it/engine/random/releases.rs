@@ -57,7 +57,8 @@ fn change(rng: &mut Rng, fields: &mut Vec<Field>, name: &str, place: Place) {
 fn may_be_any(field: &Field, place: Place) -> bool {
     let is_exact = field.custom.is_empty() && !matches!(field.leaf, "any" | "float32");
     let is_ordered = field.nesting.iter().all(|nesting| matches!(*nesting, "list" | "map"));
-    let has_one_type = field.nesting.is_empty() || !place.is_uniform;
+    let is_configured = matches!(field.mode, "required" | "optional") || place.in_computed;
+    let has_one_type = (field.nesting.is_empty() && is_configured) || !place.is_uniform;
     let is_drawn =
         field.syntax == "typed" && field.name.starts_with('f') && field.habits.is_empty();
     is_drawn && is_exact && is_ordered && has_one_type && !place.forbids_any
