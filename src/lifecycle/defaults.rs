@@ -34,6 +34,9 @@ pub(super) fn rewrite_object(
     }
     object.map_children(|index, value| {
         let attribute = &block.attributes()[index];
+        if !attribute.contains(contents) {
+            return value.clone();
+        }
         let changed = change(attribute, value);
         rewrite(&attribute.shape, changed.as_ref().unwrap_or(value), contents, change)
     })
@@ -64,6 +67,9 @@ pub fn fill_provider_defaults(
             return Ok(config.clone());
         }
         let values = block.attributes().iter().zip(config.children()).map(|(attribute, value)| {
+            if !attribute.contains(Contains::PROVIDER_DEFAULT) {
+                return Ok(value.clone());
+            }
             let at = PathRef::Attribute(at, &attribute.name);
             let default = attribute.options().default_from.as_ref().filter(|_| value.is_null());
             let default =

@@ -66,8 +66,24 @@ impl Reconciler {
         }
     }
 
+    /// In an object that the remote made, it has its default if the remote tells nothing. A null
+    /// would differ from the configuration that `ignore_changes` makes of that object.
+    pub fn unreadable_attribute(
+        self,
+        attribute: &Attribute,
+        answer: &Value,
+        base: &Value,
+    ) -> Value {
+        let value = self.unreadable(SchemaCursor::of(attribute), answer, base);
+        let is_made_by_remote = base.is_unknown() && self.source != AnswerSource::FirstRead;
+        match attribute.default() {
+            Some(default) if is_made_by_remote && value.is_null() => default.clone(),
+            _ => value,
+        }
+    }
+
     /// `base`, in which only a response fills in what is unknown.
-    pub fn unreadable(self, cursor: SchemaCursor, answer: &Value, base: &Value) -> Value {
+    fn unreadable(self, cursor: SchemaCursor, answer: &Value, base: &Value) -> Value {
         if base.is_wholly_known() || self.is_read() || answer.is_unknown() {
             return self.unanswered(base);
         }

@@ -177,7 +177,7 @@ impl Reconciler {
                 && base.is_wholly_known());
         let inner = Reconciler { is_frozen, ..self.inside(attribute) };
         let value = if attribute.is_unreadable() && self.source != AnswerSource::Handler {
-            inner.unreadable(cursor, answer, base)
+            inner.unreadable_attribute(attribute, answer, base)
         } else if self.omits_empty
             && (means_empty(cursor, answer) || (answer.is_unknown() && inner.clears()))
         {

@@ -222,6 +222,10 @@ impl Attribute {
         if let Some(options) = &self.options {
             self.contents |= options.contents();
         }
+        if !self.is_settable() {
+            // A configuration has a value here only by `ignore_changes`, and that is the stored one.
+            self.contents -= Contains::DEFAULT | Contains::PROVIDER_DEFAULT;
+        }
     }
 }
 

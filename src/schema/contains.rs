@@ -22,7 +22,7 @@ bitflags! {
         const NUMBER = 1 << 6;
         /// A `handler_type`, or an attribute that the handler doesn't see.
         const RETYPED = 1 << 7;
-        /// A default.
+        /// A default, in a place that users can set.
         const DEFAULT = 1 << 8;
         /// A nested block.
         const BLOCK = 1 << 9;
@@ -30,7 +30,7 @@ bitflags! {
         const NOT_NULL = 1 << 10;
         /// An attribute whose value the handler may choose.
         const HANDLER_COMPUTED = 1 << 11;
-        /// A default that comes from the provider's settings.
+        /// Such a default that comes from the provider's settings.
         const PROVIDER_DEFAULT = 1 << 12;
         /// An `unreadable` attribute.
         const UNREADABLE = 1 << 13;

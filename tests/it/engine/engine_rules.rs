@@ -279,3 +279,47 @@ fn a_set_keeps_one_spelling_while_the_element_around_it_is_unknown() {
         }
     });
 }
+
+#[test]
+fn ignore_changes_puts_no_default_into_a_computed_object() {
+    let schema = resource(
+        r#"attribute "disk" {
+        nesting = "single"
+        size: type = uint8
+        etag: type = string; computed
+        attribute "status" {
+        nesting  = "single"
+        computed = true
+        zone: type = string; default = "eu"
+        }
+        }"#,
+    );
+    on_each_engine(&schema, |w| {
+        w.behave("create = lambda p: {'state': {'disk': {'status': {'zone': 'eu'}}}}");
+        w.config(&instance("disk = { size = 1 }\nlifecycle { ignore_changes = [disk] }")).apply();
+        // As an earlier release stored it, which had no such default.
+        let mut state = w.state_file();
+        state["resources"][0]["instances"][0]["attributes"]["disk"]["status"]["zone"] = json!(null);
+        w.write("terraform.tfstate", &state.to_string());
+        w.run(&["plan", "-refresh=false", "-detailed-exitcode"]).succeeds();
+    });
+}
+
+#[test]
+fn ignore_changes_replaces_nothing_for_an_unreadable_default_that_the_remote_made() {
+    let schema = resource(
+        r#"attribute "disk" {
+        nesting  = "single"
+        optional = true
+        computed = true
+        size: type = uint8
+        cipher: type = string; default = "aes"; unreadable; replace
+        }"#,
+    );
+    on_each_engine(&schema, |w| {
+        w.behave("create = read = lambda p: {'state': {'disk': {'size': 1, 'cipher': None}}}");
+        w.config(&instance("lifecycle { ignore_changes = all }")).apply();
+        assert_eq!(w.state("t_x.x")["disk"], json!({"size": 1, "cipher": "aes"}));
+        w.assert_empty_plan();
+    });
+}
