@@ -124,7 +124,7 @@ impl Report {
         let mut svg = format!(
             "<svg xmlns='http://www.w3.org/2000/svg' width='840' height='{}' font-family='sans-serif' font-size='13'>\n\
              <rect width='100%' height='100%' fill='white'/>\n\
-             <text x='12' y='22' font-weight='bold'>Times less than the Go framework. A black tick is the target.</text>\n",
+             <text x='12' y='22' font-weight='bold'>Times less than Go. A black tick is the target.</text>\n",
             bottom + 28
         );
         for power in [1.0, 10.0, 100.0, 1000.0, 10_000.0] {
