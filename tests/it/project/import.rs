@@ -52,7 +52,7 @@ fn an_sdk_dump_keeps_its_types() {
 }
 
 #[test]
-fn rust_models_publish_what_the_manifest_does() {
+fn slow_rust_models_publish_what_the_manifest_does() {
     let user = from_dump("rust");
     let executable = build(&user, "dns");
     assert_eq!(published(&user, &executable), published(&from_dump("python"), "dns"));

@@ -56,7 +56,7 @@ fn a_slip_in_the_python_handler_is_shown_at_its_line() {
 }
 
 #[test]
-fn rust_works_at_once() {
+fn slow_rust_works_at_once() {
     scaffold_works("rust");
 }
 

@@ -63,7 +63,7 @@ fn messages_of(target: &str) -> impl Iterator<Item = &'static Value> {
 }
 
 #[test]
-fn the_minimal_provider_builds_outside_and_serves() {
+fn slow_the_minimal_provider_builds_outside_and_serves() {
     assert!(MINIMAL.lines().count() <= 25);
     assert!(fs::read_to_string(repository().join("docs/rust.md")).unwrap().contains(MINIMAL));
     let messages: Vec<_> = messages_of("terraform-provider-disk").collect();
@@ -83,7 +83,7 @@ fn the_minimal_provider_builds_outside_and_serves() {
 }
 
 #[test]
-fn misuse_is_a_compile_error_at_the_field() {
+fn slow_misuse_is_a_compile_error_at_the_field() {
     for file in misuses() {
         let (name, source) =
             (file.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&file).unwrap());
