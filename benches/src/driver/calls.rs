@@ -90,17 +90,14 @@ struct Side {
     apply: Bytes,
 }
 
-/// For each side, the median CPU seconds of one round of its `calls`.
+/// For each plugin and its calls, the median CPU seconds of one round of them.
 ///
 /// They take turns, so that a busy moment of the machine falls on all alike.
-async fn in_turns<const N: usize>(
-    sides: [&Side; N],
-    calls: fn(&Side) -> Vec<(&str, &Bytes)>,
-) -> [f64; N] {
+async fn in_turns<const N: usize>(sides: [(&Plugin, Vec<(&str, &Bytes)>); N]) -> [f64; N] {
     let mut samples = [const { Vec::new() }; N];
     for _ in 0..TURNS {
-        for (side, samples) in sides.iter().zip(&mut samples) {
-            samples.push(cost(&side.plugin, &calls(side), ROUNDS_IN_A_TURN).await.0);
+        for ((plugin, calls), samples) in sides.iter().zip(&mut samples) {
+            samples.push(cost(plugin, calls, ROUNDS_IN_A_TURN).await.0);
         }
     }
     samples.map(median)
@@ -120,25 +117,24 @@ pub async fn small(programs: &Programs, report: &mut Report) {
     let (ours, go, python) = (side(&twin).await, side(&peer).await, side(&manifest).await);
     assert_same(&meanings);
 
-    let both = in_turns([&ours, &go], |side| vec![(PLAN, &side.plan), (APPLY, &side.apply)]).await;
+    let both =
+        [&ours, &go].map(|side| (&side.plugin, vec![(PLAN, &side.plan), (APPLY, &side.apply)]));
+    let both = in_turns(both).await;
     let work = "plan and apply, 20 attributes: CPU a call";
     report.against_go(work, Unit::Seconds, both[0] / 2.0, both[1] / 2.0, 25.0);
     report.against_go("memory at rest", Unit::Bytes, ours.at_rest, go.at_rest, 2.5);
     let after = [&ours, &go].map(|side| side.plugin.peak_memory());
     report.against_go("memory after 10,000 calls", Unit::Bytes, after[0], after[1], 3.0);
 
-    let apply = in_turns([&python, &go], |side| vec![(APPLY, &side.apply)]).await;
+    let apply =
+        in_turns([&python, &go].map(|side| (&side.plugin, vec![(APPLY, &side.apply)]))).await;
     let work = "apply through Python: CPU, handler included";
     report.against_go(work, Unit::Seconds, apply[0], apply[1], 1.0);
 
-    let (mut plans, mut empties) = (Vec::new(), Vec::new());
-    let empty = [("/tfplugin6.Provider/GetFunctions", &Bytes::new())];
-    for _ in 0..TURNS {
-        plans.push(cost(&ours.plugin, &[(PLAN, &ours.plan)], ROUNDS_IN_A_TURN).await.0);
-        empties.push(cost(&ours.plugin, &empty, ROUNDS_IN_A_TURN).await.0);
-    }
+    let calls = [(PLAN, &ours.plan), ("/tfplugin6.Provider/GetFunctions", &Bytes::new())];
+    let [plan, empty] = in_turns(calls.map(|call| (&ours.plugin, vec![call]))).await;
     let work = "a small plan against an empty call: CPU";
-    report.at_most(work, Unit::Seconds, median(plans), median(empties), 2.0);
+    report.at_most(work, Unit::Seconds, plan, empty, 2.0);
     for side in [ours, go, python] {
         side.plugin.shut_down().await;
     }
