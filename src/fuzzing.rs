@@ -1,7 +1,8 @@
 //! What `fuzz/` holds the decoders to: no panic on any input, and what is read can be written back.
 
 use crate::{
-    handler::{Method, jsonrpc},
+    backends::jsonrpc,
+    handler::Method,
     value::{Type, json, msgpack},
 };
 

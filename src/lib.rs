@@ -62,6 +62,7 @@
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 mod api;
+mod backends;
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "harness")]
@@ -71,6 +72,8 @@ mod client {
     pub mod raw;
 }
 mod coerce;
+#[cfg(feature = "cli")]
+mod engine;
 #[cfg(feature = "manifest")]
 mod expression;
 #[cfg(feature = "cli")]
@@ -85,26 +88,30 @@ mod lifecycle;
 #[cfg(feature = "manifest")]
 mod manifest;
 #[cfg(feature = "cli")]
-mod project;
+mod openapi;
+mod pipeline;
 mod protocol;
-mod provider;
+#[cfg(feature = "cli")]
+mod scaffold;
 mod schema;
 mod server;
+#[cfg(feature = "cli")]
+mod ship;
 mod value;
 
 pub use api::{Change, Provider, TestResource, Tester};
-#[cfg(feature = "cli")]
 #[doc(hidden)]
-pub use cli::main as __cli_main;
-#[doc(hidden)]
-pub use handler::typed::derived as __private;
-pub use handler::typed::{
+pub use backends::rust::derived as __private;
+pub use backends::rust::{
     Action, Attribute, Client, Computed, Context, CreateRequest, DataRequest, DataSource,
     DeleteRequest, Dynamic, Ephemeral, Error, Field, Function, ImportRequest, InvokeRequest,
     ListRequest, ListResource, Model, MoveRequest, Number, OpenRequest, Page, Partial, Path, Plan,
     PlanRequest, ReadRequest, Resource, Result, Schema, ToDynamic, Type, UpdateRequest,
     UpgradeRequest, ValidateRequest, WriteOnly,
 };
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use cli::main as __cli_main;
 pub use schema::CustomType;
 /// Doc comments become the descriptions. A field's type gives the attribute's type, its width, and
 /// whether it is required, optional, computed or write-only: see [`Field`]. An enum of unit variants,
@@ -179,6 +186,8 @@ pub mod __bench {
     pub mod value {
         pub use crate::value::{Type, Value, json, msgpack};
     }
-    pub use crate::client::raw::RawClient;
-    pub use crate::protocol::{handshake, tls, wire};
+    pub use crate::{
+        client::raw::RawClient,
+        protocol::{handshake, tls, wire},
+    };
 }

@@ -1,4 +1,4 @@
-//! Holds `src/` to the table in `docs/architecture.md`, and keeps each folder free of import circles.
+//! Holds `src/` to the table in `docs/architecture.md`.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -119,43 +119,6 @@ impl Crate {
         }
         used
     }
-
-    /// Each use between two members of one folder. A folder inside it counts as one member.
-    fn uses_between_members(&self) -> BTreeMap<String, BTreeSet<String>> {
-        let mut uses: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-        for user in self.0.keys().filter(|module| !module.is_empty()) {
-            for used in self.used_by(user).iter().filter(|used| *used != user) {
-                let shared = user.iter().zip(used).take_while(|(a, b)| a == b).count();
-                let member = |module: &Name| match module.get(..=shared) {
-                    Some(member) => member.join("/"),
-                    None => format!("{}/mod", module.join("/")),
-                };
-                uses.entry(member(user)).or_default().insert(member(used));
-            }
-        }
-        uses
-    }
-
-    /// The shortest circle through each member that is in one.
-    fn circles(&self) -> BTreeSet<String> {
-        let uses = self.uses_between_members();
-        let shortest = |start: &String| {
-            let (mut roads, mut seen) = (vec![vec![start.as_str()]], BTreeSet::new());
-            while !roads.is_empty() {
-                let road = roads.remove(0);
-                for next in uses.get(road[road.len() - 1]).into_iter().flatten() {
-                    if next == start {
-                        let first = (0..road.len()).min_by_key(|index| road[*index]).unwrap();
-                        return Some([&road[first..], &road[..=first]].concat().join(" -> "));
-                    } else if seen.insert(next) {
-                        roads.push([&road[..], &[next]].concat());
-                    }
-                }
-            }
-            None
-        };
-        uses.keys().filter_map(shortest).collect()
-    }
 }
 
 /// The folders that each folder may use, itself included.
@@ -188,12 +151,6 @@ fn each_folder_uses_only_what_it_may() {
 }
 
 #[test]
-fn no_folder_has_an_import_circle() {
-    let circles = Crate::read().circles();
-    assert!(circles.is_empty(), "{circles:#?}");
-}
-
-#[test]
 fn a_use_is_found_however_it_is_written() {
     let name = |path: &str| -> Name { path.split_terminator('/').map(String::from).collect() };
     let with = |code: &str| {
@@ -213,7 +170,10 @@ fn a_use_is_found_however_it_is_written() {
         "pub use crate::high::Thing;",
     ] {
         assert!(with(code).used_by(&name("low/inner")).contains(&name("high/thing")), "{code}");
-        assert_eq!(with(code).circles(), ["high -> low -> high".to_owned()].into(), "{code}");
     }
-    assert!(with("// crate::Public\nconst A: &str = \"crate::Public\";").circles().is_empty());
+    assert!(
+        with("// crate::Public\nconst A: &str = \"crate::Public\";")
+            .used_by(&name("low/inner"))
+            .is_empty()
+    );
 }

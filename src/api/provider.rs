@@ -3,10 +3,10 @@
 use std::{fmt, process::ExitCode, sync::Arc};
 
 use crate::{
-    handler::typed::{
+    backends::rust::{
         Action, Client, DataSource, Ephemeral, Function, ListResource, Model, Registry, Resource,
     },
-    provider::Pipeline,
+    pipeline::Pipeline,
     server,
 };
 

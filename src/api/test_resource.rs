@@ -4,9 +4,9 @@ use std::{fmt, marker::PhantomData};
 
 use super::{Tester, tester::as_model};
 use crate::{
-    handler::typed::{Error, Model, Partial, Result},
+    backends::rust::{Error, Model, Partial, Result},
     lifecycle,
-    provider::{ImportBy, Outcome, Request, Target},
+    pipeline::{ImportBy, Outcome, Request, Target},
     schema::Kind,
     value::{Value, json},
 };

@@ -7,9 +7,9 @@ use tokio::runtime::Runtime;
 
 use super::Provider;
 use crate::{
+    backends::rust::{Error, Field, Model, Result},
     coerce::{Rules, convert},
-    handler::typed::{Error, Field, Model, Result},
-    provider::{Request, Session, Target},
+    pipeline::{Request, Session, Target},
     schema::{Block, Diagnostic, Kind, Numbers, Severity, Shape},
     server,
     value::{PathRef, Value, ValueErrorKind, json},

@@ -13,11 +13,11 @@ use clap::{Args, Subcommand, ValueEnum, ValueHint};
 
 use super::output::finish;
 use crate::{
+    engine,
     harness::{
-        Check, Conformance, GivenSettings, Progress, ProviderPath, Record, Replay,
+        Check, Conformance, Flavor, GivenSettings, Progress, ProviderPath, Record, Replay,
         START_TIMEOUT_SECONDS, block_on,
     },
-    project::{self, Flavor},
     server::Interrupts,
 };
 
@@ -102,14 +102,14 @@ impl Recording {
             keeps_secrets,
             command,
         };
-        let (status, calls) = record.run(project::wait_for).await?;
+        let (status, calls) = record.run(engine::wait_for).await?;
         if calls == 0 && status.success() {
             bail!(
                 "the engine never called the provider; see that --source is its address in required_providers"
             );
         }
         _ = writeln!(io::stderr(), "Recorded {calls} calls in {}.", out.display());
-        Ok(project::exit_code(status))
+        Ok(engine::exit_code(status))
     }
 }
 

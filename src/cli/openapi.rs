@@ -7,7 +7,8 @@ use anyhow::{Result, bail};
 use super::output::{counted, note, warn};
 use crate::{
     manifest::Manifest,
-    project::openapi::{self, Generated, Renewal, SKIPPED_FILE},
+    openapi,
+    openapi::{Generated, Renewal, SKIPPED_FILE},
 };
 
 pub const ONLY_HELP: &str = "Generate only the types whose name or path matches";

@@ -6,10 +6,10 @@ use std::{
 };
 
 use crate::{
-    manifest::{FILE_NAME, FOLDER_VARIABLE, LoadError, Manifest, POINTER_NAME},
-    project::{PLUGIN_PREFIX, index},
+    engine::PLUGIN_PREFIX,
+    manifest::{FILE_NAME, FOLDER_VARIABLE, LoadError, Manifest, POINTER_NAME, index},
+    pipeline::Pipeline,
     protocol::handshake::COOKIE,
-    provider::Pipeline,
 };
 
 /// The provider in `folder`. An engine, which starts it often, gets it from its index if it has one.

@@ -14,8 +14,12 @@ use super::{
     output::{counted, finish, warn},
 };
 use crate::{
-    project::{self, Language, Platform, Provider, Scaffold, Shipment, Typings},
+    engine::Platform,
+    scaffold,
+    scaffold::{Language, Scaffold, Typings},
     schema::Kind,
+    ship,
+    ship::{Provider, Shipment},
 };
 
 #[derive(Args)]
@@ -122,7 +126,7 @@ pub struct Package {
 }
 
 fn new_folder(text: &str) -> Result<PathBuf> {
-    project::name_of(text.as_ref()).map(|_| text.into())
+    scaffold::name_of(text.as_ref()).map(|_| text.into())
 }
 
 impl Command {
@@ -140,7 +144,7 @@ impl Command {
                 types(&location, lang, only_check)
             }
             Command::Run { location, command } => {
-                match project::run(&location.provider, command[0].as_ref(), &command[1..]) {
+                match ship::run(&location.provider, command[0].as_ref(), &command[1..]) {
                     Ok(status) => return status.into(),
                     Err(error) => Err(error),
                 }
@@ -149,7 +153,7 @@ impl Command {
             Command::Package(package) => package.run(),
             Command::Docs { location, out } => location
                 .load()
-                .and_then(|provider| project::write_docs(&provider, &out))
+                .and_then(|provider| ship::write_docs(&provider, &out))
                 .map(|pages| format!("Wrote {} in {}", counted(pages, "page"), out.display())),
         })
     }
@@ -196,8 +200,8 @@ fn types(location: &Location, language: Option<Typings>, check: bool) -> Result<
 }
 
 fn install(location: &Location, root: Option<PathBuf>) -> Result<String> {
-    let (provider, root) = (location.load()?, root.map_or_else(project::default_mirror, Ok)?);
-    let shipment = project::install(&provider, &root)?;
+    let (provider, root) = (location.load()?, root.map_or_else(ship::default_mirror, Ok)?);
+    let shipment = ship::install(&provider, &root)?;
     if !shipment.changed.is_empty() {
         warn(&format!(
             "this version was installed before, and differs in {}, so lock files will refuse it; \
@@ -213,7 +217,7 @@ impl Package {
         let provider = self.location.load()?;
         let executable = self.binary.map_or_else(|| provider.executable(), Ok)?;
         let platform = self.platform.unwrap_or_else(Platform::current);
-        let package = if self.mirror { project::package_in_mirror } else { project::package };
+        let package = if self.mirror { ship::package_in_mirror } else { ship::package };
         let shipment = package(&provider, executable, &platform, &self.out, self.sign.as_deref())?;
         if let Some(signature) = &shipment.outdated_signature {
             warn(&format!(

@@ -9,8 +9,8 @@ use std::{
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Subcommand};
 
 use crate::{
-    project::Provider,
-    server::sidecar::{self, FLAGS},
+    server::{sidecar, sidecar::FLAGS},
+    ship::Provider,
 };
 
 #[derive(Subcommand)]

@@ -4,14 +4,13 @@ use anyhow::{Result, anyhow, ensure};
 use prost::Message;
 
 use super::{
-    address::names,
     cache::Cache,
     checksum,
-    invocation::Invocation,
-    lock::{self, Locked},
-    modules::{self, Demand},
     processes::{Executable, Processes},
     schemas::Schemas,
+};
+use crate::engine::{
+    address::names, invocation::Invocation, lock, lock::Locked, modules, modules::Demand,
     version::Constraint,
 };
 

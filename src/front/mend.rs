@@ -16,8 +16,7 @@ use super::{
 };
 use crate::{
     client::logs,
-    harness::propose,
-    lifecycle::{Origin, respell, restore_order},
+    lifecycle::{Origin, propose, respell, restore_order},
     protocol::{
         convert::decode_object,
         wire::{

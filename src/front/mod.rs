@@ -8,23 +8,17 @@
 //! relayed as bytes to a process that starts only when it is needed. `mend` decodes just the calls
 //! about types that an `overlay` has rules for, and `suggest` finds such rules.
 
-mod address;
 mod admission;
 mod cache;
 mod checksum;
 mod connection;
-mod invocation;
-mod lock;
 mod mend;
-mod modules;
 mod overlay;
 mod processes;
 mod protobuf;
-mod requirements;
 mod run;
 mod schemas;
 mod suggest;
 mod usage;
-mod version;
 
 pub use run::Front;

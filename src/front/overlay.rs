@@ -9,14 +9,15 @@ use std::{
 
 use anyhow::{Result, ensure};
 
-use super::{address::names, lock::Locked, schemas::Schemas, version::Constraint};
+use super::schemas::Schemas;
 use crate::{
+    engine::{address::names, lock::Locked, version::Constraint},
     manifest::{
         Grammar, Reader,
+        files::read_text,
         source::{ManifestError, Source},
         syntax::{Expr, Node, parse_file},
     },
-    project::read_text,
     schema::{Attribute, Block, Shape, Syntax, suggest},
     value::{MAX_DEPTH, MAX_MESSAGE_BYTES, Text},
 };

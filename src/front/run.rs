@@ -13,12 +13,9 @@ use tokio::process::Command;
 use tokio_util::task::TaskTracker;
 
 use super::{
-    address::names,
     admission::Admission,
     cache::Cache,
     connection::{Connection, Fronted},
-    invocation::Invocation,
-    lock::{self, Locked},
     mend::Mender,
     overlay::Overlays,
     suggest::Suggestions,
@@ -26,8 +23,11 @@ use super::{
 };
 use crate::{
     client::{logs, relay::Relay},
+    engine::{
+        address::names, cli_config::overridden_providers, exit_code, invocation::Invocation, lock,
+        lock::Locked, wait_for,
+    },
     harness::block_on,
-    project::{exit_code, overridden_providers, wait_for},
     protocol::handshake::attached_by_user,
     server::Interrupts,
 };

@@ -15,8 +15,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use tokio::process::Command;
 
-use super::{invocation::Invocation, modules};
-use crate::client::relay::Relay;
+use crate::{
+    client::relay::Relay,
+    engine::{invocation::Invocation, modules},
+};
 
 /// Names of types, each with whether it has been seen.
 pub struct Usage(HashMap<Vec<u8>, bool>);

@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// A longer line of a handler's log is left out.
-pub(super) const MAX_LINE_BYTES: usize = 16 << 10;
+pub const MAX_LINE_BYTES: usize = 16 << 10;
 /// The most of one message that is shown. It must fit in a reply, beside the object.
 const MAX_TEXT_BYTES: usize = 64 << 10;
 

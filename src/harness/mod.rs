@@ -10,18 +10,20 @@ mod conformance;
 mod cursor;
 mod error;
 mod fields;
-mod propose;
 mod provider_path;
 pub(crate) mod recording;
 mod replay;
 mod runtime;
+#[cfg(feature = "cli")]
+mod schema_json;
 mod settings;
 
 pub(crate) use conformance::{Check, Conformance, Progress};
 pub use error::Error;
-pub(crate) use propose::propose;
 pub(crate) use provider_path::{ProviderPath, START_TIMEOUT_SECONDS};
 pub(crate) use recording::Record;
 pub use replay::{Replay, Report};
 pub(crate) use runtime::block_on;
+#[cfg(feature = "cli")]
+pub(crate) use schema_json::Flavor;
 pub(crate) use settings::GivenSettings;

@@ -21,6 +21,8 @@ mod pairing;
 mod plan;
 #[cfg(all(test, feature = "manifest"))]
 mod properties;
+#[cfg(feature = "harness")]
+mod propose;
 mod reconcile;
 mod replace;
 mod reports;
@@ -43,6 +45,8 @@ pub use defaults::{
 pub use generated_config::config_for;
 pub use kept_plan::keep_plan;
 pub use plan::{HookAnswer, amend_plan, changed, plan};
+#[cfg(feature = "harness")]
+pub use propose::propose;
 pub use reconcile::{AnswerSource, Interpretation, Phase, reconcile};
 pub use replace::{Leniency, holds_replaceable_zero, replacements};
 pub use reports::merge_reports;

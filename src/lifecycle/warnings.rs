@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::cursor::SchemaCursor;
-use super::rounding::{looks_rounded, nearest_float};
+use super::{
+    cursor::SchemaCursor,
+    rounding::{looks_rounded, nearest_float},
+};
 use crate::{
     coerce::Width,
     schema::{Block, Contains, Shape},

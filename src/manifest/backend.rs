@@ -8,10 +8,11 @@ use super::{
     syntax::{Expr, Node},
 };
 use crate::{
-    handler::{
-        Dialect, Handler, Process, ProcessOptions,
+    backends::{
+        Process, ProcessOptions,
         http::{Http, HttpOptions, TlsBlock},
     },
+    handler::{Dialect, Handler},
     schema::Numbers,
 };
 

@@ -10,7 +10,7 @@ use super::{
     load_error::LoadError,
     routes::{Routes, Started},
 };
-use crate::{handler::Handler, provider::Pipeline, schema::ProviderSchema};
+use crate::{handler::Handler, pipeline::Pipeline, schema::ProviderSchema};
 
 /// A manifest with no faults.
 #[derive(Debug, Default)]

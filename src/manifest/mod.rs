@@ -11,7 +11,11 @@ mod backend;
 mod contents;
 mod declaration;
 mod excerpt;
+#[cfg(feature = "cli")]
+pub mod files;
 mod habits;
+#[cfg(feature = "cli")]
+pub mod index;
 mod literal;
 mod load_error;
 mod locate;

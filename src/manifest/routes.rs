@@ -10,10 +10,11 @@ use super::{
     syntax::Node,
 };
 use crate::{
-    handler::{
-        Handler, Route, Router,
+    backends::{
+        Route, Router,
         rest::{Api, Rest, RestType},
     },
+    handler::Handler,
     schema::{Hook, Kind, ProviderSchema},
     value::Text,
 };

@@ -4,7 +4,7 @@ use super::{
     reader::{Grammar, Reader},
     syntax::{Expr, Node},
 };
-use crate::{expression::Variables, handler::http::TlsBlock};
+use crate::{backends::http::TlsBlock, expression::Variables};
 
 const KEYS: [&str; 4] = ["ca_certificate", "client_certificate", "client_key", "insecure"];
 const TLS: Grammar = Grammar { is_named: false, keys: &[&KEYS], blocks: &[] };

@@ -19,7 +19,7 @@ use super::{
     runtime::{Outliving, aside},
     state::{Mode, SIDECAR_REQUEST_BYTES},
 };
-use crate::{protocol::budget::Share, provider::Session, schema::Diagnostic, value::ByteSize};
+use crate::{pipeline::Session, protocol::budget::Share, schema::Diagnostic, value::ByteSize};
 
 /// A request this large is worked on aside, so that small ones don't wait for it.
 const LARGE_REQUEST_BYTES: usize = 64 << 10;

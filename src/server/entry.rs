@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::{Server, launch, sidecar, state::Mode};
-use crate::{protocol::handshake::COOKIE, provider::Pipeline};
+use crate::{pipeline::Pipeline, protocol::handshake::COOKIE};
 
 /// The whole of a provider executable's `main`.
 pub fn main(pipeline: Result<Pipeline, impl Display>) -> ExitCode {

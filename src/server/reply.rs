@@ -4,11 +4,12 @@ use prost::Message;
 
 use super::unclaimed::Change;
 use crate::{
+    pipeline::FunctionError,
     protocol::{
         encoded::EncodedSchema,
-        wire::{self, diagnostic::Severity, *},
+        wire,
+        wire::{diagnostic::Severity, *},
     },
-    provider::FunctionError,
     schema::Diagnostic,
 };
 

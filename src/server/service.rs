@@ -15,12 +15,13 @@ use super::{
     reply::{Applied, Reply},
 };
 use crate::{
+    pipeline::{Session, TIME_TO_CLOSE},
     protocol::{
         encoded::EncodedSchema,
         schema::encode_provider,
-        wire::{self, provider_server::Provider, *},
+        wire,
+        wire::{provider_server::Provider, *},
     },
-    provider::{Session, TIME_TO_CLOSE},
 };
 
 type Served<T> = Result<Response<T>, Status>;

@@ -15,8 +15,8 @@ use super::{
     unclaimed::Unclaimed,
 };
 use crate::{
+    pipeline::{Pipeline, Session},
     protocol::{budget::Budget, encoded::EncodedSchema},
-    provider::{Pipeline, Session},
     schema::Diagnostic,
     value::MAX_MESSAGE_BYTES,
 };

@@ -18,12 +18,13 @@ use super::{
 use crate::{
     handler::{Answer, Call, Dialect, Handler, HandlerError},
     manifest::parse_schema,
+    pipeline::Pipeline,
     protocol::{
         health::{HealthCheckRequest, HealthCheckResponse, health_check_response::ServingStatus},
         http2::Channel,
-        wire::{self, apply_resource_change as apply, configure_provider as configure},
+        wire,
+        wire::{apply_resource_change as apply, configure_provider as configure},
     },
-    provider::Pipeline,
 };
 
 const MANIFEST: &str = r#"

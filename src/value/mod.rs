@@ -22,6 +22,8 @@ mod size;
 #[cfg(test)]
 mod tests;
 mod text;
+#[cfg(feature = "cli")]
+pub mod tree;
 mod types;
 
 pub use byte_order_mark::{strip_bom, strip_bom_bytes};

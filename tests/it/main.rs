@@ -4,6 +4,7 @@ mod engine;
 mod front;
 mod habits;
 mod harness;
+mod openapi;
 mod project;
 mod pulumi;
 mod released;

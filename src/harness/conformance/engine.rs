@@ -16,9 +16,12 @@ use crate::{
         diagnostics::{errors_in, path},
         plugin::Plugin,
     },
-    harness::{propose::propose, provider_path::ProviderPath},
-    lifecycle::rules::{check_plan, check_result},
-    protocol::wire::{self, *},
+    harness::provider_path::ProviderPath,
+    lifecycle::{
+        propose,
+        rules::{check_plan, check_result},
+    },
+    protocol::{wire, wire::*},
     value::Value,
 };
 

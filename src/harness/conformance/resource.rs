@@ -7,11 +7,11 @@ use bytes::Bytes;
 use super::rule::{CaseError, Rule};
 use crate::{
     client::published::name_object,
+    pipeline::Target,
     protocol::{
         convert::decode_object,
         wire::{DynamicValue, ResourceIdentityData},
     },
-    provider::Target,
     schema::{Block, Diagnostic, Kind, Schema},
     value::{Path, PathRef, Text, Value, ValueError},
 };

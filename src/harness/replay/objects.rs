@@ -10,9 +10,9 @@ use crate::{
     coerce::{Rules, convert},
     harness::{
         fields::{field, with_field},
-        propose::propose,
         recording::subject::Subject,
     },
+    lifecycle::propose,
     schema::{Block, Kind},
     value::{Text, Value, json},
 };

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, VecDeque, hash_map::Entry};
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::comparer::Comparer;
-use crate::lifecycle::comparison::Mask;
-use crate::schema::Contains;
+use crate::{lifecycle::comparison::Mask, schema::Contains};
 
 impl Comparer<'_> {
     /// Keys for each left and each right, such that two which match have one in common.

@@ -2,11 +2,9 @@
 
 use super::layer::{GONE, Layer, READ_KEYS, REQUEST_KEYS, path};
 use crate::{
+    backends::rest::{Api, Casing, OAuth2, RESPONSE_MEMBERS, Request, Target},
     expression::{Expression, Variables},
-    handler::{
-        Method,
-        rest::{Api, Casing, OAuth2, RESPONSE_MEMBERS, Request, Target},
-    },
+    handler::Method,
     manifest::{
         reader::{Grammar, Reader},
         syntax::{Expr, Node},

@@ -1,8 +1,9 @@
 //! The request keys of one block. A request takes each key from the nearest block that has it.
 
 use crate::{
+    backends::rest::PathTemplate,
     expression::{Expression, Location, TemplatePart},
-    handler::{Method, rest::PathTemplate},
+    handler::Method,
     manifest::{
         reader::{Grammar, Reader},
         source::ManifestError,

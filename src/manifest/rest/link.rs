@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use super::{api::ApiKeys, layer::Layer, lookup::Layers, type_keys::TypeKeys, variables::Checker};
 use crate::{
+    backends::rest::{AttributeKeys, Mapping, Request, RestType, Target, attributes_in},
     expression::{Expression, Scope},
-    handler::{
-        Method,
-        rest::{AttributeKeys, Mapping, Request, RestType, Target, attributes_in},
-    },
+    handler::Method,
     manifest::{reader::Reader, source::ManifestError},
     schema::{Attribute, Block, Formula, Hook, IdPart, ImportId, Kind, Schema, Shape},
     value::{Step, Text, Value},

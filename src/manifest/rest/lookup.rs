@@ -2,11 +2,9 @@
 
 use super::{api::ApiKeys, layer::Layer, type_keys::TypeKeys};
 use crate::{
+    backends::rest::{Body, Request, Target, Wait},
     expression::Expression,
-    handler::{
-        Method,
-        rest::{Body, Request, Target, Wait},
-    },
+    handler::Method,
     manifest::source::ManifestError,
 };
 

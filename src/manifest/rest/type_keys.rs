@@ -2,7 +2,8 @@
 
 use super::layer::{Layer, keyword};
 use crate::{
-    handler::{Method, rest::AttributeKeys},
+    backends::rest::AttributeKeys,
+    handler::Method,
     manifest::{
         reader::Reader,
         source::ManifestError,

@@ -1,11 +1,9 @@
 //! Holds each expression of a request to the variables that it will be given.
 
 use crate::{
+    backends::rest::{AttributeKeys, Body, RESPONSE_MEMBERS, Request, Target},
     expression::{Expression, ExpressionError, Variables},
-    handler::{
-        Method,
-        rest::{AttributeKeys, Body, RESPONSE_MEMBERS, Request, Target},
-    },
+    handler::Method,
     schema::Block,
 };
 

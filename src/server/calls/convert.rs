@@ -3,8 +3,9 @@
 use super::pulumi;
 use crate::{
     lifecycle::fill_absent_blocks,
-    protocol::{self, wire},
-    provider::{Session, Target},
+    pipeline::{Session, Target},
+    protocol,
+    protocol::wire,
     schema::Diagnostic,
     server::reply::Answered,
     value::Value,

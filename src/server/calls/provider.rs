@@ -7,15 +7,15 @@ use super::{
     pulumi,
 };
 use crate::{
+    pipeline::{FunctionError, Session},
+    protocol,
     protocol::{
-        self,
         convert::decode_value,
         wire::{
             call_function, configure_provider, get_functions, get_metadata,
             get_resource_identity_schemas, stop_provider, validate_provider_config,
         },
     },
-    provider::{FunctionError, Session},
     schema::{Diagnostic, Kind},
     server::reply::Answered,
     value::msgpack,

@@ -1,7 +1,7 @@
 //! What differs when the engine is Pulumi's bridge, whose numbers are 64-bit floats.
 
 use crate::{
-    provider::{Session, Target},
+    pipeline::{Session, Target},
     schema::{Attribute, Diagnostic, Shape},
     value::{Number, PathRef, Value, ValueError, msgpack::Fractions},
 };

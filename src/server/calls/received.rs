@@ -7,8 +7,8 @@ use bytes::Bytes;
 
 use super::convert::{decode_meta, decode_sharing};
 use crate::{
+    pipeline::{Request, Session, Target},
     protocol::wire::{DynamicValue, apply_resource_change, plan_resource_change, read_resource},
-    provider::{Request, Session, Target},
     server::reply::Answered,
     value::Value,
 };

@@ -7,17 +7,18 @@ use super::{
 };
 use crate::{
     lifecycle::{config_for, write_only_values},
+    pipeline::{ImportBy, MoveSource, Session, Target},
     protocol::{
         convert::decode_object,
+        wire,
         wire::{
-            self, apply_resource_change as apply, generate_resource_config as generate,
+            apply_resource_change as apply, generate_resource_config as generate,
             import_resource_state as import, move_resource_state as moving,
             plan_resource_change as plan, read_resource as read,
             upgrade_resource_identity as upgrade_identity, upgrade_resource_state as upgrade,
             validate_resource_config as validate,
         },
     },
-    provider::{ImportBy, MoveSource, Session, Target},
     schema::{Diagnostic, Kind, has_errors},
     server::{
         reply::{Answered, Applied},

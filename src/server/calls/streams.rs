@@ -4,11 +4,8 @@ use tokio::sync::mpsc;
 
 use super::convert::{decode, encode, identity, to_wire};
 use crate::{
-    protocol::wire::{
-        invoke_action::{self, event},
-        list_resource,
-    },
-    provider::{Listed, Session},
+    pipeline::{Listed, Session},
+    protocol::wire::{invoke_action, invoke_action::event, list_resource},
     schema::{Kind, has_errors},
     server::reply::Answered,
 };

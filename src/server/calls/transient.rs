@@ -5,13 +5,13 @@ use time::OffsetDateTime;
 use super::convert::{decode, decode_meta, encode, to_wire};
 use crate::{
     handler::Method,
+    pipeline::{Request, Session, TIME_TO_CLOSE},
     protocol::wire::{
         close_ephemeral_resource as close, open_ephemeral_resource as open, plan_action,
         read_data_source, renew_ephemeral_resource as renew, validate_action_config,
         validate_data_resource_config, validate_ephemeral_resource_config,
         validate_list_resource_config,
     },
-    provider::{Request, Session, TIME_TO_CLOSE},
     schema::{Diagnostic, Kind},
     server::reply::Answered,
 };

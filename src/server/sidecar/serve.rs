@@ -18,8 +18,8 @@ use super::{
     scrape, settings,
 };
 use crate::{
+    pipeline::Pipeline,
     protocol::net::Address,
-    provider::Pipeline,
     server::{Interrupts, Server, launch::PROTOCOL, logs, runtime::run_to_end, state::Mode},
 };
 

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, env};
 
-use crate::{provider::Pipeline, schema::Diagnostic, value::Text};
+use crate::{pipeline::Pipeline, schema::Diagnostic, value::Text};
 
 const VARIABLE_PREFIX: &str = "TERRASHIM_SETTING_";
 

@@ -11,7 +11,7 @@ use time::OffsetDateTime;
 
 use super::file::{self, Note};
 use crate::{
-    provider::{Outcome, Request, Session, Target},
+    pipeline::{Outcome, Request, Session, Target},
     schema::{Diagnostic, naming_attributes},
     server::logs,
     value::{Text, Value, json},

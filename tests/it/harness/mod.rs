@@ -15,8 +15,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::support::{self, Engine, Run, TERRASHIM, Workspace, engines, repository};
 use serde_json::Value;
+
+use crate::support::{self, Engine, Run, TERRASHIM, Workspace, engines, repository};
 
 /// The folder of a provider that has every feature, and whichever fault it is told to have.
 fn lab() -> PathBuf {

@@ -4,7 +4,6 @@ mod distribution;
 mod import;
 mod index;
 mod manifest;
-mod openapi;
 mod registry;
 mod rest;
 mod run;

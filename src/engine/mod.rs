@@ -1,0 +1,21 @@
+//! What an engine does, for the commands that start one or stand in for it.
+//!
+//! `invocation` reads its command line, and `cli_config` its configuration. `modules` finds the
+//! `requirements` of a configuration, each with a `version` constraint, and `lock` has what `init`
+//! chose. `process` runs the engine itself.
+
+pub mod address;
+pub mod cli_config;
+pub mod invocation;
+pub mod lock;
+pub mod modules;
+mod platform;
+mod process;
+mod requirements;
+pub mod version;
+
+pub use platform::Platform;
+pub use process::{exit_code, wait_for};
+
+/// How the name of every provider's executable starts.
+pub const PLUGIN_PREFIX: &str = "terraform-provider-";

@@ -1,0 +1,114 @@
+//! A provider that terrashim serves, found by its folder or its executable.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::{
+    harness::{ProviderPath, block_on},
+    manifest::{FILE_NAME, Manifest, files::cannot},
+    scaffold::typings::Typings,
+    schema::ProviderSchema,
+};
+
+/// A provider whose full schema is known.
+#[expect(clippy::large_enum_variant, reason = "a command has only one")]
+pub enum Provider {
+    /// A folder with a manifest.
+    Folder(Manifest),
+    /// An executable that describes itself.
+    Executable(PathBuf, ProviderSchema),
+}
+
+impl Provider {
+    /// Reads and checks the folder or the executable at `path`.
+    pub fn load(path: &Path) -> Result<Provider> {
+        let beside = || Provider::of_folder(&Path::new(".").join(path).with_file_name(""));
+        if path.ends_with(FILE_NAME) {
+            return beside();
+        }
+        if path.join("Cargo.toml").exists() && !path.join(FILE_NAME).exists() {
+            bail!(
+                "{} has no {FILE_NAME}; for a Rust provider, run `cargo build` and add \
+                 --provider target/debug/terraform-provider-NAME",
+                path.display()
+            );
+        }
+        if path.is_dir() {
+            return Provider::of_folder(path);
+        }
+        let catalog = block_on(async || ProviderPath::new(path)?.catalog().await)?;
+        let schema = catalog.full.clone().with_context(|| {
+            let remedy = "only schema, test, record and replay work on it";
+            format!("{} was not built with terrashim; {remedy}", path.display())
+        })?;
+        // A copy of terrashim is nothing without the files beside it.
+        if path.with_file_name(FILE_NAME).exists() {
+            return beside();
+        }
+        Ok(Provider::Executable(std::path::absolute(path).map_err(cannot("find", path))?, schema))
+    }
+
+    fn of_folder(folder: &Path) -> Result<Provider> {
+        Ok(Provider::Folder(Manifest::load(folder)?))
+    }
+
+    /// What it declares.
+    pub fn schema(&self) -> &ProviderSchema {
+        match self {
+            Provider::Folder(manifest) => &manifest.schema,
+            Provider::Executable(_, schema) => schema,
+        }
+    }
+
+    /// The manifest's folder, if it has one.
+    pub fn folder(&self) -> Option<&Path> {
+        match self {
+            Provider::Folder(manifest) => Some(&manifest.folder),
+            Provider::Executable(..) => None,
+        }
+    }
+
+    /// The executable that an engine launches for it.
+    pub fn executable(&self) -> Result<PathBuf> {
+        match self {
+            Provider::Folder(_) => {
+                std::env::current_exe().map_err(cannot("find", Path::new("terrashim")))
+            }
+            Provider::Executable(path, _) => Ok(path.clone()),
+        }
+    }
+
+    /// What an engine takes, but the author is unlikely to have meant.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings: Vec<String> = foreign_names(self.schema()).collect();
+        let Provider::Folder(manifest) = self else { return warnings };
+        if manifest.routes.api.as_ref().is_some_and(|api| api.probe.is_none()) {
+            warnings.push(
+                "the api has no probe, so a 404 from bad credentials or a wrong url would remove \
+                 objects from state; add probe = \"/a/path/that/needs/credentials\""
+                    .into(),
+            );
+        }
+        let missing = manifest.handler_files().filter(|file| !file.exists());
+        warnings.extend(missing.map(|file| {
+            format!("the handler's command names {}, which is not there", file.display())
+        }));
+        let is_stale = |typings: &Typings| {
+            manifest.folder.join(typings.file_name()).exists()
+                && typings.is_current(manifest).is_ok_and(|is_current| !is_current)
+        };
+        warnings.extend(Typings::of(manifest).ok().filter(is_stale).map(Typings::stale));
+        warnings
+    }
+}
+
+/// An engine tells a type's provider by the first word of its name.
+fn foreign_names(schema: &ProviderSchema) -> impl Iterator<Item = String> {
+    let foreign =
+        schema.all_types().filter(|(_, name, _)| name.split('_').next() != Some(&schema.name));
+    foreign.map(|(kind, name, _)| {
+        let (keyword, provider) = (kind.keyword(), &schema.name);
+        format!("{keyword} {name}: users must add provider = {provider} to it; name it {provider}_{name}")
+    })
+}
