@@ -1,15 +1,18 @@
 //! Settings that whoever runs a sidecar has fixed.
 //!
-//! A sidecar holds credentials that its callers don't. A configuration that could set the address
-//! they are sent to would receive them.
+//! A sidecar holds credentials that its callers don't. Any setting might say where a handler sends
+//! them, so a sidecar closes all that its operator has not opened.
 
-use super::Pipeline;
+use super::{Pipeline, environment::Variable};
 use crate::{
     coerce::{Rules, convert},
     lifecycle::{self, fill_defaults},
-    schema::{Attribute, Contains, Diagnostic, Shape, suggest},
-    value::{PathRef, Text, Value, ValueError, json},
+    schema::{Attribute, Block, Contains, Diagnostic, Shape, suggest},
+    value::{PathRef, Value, ValueError, json},
 };
+
+/// Opens every setting.
+const ALL: &str = "*";
 
 impl Pipeline {
     /// Fixes the setting `name` at `text`, read as a variable's value is. Empty text fixes it as
@@ -17,11 +20,7 @@ impl Pipeline {
     pub fn fix_setting(&mut self, name: &str, text: &str) -> Result<(), Diagnostic> {
         let (target, summary) = (self.settings(), "A setting can't be fixed");
         let block = target.block();
-        let Some(index) = block.position(name) else {
-            let known = block.attributes().iter().map(|attribute| attribute.name.as_str());
-            let detail = format!("the provider has no setting {name:?}; {}", suggest(name, known));
-            return Err(Diagnostic::error(summary, detail));
-        };
+        let index = position_of(block, name, summary)?;
         let attribute = &block.attributes()[index];
         let value = match text {
             "" => block.absent().child(index).clone(),
@@ -40,38 +39,51 @@ impl Pipeline {
         Ok(())
     }
 
-    /// The settings in which this process holds a secret, from its environment or fixed.
-    pub fn held_secrets(&self) -> Vec<&Text> {
-        let attributes = self.settings().block().attributes().iter().enumerate();
-        let held = attributes.filter(|(index, attribute)| {
-            let is_fixed = self.fixed.get(index).is_some_and(|value| !value.is_null());
-            (is_fixed && attribute.contains(Contains::SECRET))
-                || has_secret_in_env(attribute, false)
-        });
-        held.map(|(_, attribute)| &attribute.name).collect()
+    /// Whether this process has a sensitive setting's value, or is meant to have one.
+    pub fn holds_secret(&self) -> bool {
+        let block = self.settings().block();
+        let is_fixed_secret = |(&index, value): (&usize, &Value)| {
+            !value.is_null() && block.attributes()[index].contains(Contains::SECRET)
+        };
+        self.fixed.iter().any(is_fixed_secret)
+            || block.attributes().iter().any(|attribute| holds_secret(block, attribute, false))
     }
 
-    /// Where it holds a secret, fixes the settings that say where the handler sends it, at the
-    /// values that this process's environment gives them.
-    pub fn fix_destinations(&mut self) {
-        if self.held_secrets().is_empty() {
-            return;
-        }
-        for name in self.handler.destination_settings() {
-            let block = &self.schema.settings.block;
-            let Some(index) = block.position(&name) else { continue };
-            if is_in_env(&block.attributes()[index]) {
-                self.fixed.entry(index).or_insert(Value::Null);
+    /// Fixes each setting that is neither fixed yet nor named in `open` as left out.
+    pub fn close_settings(&mut self, open: &[String]) -> Result<(), Diagnostic> {
+        let (block, summary) = (self.schema.settings.block.clone(), "A setting can't be opened");
+        for name in open.iter().filter(|name| !["", ALL].contains(&name.as_str())) {
+            if self.fixed.contains_key(&position_of(&block, name, summary)?) {
+                return Err(Diagnostic::error(summary, format!("{name} is fixed too; choose one")));
             }
         }
+        let absent = block.absent();
+        for (index, name) in block.names().iter().enumerate() {
+            if !open.iter().any(|opened| opened == ALL || opened == name.as_str()) {
+                self.fixed.entry(index).or_insert_with(|| absent.child(index).clone());
+            }
+        }
+        Ok(())
     }
 
-    /// The settings that any configuration may still choose, less those that are secrets themselves.
-    pub fn open_settings(&self) -> Vec<&Text> {
-        let attributes = self.settings().block().attributes().iter().enumerate();
-        let open = attributes
-            .filter(|(i, attribute)| !self.fixed.contains_key(i) && !attribute.is_secret());
-        open.map(|(_, attribute)| &attribute.name).collect()
+    /// The settings that configurations may choose.
+    pub fn open_settings(&self) -> Vec<&str> {
+        let names = self.settings().block().names().iter().enumerate();
+        let open = names.filter(|(index, _)| !self.fixed.contains_key(index));
+        open.map(|(_, name)| name.as_str()).collect()
+    }
+
+    /// A configuration that leaves to this process all that it can fill in, and has unknowns for
+    /// the rest. If even this one is refused, every one will be.
+    pub fn own_configuration(&self) -> Value {
+        let block = self.settings().block();
+        let absent = block.absent();
+        block.object(|index, attribute| {
+            match self.fixed.contains_key(&index) || is_in_env(block, attribute) {
+                true => absent.child(index).clone(),
+                false => Value::UNKNOWN,
+            }
+        })
     }
 
     /// `config` with the fixed settings in place of its own, and then with what `fill_env` adds.
@@ -84,18 +96,19 @@ impl Pipeline {
         let block = self.settings().block();
         let imposed = config.map_children(|i, given| self.fixed.get(&i).unwrap_or(given).clone());
         let imposed = fill_env(&imposed);
-        let (absent, asked, due) =
+        let (absent, asked, expected) =
             (block.absent(), fill_defaults(block, config), fill_defaults(block, &imposed));
         // An unknown is judged when it is known, and until then the fixed value serves.
         let is_other = |&&index: &&usize| {
             let given = config.child(index);
             given != absent.child(index)
                 && given.is_wholly_known()
-                && asked.child(index) != due.child(index)
+                && asked.child(index) != expected.child(index)
         };
         let faults = self.fixed.keys().filter(is_other).map(|&index| {
             let at = PathRef::Attribute(&PathRef::Root, &block.attributes()[index].name);
-            let problem = "is not the value that the sidecar has fixed; leave the setting out";
+            let problem = "is not the value that the sidecar has fixed; leave the setting out, \
+                or start the sidecar with --open for it";
             ValueError::about(&at, config.child(index), problem)
         });
         (imposed, faults.collect())
@@ -121,14 +134,25 @@ pub(super) fn parse_setting(
     })
 }
 
-fn is_in_env(attribute: &Attribute) -> bool {
-    let value = attribute.options().env.as_ref().and_then(|name| std::env::var_os(name.as_str()));
-    value.is_some_and(|value| !value.is_empty())
+fn position_of(settings: &Block, name: &str, summary: &str) -> Result<usize, Diagnostic> {
+    settings.position(name).ok_or_else(|| {
+        let hint = suggest(name, settings.names().iter().map(|known| known.as_str()));
+        Diagnostic::error(summary, format!("the provider has no setting {name:?}; {hint}"))
+    })
 }
 
-fn has_secret_in_env(attribute: &Attribute, is_inside_secret: bool) -> bool {
+fn is_in_env(settings: &Block, attribute: &Attribute) -> bool {
+    attribute.options().env.as_ref().is_some_and(|name| Variable::of(settings, name).is_set())
+}
+
+/// A required secret with an `env` counts even where that is unset, so that it is missed at once.
+fn holds_secret(settings: &Block, attribute: &Attribute, is_inside_secret: bool) -> bool {
     let is_secret = is_inside_secret || attribute.is_secret();
+    let options = attribute.options();
+    let is_held = is_in_env(settings, attribute)
+        || (options.env.is_some() && attribute.is_required())
+        || options.default.as_ref().is_some_and(|default| !default.is_null());
     let inner = attribute.shape.block().map_or(&[][..], |block| block.attributes());
-    ((is_secret || attribute.contains(Contains::SECRET)) && is_in_env(attribute))
-        || inner.iter().any(|attribute| has_secret_in_env(attribute, is_secret))
+    ((is_secret || attribute.contains(Contains::SECRET)) && is_held)
+        || inner.iter().any(|attribute| holds_secret(settings, attribute, is_secret))
 }

@@ -10,6 +10,7 @@ mod advice;
 mod answer;
 mod apply;
 mod call;
+mod environment;
 mod fixed;
 mod function;
 mod import;

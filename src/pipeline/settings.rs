@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Session, Target, fixed::parse_setting, session::Settings};
+use super::{Session, Target, environment::Variable, fixed::parse_setting, session::Settings};
 use crate::{
     lifecycle::{self, fill_defaults},
     schema::{Attribute, Block, Contains, Diagnostic, Shape},
@@ -17,7 +17,7 @@ impl Session {
         let config = if config.is_null() { block.absent() } else { config.clone() };
         let (config, refused) = self.pipeline.impose_fixed(&config, |config| {
             fill_env(block, config, &PathRef::Root, &mut |attribute, variable, at| {
-                read_env(attribute, variable, at).unwrap_or_else(|fault| {
+                read_env(attribute, &Variable::of(block, variable), at).unwrap_or_else(|fault| {
                     faults.push(fault);
                     Value::UNKNOWN
                 })
@@ -105,13 +105,13 @@ pub(super) fn fill_env(
     })
 }
 
-/// A variable's value at the attribute's type. Empty is unset.
-fn read_env(attribute: &Attribute, variable: &str, at: &PathRef) -> Result<Value, ValueError> {
-    let Some(text) = std::env::var_os(variable).filter(|text| !text.is_empty()) else {
+/// A variable's value at the attribute's type.
+fn read_env(attribute: &Attribute, variable: &Variable, at: &PathRef) -> Result<Value, ValueError> {
+    let Some(text) = variable.read().map_err(|problem| ValueError::new(at, problem))? else {
         return Ok(Value::Null);
     };
-    parse_setting(attribute, &text.to_string_lossy(), at).map_err(|fault| ValueError {
-        problem: format!("in the variable {variable}, {}", fault.problem),
+    parse_setting(attribute, &text, at).map_err(|fault| ValueError {
+        problem: format!("in the variable {}, {}", variable.name, fault.problem),
         ..fault
     })
 }

@@ -7,10 +7,11 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use futures_util::{FutureExt, future::BoxFuture};
+use tokio_util::sync::CancellationToken;
 
 use super::{
     Server,
@@ -26,9 +27,17 @@ const LARGE_REQUEST_BYTES: usize = 64 << 10;
 /// A smaller request counts as this much of a sidecar's load, which so bounds their number too.
 pub(super) const LEAST_LOAD_BYTES: usize = 256 << 10;
 
+/// Terraform first looks for the process `Pid` a second after it attaches. The rest is a margin.
+const TIME_TO_CHECK_PID: Duration = Duration::from_millis(1500);
+
 /// The calls of one connection.
 pub(super) struct Connection {
     pub server: Arc<Server>,
+    /// Tells its lines in the log from those of other connections.
+    pub number: u64,
+    accepted_at: Instant,
+    /// Whether its engine may be one that watches a sidecar's `Pid`.
+    pub may_watch_pid: AtomicBool,
     /// Private, so that a call gets it from [`Connection::guard`] or not at all.
     session: Answered<Arc<Session>>,
     is_configured: AtomicBool,
@@ -55,7 +64,14 @@ impl Connection {
             None => server.pipeline.clone().map(Session::new),
         };
         let session = session.map(Arc::new);
-        Arc::new(Connection { server, session, is_configured: AtomicBool::new(false) })
+        Arc::new(Connection {
+            number: server.accepted.fetch_add(1, Relaxed) + 1,
+            accepted_at: Instant::now(),
+            may_watch_pid: AtomicBool::new(false),
+            server,
+            session,
+            is_configured: AtomicBool::new(false),
+        })
     }
 
     pub fn is_configured(&self) -> bool {
@@ -79,6 +95,22 @@ impl Connection {
         if let Ok(session) = &self.session {
             session.leave();
         }
+    }
+
+    /// Holds a create back until the engine has shown that it stays.
+    ///
+    /// Terraform cancels its calls if `Pid` names no process that it can signal, as after a restart
+    /// of the sidecar. A create that had begun by then would be in no state.
+    pub async fn wait_for_pid_check(&self, cancelled: &CancellationToken) -> Answered<()> {
+        if self.server.mode != Mode::Sidecar || !self.may_watch_pid.load(Relaxed) {
+            return Ok(());
+        }
+        let checked = tokio::time::sleep_until((self.accepted_at + TIME_TO_CHECK_PID).into());
+        cancelled.run_until_cancelled(checked).await.ok_or_else(|| {
+            let summary = "The engine cancelled a create before it was sent. Terraform does that \
+                if it can't signal the Pid in TF_REATTACH_PROVIDERS, as after a restart";
+            Diagnostic::error(summary, "")
+        })
     }
 
     /// Refuses a call that must not reach the handler. The share is to be held while it runs.
@@ -128,7 +160,13 @@ impl Connection {
         });
         let has_errors = answered.as_ref().map_or(true, R::has_errors);
         self.server.metrics.count_call(rpc.name, start.elapsed(), has_errors);
-        answered.unwrap_or_else(R::failed)
+        answered.unwrap_or_else(|refusal| {
+            if self.server.mode == Mode::Sidecar {
+                let (connection, method) = (self.number, rpc.name);
+                tracing::warn!(connection, method, cause = refusal.summary, "call refused");
+            }
+            R::failed(refusal)
+        })
     }
 
     /// Makes a mutation go on if the call is cancelled or the connection lost. The server waits for

@@ -4,8 +4,10 @@
 //! `routes` puts tonic's services on each connection. `service` is the table of the provider's
 //! calls: it gives each a `policy`, and `connection` admits and guards it by that policy before it
 //! hands out the connection's own provider configuration. `calls` turns the wire types into the
-//! pipeline's and back. `unclaimed` tells the user of objects that an engine may not have stored.
+//! pipeline's and back. `unclaimed` tells the user of objects that an engine may not have stored,
+//! and `audit` logs each change that a sidecar makes.
 
+mod audit;
 mod calls;
 mod connection;
 mod control;
@@ -14,6 +16,7 @@ mod interrupt;
 mod launch;
 mod logs;
 mod metrics;
+mod object_name;
 mod policy;
 mod reply;
 mod routes;

@@ -1,11 +1,12 @@
 //! The provider service: each call of protocol 6 with its policy, and what answers it.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use prost::Message;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 use tonic::{Request, Response, Status, Streaming, codegen::BoxStream};
 
 use super::{
@@ -122,7 +123,9 @@ provider_service! {
     ) -> Served<configure_provider::Response> {
         let rpc = rpc("ConfigureProvider", Policy::Plain, &request);
         unary(self.clone(), rpc, |session| Box::pin(async move {
+            let is_engine = !request.get_ref().terraform_version.is_empty();
             let mut reply = provider::configure(session, request.into_inner()).await?;
+            self.may_watch_pid.store(is_engine && !session.is_pulumi(), Relaxed);
             self.set_configured(!reply.has_errors());
             let reminder = self.server.unclaimed.reminder(&session.pipeline().schema().source);
             reply.diagnostics.extend(reminder.map(Into::into));
@@ -136,8 +139,9 @@ provider_service! {
         request: Request<apply_resource_change::Request>,
     ) -> Served<apply_resource_change::Response> {
         let rpc = rpc("ApplyResourceChange", Policy::Mutation, &request);
-        let (caller, _waiting) = oneshot::channel();
-        let applying = self.clone().as_mutation(apply(self, rpc, request.into_inner(), caller));
+        let cancelled = CancellationToken::new();
+        let _waiting = cancelled.clone().drop_guard();
+        let applying = self.clone().as_mutation(apply(self, rpc, request.into_inner(), cancelled));
         Ok(Response::new(applying.await))
     }
 
@@ -207,17 +211,17 @@ provider_service! {
 }
 
 /// Applies a change, and sees to it that the engine or else the user hears of the result.
-///
-/// `caller` is closed once the call has been cancelled.
 async fn apply(
     connection: Arc<Connection>,
     rpc: Rpc,
     request: apply_resource_change::Request,
-    caller: oneshot::Sender<()>,
+    cancelled: CancellationToken,
 ) -> apply_resource_change::Response {
     // A copy, since a slice would keep the whole request in memory.
     let private = Bytes::copy_from_slice(&request.planned_private);
-    let applying = connection.guard(rpc, |session| Box::pin(resources::apply(session, request)));
+    let caller = resources::Caller { connection: connection.clone(), cancelled: cancelled.clone() };
+    let applying =
+        connection.guard(rpc, |session| Box::pin(resources::apply(session, request, caller)));
     let Applied { mut response, change } = applying.await;
     if response.new_state.is_none() {
         // After a refusal the engine keeps the prior state, but stores any private data it is given.
@@ -227,7 +231,7 @@ async fn apply(
     let server = &connection.server;
     let is_engine_leaving = server.shutdown_requested.is_cancelled() || connection.has_left();
     match change {
-        Some(change) if caller.is_closed() || is_engine_leaving => {
+        Some(change) if cancelled.is_cancelled() || is_engine_leaving => {
             server.unclaimed.undelivered(change)
         }
         Some(change) => server.unclaimed.delivered(change),

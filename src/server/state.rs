@@ -2,7 +2,7 @@
 
 use std::{
     fmt::Display,
-    sync::{Arc, OnceLock},
+    sync::{Arc, OnceLock, atomic::AtomicU64},
     time::Duration,
 };
 
@@ -57,6 +57,8 @@ pub struct Server {
     /// For requests that are being worked on.
     pub(super) in_flight: Budget,
     pub(super) connections: TaskTracker,
+    /// How many connections it has had.
+    pub(super) accepted: AtomicU64,
     /// The calls that must finish even if nobody waits for them. Once it is closed, no work starts.
     pub(super) mutations: TaskTracker,
     /// Set when the engine that launched the server is done with it.
@@ -87,13 +89,11 @@ impl Server {
             encoded_schema: OnceLock::new(),
             last_configured: Mutex::default(),
             metrics: Metrics::default(),
-            unclaimed: match mode {
-                Mode::Launched => Unclaimed::with_file(),
-                Mode::Sidecar | Mode::InProcess => Unclaimed::default(),
-            },
+            unclaimed: Unclaimed::new(mode),
             arriving: budget(),
             in_flight: budget(),
             connections: TaskTracker::new(),
+            accepted: AtomicU64::new(0),
             mutations: TaskTracker::new(),
             shutdown_requested: CancellationToken::new(),
             cancel_mutations: CancellationToken::new(),

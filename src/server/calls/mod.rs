@@ -1,6 +1,6 @@
 //! Each call of the provider protocol, from its wire types to the pipeline's and back.
 //!
-//! A call takes a session and a request, and knows nothing of connections or of gRPC. An error is a
+//! A call takes a session and a request, and knows nothing of gRPC. An error is a
 //! diagnostic, which the guard puts into the call's own kind of reply.
 
 mod convert;

@@ -1,5 +1,9 @@
 //! The calls about managed resources, from their wire types and back.
 
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
 use super::{
     convert::{decode, encode, identity, to_wire},
     pulumi,
@@ -21,7 +25,10 @@ use crate::{
     },
     schema::{Diagnostic, Kind, has_errors},
     server::{
+        audit::Audit,
+        connection::Connection,
         reply::{Answered, Applied},
+        state::Mode,
         unclaimed::Change,
     },
     value::{Value, json::parse_stored},
@@ -126,10 +133,29 @@ pub async fn plan(session: &Session, request: plan::Request) -> Answered<plan::R
     })
 }
 
-pub async fn apply(session: &Session, request: apply::Request) -> Answered<Applied> {
+/// Who waits for an apply.
+pub struct Caller {
+    pub connection: Arc<Connection>,
+    /// Set once it waits no longer.
+    pub cancelled: CancellationToken,
+}
+
+pub async fn apply(
+    session: &Session,
+    request: apply::Request,
+    Caller { connection, cancelled }: Caller,
+) -> Answered<Applied> {
     let target = resource(session, &request.type_name)?;
     let given = Received::from(request).decode(session, target)?;
+    if given.prior.is_null() {
+        connection.wait_for_pid_check(&cancelled).await?;
+    }
+    let is_audited = connection.server.mode == Mode::Sidecar;
+    let audit = is_audited.then(|| Audit::begin(connection.number, session, target, &given));
     let mut outcome = session.apply(target, &given).await;
+    if let Some(audit) = audit {
+        audit.end(&outcome);
+    }
     let mut change = Change::of(session, target, &given, &outcome);
     let fallback =
         if given.prior.is_null() { given.planned.without_unknowns() } else { given.prior };

@@ -23,11 +23,12 @@ const LISTEN: &str = "listen";
 const PID: &str = "pid";
 const SOCKET_GROUP: &str = "socket-group";
 const SETTING: &str = "setting";
+const OPEN: &str = "open";
 const METRICS: &str = "metrics";
 const ALLOW_NETWORK: &str = "allow-unauthenticated-network";
 
 /// Every flag of `serve`.
-pub const FLAGS: [Flag; 6] = [
+pub const FLAGS: [Flag; 7] = [
     Flag {
         name: LISTEN,
         value: Some("ADDRESS"),
@@ -48,6 +49,11 @@ pub const FLAGS: [Flag; 6] = [
         value: Some("NAME=VALUE"),
         help: "Fix a provider setting, so that no configuration can change it; repeat for more",
     },
+    Flag {
+        name: OPEN,
+        value: Some("NAME"),
+        help: "Let configurations choose this setting, and none that isn't opened; repeat for more",
+    },
     Flag { name: METRICS, value: Some("HOST:PORT"), help: "Serve Prometheus metrics at /metrics" },
     Flag {
         name: ALLOW_NETWORK,
@@ -61,6 +67,7 @@ pub(super) struct Options {
     pub pid: u32,
     pub socket_group: Option<String>,
     pub settings: BTreeMap<String, String>,
+    pub open: Vec<String>,
     pub metrics: Option<SocketAddr>,
 }
 
@@ -149,6 +156,7 @@ impl Options {
             pid: get(PID).map_or(Ok(std::process::id()), pid)?,
             socket_group: get(SOCKET_GROUP).map(String::from),
             settings: settings(&given)?,
+            open: given.iter().filter(|pair| pair.0 == OPEN).map(|pair| pair.1.into()).collect(),
             metrics: metrics.transpose()?,
         })
     }
@@ -171,7 +179,8 @@ fn pairs(arguments: &[OsString]) -> Result<Vec<(&'static str, &str)>, UsageError
                 words.next().ok_or(UsageError::LacksValue { flag: flag.name, value })??
             }
         };
-        if flag.name != SETTING && given.iter().any(|(earlier, _)| *earlier == flag.name) {
+        let may_repeat = [SETTING, OPEN].contains(&flag.name);
+        if !may_repeat && given.iter().any(|(earlier, _)| *earlier == flag.name) {
             return Err(UsageError::GivenTwice(flag.name));
         }
         given.push((flag.name, value));

@@ -14,7 +14,7 @@ use crate::protocol::{
     net::Address,
 };
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// The whole of `probe ADDRESS`, which succeeds only if a sidecar is serving there.
 pub fn probe(arguments: &[OsString]) -> ExitCode {
@@ -29,8 +29,8 @@ pub fn probe(arguments: &[OsString]) -> ExitCode {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let checked = runtime.map_err(Into::into).and_then(|runtime| {
         let answered =
-            runtime.block_on(async { tokio::time::timeout(PATIENCE, check(&address)).await });
-        answered.unwrap_or_else(|_| Err(format!("no answer in {PATIENCE:?}").into()))
+            runtime.block_on(async { tokio::time::timeout(TIMEOUT, check(&address)).await });
+        answered.unwrap_or_else(|_| Err(format!("no answer in {TIMEOUT:?}").into()))
     });
     match checked {
         Ok(()) => print("serving\n"),

@@ -39,14 +39,17 @@ pub fn serve<E: Display>(
         Ok(pipeline) => pipeline,
         Err(faults) => return fail(1, faults),
     };
-    if let Err(fault) = settings::fix(&mut pipeline, &options.settings) {
+    if let Err(fault) = settings::fix(&mut pipeline, &options) {
         return fail(WRONG_CALL, fault);
     }
     logs::start(Level::INFO);
-    settings::warn_of_open(&pipeline);
+    settings::log_open(&pipeline);
     let source = pipeline.schema().source.clone();
-    let served =
-        run_to_end(run(Server::with_mode(Ok::<_, E>(pipeline), Mode::Sidecar), source, options));
+    let server = Server::with_mode(Ok::<_, E>(pipeline), Mode::Sidecar);
+    if let Err(fault) = server.pipeline.clone().and_then(settings::check_complete) {
+        return fail(1, fault);
+    }
+    let served = run_to_end(run(server, source, options));
     served.map_or_else(|error| fail(1, error), |()| ExitCode::SUCCESS)
 }
 

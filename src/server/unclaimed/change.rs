@@ -9,12 +9,16 @@ use parking_lot::Mutex;
 use serde_json::value::RawValue;
 use time::OffsetDateTime;
 
-use super::file::{self, Note};
+use super::file::{self, Note, NoteFile};
 use crate::{
     pipeline::{Outcome, Request, Session, Target},
-    schema::{Diagnostic, naming_attributes},
-    server::logs,
-    value::{Text, Value, json},
+    schema::Diagnostic,
+    server::{
+        logs,
+        object_name::{object_name, secrets_of},
+        state::Mode,
+    },
+    value::{Text, Value},
 };
 
 /// How many of its latest creates a plugin remembers. An engine stores state far more often.
@@ -28,15 +32,15 @@ pub struct Change {
     time: OffsetDateTime,
     provider: Text,
     type_name: Text,
-    /// The attributes that name the object.
-    names: Vec<(Text, Value)>,
+    /// The attributes that name the object, as JSON.
+    object: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Operation {
     Create,
-    /// A create that gave no answer and reported nothing.
-    CreateInDoubt,
+    /// A create that got no usable answer, and reported nothing.
+    UnansweredCreate,
     Update,
     Delete,
 }
@@ -49,30 +53,22 @@ impl Change {
         request: &Request,
         outcome: &Outcome,
     ) -> Option<Change> {
-        let Request { prior, config, planned, .. } = request;
+        let Request { prior, planned, .. } = request;
         let (operation, object) = match (prior, planned, &outcome.state) {
-            (Value::Null, _, Value::Null) if outcome.may_exist => {
-                (Operation::CreateInDoubt, planned)
-            }
+            (Value::Null, ..) if outcome.may_exist => (Operation::UnansweredCreate, planned),
             (Value::Null, _, Value::Null) => return None,
             (Value::Null, _, state) => (Operation::Create, state),
             (_, Value::Null, _) => (Operation::Delete, prior),
             _ => (Operation::Update, prior),
         };
-        let mut secrets = session.secrets();
-        for object in [prior, config, planned, &outcome.state] {
-            secrets.add(target.block(), object);
-        }
-        let names = naming_attributes(target.block(), object);
-        let names =
-            names.into_iter().map(|(name, value)| (name.clone(), secrets.scrub_value(value)));
+        let secrets = secrets_of(session, target, request, &outcome.state);
         Some(Change {
             operation,
             is_dropped: false,
             time: OffsetDateTime::now_utc(),
             provider: session.pipeline().schema().source.as_str().into(),
             type_name: target.name.clone(),
-            names: names.collect(),
+            object: object_name(target.schema, object, &secrets),
         })
     }
 
@@ -84,23 +80,19 @@ impl Change {
             let detail = format!(
                 "It stores nothing of a create that fails, but {} {} may exist. Import it, or delete it by hand.",
                 self.type_name,
-                self.object()
+                self.object
             );
             Diagnostic::error("Pulumi will not keep track of this object", detail)
         })
     }
 
     fn is_create(&self) -> bool {
-        matches!(self.operation, Operation::Create | Operation::CreateInDoubt)
-    }
-
-    fn object(&self) -> String {
-        json::to_string(&Value::object(self.names.iter().cloned()))
+        matches!(self.operation, Operation::Create | Operation::UnansweredCreate)
     }
 
     fn into_note(self, delivered: bool) -> Note {
         Note {
-            object: RawValue::from_string(self.object()).unwrap_or_default(),
+            object: RawValue::from_string(self.object).unwrap_or_default(),
             terrashim_unclaimed: file::VERSION,
             time: logs::timestamp(self.time),
             provider: self.provider.into(),
@@ -112,41 +104,38 @@ impl Change {
 }
 
 /// A server's account of the changes that may be in no state.
-#[derive(Default)]
 pub struct Unclaimed {
-    has_file: bool,
+    mode: Mode,
+    file: NoteFile,
     count: AtomicU64,
     /// The creates that the engine has taken, and may not have stored yet.
     delivered: Mutex<VecDeque<Change>>,
 }
 
 impl Unclaimed {
-    /// For a plugin, which runs in its engine's folder and can see that engine die.
-    pub fn with_file() -> Unclaimed {
-        Unclaimed { has_file: true, ..Unclaimed::default() }
+    pub(in crate::server) fn new(mode: Mode) -> Unclaimed {
+        let file = NoteFile::new(mode);
+        Unclaimed { mode, file, count: AtomicU64::new(0), delivered: Mutex::default() }
     }
 
-    /// How many changes no engine heard of.
+    /// How many changes may be in no state.
     pub fn count(&self) -> u64 {
         self.count.load(Relaxed)
     }
 
-    /// The warning for what earlier runs in this folder left of the provider `source`.
+    /// The warning for what earlier runs left of the provider `source`.
     pub fn reminder(&self, source: &str) -> Option<Diagnostic> {
-        if self.has_file { file::reminder(source) } else { None }
+        self.file.reminder(source)
     }
 
     /// Takes a change whose reply went to the engine.
     pub fn delivered(&self, change: Change) {
-        if change.is_dropped {
+        if change.is_dropped || change.operation == Operation::UnansweredCreate {
             return self.undelivered(change);
         }
-        if !change.is_create() {
+        // To a sidecar, an engine that dies looks like one that is done.
+        if !change.is_create() || self.mode != Mode::Launched {
             return;
-        }
-        if !self.has_file {
-            // An engine that dies looks like one that is done, so only the log can help.
-            return tracing::info!("{}", change.into_note(true).sentence());
         }
         let mut delivered = self.delivered.lock();
         if delivered.len() == MAX_DELIVERED {
@@ -155,30 +144,31 @@ impl Unclaimed {
         delivered.push_back(change);
     }
 
-    /// Tells the user of a change that the engine did not wait for.
+    /// Tells the user of a change whose result no engine will store.
     pub fn undelivered(&self, change: Change) {
         self.count.fetch_add(1, Relaxed);
         if !change.is_create() {
-            let (type_name, object) = (&change.type_name, change.object());
+            let (type_name, object) = (&change.type_name, &change.object);
             let verb = if change.operation == Operation::Delete { "delete" } else { "update" };
             return tracing::warn!(
                 "the engine left before the {verb} of {type_name} {object} ended; \
                  the next refresh shows what it did"
             );
         }
-        let cause =
-            if change.is_dropped { ", and then its create failed" } else { " as the engine left" };
+        let cause = match change.operation {
+            Operation::UnansweredCreate => " by a call that got no usable answer",
+            _ if change.is_dropped => ", and then its create failed",
+            _ => " as the engine left",
+        };
         let note = change.into_note(false);
-        if self.has_file {
-            file::append(&note);
-        }
         tracing::error!("{}{cause}; import it if it is not in state", note.sentence());
+        self.file.append(note);
     }
 
     /// Notes the creates that were delivered, the latest first: those are the least likely stored.
     pub fn engine_died(&self) {
         for change in std::mem::take(&mut *self.delivered.lock()).into_iter().rev() {
-            file::append(&change.into_note(true));
+            self.file.append(change.into_note(true));
         }
     }
 }

@@ -3,13 +3,16 @@
 use std::{
     fs::{File, OpenOptions},
     io::{self, BufRead, BufReader, Read, Write},
+    path::{self, PathBuf},
 };
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::{
     schema::Diagnostic,
+    server::state::Mode,
     value::{ByteSize, strip_bom_bytes},
 };
 
@@ -18,16 +21,17 @@ pub(super) const VERSION: u64 = 1;
 const MAX_READ_BYTES: usize = 64 << 20;
 /// The warning names this many objects, and counts the others.
 const MAX_SHOWN: usize = 50;
+const MAX_UNWRITTEN: usize = 10_000;
 
 /// One line of the file.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(super) struct Note {
     pub terrashim_unclaimed: u64,
     pub time: String,
     pub provider: String,
     #[serde(rename = "type")]
     pub type_name: String,
-    /// False if the create gave no answer and reported nothing.
+    /// False if the create got no usable answer, and reported nothing.
     pub confirmed: bool,
     /// The engine had the reply before it died, so it may well have stored the object.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -43,39 +47,76 @@ struct Versioned {
 
 impl Note {
     pub fn sentence(&self) -> String {
-        let fate = if self.confirmed { "was created" } else { "may have been created" };
-        format!("{} {} {fate}", self.type_name, self.object)
+        let Note { type_name, object, time, .. } = self;
+        match self.confirmed {
+            true => format!("{type_name} {object} was created"),
+            // With no ID, the time may be all that tells the object from others.
+            false => format!("{type_name} {object} may have been created at {time}"),
+        }
     }
 }
 
-pub(super) fn append(note: &Note) {
-    let write = || -> io::Result<()> {
-        let line = serde_json::to_string(note)? + "\n";
-        // One write, so that the lines of several plugins never mix.
-        OpenOptions::new().create(true).append(true).open(FILE_NAME)?.write_all(line.as_bytes())
-    };
-    if let Err(error) = write() {
-        tracing::error!("can't write {FILE_NAME}: {error}");
-    }
+/// The file in the working folder, which for a plugin is its engine's.
+pub(super) struct NoteFile {
+    /// A server inside a test has none.
+    path: Option<PathBuf>,
+    /// What could not be written, as on a sidecar's read-only root.
+    unwritten: Mutex<Vec<Note>>,
 }
 
-pub(super) fn reminder(source: &str) -> Option<Diagnostic> {
-    let contents = match File::open(FILE_NAME).and_then(|file| Contents::read(file, source)) {
-        Ok(contents) => contents.paragraphs(),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return None,
-        Err(error) => vec![format!("The file that lists them can't be read: {error}.")],
-    };
-    if contents.is_empty() {
-        return None;
+impl NoteFile {
+    pub fn new(mode: Mode) -> NoteFile {
+        let path = match mode {
+            Mode::Launched => Some(FILE_NAME.into()),
+            // Its users work in other folders, so the warning must say where it is.
+            Mode::Sidecar => Some(path::absolute(FILE_NAME).unwrap_or_else(|_| FILE_NAME.into())),
+            Mode::InProcess => None,
+        };
+        NoteFile { path, unwritten: Mutex::default() }
     }
-    let detail = format!(
-        "{}\n\nImport any that is not in state, or delete it by hand. There may be others, which \
-         the provider could not know were lost, so compare the service with the state. Then \
-         remove the file {FILE_NAME}.",
-        contents.join("\n\n")
-    );
-    let summary = "An interrupted run may have left objects out of state";
-    Some(Diagnostic::error(summary, detail).into_warning())
+
+    pub fn append(&self, note: Note) {
+        let Some(path) = &self.path else { return };
+        let write = || -> io::Result<()> {
+            let line = serde_json::to_string(&note)? + "\n";
+            // One write, so that the lines of several plugins never mix.
+            OpenOptions::new().create(true).append(true).open(path)?.write_all(line.as_bytes())
+        };
+        if let Err(error) = write() {
+            tracing::error!("can't write {}: {error}", path.display());
+            let mut unwritten = self.unwritten.lock();
+            if unwritten.len() < MAX_UNWRITTEN {
+                unwritten.push(note);
+            }
+        }
+    }
+
+    pub fn reminder(&self, source: &str) -> Option<Diagnostic> {
+        let path = self.path.as_ref()?;
+        let mut contents = match File::open(path).and_then(|file| Contents::read(file, source)) {
+            Ok(contents) => contents,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Contents::default(),
+            Err(error) => Contents { unreadable: Some(error), ..Contents::default() },
+        };
+        let unwritten = self.unwritten.lock().clone();
+        let ending = match unwritten.is_empty() {
+            true => format!("remove the file {}", path.display()),
+            false => format!("restart the sidecar, which could not write {}", path.display()),
+        };
+        contents.notes.splice(..0, unwritten);
+        let paragraphs = contents.paragraphs();
+        if paragraphs.is_empty() {
+            return None;
+        }
+        let detail = format!(
+            "{}\n\nImport any that is not in state, or delete it by hand. There may be others, \
+             which the provider could not know were lost, so compare the service with the state. \
+             Then {ending}.",
+            paragraphs.join("\n\n")
+        );
+        let summary = "An earlier run may have left objects out of state";
+        Some(Diagnostic::error(summary, detail).into_warning())
+    }
 }
 
 /// What the file holds for one provider. No line goes uncounted.
@@ -85,6 +126,7 @@ struct Contents {
     newer_lines: usize,
     damaged_lines: usize,
     is_cut_short: bool,
+    unreadable: Option<io::Error>,
 }
 
 impl Contents {
@@ -135,6 +177,9 @@ impl Contents {
         if self.is_cut_short {
             let limit = ByteSize(MAX_READ_BYTES);
             paragraphs.push(format!("Only the first {limit} of the file were read."));
+        }
+        if let Some(error) = &self.unreadable {
+            paragraphs.push(format!("The file that lists them can't be read: {error}."));
         }
         paragraphs
     }

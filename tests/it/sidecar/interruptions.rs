@@ -24,7 +24,7 @@ use super::{
 use crate::support::{Engine, TERRASHIM, Workspace, engines};
 
 const UNCLAIMED: &str = "terrashim-unclaimed.jsonl";
-const HELD: &str = r#"t_thing {"id":"nobody/held","name":"held"} was created"#;
+const HELD: &str = r#"t_thing {"id":"nobody/held"} was created"#;
 
 /// One create that waits, and one that starts only after it.
 fn held_and_later(engine: Engine) -> Workspace {
@@ -45,15 +45,15 @@ fn assert_only_held_was_created(workspace: &Workspace) {
 fn recover_from_the_file(workspace: &Workspace) {
     assert_no_process_is_left(workspace);
     let note: Value = serde_json::from_str(&workspace.read(UNCLAIMED)).unwrap();
-    assert_eq!(note["object"], json!({"id": "nobody/held", "name": "held"}));
-    let warning = ["An interrupted run may have left objects out of state", HELD];
+    assert_eq!(note["object"], json!({"id": "nobody/held"}));
+    let warning = ["An earlier run may have left objects out of state", HELD];
     workspace.run(&["plan"]).succeeds().says(&warning);
     // An engine that waits for Shutdown may yet store the result.
     if !workspace.is_stored("t_thing.held") {
         workspace.run(&["import", "t_thing.held", "nobody/held"]).succeeds();
     }
     std::fs::remove_file(workspace.path(UNCLAIMED)).unwrap();
-    workspace.apply().never_says(&["interrupted run"]);
+    workspace.apply().never_says(&["earlier run"]);
     assert_eq!(workspace.calls("create").len(), 2);
 }
 
@@ -118,16 +118,16 @@ fn creates_that_a_killed_engine_was_told_of_are_noted() {
         workspace.write("release", "");
         wait_until("it was noted", || workspace.read_so_far(UNCLAIMED).ends_with('\n'));
         let note: Value = serde_json::from_str(&workspace.read(UNCLAIMED)).unwrap();
-        assert_eq!(note["object"], json!({"id": "nobody/first", "name": "first"}));
+        assert_eq!(note["object"], json!({"id": "nobody/first"}));
         workspace.run(&["plan", "-lock=false"]).succeeds().says(&[
-            r#""name":"first"} was created, and the engine was told before it died"#,
+            r#""id":"nobody/first"} was created, and the engine was told before it died"#,
             "There may be others",
         ]);
     });
 }
 
 #[test]
-fn a_sidecar_outlives_its_terminal_and_logs_each_create() {
+fn a_sidecar_outlives_its_terminal() {
     let workspace = held_and_later(engines().remove(0));
     let sidecar = Sidecar::start(&workspace);
     let apply = Running::apply(&workspace);
@@ -135,7 +135,7 @@ fn a_sidecar_outlives_its_terminal_and_logs_each_create() {
     sidecar.process.signal(Signal::SIGHUP);
     workspace.write("release", "");
     apply.finish().succeeds().says(&["2 added"]);
-    sidecar.stop().says(&[&HELD.replace('"', "\\\"")]).never_says(&["hunter2"]);
+    sidecar.stop();
 }
 
 #[test]
@@ -279,5 +279,22 @@ fn after_a_dropped_connection_nothing_runs_without_its_settings() {
 
         workspace.run(&["import", "t_thing.held", "nobody/held"]).succeeds();
         workspace.apply().says(&["1 added"]);
+    });
+}
+
+/// The stale line names a process that has ended, so Terraform cancels its calls after a second.
+#[test]
+fn a_restart_on_the_same_socket_loses_no_create() {
+    with_engines(|engine| {
+        let workspace = Workspace::scripted(engine, THING);
+        workspace.config(&things(&["a"])).behave(
+            "import time\ndef create(params):\n time.sleep(2)\n return {'state': {'id': 'x'}}",
+        );
+        Sidecar::start(&workspace).stop();
+        let _restarted = Sidecar::of(&mut Sidecar::command(&workspace, &["--listen=unix:sock"]));
+        let run = workspace.try_apply();
+        let created = workspace.calls("create").len();
+        assert_eq!(created, usize::from(workspace.is_stored("t_thing.a")), "{run:?}");
+        assert_eq!(created, usize::from(workspace.engine.is_tofu()), "{run:?}");
     });
 }

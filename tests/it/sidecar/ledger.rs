@@ -155,7 +155,7 @@ impl Audit {
             if deed == "made" {
                 assert!(made.insert(name), "{name} was made twice");
                 self.alive.insert(id.into(), name.into());
-                if told.contains(name) {
+                if told.contains(name) || told.contains(id) {
                     self.reported.insert(id.into());
                 }
             } else {
@@ -172,7 +172,8 @@ impl Audit {
     }
 }
 
-/// The names in a run's errors that say that the object may exist, and in the unclaimed file.
+/// The names in a run's errors that say that the object may exist, and the IDs or names in the
+/// unclaimed file.
 fn told_of(workspace: &Workspace, run: &Run) -> BTreeSet<String> {
     let parsed = |text: &str| text.lines().flat_map(serde_json::from_str).collect::<Vec<Value>>();
     let in_errors = parsed(&run.stdout).into_iter().filter_map(|event| {
@@ -182,6 +183,7 @@ fn told_of(workspace: &Workspace, run: &Run) -> BTreeSet<String> {
     });
     let notes = parsed(&workspace.read_so_far("terrashim-unclaimed.jsonl"));
     _ = std::fs::remove_file(workspace.path("terrashim-unclaimed.jsonl"));
-    let in_file = notes.iter().filter_map(|note| Some(note["object"]["name"].as_str()?.into()));
+    let values = notes.iter().flat_map(|note| note["object"].as_object().unwrap().values());
+    let in_file = values.map(|value| value.to_string().trim_matches('"').to_owned());
     in_errors.chain(in_file).collect()
 }

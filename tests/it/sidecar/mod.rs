@@ -1,5 +1,6 @@
 //! The sidecar, HTTP handlers, faults and limits, through real engines.
 
+mod audit;
 mod bridge;
 mod http;
 mod interruptions;
@@ -13,3 +14,4 @@ mod output;
 pub mod running;
 mod serve;
 mod settings;
+mod unclaimed;

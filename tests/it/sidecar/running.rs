@@ -185,9 +185,9 @@ impl Sidecar {
         Sidecar { reattach: serde_json::from_str(&process.first_line()).unwrap(), process }
     }
 
-    /// Serves on the socket `sock`, with metrics, and attaches the workspace's engine.
+    /// Serves on the socket `sock`, with metrics and every setting open, and attaches the workspace's engine.
     pub fn start(workspace: &Workspace) -> Sidecar {
-        let flags = ["--listen", "unix:sock", "--metrics", "127.0.0.1:0"];
+        let flags = ["--listen", "unix:sock", "--metrics", "127.0.0.1:0", "--open", "*"];
         let sidecar = Sidecar::of(&mut Sidecar::command(workspace, &flags));
         sidecar.attach(workspace);
         sidecar

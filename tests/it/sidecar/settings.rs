@@ -34,6 +34,8 @@ const SCHEMA: &str = r#"
 
 fn serve(workspace: &Workspace, flags: &[&str]) -> std::process::Command {
     let mut command = Sidecar::command(workspace, &["--listen", "unix:sock"]);
+    // The names of the user's own variables may be those of secrets.
+    command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
     command.args(flags).env("T_PASSWORD", "the-sidecars-own");
     command
 }
@@ -77,20 +79,58 @@ fn a_configuration_can_repeat_a_fixed_setting_and_cannot_change_it() {
             "ports: [443] is not the value",
         ]);
         assert_eq!(workspace.calls("create").len(), 2);
-        sidecar.stop().never_says(&["any configuration may set", "the-sidecars-own"]);
+        sidecar.stop().never_says(&["the-sidecars-own"]);
     }
 }
 
 #[test]
-fn a_sidecar_that_holds_a_secret_warns_of_the_open_settings() {
+fn a_sidecar_that_holds_a_secret_closes_every_setting_that_is_not_opened() {
+    let optional = SCHEMA.replace("provider:   env ", "provider: optional = true\nprovider: env ");
+    let workspace = Workspace::scripted(engines().remove(0), &optional);
+    workspace.write("password", "from-a-file");
+    let (none, all) = ("may choose no setting", "the settings password, ports, proxy, url");
+    for (variable, flags, expected) in [
+        ("T_PASSWORD", &[][..], none),
+        ("T_PASSWORD_FILE", &[], none),
+        ("TERRASHIM_SETTING_PASSWORD", &[], none),
+        ("CLOUD_SECRET_ACCESS_KEY", &[], none),
+        ("TOKENIZER", &[], all),
+        ("TOKENIZER", &["--open="], none),
+        ("T_PASSWORD", &["--open=proxy", "--open=ports"], "the settings ports, proxy\""),
+        ("T_PASSWORD", &["--open=*"], all),
+    ] {
+        let mut command = serve(&workspace, flags);
+        command.env_remove("T_PASSWORD").env(variable, "password");
+        Sidecar::of(&mut command).stop().says(&[expected]);
+    }
+}
+
+#[test]
+fn a_missing_credential_ends_the_start() {
     let workspace = Workspace::scripted(engines().remove(0), SCHEMA);
-    let warning = "secret in the setting password, and any configuration may set proxy, url.";
-    let fixed = ["--setting", "ports=[1]"];
-    Sidecar::of(&mut serve(&workspace, &fixed)).stop().says(&[warning]);
-    let mut without_secret = serve(&workspace, &fixed);
-    Sidecar::of(without_secret.env_remove("T_PASSWORD")).stop().never_says(&["secret"]);
-    without_secret.env("TERRASHIM_SETTING_PASSWORD", "fixed-one");
-    Sidecar::of(&mut without_secret).stop().says(&[warning]).never_says(&["fixed-one"]);
+    let without = |flags| {
+        let mut command = serve(&workspace, flags);
+        command.env_remove("T_PASSWORD");
+        command
+    };
+    Run::of(&mut without(&[])).fails_with(&["T_PASSWORD", "--open NAME"]);
+    Run::of(without(&["--open=*"]).env("T_PASSWORD_FILE", "absent"))
+        .fails_with(&["can't read absent", "T_PASSWORD_FILE"]);
+    Sidecar::of(&mut without(&["--open=password"])).stop();
+}
+
+#[test]
+fn a_secret_in_a_file_is_read_again_for_each_configuration() {
+    let workspace = Workspace::scripted(engines().remove(0), SCHEMA);
+    workspace.write("password", "first-password\n");
+    let mut command = serve(&workspace, &[]);
+    let sidecar = Sidecar::of(command.env_remove("T_PASSWORD").env("T_PASSWORD_FILE", "password"));
+    sidecar.attach(&workspace);
+    workspace.config(&things(&["a"])).apply();
+    workspace.write("password", "\u{feff}second-password\r\n").destroy();
+    assert_eq!(workspace.calls("create")[0]["provider"]["password"], "first-password");
+    assert_eq!(workspace.calls("delete")[0]["provider"]["password"], "second-password");
+    sidecar.stop().never_says(&["first-password", "second-password"]);
 }
 
 #[test]
@@ -98,6 +138,8 @@ fn a_setting_that_cannot_be_fixed_ends_the_start() {
     let workspace = Workspace::scripted(engines().remove(0), SCHEMA);
     for (flags, phrase) in [
         (&["--setting=ulr=x"][..], "no setting \"ulr\"; did you mean url?"),
+        (&["--open=ulr"], "no setting \"ulr\"; did you mean url?"),
+        (&["--open=proxy", "--setting=proxy=a"], "proxy is fixed too"),
         (&["--setting=url"], "write --setting NAME=VALUE"),
         (&["--setting=url=ftp://x"], "^https://"),
         (&["--setting=ports=[70000]"], "ports[0]: 70000"),
@@ -110,7 +152,7 @@ fn a_setting_that_cannot_be_fixed_ends_the_start() {
 }
 
 #[test]
-fn the_address_of_an_api_is_fixed_when_it_comes_with_a_secret() {
+fn the_address_of_an_api_is_fixed_even_where_it_is_a_default() {
     let workspace = Workspace::scripted(engines().remove(0), "");
     let manifest = r#"
         provider "t" {
@@ -121,8 +163,9 @@ fn the_address_of_an_api_is_fixed_when_it_comes_with_a_secret() {
             headers = { Authorization = provider.password }
           }
           attribute "url" {
-            type = string
-            env  = "T_URL"
+            type    = string
+            env     = "T_URL"
+            default = "https://own.test"
           }
           attribute "password" {
             type      = string
@@ -135,13 +178,10 @@ fn the_address_of_an_api_is_fixed_when_it_comes_with_a_secret() {
           id   = string
         }"#;
     workspace.write("plugins/t/provider.hcl", manifest);
-    Sidecar::of(&mut serve(&workspace, &[])).stop().says(&["any configuration may set url."]);
-
     // A plan of a new object sends nothing, so neither address is called.
-    let sidecar = Sidecar::of(serve(&workspace, &[]).env("T_URL", "https://own.test"));
+    let sidecar = Sidecar::of(&mut serve(&workspace, &[]));
     sidecar.attach(&workspace);
     workspace
         .config("provider \"t\" { url = \"https://other.test\" }\nresource \"t_thing\" \"a\" {}");
     workspace.run(&["plan"]).fails_with(&["is not the value that the sidecar has fixed"]);
-    sidecar.stop().never_says(&["any configuration may set"]);
 }
