@@ -164,7 +164,7 @@ pub use schema::CustomType;
 /// | | `min = 1`, `max = 9`, `min_length = 1`, `max_length = 9`, `pattern = "…"`, `one_of = [1, 2]` |
 /// | | `conflicts_with = ["a"]`, `requires = ["a"]` |
 /// | | `custom_type = json`, or `case_insensitive`, `rfc3339`, `cidr`, `duration`, `multiset`; `published_as = String` |
-/// | | `unreadable`, `ignore_added`, `ignore_added = ["sys/*"]`, `stable_unless = ["a"]` |
+/// | | `server_default`, `unreadable`, `ignore_added`, `ignore_added = ["sys/*"]`, `stable_unless = ["a"]` |
 /// | | `normalize = FUNCTION`, `replace_if = FUNCTION`, `default_from = FUNCTION` |
 /// | | `block`, `group`, `plain`, `set`, `key = ["a"]`, `min_items = 1`, `max_items = 9` |
 /// | | `flatten`: the attributes of this field's model are the struct's own |

@@ -89,6 +89,7 @@ pub const FIELD: Vocabulary = Vocabulary {
         ("replace_if", Form::Expr),
         ("requires", Form::Names),
         ("sensitive", Form::Flag),
+        ("server_default", Form::Flag),
         ("set", Form::Flag),
         ("stable", Form::Flag),
         ("stable_unless", Form::Names),

@@ -66,7 +66,7 @@ fn needs(key: &Key) -> &'static [(&'static str, &'static str)] {
     const NO_WRAPPER: (&str, &str) =
         ("!COMPUTED WRITE_ONLY", "can't be `Computed` or `WriteOnly`; wrap its fields instead");
     match key.name.to_string().as_str() {
-        "stable" | "stable_unless" => {
+        "stable" | "stable_unless" | "server_default" => {
             &[("COMPUTED", "describes a computed value; use `Computed<T>`")]
         }
         "optional" => &[(

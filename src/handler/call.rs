@@ -110,6 +110,10 @@ pub struct Params {
     /// The top-level attributes that an update changes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub changed: Option<Vec<Text>>,
+    /// The `server_default` attributes that users have removed, for which an update sends null.
+    /// Each is unknown in `planned`, and its top-level attribute is among `changed`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cleared: Vec<Path>,
     /// What the user gave to import by.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<Text>,

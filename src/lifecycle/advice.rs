@@ -224,11 +224,7 @@ impl Both {
             return false;
         }
         let completed = Block::new(vec![tried]);
-        let comparison = Comparison {
-            has_habits: true,
-            empty_is_null: habits.contains(&Habit::OmitsEmpty),
-            ..Comparison::ANSWER
-        };
+        let comparison = Comparison::of_answer(true, habits.contains(&Habit::OmitsEmpty));
         let cursor = SchemaCursor::of(&completed.attributes()[0]);
         let partners = pairing::pair(cursor, &[], &self.remote, &self.ours, &[comparison]);
         self.ours.len() == self.remote.len() && partners.iter().all(Option::is_some)

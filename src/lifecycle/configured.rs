@@ -3,13 +3,13 @@
 //! When an engine reads one during apply, others were planned with its configured values already.
 
 use super::{
+    children::{answers_in_order, invert, match_children},
     comparison::Comparison,
     cursor::SchemaCursor,
-    defaults::{default_if_null, rewrite},
-    pairing,
+    defaults::with_defaults,
 };
 use crate::{
-    schema::{Attribute, Block, Contains, Shape},
+    schema::{Attribute, Block, Shape},
     value::{MAX_FAULTS, PathRef, Value, ValueError},
 };
 
@@ -64,13 +64,17 @@ impl Keeper {
         if cursor.attribute.members().is_none() || config.is_null() || state.is_null() {
             return self.configured(cursor, config, state, at);
         }
+        if let Shape::Object(block) = cursor.shape {
+            return self.object(block, config, state, at);
+        }
         let (configs, states) = (config.children(), state.children());
-        let partners = match (cursor.shape, config.fields()) {
-            (Shape::Object(block), _) => return self.object(block, config, state, at),
-            (_, Some(fields)) => {
-                fields.names().iter().map(|name| state.fields()?.names().position(name)).collect()
-            }
-            _ => pair_elements(cursor, configs, states),
+        let is_alone = matches!((config.items(), states), (Some([_]), [_]));
+        let partners = match is_alone || answers_in_order(cursor, state, config) {
+            true => (0..configs.len()).map(Some).collect(),
+            false => invert(
+                match_children(cursor, state, config, &[Comparison::FILLED_IN]),
+                configs.len(),
+            ),
         };
         if states.len() > partners.iter().flatten().count().max(configs.len()) {
             self.note(config, state, at);
@@ -88,7 +92,7 @@ impl Keeper {
         state: &Value,
         at: &PathRef,
     ) -> Value {
-        let filled = rewrite(cursor.shape, config, Contains::DEFAULT, &default_if_null);
+        let filled = with_defaults(cursor.shape, config);
         if filled != *state {
             self.note(config, state, at);
         }
@@ -100,23 +104,4 @@ impl Keeper {
             kept; leave it out of the answer, or give it a custom_type if the remote only respells it";
         self.disagreements.push(ValueError::new(at, problem).showing(config).showing(state));
     }
-}
-
-/// For each configured element of a list or set, the index of the answer to it.
-fn pair_elements(cursor: SchemaCursor, configs: &[Value], states: &[Value]) -> Vec<Option<usize>> {
-    let key = cursor.key();
-    if configs.len() == states.len()
-        && (configs.len() == 1 || (!cursor.is_unordered() && key.is_empty()))
-    {
-        return (0..configs.len()).map(Some).collect();
-    }
-    let filled_in = Comparison { unfilled_matches_any: true, ..Comparison::SAME };
-    let mut partners = vec![None; configs.len()];
-    let asked = pairing::pair(cursor.child(0), &key, states, configs, &[filled_in]);
-    for (answered, configured) in asked.into_iter().enumerate() {
-        if let Some(configured) = configured {
-            partners[configured] = Some(answered);
-        }
-    }
-    partners
 }

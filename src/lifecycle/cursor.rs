@@ -1,6 +1,9 @@
 //! A place in a schema, for walks that go through a value and its schema together.
 
-use crate::schema::{Attribute, CustomType, Shape};
+use crate::{
+    schema::{Attribute, Block, Contains, CustomType, Shape},
+    value::{MAX_FAULTS, PathRef, Value, ValueError},
+};
 
 /// A part of an attribute's value: the whole of it, or an element at any depth.
 #[derive(Clone, Copy)]
@@ -42,9 +45,51 @@ impl<'a> SchemaCursor<'a> {
         !self.is_unordered() && self.key().is_empty()
     }
 
+    /// Whether the collection here can have the same element twice.
+    pub fn may_have_twins(self) -> bool {
+        matches!(self.shape, Shape::List(_)) && self.key().is_empty()
+    }
+
     /// The indexes of the attributes that identify an element here. None means that all do.
     pub fn key(self) -> Vec<usize> {
         let block = self.shape.block().filter(|_| self.is_whole());
         self.attribute.options().key.iter().filter_map(|name| block?.position(name)).collect()
+    }
+}
+
+/// The first faults that `judge` finds in the parts of `object` whose attribute has `contents`.
+///
+/// A value of the type `any` is one part.
+pub fn find_faults(
+    block: &Block,
+    object: &Value,
+    contents: Contains,
+    judge: impl Fn(SchemaCursor, &Value, &PathRef) -> Option<ValueError>,
+) -> Vec<ValueError> {
+    let mut search = FaultSearch { contents, judge: &judge, faults: Vec::new() };
+    for (attribute, value) in block.attributes().iter().zip(object.children()) {
+        let at = PathRef::Attribute(&PathRef::Root, &attribute.name);
+        search.visit(SchemaCursor::of(attribute), value, &at);
+    }
+    search.faults
+}
+
+struct FaultSearch<'a> {
+    contents: Contains,
+    judge: &'a dyn Fn(SchemaCursor, &Value, &PathRef) -> Option<ValueError>,
+    faults: Vec<ValueError>,
+}
+
+impl FaultSearch<'_> {
+    fn visit(&mut self, cursor: SchemaCursor, value: &Value, at: &PathRef) {
+        if !cursor.attribute.contains(self.contents) || self.faults.len() >= MAX_FAULTS {
+            return;
+        }
+        self.faults.extend((self.judge)(cursor, value, at));
+        if !matches!(cursor.shape, Shape::Any) {
+            for (index, child) in value.children().iter().enumerate() {
+                self.visit(cursor.child(index), child, &at.child(value, index));
+            }
+        }
     }
 }

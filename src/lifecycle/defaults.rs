@@ -1,7 +1,5 @@
 //! What a schema alone says about an object's values: defaults, absent blocks, write-only values.
 
-use std::cell::RefCell;
-
 use crate::{
     schema::{Attribute, Block, Contains, Formula, Shape},
     value::{PathRef, Value, ValueError},
@@ -9,46 +7,62 @@ use crate::{
 
 /// Applies `change` to every attribute at any depth, outermost first, where `contents` are found.
 pub(super) fn rewrite(
-    shape: &Shape,
-    value: &Value,
-    contents: Contains,
-    change: &impl Fn(&Attribute, &Value) -> Option<Value>,
-) -> Value {
-    match shape {
-        Shape::Object(block) => rewrite_object(block, value, contents, change),
-        _ if !shape.contains(contents) => value.clone(),
-        _ => {
-            value.map_children(|index, child| rewrite(shape.child(index), child, contents, change))
-        }
-    }
-}
-
-pub(super) fn rewrite_object(
     block: &Block,
     object: &Value,
     contents: Contains,
-    change: &impl Fn(&Attribute, &Value) -> Option<Value>,
+    change: impl FnMut(&Attribute, &Value, &PathRef) -> Option<Value>,
 ) -> Value {
-    if !block.contains(contents) {
-        return object.clone();
-    }
-    object.map_children(|index, value| {
-        let attribute = &block.attributes()[index];
-        if !attribute.contains(contents) {
-            return value.clone();
-        }
-        let changed = change(attribute, value);
-        rewrite(&attribute.shape, changed.as_ref().unwrap_or(value), contents, change)
-    })
+    Rewriter { contents, change }.object(block, object, &PathRef::Root)
 }
 
-pub(super) fn default_if_null(attribute: &Attribute, value: &Value) -> Option<Value> {
+struct Rewriter<F> {
+    contents: Contains,
+    change: F,
+}
+
+impl<F: FnMut(&Attribute, &Value, &PathRef) -> Option<Value>> Rewriter<F> {
+    fn object(&mut self, block: &Block, object: &Value, at: &PathRef) -> Value {
+        if !block.contains(self.contents) {
+            return object.clone();
+        }
+        object.map_children(|index, value| {
+            let attribute = &block.attributes()[index];
+            if !attribute.contains(self.contents) {
+                return value.clone();
+            }
+            let at = PathRef::Attribute(at, &attribute.name);
+            let changed = (self.change)(attribute, value, &at);
+            self.part(&attribute.shape, changed.as_ref().unwrap_or(value), &at)
+        })
+    }
+
+    fn part(&mut self, shape: &Shape, value: &Value, at: &PathRef) -> Value {
+        match shape {
+            Shape::Object(block) => self.object(block, value, at),
+            _ if !shape.contains(self.contents) => value.clone(),
+            _ => {
+                value.map_children(|i, child| self.part(shape.child(i), child, &at.child(value, i)))
+            }
+        }
+    }
+}
+
+fn default_if_null(attribute: &Attribute, value: &Value, _: &PathRef) -> Option<Value> {
     value.is_null().then(|| attribute.default().cloned()).flatten()
 }
 
 /// The configuration with its defaults, at every depth.
 pub fn fill_defaults(block: &Block, config: &Value) -> Value {
-    rewrite_object(block, config, Contains::DEFAULT, &default_if_null)
+    rewrite(block, config, Contains::DEFAULT, default_if_null)
+}
+
+/// The same for a part of a configuration.
+pub(super) fn with_defaults(shape: &Shape, part: &Value) -> Value {
+    Rewriter { contents: Contains::DEFAULT, change: default_if_null }.part(
+        shape,
+        part,
+        &PathRef::Root,
+    )
 }
 
 /// The configuration with the defaults that come from the provider's `settings`, at every depth.
@@ -57,45 +71,13 @@ pub fn fill_provider_defaults(
     config: &Value,
     settings: &Value,
 ) -> Result<Value, ValueError> {
-    fn object(
-        block: &Block,
-        config: &Value,
-        settings: &Value,
-        at: &PathRef,
-    ) -> Result<Value, ValueError> {
-        if !block.contains(Contains::PROVIDER_DEFAULT) {
-            return Ok(config.clone());
-        }
-        let values = block.attributes().iter().zip(config.children()).map(|(attribute, value)| {
-            if !attribute.contains(Contains::PROVIDER_DEFAULT) {
-                return Ok(value.clone());
-            }
-            let at = PathRef::Attribute(at, &attribute.name);
-            let default = attribute.options().default_from.as_ref().filter(|_| value.is_null());
-            let default =
-                default.map(|formula| provider_default(attribute, formula, settings, &at));
-            inside(&attribute.shape, default.transpose()?.as_ref().unwrap_or(value), settings, &at)
-        });
-        Ok(config.with_children(values.collect::<Result<Vec<_>, _>>()?))
-    }
-    fn inside(
-        shape: &Shape,
-        value: &Value,
-        settings: &Value,
-        at: &PathRef,
-    ) -> Result<Value, ValueError> {
-        match shape {
-            Shape::Object(block) => object(block, value, settings, at),
-            _ if !shape.contains(Contains::PROVIDER_DEFAULT) => Ok(value.clone()),
-            _ => {
-                let children = value.children().iter().enumerate().map(|(index, child)| {
-                    inside(shape.child(index), child, settings, &at.child(value, index))
-                });
-                Ok(value.with_children(children.collect::<Result<Vec<_>, _>>()?))
-            }
-        }
-    }
-    object(block, config, settings, &PathRef::Root)
+    let mut first_fault = None;
+    let filled = rewrite(block, config, Contains::PROVIDER_DEFAULT, |attribute, value, at| {
+        let formula = attribute.options().default_from.as_ref().filter(|_| value.is_null())?;
+        let default = provider_default(attribute, formula, settings, at);
+        default.map_err(|fault| first_fault.get_or_insert(fault)).ok()
+    });
+    first_fault.map_or(Ok(filled), Err)
 }
 
 fn provider_default(
@@ -113,7 +95,7 @@ fn provider_default(
 
 /// The object as state must have it: absent blocks are empty, and write-only values null.
 pub fn normalize_state(block: &Block, object: &Value) -> Value {
-    rewrite_object(block, object, Contains::BLOCK | Contains::WRITE_ONLY, &|attribute, value| {
+    rewrite(block, object, Contains::BLOCK | Contains::WRITE_ONLY, |attribute, value, _| {
         if attribute.write_only {
             return Some(Value::Null);
         }
@@ -123,7 +105,7 @@ pub fn normalize_state(block: &Block, object: &Value) -> Value {
 
 /// The object with each null block as Terraform sends one that was left out.
 pub fn fill_absent_blocks(block: &Block, object: &Value) -> Value {
-    rewrite_object(block, object, Contains::BLOCK, &|attribute, value| {
+    rewrite(block, object, Contains::BLOCK, |attribute, value, _| {
         (attribute.is_block() && value.is_null()).then(|| attribute.absent())
     })
 }
@@ -141,11 +123,11 @@ pub fn values_of(
     contents: Contains,
     wanted: impl Fn(&Attribute) -> bool,
 ) -> Vec<Value> {
-    let found = RefCell::new(Vec::new());
-    rewrite_object(block, object, contents, &|attribute, value| {
+    let mut found = Vec::new();
+    rewrite(block, object, contents, |attribute, value, _| {
         let is_given = wanted(attribute) && !value.is_null();
-        found.borrow_mut().extend(is_given.then(|| value.clone()));
+        found.extend(is_given.then(|| value.clone()));
         is_given.then_some(Value::Null)
     });
-    found.into_inner()
+    found
 }

@@ -4,6 +4,7 @@ use super::{
     added,
     comparison::means_empty,
     cursor::SchemaCursor,
+    kept_plan::answers_to,
     reconcile::{AnswerSource, Reconciler},
 };
 use crate::{
@@ -90,14 +91,10 @@ impl Reconciler {
         if base.is_unknown() {
             return self.value(cursor, answer, base);
         }
-        let is_aligned = answer.children().len() == base.children().len()
-            && (base.children().len() == 1 || !cursor.is_unordered());
+        let answers = answers_to(cursor, base, answer);
         base.map_children(|index, part| {
-            let answered = match base.fields() {
-                Some(fields) => answer.get(&fields.names()[index]),
-                None => answer.children().get(index).filter(|_| is_aligned),
-            };
-            self.unreadable(cursor.child(index), answered.unwrap_or(&Value::UNKNOWN), part)
+            let answered = answers[index].map_or(&Value::UNKNOWN, |at| answer.child(at));
+            self.unreadable(cursor.child(index), answered, part)
         })
     }
 
@@ -140,7 +137,7 @@ impl Reconciler {
                     .then(|| self.comparison().pair_in_order(cursor, answers, olds));
                 let partners = in_order
                     .filter(|partners| partners.iter().flatten().count() == olds.len())
-                    .unwrap_or_else(|| self.pair(cursor, answers, olds));
+                    .unwrap_or_else(|| self.pair(cursor, answer, base));
                 let key = cursor.key();
                 let kept = answers.iter().zip(partners).filter(|(element, partner)| {
                     partner.is_some() || !added::covers_element(added, element, &key)

@@ -2,18 +2,18 @@
 //!
 //! `validate` judges a configuration, `plan` and `replace` turn it into a plan, and `reconcile` lays a
 //! handler's answer over that plan or over the prior state. `rules` then finds what an engine would
-//! refuse, and `advice` the key that would mend it. All of them walk a value beside its schema with a
-//! `SchemaCursor`, ask one `Comparison` whether two values mean the same, and leave it to `pairing`
+//! refuse, and `advice` the key that would fix it. All of them walk a value beside its schema with a
+//! `SchemaCursor`, ask one `Comparison` whether two values mean the same, and leave it to `children`
 //! which element of a collection is which.
 
 mod added;
 mod advice;
+mod children;
 mod comparison;
 mod configured;
 mod cursor;
 mod defaults;
 mod dynamic;
-mod equality;
 mod generated_config;
 mod habits;
 mod kept_plan;
@@ -30,12 +30,15 @@ mod reports;
 mod respell;
 mod rounding;
 pub mod rules;
+pub mod server_default;
 mod stripped;
 mod unanswered;
 mod validate;
 pub mod warnings;
 
 pub use advice::{Advice, Habit, advise};
+#[cfg(feature = "manifest")]
+pub use children::{pair_children, same_meaning};
 pub use configured::keep_configured;
 pub use cursor::SchemaCursor;
 pub use defaults::{

@@ -1,9 +1,10 @@
 //! Lays a handler's answer over the plan or the prior state.
 
 use super::{
+    children::{Partners, answers_in_order, comparisons_for_answer, match_children},
     comparison::{Comparison, means_empty},
     cursor::SchemaCursor,
-    dynamic, pairing, rounding,
+    dynamic, rounding,
 };
 use crate::{
     coerce::{Rules, convert_leniently},
@@ -212,24 +213,21 @@ impl Reconciler {
             Shape::Bool | Shape::Number(_) | Shape::String if is_same() => base.clone(),
             Shape::Bool | Shape::Number(_) | Shape::String => answer.clone(),
             Shape::Object(block) => self.object(block, answer, base),
-            Shape::Map(_) => answer.map_children(|index, element| {
-                let key = answer.fields().map_or("", |fields| &fields.names()[index]);
-                let same_key = base.fields().and_then(|fields| fields.get_near(key, index));
-                self.element(cursor.child(index), element, same_key)
-            }),
-            Shape::List(_) | Shape::Set(_) | Shape::Tuple(_) => self.elements(cursor, answer, base),
+            Shape::List(_) | Shape::Set(_) | Shape::Map(_) | Shape::Tuple(_) => {
+                self.elements(cursor, answer, base)
+            }
         }
     }
 
     fn elements(self, cursor: SchemaCursor, answer: &Value, base: &Value) -> Value {
         let (answers, olds) = (answer.children(), base.children());
-        if cursor.is_positional() && answers.len() == olds.len() {
+        if answers_in_order(cursor, answer, base) {
             return answer.map_children(|index, element| {
                 self.value(cursor.child(index), element, &olds[index])
             });
         }
         let element = cursor.child(0);
-        let matches = self.pair(cursor, answers, olds);
+        let matches = self.pair(cursor, answer, base);
 
         let mut order: Vec<usize> = (0..answers.len()).collect();
         let are_all_paired = answers.len() == olds.len() && matches.iter().all(Option::is_some);
@@ -243,38 +241,15 @@ impl Reconciler {
     }
 
     pub fn comparison(self) -> Comparison {
-        let has_habits = self.source != AnswerSource::Handler;
-        Comparison { has_habits, empty_is_null: self.omits_empty, ..Comparison::ANSWER }
+        Comparison::of_answer(self.source != AnswerSource::Handler, self.omits_empty)
     }
 
-    pub fn pair(
-        self,
-        collection: SchemaCursor,
-        answers: &[Value],
-        olds: &[Value],
-    ) -> Vec<Option<usize>> {
-        let (element, key) = (collection.child(0), collection.key());
-        let has_settable = element.shape.block().is_some_and(|block| {
-            collection.attribute.is_settable()
-                && block.attributes().iter().any(Attribute::is_settable)
-        });
+    pub fn pair(self, collection: SchemaCursor, answer: &Value, base: &Value) -> Partners {
+        let mut comparisons = comparisons_for_answer(collection, self.comparison());
         // Where what is left out is empty, it need not match anything, which costs much more.
-        let as_empty = Comparison { unknown_matches_any: false, ..self.comparison() };
-        let mut comparisons = Vec::from_iter(self.clears().then_some(as_empty));
-        // What agrees in its computed values too is paired first, so that twins keep their own.
-        comparisons.push(self.comparison());
-        if has_settable && key.is_empty() {
-            comparisons.push(Comparison { settable_only: true, ..self.comparison() });
+        if self.clears() {
+            comparisons.insert(0, self.comparison().with_unknowns_matching(false));
         }
-        pairing::pair(element, &key, answers, olds, &comparisons)
+        match_children(collection, answer, base, &comparisons)
     }
-}
-
-/// For each of `answers`, the elements at `collection`, the index of its partner among `olds`.
-pub(super) fn pair_answered(
-    collection: SchemaCursor,
-    answers: &[Value],
-    olds: &[Value],
-) -> Vec<Option<usize>> {
-    Reconciler::new(Phase::Read, Interpretation::default()).pair(collection, answers, olds)
 }

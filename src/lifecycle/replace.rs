@@ -1,13 +1,13 @@
 //! Decides whether a change replaces the object.
 
 use super::{
+    children::match_children,
     comparison::{Comparison, is_zero},
     cursor::SchemaCursor,
-    pairing,
     reconcile::{AnswerSource, reconcile_part},
 };
 use crate::{
-    schema::{Attribute, Block, Contains, Shape},
+    schema::{Attribute, Block, Contains},
     value::{Path, PathRef, Text, Value, ValueError},
 };
 
@@ -41,12 +41,7 @@ pub fn replacements(
         if !attribute.contains(MAY_REPLACE) {
             continue;
         }
-        let comparison = Comparison {
-            zero_is_unset: leniency.zero_is_unset,
-            unfilled_matches_any: leniency.unfilled.contains(&attribute.name),
-            empty_is_null: leniency.omits_empty,
-            ..Comparison::SAME_ELEMENT
-        };
+        let comparison = Comparison::of_replacement(attribute, leniency);
         let (config, prior) = (config.child(index), prior.child(index));
         let (config, prior) = match leniency.is_imported {
             true => as_far_as_comparable(attribute, config, prior),
@@ -98,7 +93,7 @@ fn replaces(
         return Ok(true);
     }
     if config.is_null() || prior.is_null() {
-        return Ok(sets_any(cursor, config, comparison.empty_is_null)
+        return Ok(sets_any(cursor, config, comparison.takes_configured_zero_for_null())
             || was_set(cursor, prior, comparison));
     }
     if let Some(condition) = attribute.options().replace_if.as_ref().filter(|_| cursor.is_whole()) {
@@ -117,19 +112,11 @@ fn replaces(
     }
 
     let (configs, priors) = (config.children(), prior.children());
-    let matches = match cursor.shape {
-        Shape::List(_) | Shape::Set(_) => {
-            let resized = Comparison { skips_replace_if: true, ..comparison };
-            let mut comparisons = vec![Comparison::UNCHANGED, comparison];
-            comparisons.extend(cursor.shape.contains(Contains::REPLACE_IF).then_some(resized));
-            pairing::pair(cursor.child(0), &cursor.key(), configs, priors, &comparisons)
-        }
-        Shape::Map(_) => {
-            let keys = config.fields().into_iter().flat_map(|fields| fields.names().iter());
-            keys.map(|key| prior.fields()?.names().position(key)).collect()
-        }
-        _ => (0..configs.len()).map(Some).collect(),
-    };
+    let mut comparisons = vec![Comparison::UNCHANGED, comparison];
+    if cursor.shape.contains(Contains::REPLACE_IF) {
+        comparisons.push(comparison.but_for_replace_if());
+    }
+    let matches = match_children(cursor, config, prior, &comparisons);
     let mut is_removed = vec![true; priors.len()];
     for &index in matches.iter().flatten() {
         is_removed[index] = false;
@@ -142,7 +129,9 @@ fn replaces(
     let may_succeed = config.items().is_some() && cursor.is_positional();
     for (index, element) in configs.iter().enumerate() {
         let child = cursor.child(index);
-        if matches[index].is_none() && sets_any(child, element, comparison.empty_is_null) {
+        if matches[index].is_none()
+            && sets_any(child, element, comparison.takes_configured_zero_for_null())
+        {
             return Ok(true);
         }
         if let Some(before) = matches[index].or_else(|| removed.next().filter(|_| may_succeed))
@@ -155,7 +144,7 @@ fn replaces(
 }
 
 fn was_set(cursor: SchemaCursor, prior: &Value, comparison: Comparison) -> bool {
-    sets_any(cursor, prior, comparison.zero_is_unset || comparison.empty_is_null)
+    sets_any(cursor, prior, comparison.takes_stored_zero_for_null())
 }
 
 /// Whether `value`, which comes or goes as a whole, gives a value to an attribute that replaces.

@@ -2,9 +2,8 @@
 //!
 //! The reports stay as the handler gave them, so that `reconcile` finds their faults afterwards.
 
-use super::{cursor::SchemaCursor, reconcile::pair_answered};
+use super::{children::pair_children, cursor::SchemaCursor};
 use crate::{
-    coerce::{Rules, convert_leniently},
     schema::{Block, Shape},
     value::{Fields, MAX_FAULTS, Value},
 };
@@ -47,37 +46,14 @@ fn value(cursor: SchemaCursor, earlier: &Value, later: &Value) -> Value {
         // A handler is given an unknown ID as null, and may well hand that back.
         _ if later.is_null() && cursor.is_whole() && cursor.attribute.stable => earlier.clone(),
         (Shape::Object(block), ..) => object(block, earlier, later),
-        (Shape::Map(_), Some(entries), _) => {
-            later.map_children(|index, new| match earlier.get(&entries.names()[index]) {
-                Some(old) => value(cursor.child(index), old, new),
-                None => new.clone(),
-            })
-        }
-        (Shape::List(_) | Shape::Set(_) | Shape::Tuple(_), _, Some(news)) => {
-            let olds = earlier.items().unwrap_or_default();
-            let matches = match_elements(cursor, news, olds);
-            later.map_children(|index, new| match matches[index] {
-                Some(old) => value(cursor.child(index), &olds[old], new),
+        (Shape::Map(_), Some(_), _)
+        | (Shape::List(_) | Shape::Set(_) | Shape::Tuple(_), _, Some(_)) => {
+            let partners = pair_children(cursor, later, earlier);
+            later.map_children(|index, new| match partners[index] {
+                Some(old) => value(cursor.child(index), earlier.child(old), new),
                 None => new.clone(),
             })
         }
         _ => later.clone(),
     }
-}
-
-/// For each of `news`, which of `olds` it is, by the rules that lay an answer over a plan.
-fn match_elements(cursor: SchemaCursor, news: &[Value], olds: &[Value]) -> Vec<Option<usize>> {
-    let (element, key) = (cursor.child(0), cursor.key());
-    if !cursor.is_unordered() && key.is_empty() && news.len() == olds.len() {
-        return (0..news.len()).map(Some).collect();
-    }
-    if !matches!(element.shape, Shape::Object(_)) || matches!(cursor.shape, Shape::Tuple(_)) {
-        return vec![None; news.len()];
-    }
-    let (constraint, rules) =
-        (element.shape.constraint(), Rules::Overlay { ignore_unknown_keys: true });
-    let converted = |elements: &[Value]| -> Vec<Value> {
-        elements.iter().map(|element| convert_leniently(element, &constraint, rules).0).collect()
-    };
-    pair_answered(cursor, &converted(news), &converted(olds))
 }

@@ -4,6 +4,7 @@
 //! differs from what was given only in attributes that have such a rule.
 
 use super::{
+    children::{Partners, answers_in_order, invert, match_children},
     comparison::Comparison,
     cursor::SchemaCursor,
     pairing,
@@ -105,21 +106,23 @@ impl Walk {
                 old.clone()
             }
             Shape::Object(block) => self.object(block, new, old),
-            Shape::Map(_) => new.map_children(|index, element| {
-                let same_key = new.fields().and_then(|fields| old.get(&fields.names()[index]));
-                self.value(cursor.child(index), element, same_key.unwrap_or(&Value::Null))
-            }),
-            Shape::List(_) | Shape::Set(_) | Shape::Tuple(_) => self.elements(cursor, new, old),
+            Shape::List(_) | Shape::Set(_) | Shape::Map(_) | Shape::Tuple(_) => {
+                self.elements(cursor, new, old)
+            }
         }
     }
 
     fn elements(&mut self, cursor: SchemaCursor, new: &Value, old: &Value) -> Value {
         let (news, olds) = (new.children(), old.children());
-        let mut order: Vec<usize> = (0..news.len()).collect();
+        let strict =
+            if self.origin == Origin::Config { Comparison::UNCHANGED } else { Comparison::KEPT };
         if cursor.is_multiset() && news.len() == olds.len() {
-            let partners = self.partners(cursor, &[], news, olds, &[self.comparison()]);
+            let partners = self.oriented(new, old, |left, right| {
+                pairing::pair(cursor.child(0), &[], left.children(), right.children(), &[strict])
+            });
             if partners.iter().all(Option::is_some) && !partners.is_sorted() {
                 self.note_change();
+                let mut order: Vec<usize> = (0..news.len()).collect();
                 order.sort_by_key(|&index| partners[index]);
                 let moved = order
                     .iter()
@@ -128,57 +131,35 @@ impl Walk {
                 return new.with_children(moved);
             }
         }
-        let key = cursor.key();
         // An engine holds a planned list to the stored one index by index.
-        let may_have_moved = match cursor.shape {
-            Shape::Set(_) => true,
-            Shape::List(_) if self.origin == Origin::Answer => {
-                cursor.is_multiset() || !key.is_empty() || news.len() != olds.len()
-            }
-            _ => false,
-        };
-        if !may_have_moved {
+        let is_by_index = matches!(cursor.shape, Shape::List(_))
+            && (self.origin != Origin::Answer || answers_in_order(cursor, new, old));
+        if is_by_index {
             return new.map_children(|index, element| {
                 self.value(cursor.child(index), element, old.child(index))
             });
         }
-        // The older SDK stores zeros and empty collections for what is not set.
-        let strict = self.comparison();
-        let loose =
-            Comparison { null_is_empty: true, zero_is_unset: true, settable_only: true, ..strict };
-        let partners = self.partners(cursor, &key, news, olds, &[strict, loose]);
+        let partners = self.oriented(new, old, |left, right| {
+            match_children(cursor, left, right, &[strict, strict.of_older_sdk()])
+        });
         new.map_children(|index, element| match partners[index] {
-            Some(partner) => self.value(cursor.child(0), element, &olds[partner]),
+            Some(partner) => self.value(cursor.child(index), element, &olds[partner]),
             None => element.clone(),
         })
     }
 
-    fn comparison(&self) -> Comparison {
-        if self.origin == Origin::Config { Comparison::UNCHANGED } else { Comparison::KEPT }
-    }
-
-    /// For each of `news`, the index of the one among `olds` that it is.
-    fn partners(
+    /// The partners in `old` of the children of `new`. A comparison forgives what its left side
+    /// leaves unset, so `pair` is given the plan on the left where `new` is an answer.
+    fn oriented(
         &self,
-        collection: SchemaCursor,
-        key: &[usize],
-        news: &[Value],
-        olds: &[Value],
-        comparisons: &[Comparison],
-    ) -> Vec<Option<usize>> {
-        let element = collection.child(0);
-        if self.origin != Origin::Answer {
-            return pairing::pair(element, key, news, olds, comparisons);
+        new: &Value,
+        old: &Value,
+        pair: impl Fn(&Value, &Value) -> Partners,
+    ) -> Partners {
+        match self.origin {
+            Origin::Answer => invert(pair(old, new), new.children().len()),
+            Origin::Config | Origin::Plan => pair(new, old),
         }
-        // A comparison forgives what its left side leaves unset, and here that is the plan.
-        let mut partners = vec![None; news.len()];
-        let of_olds = pairing::pair(element, key, olds, news, comparisons);
-        for (old, new) in of_olds.into_iter().enumerate() {
-            if let Some(new) = new {
-                partners[new] = Some(old);
-            }
-        }
-        partners
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{
     comparison::{Comparison, is_zero},
-    cursor::SchemaCursor,
+    cursor::{SchemaCursor, find_faults},
     pairing,
 };
 use crate::{
@@ -45,15 +45,12 @@ pub fn check_result(block: &Block, planned: &Value, result: &Value) -> Vec<Value
 
 /// The `not_null` attributes of `object` that are null.
 pub fn check_not_null(block: &Block, object: &Value) -> Vec<ValueError> {
-    let mut faults = Faults::default();
-    for (attribute, value) in block.attributes().iter().zip(object.children()) {
-        faults.not_null(
-            SchemaCursor::of(attribute),
-            value,
-            &PathRef::Attribute(&PathRef::Root, &attribute.name),
-        );
-    }
-    faults.0
+    find_faults(block, object, Contains::NOT_NULL, |cursor, value, at| {
+        let is_promised = cursor.attribute.not_null && !cursor.attribute.is_unreadable();
+        let problem =
+            "this is not_null, but the answer leaves it null; give it a value, or remove not_null";
+        (is_promised && value.is_null() && cursor.is_whole()).then(|| ValueError::new(at, problem))
+    })
 }
 
 /// The three values of a plan at one place.
@@ -227,21 +224,6 @@ impl Faults {
             let remedy = "only the order differs. Answer in the planned order; if the remote \
                 keeps none, make it a set, or an attribute with custom_type = multiset";
             self.differs(planned, result, at, remedy);
-        }
-    }
-
-    fn not_null(&mut self, cursor: SchemaCursor, value: &Value, at: &PathRef) {
-        if cursor.is_whole()
-            && cursor.attribute.not_null
-            && value.is_null()
-            && !cursor.attribute.is_unreadable()
-        {
-            let problem = "this is not_null, but the answer leaves it null; give it a value, or remove not_null";
-            self.note(ValueError::new(at, problem));
-        } else if cursor.shape.contains(Contains::NOT_NULL) {
-            for (index, child) in value.children().iter().enumerate() {
-                self.not_null(cursor.child(index), child, &at.child(value, index));
-            }
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The computed values that an update's answer leaves out.
 
-use super::{cursor::SchemaCursor, reconcile::pair_answered};
+use super::{children::match_answer, cursor::SchemaCursor};
 use crate::{
-    schema::{Block, Contains, Shape},
+    schema::{Block, Contains},
     value::{MAX_FAULTS, PathRef, Value, ValueError},
 };
 
@@ -48,15 +48,7 @@ impl Filler {
             }
             return Value::Null;
         }
-        let partners = match (cursor.shape, state.fields()) {
-            (Shape::List(_) | Shape::Set(_), _) => {
-                pair_answered(cursor, state.children(), prior.children())
-            }
-            (_, Some(fields)) => {
-                fields.names().iter().map(|name| prior.fields()?.names().position(name)).collect()
-            }
-            _ => (0..state.children().len()).map(Some).collect(),
-        };
+        let partners = match_answer(cursor, state, prior);
         let is_sensitive = within_sensitive || cursor.attribute.sensitive;
         state.map_children(|index, child| {
             let prior = partners[index].map_or(&Value::Null, |partner| prior.child(partner));

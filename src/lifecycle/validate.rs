@@ -2,7 +2,7 @@
 
 use super::{
     cursor::SchemaCursor,
-    defaults::{default_if_null, fill_defaults, rewrite, rewrite_object},
+    defaults::{fill_defaults, rewrite, with_defaults},
     pairing,
 };
 use crate::{
@@ -104,11 +104,10 @@ impl ConfigFaults {
 
     /// Judges the `validation` blocks, which see the object with its defaults.
     fn validations(&mut self, block: &Block, object: &Value, at: &PathRef) {
-        let waiting =
-            rewrite_object(block, object, Contains::PROVIDER_DEFAULT, &|attribute, value| {
-                (value.is_null() && attribute.options().default_from.is_some())
-                    .then_some(Value::UNKNOWN)
-            });
+        let waiting = rewrite(block, object, Contains::PROVIDER_DEFAULT, |attribute, value, _| {
+            (value.is_null() && attribute.options().default_from.is_some())
+                .then_some(Value::UNKNOWN)
+        });
         let object = fill_defaults(block, &waiting);
         for Validation { condition, error_message } in &block.validations {
             let message = condition.holds(&[&object]).and_then(|holds| {
@@ -203,7 +202,7 @@ impl ConfigFaults {
         if (key.is_empty() && !may_merge) || value.children().len() < 2 {
             return;
         }
-        let fill = |item| rewrite(element.shape, item, Contains::DEFAULT, &default_if_null);
+        let fill = |item| with_defaults(element.shape, item);
         let items: Vec<Value> = value.children().iter().map(fill).collect();
         let Some(index) = pairing::find_repeat(element, &key, &items) else { return };
         let (at, item) = (PathRef::Index(at, index), &items[index]);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    cursor::SchemaCursor,
+    cursor::find_faults,
     rounding::{looks_rounded, nearest_float},
 };
 use crate::{
@@ -90,23 +90,10 @@ pub fn left_in_an_envelope(block: &Block, answer: &Value) -> Option<ValueError> 
 
 /// The leaves of `state` on which `normalize` fails, and which are so compared as they are spelled.
 pub fn without_normal_form(block: &Block, state: &Value) -> Vec<ValueError> {
-    fn find(cursor: SchemaCursor, value: &Value, at: &PathRef, found: &mut Vec<ValueError>) {
-        match cursor.shape {
-            _ if !cursor.attribute.contains(Contains::NORMALIZE) || found.len() >= MAX_FAULTS => {}
-            Shape::Bool | Shape::Number(_) | Shape::String | Shape::Any => {
-                found.extend(cursor.attribute.check_normal_form(value, at).err());
-            }
-            _ => {
-                for (index, child) in value.children().iter().enumerate() {
-                    find(cursor.child(index), child, &at.child(value, index), found);
-                }
-            }
+    find_faults(block, state, Contains::NORMALIZE, |cursor, value, at| match cursor.shape {
+        Shape::Bool | Shape::Number(_) | Shape::String | Shape::Any => {
+            cursor.attribute.check_normal_form(value, at).err()
         }
-    }
-    let mut found = Vec::new();
-    for (attribute, value) in block.attributes().iter().zip(state.children()) {
-        let at = PathRef::Attribute(&PathRef::Root, &attribute.name);
-        find(SchemaCursor::of(attribute), value, &at, &mut found);
-    }
-    found
+        _ => None,
+    })
 }

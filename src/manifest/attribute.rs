@@ -44,6 +44,7 @@ const UNSHARED: &[&str] = &[
     "type",
     "optional",
     "default",
+    "server_default",
     "stable",
     "stable_unless",
     "not_null",
@@ -278,6 +279,7 @@ fn set_option(options: &mut Options, name: &str, expr: &Expr) -> Result<(), Mani
         custom_type: _,
         inherits_ignore_added: _,
         default,
+        server_default,
         env,
         key,
         unreadable,
@@ -293,6 +295,7 @@ fn set_option(options: &mut Options, name: &str, expr: &Expr) -> Result<(), Mani
         validators;
     match name {
         "default" if !habits::is_computed(expr) => *default = Some(expr.value()?),
+        "server_default" => *server_default = expr.flag()?,
         "deprecated" => *deprecated = Some(expr.string()?),
         "env" => *env = Some(expr.string()?),
         "key" => *key = expr.names()?,

@@ -8,8 +8,8 @@ use super::{
 use crate::{
     expression::{Expression, Scope, TemplatePart, Variables},
     schema::{
-        Added, Attribute, Block, Formula, FormulaError, Globs, IdPart, ImportId, RUST_FUNCTION,
-        Schema, Shape, Syntax, Validation,
+        Added, Attribute, Block, Formula, FormulaError, Globs, ImportId, RUST_FUNCTION, Schema,
+        Shape, Syntax, Validation,
     },
     value::Value,
 };
@@ -65,30 +65,24 @@ fn import_id(expr: &Expr) -> Result<ImportId, ManifestError> {
     if expression.is_null() {
         return Ok(ImportId::Refused);
     }
-    let mut parts = Vec::new();
     let remedy = "write text and attributes, as in \"${self.project}/${self.id}\", or null";
-    add_id_parts(&expression, &mut parts)
-        .map(|()| ImportId::Form(parts))
-        .ok_or_else(|| expr.problem(format!("this can't be matched backwards; {remedy}")))
+    let form = id_template(&expression).and_then(|template| ImportId::parse(&template));
+    form.ok_or_else(|| expr.problem(format!("this can't be matched backwards; {remedy}")))
 }
 
-fn add_id_parts(expression: &Expression, parts: &mut Vec<IdPart>) -> Option<()> {
+/// `expression` as a Rust provider writes an import ID, if it is only text and references.
+fn id_template(expression: &Expression) -> Option<String> {
     if let Some(reference) = expression.as_reference() {
-        let is_attribute = reference.variable == "self" && !reference.path.is_empty();
-        parts.push(is_attribute.then_some(IdPart::Attribute(reference.path))?);
-        return Some(());
+        return Some(format!(
+            "${{{}}}",
+            [vec![reference.variable], reference.path].concat().join(".")
+        ));
     }
-    for part in expression.parts()? {
-        match (part, parts.last_mut()) {
-            (TemplatePart::Interpolated(inner), _) => add_id_parts(&inner, parts)?,
-            (TemplatePart::Literal(text), _) if text.is_empty() => {}
-            (TemplatePart::Literal(text), Some(IdPart::Literal(before))) => {
-                *before = format!("{before}{text}").into();
-            }
-            (TemplatePart::Literal(text), _) => parts.push(IdPart::Literal(text)),
-        }
-    }
-    Some(())
+    let texts = expression.parts()?.into_iter().map(|part| match part {
+        TemplatePart::Interpolated(inner) => id_template(&inner),
+        TemplatePart::Literal(text) => (!text.contains("${")).then(|| text.into()),
+    });
+    texts.collect()
 }
 
 impl Reader {

@@ -5,9 +5,12 @@ use super::{
 };
 use crate::{
     handler::Method,
-    lifecycle::{self, AnswerSource, Interpretation, Phase, rules},
+    lifecycle::{
+        self, AnswerSource, Interpretation, Phase, rules,
+        server_default::{Cleared, configured_places},
+    },
     schema::{Block, Contains, Diagnostic, has_errors},
-    value::{Text, Value, ValueError},
+    value::{Path, PathRef, Step, Text, Value, ValueError},
 };
 
 impl Session {
@@ -30,11 +33,12 @@ impl Session {
             // The engine gives the delete of a replacement what was planned for the create.
             private = Private::default();
         }
+        let cleared = Cleared::find(block, planned, prior, &private.configured);
         let (method, changed) = match (prior.is_null(), planned.is_null()) {
             (true, true) => return Ok(()),
             (true, false) => (Method::Create, Vec::new()),
             (false, true) => (Method::Delete, Vec::new()),
-            (false, false) => (Method::Update, lifecycle::changed(block, prior, planned)),
+            (false, false) => (Method::Update, changed_or_cleared(block, prior, planned, &cleared)),
         };
         if method == Method::Update
             && changed.is_empty()
@@ -56,6 +60,7 @@ impl Session {
             call = call.prior(prior)?;
         }
         call.params.changed = (method == Method::Update).then(|| changed.clone());
+        call.params.cleared.clone_from(&cleared.paths);
         let locked = if method == Method::Create { planned } else { prior };
         let settings = self.settings.lock().configured.clone();
         call.lock = lock_of(target.schema, locked, &settings).map_err(|fault| {
@@ -88,10 +93,12 @@ impl Session {
                 outcome.may_exist = has_no_state && method == Method::Create;
                 let state = finished.with_checkpoints(object.cloned());
                 outcome.state = complete(&finished, block, request, &state, diagnostics);
+                let unchanged = cleared.unchanged(block, &outcome.state, prior);
+                diagnostics.extend(unchanged.into_iter().map(|path| not_reset(target, path)));
                 private.keep(answer.private.clone());
             }
             Err(_) if method == Method::Update && finished.is_unsupported() => {
-                outcome.state = update_in_state_only(target, request, &private)?;
+                outcome.state = update_in_state_only(target, request, &private, &cleared)?;
             }
             Err(failure) => {
                 diagnostics.push(failure);
@@ -100,6 +107,8 @@ impl Session {
                     let base = if method == Method::Create { planned } else { prior };
                     outcome.state = finished.merge_answer(base, state, Phase::Read, diagnostics);
                 }
+                // What the call sent may have arrived, and what it cleared may not have.
+                private.configured.extend(configured_places(block, config, &outcome.state));
                 private.has_real_zeros |= method == Method::Create
                     && lifecycle::holds_replaceable_zero(block, &outcome.state);
                 outcome.keep_private(private, block, config);
@@ -107,11 +116,38 @@ impl Session {
             }
         }
         private.is_imported = false;
+        private.configured = configured_places(block, config, &outcome.state);
         private.unfilled.retain(|name| !changed.contains(name));
         private.has_real_zeros = lifecycle::holds_replaceable_zero(block, &outcome.state);
         outcome.keep_private(private, block, config);
         Ok(())
     }
+}
+
+/// The top-level attributes that `planned` changes, or in which it clears something.
+fn changed_or_cleared(
+    block: &Block,
+    prior: &Value,
+    planned: &Value,
+    cleared: &Cleared,
+) -> Vec<Text> {
+    let mut names = lifecycle::changed(block, prior, planned);
+    for path in &cleared.paths {
+        if let [Step::Attribute(name), ..] = path.steps() {
+            names.push(name.clone());
+        }
+    }
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+fn not_reset(target: Target, path: Path) -> Diagnostic {
+    let problem = "this was removed from the configuration, and still has its old value. Unless \
+        that is the API's own default, the API takes null for no change; give the attribute a \
+        default in place of server_default";
+    let fault = ValueError { path, ..ValueError::new(&PathRef::Root, problem) };
+    target.invalid(&format!("A value of {} was not reset", target.name), &fault).into_warning()
 }
 
 fn changes_timeouts(block: &Block, request: &Request) -> bool {
@@ -170,14 +206,7 @@ fn hold_to_plan(
         let fault = ValueError { problem: problem.into(), ..fault };
         diagnostics.push(finished.warning(&summary, &fault));
     }
-    let kept = lifecycle::keep_plan(planned, &state);
-    // An attribute that agrees with the plan keeps the computed values in its sets.
-    state.map_children(|index, answered| {
-        let tried = kept.map_children(|i, kept| if i == index { answered } else { kept }.clone());
-        let agrees =
-            answered == kept.child(index) || rules::check_result(block, planned, &tried).is_empty();
-        if agrees { answered } else { kept.child(index) }.clone()
-    })
+    lifecycle::keep_plan(block, planned, &state)
 }
 
 /// An update for a handler that has none. It can store a change only where none is due remotely:
@@ -186,6 +215,7 @@ fn update_in_state_only(
     target: Target,
     request: &Request,
     private: &Private,
+    cleared: &Cleared,
 ) -> Result<Value, Diagnostic> {
     let (block, Request { prior, planned, .. }) = (target.block(), request);
     // An import took the remote's word for what it adds, and has no value for what it hides.
@@ -193,7 +223,7 @@ fn update_in_state_only(
     let omits_empty = target.schema.omits_empty == Some(true);
     let reading = Interpretation { source, omits_empty, ..Interpretation::default() };
     let kept = lifecycle::reconcile(block, planned, prior, Phase::Apply, reading).value;
-    let really_changed = lifecycle::changed(block, &kept, planned);
+    let really_changed = changed_or_cleared(block, &kept, planned, cleared);
     let needs_handler = |name: &&Text| {
         let is_first_value = prior.get(name).is_some_and(|value| value.children().is_empty());
         block.attribute(name).is_some_and(|attribute| {

@@ -125,7 +125,7 @@ fn stub(target: Target, by: &ImportBy) -> Result<Value, Diagnostic> {
             })?;
             with_parts(
                 block,
-                &Vec::from_iter(parts.into_iter().map(|(path, text)| (path, Value::string(text)))),
+                &Vec::from_iter(parts.into_iter().map(|(path, text)| (path, Value::string(&text)))),
             )
         }
     };

@@ -3,7 +3,7 @@
 use super::{Outcome, Request, Session, Target, private::Private};
 use crate::{
     handler::Method,
-    lifecycle::{self, HookAnswer, Leniency, Phase, rules},
+    lifecycle::{self, HookAnswer, Leniency, Phase, rules, server_default},
     schema::{Attribute, Contains, Diagnostic, Hook},
     value::{Path, Step, Text, Value},
 };
@@ -39,12 +39,13 @@ impl Session {
                 target.invalid(&format!("{} can't be planned", target.name), &fault)
             })
         };
-        outcome.state = lifecycle::plan(block, prior, &config);
+        let to_plan = server_default::mark_removed(block, &config, prior, &private.configured);
+        outcome.state = lifecycle::plan(block, prior, &to_plan);
         outcome.replace = replacements(leniency)?;
         if target.schema.has(Hook::Plan) {
             // In a replacement, the engine hands over the private data of the old object.
             let own = if prior.is_null() { Private::default() } else { private.clone() };
-            Box::pin(self.ask_plan_hook(outcome, target, request, &config, own)).await?;
+            Box::pin(self.ask_plan_hook(outcome, target, request, &to_plan, own)).await?;
         }
         if outcome.replace.is_empty() && !prior.is_null() && !private.unfilled.is_empty() {
             let first_values = replacements(Leniency { unfilled: &[], ..leniency })?;
@@ -92,7 +93,7 @@ impl Session {
         for path in answer.replace.iter().filter(|_| !prior.is_null()) {
             let Some((top @ Step::Attribute(_), ..)) = block.follow(path).into_iter().next() else {
                 let detail =
-                    format!("replace has the path {path}, which the schema lacks; mend it.");
+                    format!("replace has the path {path}, which the schema lacks; fix it.");
                 return Err(Diagnostic::error(
                     format!("The plan hook of {} gave an unusable answer", target.name),
                     detail,

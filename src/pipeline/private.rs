@@ -3,13 +3,16 @@
 //! It is `{"terrashim": BASE64}`, the shape that Go's framework also reads, so that a team can go
 //! back. Inside is JSON with a `version`. With nothing to keep, it is no bytes at all.
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::{
+    collections::BTreeSet,
+    time::{Duration, UNIX_EPOCH},
+};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 
 use crate::{
-    lifecycle::write_only_values,
+    lifecycle::{server_default::Place, write_only_values},
     schema::{Block, Diagnostic, Schema, Secrets, parse_duration},
     value::{Text, Value, json},
 };
@@ -24,6 +27,8 @@ pub(super) struct Private {
     pub handler: Value,
     /// The top-level attributes that an import left wholly or partly empty.
     pub unfilled: Vec<Text>,
+    /// The `server_default` attributes that the configuration set in the last create or update.
+    pub configured: BTreeSet<Place>,
     /// terrashim stored the state's `""`, `0` and `false` itself, so they don't stand for null.
     pub has_real_zeros: bool,
     /// A plan hook wrote this for an object that doesn't exist yet. Only plans hold it.
@@ -57,12 +62,8 @@ impl Private {
         }
         Ok(Private {
             handler: member("handler").clone(),
-            unfilled: member("unfilled")
-                .children()
-                .iter()
-                .filter_map(Value::as_str)
-                .map(Text::from)
-                .collect(),
+            unfilled: read_names(member("unfilled")),
+            configured: member("configured").children().iter().map(read_names).collect(),
             has_real_zeros: *member("real_zeros") == Value::Bool(true),
             is_of_new_object: *member("new") == Value::Bool(true),
             is_stub: *member("stub") == Value::Bool(true),
@@ -79,7 +80,7 @@ impl Private {
         let mut members = vec![
             ("version", VERSION.into()),
             ("handler", self.handler.clone()),
-            ("unfilled", Value::list(self.unfilled.iter().cloned().map(Value::String))),
+            ("unfilled", write_names(&self.unfilled)),
             ("real_zeros", Value::Bool(self.has_real_zeros)),
         ];
         let flags = [
@@ -90,6 +91,10 @@ impl Private {
         members.extend(
             flags.into_iter().filter(|flag| flag.1).map(|(name, _)| (name, Value::Bool(true))),
         );
+        if !self.configured.is_empty() {
+            let places = self.configured.iter().map(|place| write_names(place));
+            members.push(("configured", Value::list(places)));
+        }
         members.extend(self.unseen_since.map(|time| ("unseen_since", time.into())));
         members.extend(self.lease.clone().map(|lease| ("lease", Value::String(lease))));
         let stored = Value::object(members);
@@ -136,6 +141,14 @@ impl Private {
             self.handler = answered;
         }
     }
+}
+
+fn read_names(list: &Value) -> Vec<Text> {
+    list.children().iter().filter_map(Value::as_str).map(Text::from).collect()
+}
+
+fn write_names(names: &[Text]) -> Value {
+    Value::list(names.iter().cloned().map(Value::String))
 }
 
 fn milliseconds_now() -> i64 {

@@ -190,7 +190,7 @@ impl Attribute {
                 *choice = convert(choice, &leaf, Rules::Engine).unwrap_or_else(|_| choice.clone());
             }
         }
-        if self.options().default_from.is_some() {
+        if self.options().default_from.is_some() || self.options().server_default {
             (self.optional, self.computed) = (true, true);
         }
         let implies_stable =
@@ -234,6 +234,7 @@ impl Options {
         let own = [
             (self.default.is_some(), Contains::DEFAULT),
             (self.default_from.is_some(), Contains::PROVIDER_DEFAULT),
+            (self.server_default, Contains::SERVER_DEFAULT),
             (self.custom_type.is_some(), Contains::SEMANTIC_EQUALITY),
             (self.normalize.is_some(), Contains::SEMANTIC_EQUALITY | Contains::NORMALIZE),
             (self.unreadable, Contains::UNREADABLE),

@@ -42,5 +42,7 @@ bitflags! {
         const REPLACE_IF = 1 << 16;
         /// An attribute with `normalize`.
         const NORMALIZE = 1 << 17;
+        /// An attribute with `server_default`.
+        const SERVER_DEFAULT = 1 << 18;
     }
 }

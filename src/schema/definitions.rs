@@ -89,6 +89,8 @@ pub struct Options {
     pub default: Option<Value>,
     /// Computes that value from the provider's settings.
     pub default_from: Option<Formula>,
+    /// The remote fills it when it is unset, and is told when users remove it.
+    pub server_default: bool,
     /// In a provider's settings: the variable to read when the attribute is null.
     pub env: Option<String>,
     /// The names that identify an element of a list or set.

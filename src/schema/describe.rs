@@ -122,6 +122,7 @@ impl Section {
         let Options {
             default,
             default_from,
+            server_default,
             env,
             key,
             custom_type,
@@ -139,6 +140,7 @@ impl Section {
         } = options;
         self.set("default", default.as_ref().map(literal));
         self.set_formula("default", default_from);
+        self.set("server_default", server_default.then_some(true));
         self.set("env", env.as_deref().map(quote));
         self.set_list("key", key, |name| quote(name));
         self.set("custom_type", custom_type.map(CustomType::name));
@@ -208,7 +210,7 @@ fn attribute(attribute: &Attribute) -> Section {
             None
         }
     };
-    if !attribute.is_block() && !attribute.has_default() {
+    if !attribute.is_block() && !attribute.has_default() && !attribute.options().server_default {
         section.set("optional", attribute.optional.then_some(true));
         section.set("computed", attribute.computed.then_some(true));
     }

@@ -1,6 +1,8 @@
 //! The form of a resource's import ID.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
+
+use percent_encoding::{percent_decode_str, percent_encode_byte};
 
 use crate::value::{Text, Value, hcl::quote};
 
@@ -36,33 +38,46 @@ impl ImportId {
         Some(ImportId::Form(parts))
     }
 
-    /// The ID of `object`, if it can be imported and has a value for every part.
+    /// The ID that imports `object`, if there is one.
     pub fn of(&self, object: &Value) -> Option<String> {
-        self.fill(|path| {
-            match path.iter().try_fold(object, |value, name| value.get(name))?.bare() {
+        let text_at =
+            |path: &[Text]| match path.iter().try_fold(object, |v, name| v.get(name))?.bare() {
                 Value::String(text) => Some(text.to_string()),
                 primitive @ Value::Bool(_) => Some(primitive.to_string()),
                 other => other.as_number().map(ToString::to_string),
-            }
-        })
+            };
+        let id = self.fill(|path, later| match self.is_encoded() {
+            true => Some(encode(text_at(path)?, later)),
+            false => text_at(path),
+        })?;
+        let comes_back =
+            |(path, text): &(&[Text], Cow<str>)| text_at(path).as_deref() == Some(text);
+        self.split(&id)?.iter().all(comes_back).then(|| id.clone())
+    }
+
+    /// Whether its parts are percent-encoded. A sole attribute needs no escapes, and may be a URL.
+    fn is_encoded(&self) -> bool {
+        let is_attribute = |part: &&IdPart| matches!(part, IdPart::Attribute(_));
+        matches!(self, ImportId::Form(parts) if parts.iter().filter(is_attribute).count() > 1)
     }
 
     /// The form as users are shown it, such as `<project>/<id>`, if the type can be imported.
     pub fn form(&self) -> Option<String> {
-        self.fill(|path| Some(format!("<{}>", path.join("."))))
+        self.fill(|path, _| Some(format!("<{}>", path.join("."))))
     }
 
-    fn fill(&self, text_of: impl Fn(&[Text]) -> Option<String>) -> Option<String> {
+    /// `text_of` is given an attribute's path, and the parts that follow it.
+    fn fill(&self, text_of: impl Fn(&[Text], &[IdPart]) -> Option<String>) -> Option<String> {
         let ImportId::Form(parts) = self else { return None };
-        let texts = parts.iter().map(|part| match part {
+        let texts = parts.iter().enumerate().map(|(index, part)| match part {
             IdPart::Literal(text) => Some(text.to_string()),
-            IdPart::Attribute(path) => text_of(path),
+            IdPart::Attribute(path) => text_of(path, &parts[index + 1..]),
         });
         texts.collect()
     }
 
     /// Each attribute with its stretch of `id`, if that has the form. The last takes the rest.
-    pub fn split<'a>(&self, id: &'a str) -> Option<Vec<(&[Text], &'a str)>> {
+    pub fn split<'a>(&self, id: &'a str) -> Option<Vec<(&[Text], Cow<'a, str>)>> {
         let ImportId::Form(parts) = self else { return None };
         let (mut rest, mut parts, mut found) = (id, &parts[..], Vec::new());
         while let [part, later @ ..] = parts {
@@ -74,7 +89,11 @@ impl ImportId {
                         [IdPart::Literal(separator), ..] => rest.find(separator.as_str())?,
                         _ => rest.len(),
                     };
-                    found.push((&path[..], &rest[..length]));
+                    let text = &rest[..length];
+                    found.push((
+                        &path[..],
+                        if self.is_encoded() { decode(text) } else { text.into() },
+                    ));
                     rest = &rest[length..];
                 }
             }
@@ -83,6 +102,30 @@ impl ImportId {
         let is_whole = rest.is_empty() && found.iter().all(|(_, text)| !text.is_empty());
         is_whole.then_some(found)
     }
+}
+
+/// `text` with its escapes undone. A percent sign that starts none stands for itself.
+fn decode(text: &str) -> Cow<'_, str> {
+    percent_decode_str(text).decode_utf8().unwrap_or(text.into())
+}
+
+/// `text` with only the escapes that it needs in front of the parts `later`.
+fn encode(text: String, later: &[IdPart]) -> String {
+    let cutting = match later {
+        [IdPart::Literal(separator), _, ..] => separator
+            .chars()
+            .next()
+            .filter(|_| format!("{text}{separator}").find(separator.as_str()) != Some(text.len())),
+        _ => None,
+    };
+    if cutting.is_none() && decode(&text) == text {
+        return text;
+    }
+    let escaped = |c: char| match c == '%' || Some(c) == cutting {
+        true => c.to_string().bytes().map(percent_encode_byte).collect(),
+        false => c.to_string(),
+    };
+    text.chars().map(escaped).collect()
 }
 
 /// As a manifest writes it.
@@ -102,5 +145,27 @@ impl fmt::Display for ImportId {
             }
         }
         f.write_str("\"")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_id_of_an_object_always_imports_it() {
+        for (template, a, b, id) in [
+            ("${self.a}/${self.b}", "group/app", "x/y", "group%2Fapp/x/y"),
+            ("${self.a}/${self.b}", "50%", "a%20b", "50%/a%2520b"),
+            ("${self.a}::${self.b}", "a:b", "c", "a:b::c"),
+            ("${self.a}::${self.b}", "a:", "c", "a%3A::c"),
+            ("${self.a}→${self.b}.json", "%→", "b.json", "%25%E2%86%92→b.json.json"),
+            ("${self.a}", "https://example.com/a%20b", "", "https://example.com/a%20b"),
+        ] {
+            let form = ImportId::parse(template).unwrap();
+            let object = Value::object([("a", Value::string(a)), ("b", Value::string(b))]);
+            assert_eq!(form.of(&object).as_deref(), Some(id));
+            assert_eq!(form.split(id).unwrap()[0].1, a);
+        }
     }
 }

@@ -230,6 +230,7 @@ fn traits(attribute: &Attribute) -> impl Iterator<Item = String> {
     let Options {
         default,
         default_from,
+        server_default,
         env,
         key,
         custom_type,
@@ -311,6 +312,7 @@ fn traits(attribute: &Attribute) -> impl Iterator<Item = String> {
             *optional && attribute.is_handler_computed(),
             "When unset, the provider chooses it.",
         ),
+        said(*server_default, "Removing it from a configuration resets it."),
         said(*sensitive, "Sensitive."),
         said(*write_only, "Write-only: it is kept in no plan or state."),
         said(*replace, "**A change forces replacement.**"),

@@ -110,8 +110,13 @@ impl<R: Resource> Adapter for OfResource<R> {
                 Method::Read => resource.read(ctx, ReadRequest { prior }).await.map(state),
                 Method::Update => {
                     let changed = params.changed.clone().unwrap_or_default();
-                    let req =
-                        UpdateRequest { prior, planned: planned(ctx, params)?, config, changed };
+                    let req = UpdateRequest {
+                        prior,
+                        planned: planned(ctx, params)?,
+                        config,
+                        changed,
+                        cleared: params.cleared.clone(),
+                    };
                     resource.update(ctx, req).await.map(state)
                 }
                 Method::Delete => resource.delete(ctx, DeleteRequest { prior }).await.map(nothing),

@@ -48,6 +48,12 @@ impl Attribute {
         self.with(|attribute| attribute.options_mut().unreadable = true)
     }
 
+    /// Users may leave it out, and the service then fills it. When they remove it, the update
+    /// [`clears`](crate::UpdateRequest::clears) it.
+    pub fn server_default(self) -> Attribute {
+        self.with(|attribute| attribute.options_mut().server_default = true)
+    }
+
     /// The service adds keys, members or elements of its own. They are dropped from its answers.
     pub fn ignore_added(self) -> Attribute {
         self.with(|attribute| attribute.options_mut().ignore_added = Some(Added::Anything))

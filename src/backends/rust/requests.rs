@@ -3,7 +3,7 @@
 use super::{Dynamic, Model, Partial, Path};
 use crate::{
     handler::Answer,
-    value::{Text, Value},
+    value::{self, Step, Text, Value},
 };
 
 /// Declares a request whose constructor takes every field.
@@ -53,6 +53,7 @@ pub struct UpdateRequest<M: Model> {
     /// What the user wrote, without defaults.
     pub config: Partial<M>,
     pub(super) changed: Vec<Text>,
+    pub(super) cleared: Vec<value::Path>,
 }
 
 impl<M: Model> UpdateRequest<M> {
@@ -64,7 +65,21 @@ impl<M: Model> UpdateRequest<M> {
             .filter(|(name, value)| !value.is_unknown() && prior.value().get(name) != Some(value));
         let changed = changed.map(|entry| entry.0).collect();
         let CreateRequest { planned, config } = CreateRequest::new(planned);
-        UpdateRequest { prior, planned, config, changed }
+        UpdateRequest { prior, planned, config, changed, cleared: Vec::new() }
+    }
+
+    /// Whether users have removed the `server_default` attribute at `path` in `planned`, so that
+    /// the service is to reset it.
+    pub fn clears(&self, path: impl Into<Path>) -> bool {
+        // An author's path doesn't tell a map's key from an attribute.
+        let as_written = |step: &Step| match step {
+            Step::Key(name) => Step::Attribute(name.clone()),
+            other => other.clone(),
+        };
+        let path = path.into().0;
+        self.cleared
+            .iter()
+            .any(|own| own.steps().iter().map(as_written).eq(path.steps().iter().cloned()))
     }
 
     /// Whether the update changes the top-level attribute `name`.

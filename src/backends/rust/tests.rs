@@ -19,6 +19,7 @@ fn the_builder_has_a_method_for_every_key() {
         .null_elements()
         .default(1)
         .default_from(|_: &Partial<Dynamic>| Ok(1))
+        .server_default()
         .env("A")
         .key(["k"])
         .custom_type(CustomType::Json)
@@ -80,6 +81,7 @@ fn the_builder_has_a_method_for_every_key() {
     let Options {
         default,
         default_from,
+        server_default,
         env,
         key,
         custom_type,
@@ -96,7 +98,13 @@ fn the_builder_has_a_method_for_every_key() {
         deprecated,
     } = built.options();
     assert!([default_from, normalize, replace_if].iter().all(|formula| formula.is_some()));
-    assert!(default.is_some() && env.is_some() && deprecated.is_some() && *unreadable);
+    assert!(
+        default.is_some()
+            && env.is_some()
+            && deprecated.is_some()
+            && *unreadable
+            && *server_default
+    );
     assert!(custom_type.is_some() && ignore_added.is_some() && handler_type.is_some());
     assert_eq!((key.len(), stable_unless.len(), *min_items, *max_items), (1, 1, 1, 1));
 

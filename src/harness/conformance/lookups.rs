@@ -116,17 +116,12 @@ impl Lookups {
     }
 }
 
-/// The ID of the object, unless a part of it is empty or holds the separator that follows it.
+/// The ID of the object, unless a part of it is empty.
 fn import_id(resource: &Resource, state: &Value) -> Option<String> {
     let Some(schema) = &resource.schema else {
         return state.get("id").and_then(text_of).map(Into::into);
     };
-    let form = schema.import_form()?;
-    let id = form.of(state)?;
-    let comes_back = |(path, text): &(&[Text], &str)| {
-        ImportId::Form(vec![IdPart::Attribute(path.to_vec())]).of(state).as_deref() == Some(*text)
-    };
-    form.split(&id)?.iter().all(comes_back).then(|| id.clone())
+    schema.import_form()?.of(state)
 }
 
 async fn import_and_read(

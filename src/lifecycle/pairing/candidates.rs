@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque, hash_map::Entry};
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::comparer::Comparer;
-use crate::{lifecycle::comparison::Mask, schema::Contains};
+use crate::lifecycle::comparison::Mask;
 
 impl Comparer<'_> {
     /// Keys for each left and each right, such that two which match have one in common.
@@ -33,7 +33,7 @@ impl Comparer<'_> {
         let (left_open, right_open, none) =
             (open(lefts, true), open(rights, false), HashSet::default());
         let (all_of_lefts, all_of_rights) = (keys(lefts, true, &none), keys(rights, false, &none));
-        if self.comparison.has_habits && self.element.attribute.contains(Contains::IGNORE_ADDED) {
+        if self.comparison.allows_additions(self.element.attribute) {
             // A left may have leaves that its partner lacks.
             let rarest_of_rights = rarest(keys(rights, false, &left_open), &all_of_lefts).0;
             return (all_of_lefts, rarest_of_rights);

@@ -16,7 +16,7 @@ use super::{
     comparison::{Comparison, Mask},
     cursor::SchemaCursor,
 };
-use crate::{schema::Shape, value::Value};
+use crate::value::Value;
 
 /// For each of `lefts`, the index of its partner among `rights`.
 ///
@@ -30,6 +30,17 @@ pub(super) fn pair(
     comparisons: &[Comparison],
 ) -> Vec<Option<usize>> {
     pair_preferring(element, key, lefts, rights, comparisons, false)
+}
+
+/// As [`pair`], for the elements of the list or set at `collection`, by its `key` if it has one.
+pub(super) fn pair_elements(
+    collection: SchemaCursor,
+    lefts: &[Value],
+    rights: &[Value],
+    comparisons: &[Comparison],
+) -> Vec<Option<usize>> {
+    let (element, key) = (collection.child(0), collection.key());
+    pair_preferring(element, &key, lefts, rights, comparisons, collection.may_have_twins())
 }
 
 /// As [`pair`]. If `own_position`, an element first tries the one that has its index.
@@ -98,10 +109,9 @@ pub(super) fn partners(
     priors: &[Value],
 ) -> Vec<Partner> {
     let (element, key) = (collection.child(0), &collection.key());
-    // Only such a list can have the same element twice.
-    let has_twins = matches!(collection.shape, Shape::List(_)) && key.is_empty();
+    let has_twins = collection.may_have_twins();
     let comparisons = [Comparison::UNCHANGED, Comparison::SAME_ELEMENT];
-    let matches = pair_preferring(element, key, configs, priors, &comparisons, has_twins);
+    let matches = pair_elements(collection, configs, priors, &comparisons);
     let mut partners: Vec<Partner> =
         matches.iter().map(|matched| matched.map_or(Partner::None, Partner::At)).collect();
     if priors.is_empty() || configs.iter().all(Value::is_wholly_known) {
@@ -112,9 +122,9 @@ pub(super) fn partners(
         |comparison| Comparer { comparison, element, key, lefts: configs, rights: priors };
     let (strict, loose) = (
         comparing(Comparison::UNCHANGED),
-        comparing(Comparison { unknown_matches_any: true, ..Comparison::SAME_ELEMENT }),
+        comparing(Comparison::SAME_ELEMENT.with_unknowns_matching(true)),
     );
-    let settable = comparing(Comparison { settable_only: true, ..Comparison::UNCHANGED });
+    let settable = comparing(Comparison::UNCHANGED.of_settable());
     let is_unknown =
         |left: usize| loose.parts(&configs[left]).any(|(_, part)| !part.is_wholly_known());
     let unset = |left: usize| settable.search(left, true, &Mask::new(), &HashSet::default()).open;

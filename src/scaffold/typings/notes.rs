@@ -6,6 +6,7 @@ use crate::schema::{Added, Attribute, CustomType, Options};
 pub(super) fn notes(attribute: &Attribute) -> impl Iterator<Item = String> {
     let Options {
         default_from,
+        server_default,
         custom_type,
         normalize,
         unreadable,
@@ -34,6 +35,7 @@ pub(super) fn notes(attribute: &Attribute) -> impl Iterator<Item = String> {
     let is_duration = *custom_type == Some(CustomType::Duration);
     [
         default_from.as_ref().map(|formula| format!("Its default is {formula}.")),
+        server_default.then(|| "An update that lists it in cleared resets it.".into()),
         is_duration.then(|| "Any spelling of the same duration will do.".into()),
         normalize.as_ref().map(|formula| format!("Any spelling will do (normalize = {formula}).")),
         unreadable.then(|| "No answer changes its value (unreadable).".into()),

@@ -79,6 +79,7 @@ impl Collector {
                         field("planned", object.clone()),
                         field("prior", object),
                         field("changed", Json::List(Json::String.into())),
+                        field("cleared", paths.clone()),
                         field("id", Json::String),
                     ]),
                     Kind::List => {

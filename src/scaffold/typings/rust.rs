@@ -154,6 +154,7 @@ impl Models {
             default: _,
             // No dump of a schema has these.
             default_from: _,
+            server_default: _,
             env: _,
             key: _,
             custom_type: _,

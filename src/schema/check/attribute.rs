@@ -45,11 +45,16 @@ impl SchemaChecker {
             self.nesting(attribute, within);
             if attribute.has_options() {
                 self.options(attribute, block);
+                self.server_default(attribute, within);
             }
             let is_typed = attribute.syntax == Syntax::Typed;
             let inner = Within {
                 set: within.set || (!is_typed && matches!(attribute.shape, Shape::Set(_))),
                 multiset: within.multiset || attribute.custom_type() == Some(CustomType::Multiset),
+                keyless: within.keyless
+                    || (matches!(attribute.shape, Shape::List(_) | Shape::Set(_))
+                        && attribute.options().key.is_empty()),
+                replace: within.replace || attribute.replace,
                 nested_attribute: within.nested_attribute || !attribute.is_block(),
                 plain_type: within.plain_type || is_typed,
                 depth: within.depth,
@@ -105,7 +110,10 @@ impl SchemaChecker {
         if attribute.write_only {
             for (key, flag) in [
                 ("default", has_default),
-                ("computed", attribute.computed && !has_default),
+                (
+                    "computed",
+                    attribute.computed && !has_default && !attribute.options().server_default,
+                ),
                 ("replace", attribute.replace),
                 ("identity", attribute.identity),
             ] {

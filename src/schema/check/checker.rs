@@ -49,6 +49,9 @@ pub(super) struct Within {
     pub depth: usize,
     pub set: bool,
     pub multiset: bool,
+    /// A list or set with no `key`, whose elements can't be told apart once they change.
+    pub keyless: bool,
+    pub replace: bool,
     pub nested_attribute: bool,
     pub plain_type: bool,
 }

@@ -1,6 +1,6 @@
 //! The checks on the keys for an API's habits.
 
-use super::checker::{SchemaChecker, SchemaPlace};
+use super::checker::{SchemaChecker, SchemaPlace, Within};
 use crate::{
     schema::{
         Added, Attribute, Block, CustomType, IdPart, ImportId, Kind, Schema, Shape, parse_duration,
@@ -68,6 +68,27 @@ impl SchemaChecker {
                 }
                 Some(_) => {}
             }
+        }
+    }
+
+    pub(super) fn server_default(&mut self, attribute: &Attribute, within: Within) {
+        if !attribute.options().server_default {
+            return;
+        }
+        for (broken, message) in [
+            (attribute.has_default(), "with a default, it is never unset; remove one"),
+            (attribute.write_only, "a write-only value is never stored; remove server_default"),
+            (
+                attribute.replace || within.replace,
+                "with replace, no update can clear it; write optional = true and computed = true",
+            ),
+            (within.plain_type, "engines compute nothing inside a type; use nested attributes"),
+            (
+                within.keyless,
+                "an element that changes can't be recognised; give the list or set around it a key",
+            ),
+        ] {
+            self.refuse_if(broken, "server_default", message);
         }
     }
 

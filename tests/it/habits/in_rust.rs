@@ -104,7 +104,10 @@ impl Resource for Service {
     async fn create(&self, _: &Context, req: CreateRequest<Dynamic>) -> Result<Dynamic> {
         self.keep(req.planned)
     }
-    async fn update(&self, _: &Context, req: UpdateRequest<Dynamic>) -> Result<Dynamic> {
+    async fn update(&self, _: &Context, mut req: UpdateRequest<Dynamic>) -> Result<Dynamic> {
+        if req.clears("tier") {
+            req.planned.set("tier", "standard");
+        }
         self.keep(req.planned)
     }
     async fn read(&self, _: &Context, _: ReadRequest<Dynamic>) -> Result<Option<Dynamic>> {
@@ -255,5 +258,20 @@ fn a_zero_in_any_spelling_is_empty_and_an_imported_token_stays_null() -> Result<
     lease.import("1")?;
     let updated = lease.apply(r#"{"grace": "0h"}"#)?.to_json();
     assert_eq!(updated, r#"{"grace":"0h","id":"1","token":null,"ttl":null}"#);
+    Ok(())
+}
+
+#[test]
+fn an_update_learns_which_server_default_was_removed() -> Result<()> {
+    #[derive(Model)]
+    struct Volume {
+        #[tf(server_default)]
+        tier: Computed<String>,
+    }
+    let (tester, _) = Service::start(Volume::schema(), |_| {});
+    let mut volume = tester.resource::<Volume>("t_x");
+    volume.apply(r#"{"tier": "fast"}"#)?;
+    assert_eq!(volume.apply("{}")?.tier.get()?, "standard");
+    assert_eq!(volume.plan("{}")?, Change::None);
     Ok(())
 }

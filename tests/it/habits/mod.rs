@@ -6,6 +6,8 @@ mod declaring;
 mod in_rust;
 mod recipes;
 mod remote;
+mod server_default;
+mod unordered_answers;
 
 use serde_json::Value;
 

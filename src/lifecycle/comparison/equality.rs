@@ -1,12 +1,8 @@
 //! Whether two values match under a comparison. Unordered elements are paired for that.
 
-use super::{
-    added,
-    comparison::{Comparison, is_zero, means_empty},
-    cursor::SchemaCursor,
-    dynamic, pairing,
-};
+use super::{Comparison, is_zero, means_empty};
 use crate::{
+    lifecycle::{added, cursor::SchemaCursor, dynamic, pairing},
     schema::{Added, Shape},
     value::Value,
 };
