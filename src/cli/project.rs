@@ -11,7 +11,7 @@ use clap::{Args, Subcommand, ValueHint};
 
 use super::{
     openapi::{self, ONLY_HELP, Synchronize},
-    output::{counted, finish, warn},
+    output::{counted, finish, note, warn},
 };
 use crate::{
     engine::Platform,
@@ -176,6 +176,12 @@ fn new(folder: &Path, language: Language, schema_file: Option<&Path>) -> Result<
 
 fn check(provider: &Provider) -> String {
     provider.warnings().iter().for_each(|warning| warn(warning));
+    if let Provider::Folder(manifest) = provider
+        && let Ok(count @ 1..) = crate::manifest::open_checks(&manifest.folder)
+    {
+        let places = counted(count, "place");
+        note(&format!("{places} marked `# check:` and not yet settled in override.hcl"));
+    }
     let schema = provider.schema();
     const NOUNS: [&str; 6] =
         ["resource", "data source", "ephemeral resource", "list", "action", "function"];

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     load_error::LoadError,
-    overrides::{Files, OVERRIDE_FILE},
+    overrides::{Files, OVERRIDE_FILES, has_glob},
     source::Source,
     syntax::{Node, parse_file},
 };
@@ -15,7 +15,7 @@ use crate::{schema::Kind, value::Text};
 /// One top-level block, with whatever follows it up to the next.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Excerpt {
-    /// The file's name, without its folder.
+    /// The file's path in the manifest's folder.
     file: Text,
     lines_before: usize,
     text: String,
@@ -24,7 +24,7 @@ pub struct Excerpt {
 /// Every block of a manifest.
 #[derive(Default)]
 pub struct Excerpts {
-    /// The provider block and the functions.
+    /// The provider block, the functions, and the blocks of a layer that are for many types.
     pub common: Vec<Excerpt>,
     /// The types. Those of one name stay together, since a list needs its resource.
     pub by_name: BTreeMap<Text, Vec<Excerpt>>,
@@ -33,9 +33,14 @@ pub struct Excerpts {
 impl Excerpt {
     /// The small manifest that `excerpts` of the one in `folder` make up.
     pub(super) fn files(folder: &Path, excerpts: Vec<Excerpt>) -> Files {
-        let (overrides, others) = excerpts.into_iter().partition(|e| e.file == OVERRIDE_FILE);
-        let sources = |all: Vec<Excerpt>| all.into_iter().map(|e| e.into_source(folder)).collect();
-        Files::new(sources(others), sources(overrides))
+        let (mut sources, mut layers) = (Vec::new(), Vec::new());
+        for excerpt in excerpts {
+            match OVERRIDE_FILES.into_iter().find(|layer| excerpt.file == *layer) {
+                Some(layer) => layers.push((layer, excerpt.into_source(folder))),
+                None => sources.push(excerpt.into_source(folder)),
+            }
+        }
+        Files { is_partial: true, ..Files::new(sources, layers) }
     }
 
     fn into_source(self, folder: &Path) -> Source {
@@ -49,16 +54,17 @@ impl Excerpts {
     /// Cuts up the manifest in `folder`, which must have no faults.
     pub fn of(folder: &Path) -> Result<Excerpts, LoadError> {
         let mut excerpts = Excerpts::default();
-        for source in Files::read(folder)?.sources {
+        let files = Files::read(folder)?;
+        for (source, layer) in files.sources.iter().zip(&files.layers) {
             let mut starts = Vec::new();
-            parse_file(&source, ".", block_starts, |found| starts.extend(found))
+            parse_file(source, ".", block_starts, |found| starts.extend(found))
                 .map_err(|fault| LoadError::Invalid(source.report(&[fault], &[])))?;
             starts.sort();
             let file = Path::new(&source.name).file_name().unwrap_or_default().to_string_lossy();
             for (index, (at, type_name)) in starts.iter().enumerate() {
                 let end = starts.get(index + 1).map_or(source.start + source.text.len(), |n| n.0);
                 let excerpt = Excerpt {
-                    file: Text::new(&file),
+                    file: Text::new(layer.unwrap_or(&file)),
                     lines_before: source.location(*at).line - 1,
                     text: source.between(*at, end).into(),
                 };
@@ -76,7 +82,7 @@ impl Excerpts {
 fn block_starts(top: Node) -> Vec<(usize, Option<Text>)> {
     let start = |node: &Node| {
         let is_type = Kind::ALL.iter().any(|kind| kind.keyword() == node.keyword);
-        (node.at, node.labels.first().filter(|_| is_type).cloned())
+        (node.at, node.labels.first().filter(|_| is_type && !has_glob(node)).cloned())
     };
     top.blocks.iter().map(start).collect()
 }

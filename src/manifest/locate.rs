@@ -7,8 +7,10 @@ use std::{
     sync::Arc,
 };
 
-use super::{overrides::Files, source::ManifestError, syntax::Node};
-use crate::schema::{Locator, SchemaError, SchemaPlace};
+use super::{
+    GENERATED_HEADER, LEARNED_OVERRIDE_FILE, overrides::Files, source::ManifestError, syntax::Node,
+};
+use crate::schema::{Declared, Locator, SchemaError, SchemaPlace};
 
 /// Each of `faults` at its place in `files`.
 pub fn locate(faults: &[SchemaError], files: &Files) -> Vec<ManifestError> {
@@ -67,7 +69,11 @@ pub fn locator(folder: PathBuf) -> Locator {
         let (place, path) = (SchemaPlace::Type(kind, name.into()), path.to_vec());
         let wanted = SchemaError { place, path, key: "", message: String::new() };
         let at = locate(&[wanted], &files).pop()?.at;
-        let location = files.sources.iter().find(|source| source.holds(at))?.location(at);
-        Some(format!("{}:{}", Path::new(&location.file).file_name()?.display(), location.line))
+        let (source, layer) = files.sources.iter().zip(&files.layers).find(|(s, _)| s.holds(at))?;
+        if source.text.starts_with(GENERATED_HEADER) || *layer == Some(LEARNED_OVERRIDE_FILE) {
+            return Some(Declared::Generated);
+        }
+        let file = Path::new(&source.name).file_name()?.display();
+        Some(Declared::At(format!("{file}:{}", source.location(at).line)))
     }))
 }

@@ -4,7 +4,7 @@
 //! each block into a part of the schema, and goes on after a fault so that all are reported at once.
 //! `locate` finds the lines of the faults that only the whole schema shows. `rest` reads an API's
 //! requests, and `routes` joins each type to its back end.
-//! `overrides` merges `override.hcl` over the other files, and `excerpt` cuts a manifest up by type.
+//! `overrides` merges the layers of changes over the other files, and `excerpt` cuts a manifest up by type.
 
 mod attribute;
 mod backend;
@@ -13,6 +13,7 @@ mod declaration;
 mod excerpt;
 #[cfg(feature = "cli")]
 pub mod files;
+mod generated;
 mod habits;
 #[cfg(feature = "cli")]
 pub mod index;
@@ -33,9 +34,10 @@ use std::path::Path;
 pub use contents::Manifest;
 use declaration::{Declarations, Draft};
 pub use excerpt::{Excerpt, Excerpts};
+pub use generated::{GENERATED_HEADER, open_checks};
 pub use load_error::LoadError;
 use overrides::Files;
-pub use overrides::OVERRIDE_FILE;
+pub use overrides::{LEARNED_OVERRIDE_FILE, OVERRIDE_FILE, OVERRIDE_FILES};
 pub use reader::{Grammar, Reader};
 pub use routes::Started;
 pub use source::{FILE_NAME, is_part};

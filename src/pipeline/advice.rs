@@ -3,7 +3,7 @@
 use super::Target;
 use crate::{
     lifecycle::{Advice, Habit, advise},
-    schema::{Attribute, Kind, Shape},
+    schema::{Attribute, Declared, Kind, Shape},
     value::{Path, Step, Text, Value, ValueError, ValueErrorKind},
 };
 
@@ -77,28 +77,46 @@ impl Target<'_> {
             };
         }
         let rust_location = attributes.last()?.rust_location;
-        let line = habit.line(attributes.iter().any(|attribute| attribute.is_secret()));
+        let key = habit.line(attributes.iter().any(|attribute| attribute.is_secret()));
         let line = match (rust_location, habit) {
-            (None, _) => format!("`{line}`"),
-            (Some(_), Habit::Respells(_)) => format!("`#[tf({line})]`"),
+            (None, _) => format!("`{key}`"),
+            (Some(_), Habit::Respells(_)) => format!("`#[tf({key})]`"),
             (Some(_), Habit::Trims | Habit::Cuts(_)) => {
-                format!("`#[tf(normalize = FUNCTION)]`, as a manifest's `{line}`,")
+                format!("`#[tf(normalize = FUNCTION)]`, as a manifest's `{key}`,")
             }
             (Some(_), _) => format!("`#[tf({})]`", habit.key()),
         };
         let kind = self.kind.filter(|kind| matches!(kind, Kind::Resource | Kind::Data))?;
         let located = |path| (self.schema.locator.as_ref()?.0)(kind, self.name, path);
-        let (place, location) = match habit {
+        let path = if matches!(habit, Habit::OmitsEmpty) { &[] } else { &path[..] };
+        let (place, declared) = match habit {
             Habit::OmitsEmpty if self.schema.omits_empty == Some(true) => return None,
-            Habit::OmitsEmpty => (format!("the {} {}", kind.keyword(), self.name), located(&[])),
+            Habit::OmitsEmpty => (format!("the {} {}", kind.keyword(), self.name), located(path)),
             _ => {
                 let full: Path = path.iter().cloned().map(Step::Attribute).collect();
                 let place = if is_named { "this attribute".into() } else { full.to_string() };
                 let in_rust = rust_location.map(|at| format!("{}:{}", at.file(), at.line()));
-                (place, in_rust.or_else(|| located(path)))
+                (place, in_rust.map(Declared::At).or_else(|| located(path)))
             }
         };
-        let location = location.map(|location| format!(" ({location})")).unwrap_or_default();
-        Some(format!("{}, so add {line} to {place}{location}.", habit.finding()))
+        let remedy = match declared {
+            Some(Declared::Generated) => {
+                format!("this to override.hcl:\n\n{}", override_block(kind, self.name, path, &key))
+            }
+            Some(Declared::At(location)) => format!("{line} to {place} ({location})."),
+            None => format!("{line} to {place}."),
+        };
+        Some(format!("{}, so add {remedy}", habit.finding()))
     }
+}
+
+/// The block that sets `key` on the attribute at `path`. It is indented, so engines don't wrap it.
+fn override_block(kind: Kind, name: &str, path: &[Text], key: &str) -> String {
+    let wrap = |header: String, inner: String| {
+        format!("{header} {{\n  {}\n}}", inner.replace('\n', "\n  "))
+    };
+    let attributes = path.iter().rev().map(|name| format!("attribute \"{name}\""));
+    let headers = attributes.chain([format!("{} \"{name}\"", kind.keyword())]);
+    let block = headers.fold(key.to_owned(), |inner, header| wrap(header, inner));
+    format!("  {}\n\n", block.replace('\n', "\n  "))
 }

@@ -44,7 +44,7 @@ pub use import_id::{IdPart, ImportId};
 pub use naming::naming_attributes;
 pub use parallel::in_parallel;
 pub use pattern::Globs;
-pub use provider::{Function, Hook, Kind, Locator, Parameter, ProviderSchema, Schema};
+pub use provider::{Declared, Function, Hook, Kind, Locator, Parameter, ProviderSchema, Schema};
 pub use secrets::Secrets;
 pub use suggest::suggest;
 pub use validators::Validators;

@@ -107,9 +107,17 @@ pub struct Schema {
     timeouts: BTreeMap<Text, Text>,
 }
 
-type Locate = dyn Fn(Kind, &str, &[Text]) -> Option<String> + Send + Sync;
+type Locate = dyn Fn(Kind, &str, &[Text]) -> Option<Declared> + Send + Sync;
 
-/// Gives the file and line of a type, or of the attribute in it that some names lead to.
+/// Where a manifest declares something.
+pub enum Declared {
+    /// In a file and line that its author edits.
+    At(String),
+    /// In a generated file, which only an override changes.
+    Generated,
+}
+
+/// Gives the place of a type, or of the attribute in it that some names lead to.
 #[derive(Clone)]
 pub struct Locator(pub Arc<Locate>);
 

@@ -139,9 +139,10 @@ impl Contents {
                 }
                 continue;
             }
-            let is_override = name == manifest::OVERRIDE_FILE && manifest.routes.api.is_some();
-            let is_manifest = entry.depth() == 1
-                && (name == manifest::FILE_NAME || manifest::is_part(&name) || is_override);
+            let is_override =
+                manifest::OVERRIDE_FILES.contains(&&*name) && manifest.routes.api.is_some();
+            let is_manifest = is_override
+                || entry.depth() == 1 && (name == manifest::FILE_NAME || manifest::is_part(&name));
             if entry.file_type().is_file() && (is_manifest || is_wanted(&name)) {
                 matches(&name).into_iter().for_each(|index| is_used[index] = true);
                 self.files.insert(name, entry.into_path());

@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    manifest::{self, Excerpt, OVERRIDE_FILE, source::Source},
+    manifest::{self, Excerpt, OVERRIDE_FILES, source::Source},
     schema::Kind,
     value::Text,
 };
@@ -55,12 +55,12 @@ pub struct Fingerprint(Vec<(String, u64, u32)>);
 impl Fingerprint {
     pub fn of(folder: &Path) -> Result<Fingerprint> {
         let mut files = Vec::new();
-        let overriding = Some(folder.join(OVERRIDE_FILE)).filter(|path| path.is_file());
+        let layers = OVERRIDE_FILES.iter().map(|file| folder.join(file)).filter(|p| p.is_file());
         let first = folder.join(manifest::FILE_NAME);
-        for path in [first].into_iter().chain(Source::parts(folder)?).chain(overriding) {
+        for path in [first].into_iter().chain(Source::parts(folder)?).chain(layers) {
             let (length, checksum) = measure(File::open(&path)?)?;
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            files.push((name.into(), length, checksum));
+            let name = path.strip_prefix(folder)?.to_string_lossy().replace('\\', "/");
+            files.push((name, length, checksum));
         }
         Ok(Fingerprint(files))
     }
