@@ -20,7 +20,7 @@ Examples:
 Under the name terrashim-tofu or terrashim-terraform, terrashim is `front -- ENGINE`:
   TG_TF_PATH=terrashim-tofu terragrunt run --all -- plan";
 
-/// Run an engine with terrashim in front of its installed providers, to mend diffs and save time
+/// Run an engine with terrashim in front of its installed providers, to fix diffs and save time
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Fronting {

@@ -13,10 +13,11 @@ use clap::{Args, Subcommand, ValueEnum, ValueHint};
 
 use super::output::finish;
 use crate::{
+    client::block_on,
     engine,
     harness::{
         Check, Conformance, Flavor, GivenSettings, Progress, ProviderPath, Record, Replay,
-        START_TIMEOUT_SECONDS, block_on,
+        START_TIMEOUT_SECONDS,
     },
     server::Interrupts,
 };

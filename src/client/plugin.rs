@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
 use bytes::Bytes;
 use futures_util::{
     FutureExt, StreamExt,
@@ -42,7 +42,7 @@ const LONGEST_HANDSHAKE: usize = 64 << 10;
 /// How a provider is started.
 pub struct Launch {
     /// How long it may take to complete its handshake.
-    pub patience: Duration,
+    pub timeout: Duration,
     /// What the user can do about one that takes longer.
     pub if_slow: &'static str,
     /// Whether the connection has mutual TLS.
@@ -76,13 +76,13 @@ impl Plugin {
         let (process, stdout) =
             PluginProcess::start(command).context(format!("can't start {name}"))?;
 
-        let problem = match timeout(how.patience, connect(stdout, credentials.as_ref())).await {
+        let problem = match timeout(how.timeout, connect(stdout, credentials.as_ref())).await {
             Ok(Ok((client, protocol))) => {
                 return Ok(Plugin { client, protocol, host: Host::Child(process) });
             }
             Ok(Err(error)) => format!("{error:#}"),
             Err(_) => {
-                format!("it was still silent after {} s; {}", how.patience.as_secs(), how.if_slow)
+                format!("it was still silent after {} s; {}", how.timeout.as_secs(), how.if_slow)
             }
         };
         process.kill().await;
@@ -133,11 +133,14 @@ impl Plugin {
         };
         match reply.await {
             Ok(reply) => R::decode(reply).context(format!("the reply to {name} is malformed")),
-            Err(status) => {
-                let (code, message, crash) = (status.code(), status.message(), self.crash().await);
-                bail!("{name} failed with {code:?}: {message}{crash}")
-            }
+            Err(status) => Err(self.failure(name, &status).await),
         }
+    }
+
+    /// The error for a call that ended with `status`, and the crash that explains it.
+    pub async fn failure(&self, name: &str, status: &Status) -> Error {
+        let (code, message, crash) = (status.code(), status.message(), self.crash().await);
+        anyhow!("{name} failed with {code:?}: {message}{crash}")
     }
 
     /// How the process ended and what it last wrote, or nothing if it still runs.
@@ -177,7 +180,7 @@ async fn connect(
     let line = line.context("it ended with nothing on stdout")?;
     let Ok(Handshake { protocol, address, certificate }) = line.parse() else {
         let start: String = line.chars().take(200).collect();
-        bail!("its first line is {start:?}, where one like \"1|6|unix|…\" is due");
+        bail!("its first line is {start:?}, where one like \"1|6|unix|…\" was expected");
     };
     if !matches!(protocol, 5 | 6) {
         bail!("it speaks protocol {protocol}, and terrashim 5 and 6");

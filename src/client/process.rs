@@ -40,9 +40,10 @@ pub(super) struct PluginProcess {
 }
 
 impl PluginProcess {
-    /// Starts `command` in this process group, as an engine does, so that it can still prompt.
+    /// Starts `command` in this process group and with this input, as an engine does, so that it
+    /// can still prompt.
     pub fn start(mut command: Command) -> io::Result<(PluginProcess, ChildStdout)> {
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.stdin(Stdio::inherit()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.kill_on_drop(true).spawn()?;
         let (Some(stdout), Some(stderr)) = (child.stdout.take(), child.stderr.take()) else {
             return Err(io::ErrorKind::BrokenPipe.into());

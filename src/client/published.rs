@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, bail};
-use bytes::Bytes;
-use futures_util::StreamExt;
+use anyhow::{Context, Result};
 use prost::Message;
 
-use super::{diagnostics::errors_in, plugin::Plugin};
+use super::{
+    plugin::Plugin,
+    rpc,
+    schemas::{self, GET_SCHEMA, Schemas},
+};
 use crate::{
     coerce::Constraint,
     protocol::{
@@ -29,27 +31,18 @@ pub struct Published {
 impl Published {
     /// Asks a running provider.
     pub async fn ask(plugin: &Plugin) -> Result<Published> {
-        let schemas: get_provider_schema::Response =
-            plugin.call("GetProviderSchema", get_provider_schema::Request {}).await?;
-        if let Some(errors) = errors_in(&schemas.diagnostics) {
-            bail!("the provider has no schema to give: {errors}");
-        }
-        // Older providers lack this call.
-        let reply = match plugin.stream("GetResourceIdentitySchemas", Bytes::new()).await {
-            Ok(mut replies) => replies.next().await.and_then(Result::ok),
-            Err(_) => None,
-        };
-        let identities = get_resource_identity_schemas::Response::decode(reply.unwrap_or_default());
+        let Schemas { protocol, provider, identities } = Schemas::ask(plugin).await?;
+        let schemas = Message::decode(rpc::upgrade_reply(GET_SCHEMA, protocol, provider)?);
+        let schemas = schemas.context("the schema is malformed")?;
+        let identities =
+            get_resource_identity_schemas::Response::decode(identities.unwrap_or_default());
         let identities = identities.context("the identity schemas are malformed")?.identity_schemas;
         Ok(Published { schemas, identities })
     }
 
     /// Readies a new process of the provider, if it expects to be asked for its schema first.
     pub async fn prime(&self, plugin: &Plugin) -> Result<()> {
-        if !self.schemas.server_capabilities.is_some_and(|can| can.get_provider_schema_optional) {
-            plugin.call::<()>("GetProviderSchema", ()).await?;
-        }
-        Ok(())
+        schemas::prime(plugin, self.schemas.server_capabilities).await
     }
 
     /// What terrashim's server would say for `schema`.

@@ -2,7 +2,7 @@
 
 use std::{
     convert::Infallible,
-    sync::Arc,
+    sync::{Arc, Weak},
     task::{Context as TaskContext, Poll},
     time::Duration,
 };
@@ -10,6 +10,7 @@ use std::{
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use tokio::process::Command;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use tonic::{Status, body::Body, server::ServerStreamingService};
@@ -18,7 +19,7 @@ use super::raw::{Raw, Replies, STREAM_STDIO};
 use crate::{
     protocol::{
         budget::Budget,
-        handshake::{REATTACH, attached_by_user},
+        handshake::{FOR_ONE_ENGINE, REATTACH, attached_by_user},
         http2,
         net::{Listener, Stream},
     },
@@ -49,9 +50,43 @@ pub struct Relay {
     entries: serde_json::Map<String, serde_json::Value>,
     tasks: TaskTracker,
     closing: CancellationToken,
+    only_engine: Option<Arc<OnlyEngine>>,
+}
+
+/// The process that is served, for as long as it has a connection.
+#[derive(Default)]
+struct OnlyEngine(Mutex<Weak<i32>>);
+
+impl OnlyEngine {
+    /// What the connection is to hold, unless another process is being served.
+    fn admit(&self, pid: i32) -> Option<Arc<i32>> {
+        let mut served = self.0.lock();
+        let current = served.upgrade().unwrap_or_else(|| Arc::new(pid));
+        *served = Arc::downgrade(&current);
+        (*current == pid).then_some(current)
+    }
+}
+
+/// Answers an engine that has inherited another's providers.
+struct Refusal;
+
+impl Upstream for Refusal {
+    async fn call(self: Arc<Self>, _: String, _: Bytes) -> Result<Replies, Status> {
+        Err(Status::permission_denied(format!(
+            "this engine was started inside a run of `terrashim front`, whose providers have that \
+             run's credentials. Start it with `terrashim front --` too, or unset {REATTACH}"
+        )))
+    }
+
+    async fn close(&self) {}
 }
 
 impl Relay {
+    /// A relay that refuses any engine which its own starts, as from a provisioner.
+    pub fn for_one_engine() -> Relay {
+        Relay { only_engine: Some(Arc::default()), ..Relay::default() }
+    }
+
     /// Listens as the provider `source`. Each connection gets its own upstream from `connect`.
     pub async fn add<U: Upstream>(
         &mut self,
@@ -61,15 +96,30 @@ impl Relay {
     ) -> Result<()> {
         let (listener, address) =
             Listener::private().await.context("can't listen for the engine")?;
-        self.entries.insert(source.into(), address.reattach_entry(protocol, std::process::id()));
+        let mut entry = address.reattach_entry(protocol, std::process::id());
+        if self.only_engine.is_some() {
+            entry[FOR_ONE_ENGINE] = true.into();
+        }
+        self.entries.insert(source.into(), entry);
         let (tasks, closing) = (self.tasks.clone(), self.closing.clone());
+        let only_engine = self.only_engine.clone();
         self.tasks.spawn(async move {
-            while let Some(accepted) = closing.run_until_cancelled(listener.accept()).await {
-                match accepted {
-                    Ok(stream) => {
-                        _ = tasks.spawn(serve(stream, Arc::new(connect()), closing.clone()))
-                    }
-                    Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
+            while let Some(accepted) = closing.run_until_cancelled(listener.accept_with_pid()).await
+            {
+                let Ok((stream, pid)) = accepted else {
+                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                    continue;
+                };
+                let admitted = only_engine.as_ref().zip(pid).map(|(only, pid)| only.admit(pid));
+                if let Some(None) = admitted {
+                    tasks.spawn(serve(stream, Arc::new(Refusal), closing.clone(), None));
+                } else {
+                    tasks.spawn(serve(
+                        stream,
+                        Arc::new(connect()),
+                        closing.clone(),
+                        admitted.flatten(),
+                    ));
                 }
             }
         });
@@ -92,10 +142,16 @@ impl Relay {
     }
 }
 
-async fn serve<U: Upstream>(stream: Box<dyn Stream>, upstream: Arc<U>, closing: CancellationToken) {
+async fn serve<U: Upstream>(
+    stream: Box<dyn Stream>,
+    upstream: Arc<U>,
+    closing: CancellationToken,
+    admitted: Option<Arc<i32>>,
+) {
     let never = CancellationToken::new();
     let served = http2::serve(stream, AnyCall(upstream.clone()), &never, Budget::unlimited());
     closing.run_until_cancelled(served).await;
+    drop(admitted);
     upstream.close().await;
 }
 

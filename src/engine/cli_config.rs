@@ -5,12 +5,14 @@ use std::{
     fmt::Write,
     fs,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use anyhow::{Context, Result};
+use regex::Regex;
 
+use super::EngineKind;
 use crate::{
-    expression::{TokenKind, tokens},
     manifest::files::read_text,
     value::{MAX_MESSAGE_BYTES, tree::Tree},
 };
@@ -22,10 +24,10 @@ pub const VARIABLE: &str = "TF_CLI_CONFIG_FILE";
 pub struct CliConfig(String);
 
 impl CliConfig {
-    /// The configuration of the engine `program`.
-    pub fn of(program: &Path) -> Result<CliConfig> {
+    /// The configuration of `engine`.
+    pub fn of(engine: EngineKind) -> Result<CliConfig> {
         let mut whole = String::new();
-        for path in files(program).iter().filter(|path| path.exists()) {
+        for path in files(engine).iter().filter(|path| path.exists()) {
             let text = read_text(path, MAX_MESSAGE_BYTES)?;
             // Engines tell JSON by its first character, whatever the file is called.
             if text.trim_start().starts_with('{') {
@@ -51,9 +53,13 @@ impl CliConfig {
 
     /// The overrides at the start of the block `provider_installation`, if there is that block.
     fn overrides(&self) -> Option<Overrides> {
-        let code = tokens(&self.0).filter(|token| token.kind != TokenKind::Comment);
-        let mut words =
-            code.map(|token| (token.at + token.text.len(), token.text.trim_matches('"')));
+        // A comment, or else a word: a brace, a name, or a string with any `${…}` that it holds.
+        static WORD: LazyLock<Regex> = LazyLock::new(|| {
+            let word = r#"[{}]|[\w.-]+|"(?:\\.|\$\{[^}]*\}|[^"\\])*""#;
+            Regex::new(&format!(r"#.*|//.*|(?s:/\*.*?\*/)|({word})")).expect("it is a constant")
+        });
+        let words = WORD.captures_iter(&self.0).filter_map(|found| found.get(1));
+        let mut words = words.map(|word| (word.end(), word.as_str().trim_matches('"')));
         words.find(|(_, word)| *word == "provider_installation")?;
         let (end, _) = words.next()?;
         let mut overrides = Overrides { sources: Vec::new(), end };
@@ -80,9 +86,9 @@ struct Overrides {
     end: usize,
 }
 
-/// The addresses, as users wrote them, for which the engine `program` has `dev_overrides`.
-pub fn overridden_providers(program: &Path) -> Result<Vec<String>> {
-    Ok(CliConfig::of(program)?.overrides().map(|overrides| overrides.sources).unwrap_or_default())
+/// The addresses, as users wrote them, for which `engine` has `dev_overrides`.
+pub fn overridden_providers(engine: EngineKind) -> Result<Vec<String>> {
+    Ok(CliConfig::of(engine)?.overrides().map(|overrides| overrides.sources).unwrap_or_default())
 }
 
 fn path_in(variable: &str) -> Option<PathBuf> {
@@ -98,8 +104,8 @@ pub fn engine_folder() -> Option<PathBuf> {
     }
 }
 
-/// The files that `program` reads, in order: the one that a variable names, or else its usual ones.
-fn files(program: &Path) -> Vec<PathBuf> {
+/// The files that `engine` reads, in order: the one that a variable names, or else its usual ones.
+fn files(engine: EngineKind) -> Vec<PathBuf> {
     if let Some(named) = path_in(VARIABLE).or_else(|| path_in("TERRAFORM_CONFIG")) {
         return vec![named];
     }
@@ -108,7 +114,7 @@ fn files(program: &Path) -> Vec<PathBuf> {
     } else {
         (path_in("HOME"), ".tofurc", ".terraformrc")
     };
-    let is_tofu = program.file_stem().is_none_or(|name| name != "terraform");
+    let is_tofu = engine != EngineKind::Terraform;
     let xdg = path_in("XDG_CONFIG_HOME").filter(|_| is_tofu).map(|xdg| xdg.join("opentofu"));
     let main_files = [
         home.as_ref().filter(|_| is_tofu).map(|home| home.join(tofu)),

@@ -6,8 +6,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::EngineKind;
+
 /// The commands that start providers in order to work on a configuration.
-const FRONTED: [&str; 7] = ["validate", "plan", "apply", "destroy", "refresh", "import", "show"];
+const WITH_PROVIDERS: [&str; 8] =
+    ["validate", "plan", "apply", "destroy", "refresh", "import", "show", "test"];
 /// The flags of those commands whose value may be the next word.
 const WITH_VALUE: [&str; 17] = [
     "backup",
@@ -33,6 +36,8 @@ const WITH_VALUE: [&str; 17] = [
 pub struct Invocation {
     /// The engine.
     pub program: PathBuf,
+    /// Which engine that is.
+    pub engine: EngineKind,
     /// One of the commands that start providers.
     pub command: String,
     /// The engine's working folder, after `-chdir`.
@@ -48,10 +53,11 @@ impl Invocation {
         let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
         let words: Vec<&str> = words.iter().map(|word| &**word).collect();
         let position = words.iter().position(|word| !word.starts_with('-'))?;
-        let command = FRONTED.into_iter().find(|command| *command == words[position])?;
+        let command = WITH_PROVIDERS.into_iter().find(|command| *command == words[position])?;
         let chdir = words[..position].iter().find_map(|word| word.strip_prefix("-chdir="));
         let mut invocation = Invocation {
             program: program.into(),
+            engine: EngineKind::of(program),
             command: command.into(),
             folder: chdir.unwrap_or(".").into(),
             flags: Vec::new(),
@@ -109,8 +115,9 @@ impl Invocation {
         self.folder.join(chosen.unwrap_or_else(|| ".terraform".into()))
     }
 
-    /// Whether the program's name holds `word`, and so tells which engine it is.
-    pub fn is_called(&self, word: &str) -> bool {
-        self.program.file_name().is_some_and(|name| name.to_string_lossy().contains(word))
+    /// The file that a plan is to be saved in.
+    pub fn plan_out(&self) -> Option<PathBuf> {
+        let named = self.flag("out").filter(|file| self.command == "plan" && !file.is_empty());
+        named.map(|file| self.folder.join(file))
     }
 }

@@ -1,21 +1,26 @@
 //! What an engine does, for the commands that start one or stand in for it.
 //!
-//! `invocation` reads its command line, and `cli_config` its configuration. `modules` finds the
+//! `kind` says which engine a program is, `invocation` reads its command line,
+//! and `cli_config` its configuration. `modules` finds the
 //! `requirements` of a configuration, each with a `version` constraint, and `lock` has what `init`
-//! chose. `process` runs the engine itself.
+//! chose. `process` runs the engine itself, and passes `signals` on to it.
 
 pub mod address;
 pub mod cli_config;
 pub mod invocation;
+mod kind;
 pub mod lock;
 pub mod modules;
 mod platform;
 mod process;
 mod requirements;
+#[cfg(unix)]
+mod signals;
 pub mod version;
 
+pub use kind::EngineKind;
 pub use platform::Platform;
-pub use process::{exit_code, wait_for};
+pub use process::{exit_code, interrupted, wait_for};
 
 /// How the name of every provider's executable starts.
 pub const PLUGIN_PREFIX: &str = "terraform-provider-";

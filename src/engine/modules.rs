@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::{invocation::Invocation, requirements::Requirements};
+use super::{EngineKind, invocation::Invocation, requirements::Requirements};
 use crate::value::strip_bom;
 
 /// What `init` records of the modules that it installed.
@@ -28,7 +28,7 @@ struct Module {
 }
 
 /// A `version` that a module asks of a provider.
-pub struct Demand {
+pub struct VersionRequirement {
     /// The provider's address, as the module writes it.
     pub source: String,
     pub constraint: String,
@@ -82,18 +82,23 @@ fn is_override(name: &str) -> bool {
 fn is_read(invocation: &Invocation, name: &str, all: &[String]) -> bool {
     let json = &name[without_json(name).len()..];
     match without_json(name).rsplit_once('.') {
-        Some((_, "tofu")) => !invocation.is_called("terraform"),
+        Some((_, "tofu")) => invocation.engine != EngineKind::Terraform,
         Some((stem, "tf")) => {
-            !(invocation.is_called("tofu") && all.contains(&format!("{stem}.tofu{json}")))
+            !(invocation.engine == EngineKind::OpenTofu
+                && all.contains(&format!("{stem}.tofu{json}")))
         }
         _ => false,
     }
 }
 
 /// Every constraint of the root module, and of the modules that it calls at any depth.
-pub fn demands(invocation: &Invocation) -> Result<Vec<Demand>> {
+pub fn version_requirements(invocation: &Invocation) -> Result<Vec<VersionRequirement>> {
     let mut folders = folders(invocation)?;
-    let (mut demands, mut keys) = (Vec::new(), vec![String::new()]);
+    let (mut requirements, mut keys) = (Vec::new(), vec![String::new()]);
+    if invocation.command == "test" {
+        // `init` records the modules that tests run under such keys.
+        keys.extend(folders.keys().filter(|key| key.starts_with("test.")).cloned());
+    }
     while let Some(key) = keys.pop() {
         // The engine itself refuses a module that is not installed.
         let Some(folder) = folders.remove(&key) else { continue };
@@ -106,11 +111,13 @@ pub fn demands(invocation: &Invocation) -> Result<Vec<Demand>> {
             let source =
                 declared.and_then(|declared| declared.source.as_ref()).unwrap_or(&requirement.name);
             let constraint = requirement.version.clone();
-            demands
-                .extend(constraint.map(|constraint| Demand { source: source.clone(), constraint }));
+            requirements.extend(
+                constraint
+                    .map(|constraint| VersionRequirement { source: source.clone(), constraint }),
+            );
         }
     }
-    Ok(demands)
+    Ok(requirements)
 }
 
 fn read_module(invocation: &Invocation, folder: &Path) -> Result<Requirements> {

@@ -2,32 +2,60 @@
 
 use std::{io, process::ExitStatus};
 
-use tokio::process::{Child, Command};
+use tokio::process::Command;
 
-/// Waits for the engine. Ctrl-C reaches it from the terminal, and is its own to handle.
+/// Waits for the engine, which gets each signal once, whether it was sent to this process or to
+/// the group that they share. A second one would make it exit in the middle of a create.
+#[cfg(unix)]
 pub async fn wait_for(mut engine: Command) -> io::Result<ExitStatus> {
-    #[cfg(unix)]
-    {
-        use nix::{sys::signal, unistd::Pid};
-        use tokio::signal::unix::{SignalKind, signal as listen};
-        let _interrupt = listen(SignalKind::interrupt())?;
-        let mut terminate = listen(SignalKind::terminate())?;
-        let mut child: Child = engine.spawn()?;
+    use nix::{
+        sys::signal::{Signal, kill},
+        unistd::Pid,
+    };
+
+    use super::signals::{Signals, Witness};
+
+    let mut signals = Signals::catch(&[Signal::SIGINT, Signal::SIGTERM])?;
+    let mut child = engine.spawn()?;
+    // Only now, so that the engine still ignores them if this process did, as under nohup.
+    signals.catch_too(&[Signal::SIGHUP, Signal::SIGQUIT])?;
+    let pid = child.id().map(|id| Pid::from_raw(id.cast_signed()));
+    let relaying = async {
         loop {
-            tokio::select! {
-                status = child.wait() => return status,
-                _ = terminate.recv() => if let Some(id) = child.id() {
-                    _ = signal::kill(Pid::from_raw(id.cast_signed()), signal::SIGTERM);
-                },
+            let witness = Witness::start();
+            let signal = signals.next().await;
+            if witness.saw(signal).await {
+                // `timeout` signals first its child and then the group.
+                signals.forget_pending(signal);
+            } else if let Some(pid) = pid {
+                _ = kill(pid, signal);
             }
         }
+    };
+    // The engine is reaped only as the relaying ends, so its ID can't have gone to another process.
+    tokio::select! {
+        status = child.wait() => status,
+        never = relaying => never,
+    }
+}
+
+/// Waits for the engine. Ctrl-C reaches it from the console, and is its own to handle.
+#[cfg(windows)]
+pub async fn wait_for(mut engine: Command) -> io::Result<ExitStatus> {
+    let _interrupt = tokio::signal::windows::ctrl_c()?;
+    engine.spawn()?.wait().await
+}
+
+/// Waits for the next request to stop.
+pub async fn interrupted() -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use nix::sys::signal::Signal;
+        super::signals::Signals::catch(&[Signal::SIGINT, Signal::SIGTERM])?.next().await;
+        Ok(())
     }
     #[cfg(windows)]
-    {
-        let _interrupt = tokio::signal::windows::ctrl_c()?;
-        let mut child: Child = engine.spawn()?;
-        child.wait().await
-    }
+    tokio::signal::ctrl_c().await
 }
 
 /// The status that a shell would report.

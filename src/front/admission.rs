@@ -7,11 +7,16 @@ use super::{
     cache::Cache,
     checksum,
     processes::{Executable, Processes},
-    schemas::Schemas,
 };
-use crate::engine::{
-    address::names, invocation::Invocation, lock, lock::Locked, modules, modules::Demand,
-    version::Constraint,
+use crate::{
+    client::schemas::Schemas,
+    engine::{
+        address::names,
+        invocation::Invocation,
+        lock::{self, Locked},
+        modules::{self, VersionRequirement},
+        version::Constraint,
+    },
 };
 
 const KIND: &str = "schemas";
@@ -20,18 +25,19 @@ const KIND: &str = "schemas";
 pub struct Admission<'a> {
     invocation: &'a Invocation,
     cache: Cache,
-    demands: Result<Vec<Demand>>,
+    requirements: Result<Vec<VersionRequirement>>,
 }
 
 impl Admission<'_> {
     pub fn new(invocation: &Invocation, cache: Cache) -> Admission<'_> {
         // A saved plan has its own configuration, and the engine holds it to this very lock file.
         let is_saved = invocation.saved_file().is_some();
-        let demands = if is_saved { Ok(Vec::new()) } else { modules::demands(invocation) };
-        Admission { invocation, cache, demands }
+        let requirements =
+            if is_saved { Ok(Vec::new()) } else { modules::version_requirements(invocation) };
+        Admission { invocation, cache, requirements }
     }
 
-    /// The provider's schemas and the means to start it, or the doubt that rules it out.
+    /// The provider's schemas and the means to start it, or the reason that rules it out.
     pub async fn admit(&self, locked: &Locked) -> Result<(Schemas, Processes)> {
         self.check_version(locked)?;
         let package = locked.package(&self.invocation.data_folder());
@@ -56,9 +62,9 @@ impl Admission<'_> {
     }
 
     fn check_version(&self, locked: &Locked) -> Result<()> {
-        let demands = self.demands.as_ref().map_err(|error| anyhow!("{error:#}"))?;
-        for Demand { constraint, .. } in
-            demands.iter().filter(|demand| names(&demand.source, &locked.source))
+        let requirements = self.requirements.as_ref().map_err(|error| anyhow!("{error:#}"))?;
+        for VersionRequirement { constraint, .. } in
+            requirements.iter().filter(|required| names(&required.source, &locked.source))
         {
             ensure!(
                 constraint.parse::<Constraint>()?.allows(&locked.version),

@@ -1,32 +1,48 @@
 //! One connection of the engine to a provider that the front stands in for.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, sync::Arc, time::Instant};
 
+use anyhow::bail;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use parking_lot::Mutex;
 use prost::Message;
-use tokio::sync::{OnceCell, oneshot};
+use tokio::sync::{OnceCell, OwnedRwLockReadGuard, oneshot};
 use tokio_util::task::TaskTracker;
 use tonic::{Code, Status};
 
 use super::{
-    mend::{Mender, Operation},
+    lifetime::{Configurations, Configured, InUse},
     processes::Processes,
-    schemas::{GET_IDENTITIES, GET_SCHEMA, Schemas},
+    rewrite::{Operation, OverlayRewriter},
 };
 use crate::{
-    client::{plugin::Plugin, published::name_object, raw::Replies, relay::Upstream, rpc::Rpc},
-    protocol::{convert::decode_object, wire::apply_resource_change},
+    client::{
+        diagnostics::errors_in,
+        logs,
+        plugin::Plugin,
+        published::name_object,
+        raw::Replies,
+        relay::Upstream,
+        rpc::Rpc,
+        schemas::{GET_IDENTITIES, GET_SCHEMA, Schemas},
+    },
+    protocol::{
+        convert::decode_object,
+        wire::{apply_resource_change, configure_provider},
+    },
 };
 
+const CONFIGURE: &str = "ConfigureProvider";
+const STOP: &str = "StopProvider";
+
 /// What the connections to one provider share.
-pub struct Fronted {
+pub struct ProxiedProvider {
     pub source: String,
     /// What the engine is told, which may be cut before it starts.
     pub schemas: Mutex<Schemas>,
     pub processes: Processes,
-    pub mender: Mender,
+    pub rewriter: OverlayRewriter,
     /// Every apply in flight. Each outlives its call.
     pub applies: TaskTracker,
     /// What the user must hear once the engine has ended: crashes, and results that it missed.
@@ -35,9 +51,10 @@ pub struct Fronted {
 
 /// The engine makes one for each phase and each configuration, and never closes it.
 pub struct Connection {
-    provider: Arc<Fronted>,
-    /// Its own process, from the moment that it is configured.
-    configured: OnceCell<Plugin>,
+    provider: Arc<ProxiedProvider>,
+    configurations: Arc<Configurations>,
+    connected_at: Instant,
+    configured: OnceCell<Arc<Configured>>,
 }
 
 fn one(reply: Bytes) -> Replies {
@@ -60,10 +77,20 @@ impl Upstream for Connection {
                     .map(one)
                     .ok_or_else(|| Status::unimplemented("the provider lacks this call"))
             }
-            // A stop would outlast this connection in the process that they all share.
-            ("StopProvider", None) => Ok(one(Bytes::new())),
-            ("ConfigureProvider", None) => {
-                let taken = self.configured.get_or_try_init(|| provider.processes.take()).await;
+            (STOP, configured) => {
+                // A stop would outlast this connection in the process that they all share.
+                let Some(configured) = configured else { return Ok(one(Bytes::new())) };
+                match configured.process.read().await.get() {
+                    Some(plugin) => self.forward(plugin, &path, request).await,
+                    None => Ok(one(Bytes::new())),
+                }
+            }
+            (CONFIGURE, None) => {
+                let add = || {
+                    self.configurations.add(&provider.source, request.clone(), self.connected_at)
+                };
+                let process = self.configured.get_or_init(add).await.process.read().await;
+                let taken = process.get_or_try_init(|| provider.processes.take()).await;
                 self.forward(taken.map_err(failed_to_start)?, &path, request).await
             }
             (_, None) => {
@@ -71,31 +98,69 @@ impl Upstream for Connection {
                 let replies: Vec<_> = self.forward(&spare, &path, request).await?.collect().await;
                 Ok(stream::iter(replies).boxed())
             }
-            ("ApplyResourceChange", Some(_)) => self.apply(path, request).await.map(one),
-            ("ImportResourceState", Some(_)) => {
-                self.mended(Operation::Import, &path, request).await.map(one)
+            (name, Some(configured)) => {
+                if configured.note_call(name) {
+                    self.configurations.end_plan_phase(configured).await;
+                }
+                let plugin = self.process_of(configured).await?;
+                self.clone().call_configured(plugin, name, path, request).await
             }
-            ("ReadResource", Some(_)) => {
-                self.mended(Operation::Read, &path, request).await.map(one)
-            }
-            ("PlanResourceChange", Some(_)) => {
-                self.mended(Operation::Plan, &path, request).await.map(one)
-            }
-            (_, Some(plugin)) => self.forward(plugin, &path, request).await,
         }
     }
 
     async fn close(&self) {
-        if let Some(plugin) = self.configured.get() {
-            self.provider.applies.wait().await;
+        let Some(configured) = self.configured.get() else { return };
+        self.provider.applies.wait().await;
+        if let Some(plugin) = configured.process.read().await.get() {
             plugin.shut_down().await;
         }
     }
 }
 
 impl Connection {
-    pub fn new(provider: Arc<Fronted>) -> Connection {
-        Connection { provider, configured: OnceCell::new() }
+    pub fn new(provider: Arc<ProxiedProvider>, configurations: Arc<Configurations>) -> Connection {
+        let (connected_at, configured) = (Instant::now(), OnceCell::new());
+        Connection { provider, configurations, connected_at, configured }
+    }
+
+    /// Its process, which is started and configured again if it was ended too soon.
+    async fn process_of(&self, configured: &Configured) -> Result<InUse, Status> {
+        let restart = async || {
+            logs::note(format_args!("{} is needed again", configured.source));
+            let plugin = self.provider.processes.take().await?;
+            let reply = plugin.stream(CONFIGURE, configured.request.clone()).await?.next().await;
+            let reply =
+                configure_provider::Response::decode(reply.transpose()?.unwrap_or_default())?;
+            if let Some(errors) = errors_in(&reply.diagnostics) {
+                bail!("the provider refused its settings when it was started again: {errors}");
+            }
+            anyhow::Ok(plugin)
+        };
+        let process = configured.process.clone().read_owned().await;
+        process.get_or_try_init(restart).await.map_err(failed_to_start)?;
+        OwnedRwLockReadGuard::try_map(process, OnceCell::get)
+            .map_err(|_| Status::internal("the provider is not running"))
+    }
+
+    async fn call_configured(
+        self: Arc<Self>,
+        plugin: InUse,
+        name: &str,
+        path: String,
+        request: Bytes,
+    ) -> Result<Replies, Status> {
+        let operation = match name {
+            "ApplyResourceChange" => return self.apply(plugin, path, request).await.map(one),
+            "ImportResourceState" => Operation::Import,
+            "ReadResource" => Operation::Read,
+            "PlanResourceChange" => Operation::Plan,
+            _ => {
+                let replies = self.forward(&plugin, &path, request).await?;
+                // The process is in use until the last reply.
+                return Ok(replies.inspect(move |_| _ = &plugin).boxed());
+            }
+        };
+        self.rewritten(&plugin, operation, &path, request).await.map(one)
     }
 
     async fn forward(
@@ -129,26 +194,30 @@ impl Connection {
         Status::unavailable("the provider has ended")
     }
 
-    async fn mended(
+    async fn rewritten(
         &self,
+        plugin: &Plugin,
         operation: Operation,
         path: &str,
         request: Bytes,
     ) -> Result<Bytes, Status> {
-        let plugin =
-            self.configured.get().ok_or_else(|| Status::internal("it is not configured"))?;
-        let (request, pending) = self.provider.mender.request(operation, request);
+        let (request, pending) = self.provider.rewriter.request(operation, request);
         match plugin.forward_unary(path, request).await {
-            Ok(reply) => Ok(self.provider.mender.reply(pending, reply)),
+            Ok(reply) => Ok(self.provider.rewriter.reply(pending, reply)),
             Err(status) => Err(self.explain(plugin, status).await),
         }
     }
 
     /// Applies in a task of its own, so that the user hears of a result that the engine missed.
-    async fn apply(self: Arc<Self>, path: String, request: Bytes) -> Result<Bytes, Status> {
+    async fn apply(
+        self: Arc<Self>,
+        plugin: InUse,
+        path: String,
+        request: Bytes,
+    ) -> Result<Bytes, Status> {
         let (sender, receiver) = oneshot::channel();
         self.provider.applies.clone().spawn(async move {
-            let reply = self.mended(Operation::Apply, &path, request.clone()).await;
+            let reply = self.rewritten(&plugin, Operation::Apply, &path, request.clone()).await;
             if let Err(Ok(missed)) = sender.send(reply) {
                 let schemas = self.provider.schemas.lock().clone();
                 let report = missed_result(&schemas, request, missed);

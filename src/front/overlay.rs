@@ -8,10 +8,13 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
+use ring::digest::{Context, SHA256};
 
-use super::schemas::Schemas;
+use super::cache::hex;
 use crate::{
+    client::schemas::Schemas,
     engine::{address::names, lock::Locked, version::Constraint},
+    expression::{TokenKind, tokens},
     manifest::{
         Grammar, Reader,
         files::read_text,
@@ -38,6 +41,8 @@ pub struct Overlays {
     blocks: Vec<Node>,
     /// They come from the environment, and so may be meant for other folders' providers too.
     is_shared: bool,
+    /// Of their words, so that comments and layout don't count.
+    pub checksum: String,
 }
 
 /// One provider's rules.
@@ -77,9 +82,14 @@ impl Overlays {
             None if flagged.is_empty() && usual.exists() => vec![usual],
             None => flagged.to_vec(),
         };
+        let mut checksum = Context::new(&SHA256);
         let read = |path: &PathBuf| {
             let name = path.strip_prefix(".").unwrap_or(path).display().to_string();
-            Ok(Source::new(name, read_text(path, MAX_MESSAGE_BYTES)?))
+            let text = read_text(path, MAX_MESSAGE_BYTES)?;
+            for word in tokens(&text).filter(|token| token.kind != TokenKind::Comment) {
+                checksum.update(format!("{}\0", word.text.replace('\r', "")).as_bytes());
+            }
+            Ok(Source::new(name, text))
         };
         let sources = Source::in_sequence(paths.iter().map(read).collect::<Result<_>>()?);
         let (mut reader, mut blocks) = (Reader::default(), Vec::new());
@@ -92,7 +102,8 @@ impl Overlays {
             reader.problems.extend(parsed.err());
         }
         blocks.iter().for_each(|overlay| check_form(&mut reader, overlay));
-        let overlays = Overlays { sources, blocks, is_shared: variable.is_some() };
+        let checksum = hex(checksum.finish());
+        let overlays = Overlays { sources, blocks, is_shared: variable.is_some(), checksum };
         overlays.refuse_any(&reader.problems)?;
         Ok(overlays)
     }

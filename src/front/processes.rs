@@ -3,21 +3,22 @@
 use std::{env, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result};
-use bytes::Bytes;
 use tokio::{
     process::Command,
     sync::{OnceCell, RwLock, RwLockReadGuard},
 };
 
-use super::schemas::{GET_SCHEMA, Schemas};
-use crate::client::{
-    logs,
-    plugin::{Launch, Plugin},
-    rpc,
+use crate::{
+    client::{
+        logs,
+        plugin::{Launch, Plugin},
+        schemas::{Schemas, prime},
+    },
+    protocol::wire::ServerCapabilities,
 };
 
 /// As long as an engine waits for a handshake.
-const PATIENCE: Duration = Duration::from_secs(60);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// How a provider is started.
 pub struct Executable {
@@ -34,14 +35,14 @@ impl Executable {
         command.current_dir(&self.folder);
         let uses_tls = env::var_os("TF_DISABLE_PLUGIN_TLS").is_none_or(|flag| flag.is_empty());
         let if_slow = "an engine would wait no longer";
-        Plugin::launch(command, Launch { patience: PATIENCE, if_slow, uses_tls }).await
+        Plugin::launch(command, Launch { timeout: HANDSHAKE_TIMEOUT, if_slow, uses_tls }).await
     }
 }
 
 /// Starts processes when they are first needed, and holds the one that is not configured.
 pub struct Processes {
     executable: Executable,
-    must_be_asked: bool,
+    capabilities: Option<ServerCapabilities>,
     /// Calls hold the read lock, so that it is never configured while it answers another connection.
     spare: RwLock<OnceCell<Plugin>>,
 }
@@ -50,15 +51,12 @@ impl Processes {
     /// `running` is the process that gave `schemas`, unless they came from the cache.
     pub fn new(executable: Executable, schemas: &Schemas, running: Option<Plugin>) -> Processes {
         let spare = RwLock::new(OnceCell::new_with(running));
-        Processes { executable, must_be_asked: schemas.must_be_asked(), spare }
+        Processes { executable, capabilities: schemas.capabilities(), spare }
     }
 
     async fn start(&self) -> Result<Plugin> {
         let plugin = self.executable.start().await?;
-        if self.must_be_asked {
-            let path = rpc::path(GET_SCHEMA, plugin.protocol());
-            plugin.forward_unary(&path, Bytes::new()).await.context("it gave no schema")?;
-        }
+        prime(&plugin, self.capabilities).await?;
         Ok(plugin)
     }
 

@@ -1,6 +1,7 @@
 //! One engine command, from the checks before it to the lines after it.
 
 use std::{
+    env,
     ffi::OsString,
     io::{self, Write},
     path::PathBuf,
@@ -15,21 +16,21 @@ use tokio_util::task::TaskTracker;
 use super::{
     admission::Admission,
     cache::Cache,
-    connection::{Connection, Fronted},
-    mend::Mender,
+    connection::{Connection, ProxiedProvider},
+    lifetime::Configurations,
     overlay::Overlays,
+    rewrite::OverlayRewriter,
+    saved_plan,
     suggest::Suggestions,
     usage::Usage,
 };
 use crate::{
-    client::{logs, relay::Relay},
+    client::{block_on, logs, relay::Relay},
     engine::{
-        address::names, cli_config::overridden_providers, exit_code, invocation::Invocation, lock,
-        lock::Locked, wait_for,
+        address::names, cli_config::overridden_providers, exit_code, interrupted,
+        invocation::Invocation, lock, lock::Locked, wait_for,
     },
-    harness::block_on,
-    protocol::handshake::attached_by_user,
-    server::Interrupts,
+    protocol::handshake::{REATTACH, attached_by_user},
 };
 
 /// A smaller schema costs the engine less than it would to find out which types are in use.
@@ -60,9 +61,9 @@ impl Front {
     /// Runs the engine, and gives its exit status.
     pub fn run(&self) -> Result<u8> {
         let invocation = Invocation::parse(&self.program, &self.arguments);
-        let fronted =
+        let proxied =
             invocation.map(|invocation| block_on(async || self.stand_in(&invocation).await));
-        match fronted.transpose()?.flatten() {
+        match proxied.transpose()?.flatten() {
             Some(status) => Ok(status),
             None => self.step_aside(),
         }
@@ -75,6 +76,10 @@ impl Front {
     fn engine(&self) -> Command {
         let mut engine = Command::new(&self.program);
         engine.args(&self.arguments);
+        // An outer front's providers are not for this engine.
+        if let (Some(_), Ok(own)) = (env::var_os(REATTACH), attached_by_user()) {
+            engine.env(REATTACH, serde_json::Value::from(own).to_string());
+        }
         engine
     }
 
@@ -93,19 +98,30 @@ impl Front {
     /// Runs the engine attached to the front, unless there is no provider to stand in for.
     async fn stand_in(&self, invocation: &Invocation) -> Result<Option<u8>> {
         let overlays = Overlays::read(&self.overlays, &invocation.folder)?;
+        if invocation.command == "test" && overlays.is_empty() && !self.suggests {
+            return Ok(None);
+        }
         let providers = self.admit(invocation, &overlays).await?;
+        let has_rules = providers.iter().any(|provider| !provider.rewriter.rules.names.is_empty());
+        let checksum = has_rules.then_some(&*overlays.checksum);
+        if let Some(plan) = invocation.saved_file().filter(|_| invocation.command == "apply") {
+            saved_plan::check(&plan, checksum)?;
+        }
         if providers.is_empty() {
             return Ok(None);
         }
-        let mut relay = Relay::default();
+        let (mut relay, configurations) =
+            (Relay::for_one_engine(), Arc::<Configurations>::default());
         for provider in &providers {
-            let (shared, protocol) = (provider.clone(), provider.schemas.lock().protocol);
-            relay.add(&provider.source, protocol, move || Connection::new(shared.clone())).await?;
+            let protocol = provider.schemas.lock().protocol;
+            let (shared, configurations) = (provider.clone(), configurations.clone());
+            let connect = move || Connection::new(shared.clone(), configurations.clone());
+            relay.add(&provider.source, protocol, connect).await?;
         }
         if !self.serves_full_schema
-            && let Err(doubt) = cut_schemas(&providers, invocation, &relay).await
+            && let Err(reason) = cut_schemas(&providers, invocation, &relay).await
         {
-            logs::note(format_args!("serving whole schemas: {doubt:#}"));
+            logs::note(format_args!("serving whole schemas: {reason:#}"));
         }
         let mut engine = self.engine();
         relay.attach(&mut engine)?;
@@ -113,6 +129,12 @@ impl Front {
         finish(relay, &providers).await?;
         let status = status.map_err(|error| self.cant_run(error))?;
         self.report(invocation, &providers);
+        // With -detailed-exitcode, a plan that has changes ends with 2.
+        if let (Some(plan), Some(checksum), 0 | 2) =
+            (invocation.plan_out(), checksum, exit_code(status))
+        {
+            saved_plan::mark(&plan, checksum)?;
+        }
         Ok(Some(exit_code(status)))
     }
 
@@ -121,10 +143,10 @@ impl Front {
         &self,
         invocation: &Invocation,
         overlays: &Overlays,
-    ) -> Result<Vec<Arc<Fronted>>> {
+    ) -> Result<Vec<Arc<ProxiedProvider>>> {
         let installed = match installed(invocation, overlays) {
-            Err(doubt) if overlays.is_empty() => {
-                logs::note(format_args!("leaving every provider to the engine: {doubt:#}"));
+            Err(reason) if overlays.is_empty() => {
+                logs::note(format_args!("leaving every provider to the engine: {reason:#}"));
                 return Ok(Vec::new());
             }
             installed => installed?,
@@ -135,8 +157,8 @@ impl Front {
         for locked in installed {
             let source = &locked.source;
             let (schemas, processes) = match admission.admit(&locked).await {
-                Err(doubt) if !overlays.name(source) => {
-                    logs::note(format_args!("leaving {source} to the engine: {doubt:#}"));
+                Err(reason) if !overlays.name(source) => {
+                    logs::note(format_args!("leaving {source} to the engine: {reason:#}"));
                     continue;
                 }
                 admitted => {
@@ -144,12 +166,12 @@ impl Front {
                 }
             };
             let suggestions = self.suggests.then(|| Suggestions::new(schemas.clone()));
-            let mender = Mender::new(overlays.rules(&locked, &schemas)?, suggestions);
-            providers.push(Arc::new(Fronted {
+            let rewriter = OverlayRewriter::new(overlays.rules(&locked, &schemas)?, suggestions);
+            providers.push(Arc::new(ProxiedProvider {
                 source: locked.source,
                 schemas: Mutex::new(schemas),
                 processes,
-                mender,
+                rewriter,
                 applies: TaskTracker::new(),
                 reports: Mutex::default(),
             }));
@@ -157,7 +179,7 @@ impl Front {
         Ok(providers)
     }
 
-    fn report(&self, invocation: &Invocation, providers: &[Arc<Fronted>]) {
+    fn report(&self, invocation: &Invocation, providers: &[Arc<ProxiedProvider>]) {
         for provider in providers {
             provider.reports.lock().iter().for_each(|report| say(&format!("terrashim: {report}")));
         }
@@ -165,8 +187,8 @@ impl Front {
             return;
         }
         if self.suggests {
-            let overlay = |provider: &Arc<Fronted>| {
-                provider.mender.suggestions.as_ref()?.overlay(&provider.source)
+            let overlay = |provider: &Arc<ProxiedProvider>| {
+                provider.rewriter.suggestions.as_ref()?.overlay(&provider.source)
             };
             let found: Vec<String> = providers.iter().filter_map(overlay).collect();
             say(&match found.is_empty() {
@@ -177,9 +199,10 @@ impl Front {
                 ),
             });
         }
-        let count: usize = providers.iter().map(|provider| provider.mender.rules.names.len()).sum();
+        let count: usize =
+            providers.iter().map(|provider| provider.rewriter.rules.names.len()).sum();
         let acted: Vec<String> =
-            providers.iter().flat_map(|provider| provider.mender.acted.lock().clone()).collect();
+            providers.iter().flat_map(|provider| provider.rewriter.acted.lock().clone()).collect();
         if count > 0 {
             let named =
                 if acted.is_empty() { String::new() } else { format!(": {}", acted.join(", ")) };
@@ -191,7 +214,7 @@ impl Front {
 /// The providers of the lock file, but for those that the user has overridden or attached.
 fn installed(invocation: &Invocation, overlays: &Overlays) -> Result<Vec<Locked>> {
     let mut locked = lock::read(&invocation.folder)?;
-    let mut users_own = overridden_providers(&invocation.program)?;
+    let mut users_own = overridden_providers(invocation.engine)?;
     users_own.extend(attached_by_user()?.into_iter().map(|(source, _)| source));
     // Any host will do for an address that has none.
     let whole = |written: &String| match written.matches('/').count() {
@@ -216,7 +239,7 @@ fn installed(invocation: &Invocation, overlays: &Overlays) -> Result<Vec<Locked>
 
 /// Cuts each large schema to the types that the command can come upon.
 async fn cut_schemas(
-    providers: &[Arc<Fronted>],
+    providers: &[Arc<ProxiedProvider>],
     invocation: &Invocation,
     relay: &Relay,
 ) -> Result<()> {
@@ -238,7 +261,7 @@ async fn cut_schemas(
 }
 
 /// Ends the providers, after any apply that the engine did not wait for.
-async fn finish(relay: Relay, providers: &[Arc<Fronted>]) -> Result<()> {
+async fn finish(relay: Relay, providers: &[Arc<ProxiedProvider>]) -> Result<()> {
     providers.iter().for_each(|provider| _ = provider.applies.close());
     if providers.iter().any(|provider| !provider.applies.is_empty()) {
         say(
@@ -249,6 +272,8 @@ async fn finish(relay: Relay, providers: &[Arc<Fronted>]) -> Result<()> {
         providers.iter().map(|provider| provider.processes.shut_down()),
     );
     let closed = async { tokio::join!(relay.close(), spares) };
-    Interrupts::catch()?.stop.run_until_cancelled(closed).await;
-    Ok(())
+    tokio::select! {
+        _ = closed => Ok(()),
+        interrupt = interrupted() => Ok(interrupt?),
+    }
 }

@@ -1,74 +1,32 @@
-//! A provider's replies to the schema calls, in its own protocol and its own bytes.
+//! Reads and cuts a provider's schemas, and decodes no more of them than it must.
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use bytes::Bytes;
 use prost::Message;
-use tonic::Code;
 
 use super::protobuf::{self, Field};
 use crate::{
-    client::{diagnostics::errors_in, plugin::Plugin, published, rpc},
-    protocol::wire::{self, get_provider_schema},
+    client::{
+        published, rpc,
+        schemas::{GET_SCHEMA, Schemas},
+    },
+    protocol::wire::get_provider_schema,
     schema::Block,
 };
 
-pub const GET_SCHEMA: &str = "GetProviderSchema";
-pub const GET_IDENTITIES: &str = "GetResourceIdentitySchemas";
 /// The field of the schema reply that maps resources' names to their schemas.
 const RESOURCES: u32 = 2;
 /// With the maps of data sources, ephemerals, lists and actions. Both protocols number them alike.
 const TYPES: [u32; 5] = [RESOURCES, 3, 8, 9, 11];
 const IDENTITIES: [u32; 1] = [1];
 
-/// The replies. This message is also how the cache stores them.
-#[derive(Clone, Message)]
-pub struct Schemas {
-    /// 5 or 6.
-    #[prost(uint32, tag = "1")]
-    pub protocol: u32,
-    #[prost(bytes = "bytes", tag = "2")]
-    pub provider: Bytes,
-    /// Older providers lack this call.
-    #[prost(bytes = "bytes", optional, tag = "3")]
-    pub identities: Option<Bytes>,
-}
-
-/// The small fields of the schema reply.
-#[derive(Message)]
-struct Summary {
-    #[prost(message, repeated, tag = "4")]
-    diagnostics: Vec<wire::Diagnostic>,
-    #[prost(message, optional, tag = "6")]
-    capabilities: Option<wire::ServerCapabilities>,
-}
-
 impl Schemas {
-    /// Asks a running provider. A reply with an error in it is not one to keep.
-    pub async fn ask(plugin: &Plugin) -> Result<Schemas> {
-        let protocol = plugin.protocol();
-        let ask = async |name| plugin.forward_unary(&rpc::path(name, protocol), Bytes::new()).await;
-        let provider = ask(GET_SCHEMA).await.context("it gave no schema")?;
-        if let Some(errors) = errors_in(&Summary::decode(provider.clone())?.diagnostics) {
-            bail!("it has no schema to give: {errors}");
-        }
-        let identities = match ask(GET_IDENTITIES).await {
-            Err(status) if status.code() == Code::Unimplemented => None,
-            reply => Some(reply.context("it gave no identity schemas")?),
-        };
-        Ok(Schemas { protocol, provider, identities })
-    }
-
-    /// Whether a process of the provider expects to be asked for its schema before all else.
-    pub fn must_be_asked(&self) -> bool {
-        let summary = Summary::decode(self.provider.clone()).unwrap_or_default();
-        !summary.capabilities.is_some_and(|can| can.get_provider_schema_optional)
-    }
-
     /// The names of its types, of every kind.
     pub fn type_names(&self) -> Vec<&str> {
         self.keys(&TYPES)
     }
 
+    /// The names of its resources.
     pub fn resource_names(&self) -> Vec<&str> {
         self.keys(&[RESOURCES])
     }

@@ -1,4 +1,4 @@
-//! Finds the rules that would mend a provider's planned changes, and writes them as an overlay.
+//! Finds the rules that would fix a provider's planned changes, and writes them as an overlay.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -8,8 +8,9 @@ use std::{
 
 use parking_lot::Mutex;
 
-use super::{overlay::KEYS, schemas::Schemas};
+use super::overlay::KEYS;
 use crate::{
+    client::schemas::Schemas,
     lifecycle::{Advice, advise},
     schema::{Block, Contains},
     value::{Value, hcl::quote},
@@ -43,9 +44,14 @@ impl Suggestions {
             if planned == remote || !attribute.is_settable() {
                 continue;
             }
-            let found = advise(attribute, planned, remote).into_iter();
-            for Advice { path, habit } in found.filter(|advice| KEYS.contains(&advice.habit.key()))
-            {
+            let found = advise(attribute, planned, remote);
+            // What was added may be someone's change, which `ignore_added` would hide for good.
+            let added: Vec<_> =
+                found.iter().filter(|advice| advice.habit.key() == "ignore_added").collect();
+            let is_offered = |advice: &&Advice| {
+                KEYS.contains(&advice.habit.key()) && added.iter().all(|a| a.path != advice.path)
+            };
+            for Advice { path, habit } in found.iter().filter(is_offered) {
                 // Only the engine knows which values come from a sensitive variable.
                 let is_secret = attribute.contains(Contains::SECRET) || habit.quotes_a_word();
                 let mut by_type = self.by_type.lock();

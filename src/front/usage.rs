@@ -17,7 +17,7 @@ use tokio::process::Command;
 
 use crate::{
     client::relay::Relay,
-    engine::{invocation::Invocation, modules},
+    engine::{EngineKind, invocation::Invocation, modules},
 };
 
 /// Names of types, each with whether it has been seen.
@@ -37,6 +37,7 @@ impl Usage {
                 .with_context(|| format!("can't read {} as a plan", plan.display()))?;
             return Ok(usage);
         }
+        ensure!(invocation.command != "test", "tests have files and states of their own");
         ensure!(
             invocation.flag("module").is_none(),
             "-module names a folder that is not installed"
@@ -92,7 +93,7 @@ async fn pull_state(invocation: &Invocation, relay: &Relay) -> Result<Vec<u8>> {
     let mut engine = Command::new(&invocation.program);
     engine.arg(format!("-chdir={}", invocation.folder.display())).args(["state", "pull"]);
     // In OpenTofu, variables may choose the backend, and its key.
-    if !invocation.is_called("terraform") {
+    if invocation.engine != EngineKind::Terraform {
         engine.args(invocation.variable_flags());
     }
     // Attached providers spare it their checksums. It makes no call to them.

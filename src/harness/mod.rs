@@ -13,7 +13,6 @@ mod fields;
 mod provider_path;
 pub(crate) mod recording;
 mod replay;
-mod runtime;
 #[cfg(feature = "cli")]
 mod schema_json;
 mod settings;
@@ -23,7 +22,6 @@ pub use error::Error;
 pub(crate) use provider_path::{ProviderPath, START_TIMEOUT_SECONDS};
 pub(crate) use recording::Record;
 pub use replay::{Replay, Report};
-pub(crate) use runtime::block_on;
 #[cfg(feature = "cli")]
 pub(crate) use schema_json::Flavor;
 pub(crate) use settings::GivenSettings;

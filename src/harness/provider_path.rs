@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Error, Result, ensure};
 use tokio::process::Command;
 
 use crate::{
@@ -29,7 +29,8 @@ pub(crate) const START_TIMEOUT_SECONDS: u64 = 10;
 #[derive(Clone, Debug)]
 pub(crate) struct ProviderPath {
     path: PathBuf,
-    is_folder: bool,
+    /// The manifest's folder as the user wrote it, by which errors name its files.
+    given_folder: Option<PathBuf>,
     /// How long the provider may take to complete its handshake.
     pub start_timeout: Duration,
     /// The provider's working folder, if it isn't this process's.
@@ -42,13 +43,36 @@ impl ProviderPath {
     /// The provider at `path`. A path to `provider.hcl` stands for its folder.
     pub fn new(path: &Path) -> Result<ProviderPath> {
         let doing = || format!("can't find the provider {}", path.display());
-        let mut is_folder = path.metadata().with_context(doing)?.is_dir();
-        let mut path = std::path::absolute(path).with_context(doing)?;
-        if !is_folder && path.ends_with(manifest::FILE_NAME) {
-            is_folder = path.pop();
-        }
-        let start_timeout = Duration::from_secs(START_TIMEOUT_SECONDS);
-        Ok(ProviderPath { path, is_folder, start_timeout, working_folder: None, in_process: false })
+        let given_folder = match path.ends_with(manifest::FILE_NAME) {
+            true => Some(Path::new(".").join(path).with_file_name("")),
+            false => path.metadata().with_context(doing)?.is_dir().then(|| path.into()),
+        };
+        ensure!(
+            !path.join("Cargo.toml").exists() || path.join(manifest::FILE_NAME).exists(),
+            "{} has no {}; for a Rust provider, run `cargo build` and add \
+             --provider target/debug/terraform-provider-NAME",
+            path.display(),
+            manifest::FILE_NAME
+        );
+        let path =
+            std::path::absolute(given_folder.as_deref().unwrap_or(path)).with_context(doing)?;
+        Ok(ProviderPath {
+            path: path.components().collect(),
+            given_folder,
+            start_timeout: Duration::from_secs(START_TIMEOUT_SECONDS),
+            working_folder: None,
+            in_process: false,
+        })
+    }
+
+    /// The folder or the executable, as an absolute path.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its manifest, read and checked, unless it is an executable.
+    pub fn manifest(&self) -> Result<Option<Manifest>> {
+        Ok(self.given_folder.as_deref().map(Manifest::load).transpose()?)
     }
 
     /// The provider's type, as far as its file's name tells it.
@@ -60,7 +84,7 @@ impl ProviderPath {
 
     /// The manifest's folder, unless the provider is an executable.
     pub fn folder(&self) -> Option<&Path> {
-        self.is_folder.then_some(&self.path)
+        self.given_folder.as_ref().map(|_| self.path())
     }
 
     /// Starts the provider, as an engine does for each phase of a run.
@@ -79,14 +103,13 @@ impl ProviderPath {
             command.current_dir(folder);
         }
         let if_slow = "if it is only slow, raise --start-timeout";
-        Plugin::launch(command, Launch { patience: self.start_timeout, if_slow, uses_tls: true })
+        Plugin::launch(command, Launch { timeout: self.start_timeout, if_slow, uses_tls: true })
             .await
     }
 
     /// All that can be learnt of the provider's schema.
     pub async fn catalog(&self) -> Result<Arc<Catalog>> {
-        if let Some(folder) = self.folder() {
-            let full = Manifest::load(folder)?.schema;
+        if let Some(Manifest { schema: full, .. }) = self.manifest()? {
             return Ok(Catalog::new(6, Published::of(&full)?, Some(full)));
         }
         let plugin = self.launch().await?;

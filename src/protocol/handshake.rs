@@ -17,6 +17,9 @@ pub const CLIENT_CERT: &str = "PLUGIN_CLIENT_CERT";
 /// The variable with the providers that run already, which an engine attaches to.
 pub const REATTACH: &str = "TF_REATTACH_PROVIDERS";
 
+/// The key that marks an entry of [`REATTACH`] as being for one engine alone. Engines pass over it.
+pub const FOR_ONE_ENGINE: &str = "TerrashimForOneEngine";
+
 impl Address {
     /// The entry that attaches an engine to this address, in [`REATTACH`].
     ///
@@ -37,10 +40,14 @@ impl Address {
     }
 }
 
-/// The entries that the user has put in [`REATTACH`], by their providers' addresses.
+/// The entries that the user has put in [`REATTACH`], by their providers' addresses. Those that
+/// an outer front has made for its own engine are left out.
 pub fn attached_by_user() -> Result<serde_json::Map<String, serde_json::Value>, InvalidReattach> {
     let given = std::env::var(REATTACH).ok().filter(|given| !given.is_empty());
-    serde_json::from_str(given.as_deref().unwrap_or("{}")).map_err(InvalidReattach)
+    let mut entries: serde_json::Map<_, _> =
+        serde_json::from_str(given.as_deref().unwrap_or("{}")).map_err(InvalidReattach)?;
+    entries.retain(|_, entry| entry.get(FOR_ONE_ENGINE).is_none());
+    Ok(entries)
 }
 
 /// The user's own value of [`REATTACH`] can't be added to.
@@ -49,7 +56,7 @@ pub struct InvalidReattach(serde_json::Error);
 
 impl fmt::Display for InvalidReattach {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{REATTACH} is not a JSON object ({}); mend or unset it", self.0)
+        write!(f, "{REATTACH} is not a JSON object ({}); fix or unset it", self.0)
     }
 }
 

@@ -13,6 +13,7 @@ pub mod handshake;
 pub mod http2;
 mod limit;
 pub mod net;
+pub mod runtime;
 pub mod schema;
 pub mod tls;
 

@@ -91,10 +91,19 @@ impl Listener {
 
     /// Waits for the next connection.
     pub async fn accept(&self) -> io::Result<Box<dyn Stream>> {
+        Ok(self.accept_with_pid().await?.0)
+    }
+
+    /// The same, with the ID of the process that made it, where the system tells that.
+    pub async fn accept_with_pid(&self) -> io::Result<(Box<dyn Stream>, Option<i32>)> {
         match self {
             #[cfg(unix)]
-            Listener::Unix { listener, .. } => Ok(Box::new(listener.accept().await?.0)),
-            Listener::Tcp(listener) => without_delay(listener.accept().await?.0),
+            Listener::Unix { listener, .. } => {
+                let stream = listener.accept().await?.0;
+                let pid = stream.peer_cred().ok().and_then(|peer| peer.pid());
+                Ok((Box::new(stream), pid))
+            }
+            Listener::Tcp(listener) => Ok((without_delay(listener.accept().await?.0)?, None)),
         }
     }
 }

@@ -10,22 +10,16 @@ use std::{
 
 use futures_util::{FutureExt, future::BoxFuture};
 use tokio::{
-    runtime::{Builder, Handle, Runtime},
+    runtime::{Handle, Runtime},
     sync::Semaphore,
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::value::STACK_BYTES;
+use crate::protocol::runtime::builder;
 
 /// The threads for what large calls block on, such as looking up a host. Each has a large stack, and
 /// this is the engines' default parallelism.
 const LARGE_CALL_BLOCKING_THREADS: usize = 10;
-
-fn builder() -> Builder {
-    let mut builder = Builder::new_multi_thread();
-    builder.thread_stack_size(STACK_BYTES).enable_all();
-    builder
-}
 
 /// The runtime that serves calls and runs handlers.
 pub fn runtime() -> io::Result<Runtime> {

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use crate::{
-    harness::{ProviderPath, block_on},
+    client::block_on,
+    harness::ProviderPath,
     manifest::{FILE_NAME, Manifest, files::cannot},
     scaffold::typings::Typings,
     schema::ProviderSchema,
@@ -23,34 +24,20 @@ pub enum Provider {
 impl Provider {
     /// Reads and checks the folder or the executable at `path`.
     pub fn load(path: &Path) -> Result<Provider> {
-        let beside = || Provider::of_folder(&Path::new(".").join(path).with_file_name(""));
-        if path.ends_with(FILE_NAME) {
-            return beside();
+        let found = ProviderPath::new(path)?;
+        if let Some(manifest) = found.manifest()? {
+            return Ok(Provider::Folder(manifest));
         }
-        if path.join("Cargo.toml").exists() && !path.join(FILE_NAME).exists() {
-            bail!(
-                "{} has no {FILE_NAME}; for a Rust provider, run `cargo build` and add \
-                 --provider target/debug/terraform-provider-NAME",
-                path.display()
-            );
-        }
-        if path.is_dir() {
-            return Provider::of_folder(path);
-        }
-        let catalog = block_on(async || ProviderPath::new(path)?.catalog().await)?;
-        let schema = catalog.full.clone().with_context(|| {
+        let schema = block_on(async || found.catalog().await)?.full.clone().with_context(|| {
             let remedy = "only schema, test, record and replay work on it";
             format!("{} was not built with terrashim; {remedy}", path.display())
         })?;
         // A copy of terrashim is nothing without the files beside it.
-        if path.with_file_name(FILE_NAME).exists() {
-            return beside();
+        let beside = path.with_file_name(FILE_NAME);
+        if beside.exists() {
+            return Provider::load(&beside);
         }
-        Ok(Provider::Executable(std::path::absolute(path).map_err(cannot("find", path))?, schema))
-    }
-
-    fn of_folder(folder: &Path) -> Result<Provider> {
-        Ok(Provider::Folder(Manifest::load(folder)?))
+        Ok(Provider::Executable(found.path().into(), schema))
     }
 
     /// What it declares.

@@ -14,7 +14,8 @@ use tokio::process::Command;
 
 use super::provider::Provider;
 use crate::{
-    engine::{PLUGIN_PREFIX, cli_config, cli_config::CliConfig, exit_code, wait_for},
+    client::block_on,
+    engine::{EngineKind, PLUGIN_PREFIX, cli_config, cli_config::CliConfig, exit_code, wait_for},
     manifest,
     manifest::{files::cannot, index},
     protocol::{handshake::REATTACH, net::Address},
@@ -35,7 +36,8 @@ pub fn run(path: &Path, program: &Path, arguments: &[OsString]) -> Result<u8> {
     let mut engine = Command::new(program);
     engine.args(arguments);
 
-    let subcommand = arguments.iter().find(|word| !word.as_encoded_bytes().starts_with(b"-"));
+    let (innermost, words) = innermost_command(program, arguments);
+    let subcommand = words.iter().find(|word| !word.as_encoded_bytes().starts_with(b"-"));
     if subcommand.is_some_and(|word| word == "init") {
         // OpenTofu's init looks for an overridden provider, but leaves an attached one alone.
         engine.env(REATTACH, Address::Unix(scratch.path().join("unused")).attach_too(source, 6)?);
@@ -44,16 +46,32 @@ pub fn run(path: &Path, program: &Path, arguments: &[OsString]) -> Result<u8> {
         if let Some(index) = index {
             link(&index, &scratch.path().join(index::FILE_NAME))?;
         }
-        let config = CliConfig::of(program)?.with_override(source, scratch.path());
+        let config =
+            CliConfig::of(EngineKind::of(innermost))?.with_override(source, scratch.path());
         let config_file = write_private(scratch.path(), &config);
         engine.env(cli_config::VARIABLE, config_file.map_err(cannot("write in", scratch.path()))?);
     }
 
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let status = runtime.and_then(|runtime| runtime.block_on(wait_for(engine)));
-    status.map(exit_code).map_err(|error| {
-        anyhow!("can't run {}: {error}; install it, or give its path", program.display())
-    })
+    let cant_run =
+        |error| anyhow!("can't run {}: {error}; install it, or give its path", program.display());
+    block_on(async || wait_for(engine).await.map(exit_code).map_err(cant_run))
+}
+
+/// The engine and its arguments, inside any nested `terrashim run --` or `terrashim front --`.
+fn innermost_command<'a>(
+    program: &'a Path,
+    arguments: &'a [OsString],
+) -> (&'a Path, &'a [OsString]) {
+    let is_nested = arguments.first().is_some_and(|word| word == "run" || word == "front");
+    let after_dashes =
+        arguments.iter().position(|word| word == "--").map(|at| &arguments[at + 1..]);
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    match after_dashes {
+        Some([inner, rest @ ..]) if is_nested && name.starts_with("terrashim") => {
+            innermost_command(inner.as_ref(), rest)
+        }
+        _ => (program, arguments),
+    }
 }
 
 /// Writes `text` to a new file in `folder` that only its owner can read.

@@ -6,11 +6,11 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use super::{options::Replay, player, report::Report};
 use crate::{
+    client::block_on,
     harness::{
         error::Error,
         provider_path::ProviderPath,
         recording::format::{MAX_BYTES, Recording},
-        runtime::block_on,
     },
     server::Interrupts,
 };

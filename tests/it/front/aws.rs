@@ -74,7 +74,7 @@ const POOL_AND_DOCUMENT: &str = r#"
     }"#;
 
 #[test]
-fn slow_reordered_arns_and_respaced_json_are_mended_by_the_suggested_overlay() {
+fn slow_reordered_arns_and_respaced_json_are_fixed_by_the_suggested_overlay() {
     for engine in engines() {
         let (site, _mock) = site_with_mock(engine);
         site.config(POOL_AND_DOCUMENT).front(&APPLY).succeeds();

@@ -3,6 +3,7 @@
 mod aws;
 mod checks;
 mod overlays;
+mod processes;
 mod same;
 mod signals;
 mod terragrunt;

@@ -123,7 +123,7 @@ const CONFIG: &str = r##"
     }"##;
 
 #[test]
-fn every_key_mends_reads_and_configurations_and_a_real_change_still_shows() {
+fn every_key_rewrites_reads_and_configurations_and_a_real_change_still_shows() {
     for engine in engines() {
         let site = Site::new(engine).with_scripted(SERVER);
         site.behave(RESPELLS_ON_READ).config(CONFIG).init();
@@ -135,11 +135,13 @@ fn every_key_mends_reads_and_configurations_and_a_real_change_still_shows() {
             "attribute \"channel\" { normalize = trimprefix(value, \"#\") }",
             "attribute \"account\" { normalize = trimsuffix(value, \"…\") }",
             "attribute \"hosts.name\" { custom_type = case_insensitive }",
-            "attribute \"labels\" { ignore_added = true }",
             "attribute \"policy\" { custom_type = json }",
         ] {
             assert!(advice.contains(rule), "{advice}");
         }
+        // Anyone may have added the label, and the other attributes have no diff.
+        assert_eq!(advice.matches("attribute").count(), 5, "{advice}");
+        assert!(!advice.contains("ignore_added"), "{advice}");
         assert!(!run.stderr.contains("hunter2") && !run.stderr.contains("hush"), "{}", run.stderr);
 
         site.write("rules.hcl", &format!("\u{feff}{}", RULES.replace('\n', "\r\n")));
@@ -289,5 +291,60 @@ fn a_wrong_overlay_is_refused_at_its_line_before_the_engine_starts() {
         site.write("shared.hcl", "overlay \"hashicorp/aws\" {}")
             .env("TERRASHIM_OVERLAY", "shared.hcl");
         site.front(&["validate"]).succeeds();
+    }
+}
+
+const ANY_CASE: &str = r#"
+    overlay "test/t" {
+      resource "t_thing" {
+        attribute "name" { custom_type = case_insensitive }
+      }
+    }"#;
+
+const ENCRYPTED_PLANS: &str = r#"
+    key_provider "pbkdf2" "test" {
+      passphrase = "a made-up passphrase"
+      iterations = 200000
+    }
+    method "aes_gcm" "test" { keys = key_provider.pbkdf2.test }
+    plan { method = method.aes_gcm.test }"#;
+
+#[test]
+fn a_saved_plan_is_applied_only_with_the_overlays_that_made_it() {
+    for engine in engines() {
+        let site = Site::new(engine).with_scripted(THING);
+        site.config("resource \"t_thing\" \"one\" { name = \"Web\" }").init();
+        site.write("same.hcl", &format!("# A comment.\r\n{}", ANY_CASE.replace('\n', "\r\n")));
+        site.write("other.hcl", &ANY_CASE.replace("case_insensitive", "json"));
+        site.write("rules.hcl", ANY_CASE);
+        let with = |file, arguments: &[&str]| site.front_with(&["--overlay", file], arguments);
+
+        site.run(&["plan", "-out=plain"]).succeeds();
+        with("rules.hcl", &["apply", "plain"]).fails_with(&["was made with no overlay"]);
+        with("rules.hcl", &["plan", "-out", "saved"]).succeeds();
+        with("other.hcl", &["apply", "saved"]).fails_with(&["was made with other overlays"]);
+        site.front(&["apply", "saved"]).fails_with(&["this apply has none"]);
+        assert!(site.calls("create").is_empty());
+        with("same.hcl", &["apply", "saved"]).succeeds().says(&["1 added"]);
+
+        if site.engine.is_tofu() {
+            site.env("TF_ENCRYPTION", ENCRYPTED_PLANS);
+            with("rules.hcl", &["plan", "-destroy", "-out=sealed"]).succeeds();
+            assert!(site.read("sealed").contains("encrypted_data"));
+            site.front(&["apply", "sealed"]).fails_with(&["this apply has none"]);
+            with("rules.hcl", &["apply", "sealed"]).succeeds().says(&["1 destroyed"]);
+        }
+    }
+}
+
+#[test]
+fn the_engines_own_tests_get_the_overlays() {
+    for engine in engines() {
+        let site = Site::new(engine).with_scripted(THING);
+        site.behave("read = lambda p: {'state': {'name': p['prior']['name'].lower()}}");
+        site.write("overlay.hcl", ANY_CASE).write("a.tftest.hcl", "run \"one\" {}\nrun \"two\" {}");
+        site.config("resource \"t_thing\" \"one\" { name = \"Web\" }").init();
+        site.front(&["test"]).succeeds().says(&["2 passed", "1 of 1 overlay rules acted"]);
+        assert_eq!([site.calls("create").len(), site.calls("update").len()], [1, 0]);
     }
 }

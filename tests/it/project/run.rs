@@ -1,15 +1,18 @@
 //! `terrashim run`.
 
-use std::{
-    io::{BufRead, BufReader},
-    os::unix::process::CommandExt,
-    process::Stdio,
-};
+use std::process::Command;
 
+use nix::{
+    sys::signal::{Signal, kill, killpg},
+    unistd::Pid,
+};
 use serde_json::json;
 
 use super::User;
-use crate::support::engines;
+use crate::{
+    sidecar::running::{Running, wait_until},
+    support::{Run, engines},
+};
 
 const BOTH: &str = r#"
 terraform {
@@ -81,22 +84,89 @@ fn runs_nest() {
     let plan =
         "terrashim run --provider one -- terrashim run --provider two/provider.hcl -- tofu plan";
     assert_eq!(user.sh(&format!("{plan} -detailed-exitcode")).says(&["2 to add"]).code, Some(2));
+    user.does(&plan.replace("tofu plan", "tofu init -plugin-dir=tmp"));
 }
 
 #[test]
-fn the_status_and_ctrl_c_are_the_engines() {
+fn an_engine_with_a_version_in_its_name_gets_its_own_cli_configuration() {
+    let user = User::new();
+    user.does("terrashim new one --lang python; terrashim new two --lang python");
+    user.write("home/.terraformrc", "# for Terraform\n").write("home/.tofurc", "# for OpenTofu\n");
+    for (name, expected) in [("terraform-1.15", "for Terraform"), ("tofu_1.11", "for OpenTofu")] {
+        user.write(name, "#!/bin/sh\ncat \"$TF_CLI_CONFIG_FILE\"\n");
+        for runs in ["", "terrashim run --provider two --"] {
+            let run = format!("{runs} terrashim run --provider one -- ./{name} plan");
+            user.does(&format!("chmod +x {name}; unset TF_CLI_CONFIG_FILE; {run}"))
+                .says(&[expected]);
+        }
+    }
+}
+
+#[test]
+fn overrides_may_hold_variables_and_comments() {
+    let user = User::new();
+    user.does("terrashim new one --lang python; cp one/main.tf .");
+    let overrides = r#"
+        provider_installation {
+          dev_overrides { /* } */
+            "example.com/acme/a" = "${HOME}"
+            // "example.com/acme/b" = "
+            "example.com/acme/c" = "${HOME}/bin"
+          }
+        }"#;
+    user.write("cli.tfrc", overrides);
+    user.does("terrashim run --provider one -- tofu plan").says(&["1 to add"]);
+}
+
+#[test]
+fn the_status_is_the_engines() {
     let user = User::new();
     user.does("terrashim new one --lang python");
     let run = "exec terrashim run --provider one --";
     assert_eq!(user.sh(&format!("{run} sh -c 'kill -9 $$'")).code, Some(137));
     user.sh(&format!("{run} no-such-engine")).fails_with(&["can't run no-such-engine"]);
+}
 
-    user.write("engine.py", "import time\ntry:\n print(flush=True)\n time.sleep(60)\nexcept KeyboardInterrupt:\n exit(7)");
-    let mut command = user.shell(&format!("{run} python3 engine.py"));
-    let mut child = command.process_group(0).stdout(Stdio::piped()).spawn().unwrap();
-    BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
-    user.does(&format!("kill -INT -{}", child.id()));
-    assert_eq!(child.wait().unwrap().code(), Some(7));
+/// Prints each signal that it gets, until SIGUSR1.
+const COUNTS_SIGNALS: &str = r#"
+import os, signal
+awaited = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1}
+signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
+print(os.getpid(), flush=True)
+while (got := signal.sigwait(awaited)) != signal.SIGUSR1:
+    print(signal.Signals(got).name, flush=True)
+"#;
+
+#[test]
+fn the_engine_gets_each_signal_once_whether_it_is_sent_to_the_process_or_the_group() {
+    let user = User::new();
+    user.write("engine.py", COUNTS_SIGNALS);
+    user.does("terrashim new one --lang python");
+    let mut run =
+        Running::start(&mut user.shell("exec terrashim run --provider one -- python3 engine.py"));
+    let engine = Pid::from_raw(run.first_line().parse().unwrap());
+    let mut expected = engine.to_string();
+    for signal in [Signal::SIGTERM, Signal::SIGINT, Signal::SIGHUP] {
+        // A repeat of the group's signal would come before the one that is sent after it.
+        for send in [killpg::<Signal>, kill::<Signal>] {
+            wait_until("it is ready for a signal", || has_witness(run.pid()));
+            send(run.pid(), signal).unwrap();
+            expected += &format!(" {signal}");
+            run.wait_for(&expected);
+        }
+    }
+    kill(engine, Signal::SIGUSR1).unwrap();
+    assert_eq!(run.finish().succeeds().text(), expected);
+}
+
+/// Whether `parent` has the live shell by which it tells the two kinds of signal apart.
+fn has_witness(parent: Pid) -> bool {
+    let listed =
+        Run::of(Command::new("ps").args(["-A", "-o", "ppid=", "-o", "stat=", "-o", "args="]));
+    listed.stdout.lines().any(|line| {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        words[0] == parent.to_string() && words[1].starts_with('S') && words.contains(&"trap")
+    })
 }
 
 #[test]

@@ -38,7 +38,7 @@ pub enum Operation {
 }
 
 /// One provider's rules, and what has come of them.
-pub struct Mender {
+pub struct OverlayRewriter {
     pub rules: Rules,
     /// The names of the rules that have changed a value.
     pub acted: Mutex<BTreeSet<String>>,
@@ -48,7 +48,7 @@ pub struct Mender {
     stubs: Mutex<BTreeSet<Value>>,
 }
 
-/// A call whose reply is yet to be mended.
+/// A call whose reply is yet to be rewritten.
 pub struct Pending {
     operation: Operation,
     type_name: String,
@@ -59,21 +59,21 @@ pub struct Pending {
     respelled_config: Option<Value>,
 }
 
-fn or_unchanged<T>(mended: Result<T>, unchanged: T) -> T {
+fn or_unchanged<T>(rewritten: Result<T>, unchanged: T) -> T {
     // The error's own words could show a value.
-    mended
+    rewritten
         .inspect_err(|_| {
-            logs::note(format_args!("a message does not fit its schema, and is not mended"))
+            logs::note(format_args!("a message does not fit its schema, and is not rewritten"))
         })
         .unwrap_or(unchanged)
 }
 
-impl Mender {
-    pub fn new(rules: Rules, suggestions: Option<Suggestions>) -> Mender {
-        Mender { rules, acted: Mutex::default(), suggestions, stubs: Mutex::default() }
+impl OverlayRewriter {
+    pub fn new(rules: Rules, suggestions: Option<Suggestions>) -> OverlayRewriter {
+        OverlayRewriter { rules, acted: Mutex::default(), suggestions, stubs: Mutex::default() }
     }
 
-    /// The request to send, and what [`Mender::reply`] needs, if the type is one to look into.
+    /// The request to send, and what [`OverlayRewriter::reply`] needs, if the type is one to look into.
     pub fn request(&self, operation: Operation, request: Bytes) -> (Bytes, Option<Pending>) {
         let type_name = first_string(&request).unwrap_or_default();
         let unruled = || {
@@ -88,20 +88,20 @@ impl Mender {
         let type_name = type_name.into();
         let mut call =
             Pending { operation, type_name, block, old: Value::Null, respelled_config: None };
-        let mended = or_unchanged(self.mend_request(&mut call, &request), request.clone());
-        (mended, Some(call))
+        let rewritten = or_unchanged(self.rewrite_request(&mut call, &request), request.clone());
+        (rewritten, Some(call))
     }
 
     /// The reply to give the engine.
     pub fn reply(&self, call: Option<Pending>, reply: Bytes) -> Bytes {
         match call.filter(|call| !call.old.is_null() || call.operation == Operation::Import) {
-            Some(call) => or_unchanged(self.mend_reply(&call, &reply), reply),
+            Some(call) => or_unchanged(self.rewrite_reply(&call, &reply), reply),
             None => reply,
         }
     }
 
     /// A provider that saw the configuration's own spelling would plan all that follows from a change.
-    fn mend_request(&self, call: &mut Pending, request: &Bytes) -> Result<Bytes> {
+    fn rewrite_request(&self, call: &mut Pending, request: &Bytes) -> Result<Bytes> {
         let block = call.block.clone();
         let decode = |given: &Option<DynamicValue>| decode_object(given.as_ref(), &block);
         match call.operation {
@@ -147,16 +147,16 @@ impl Mender {
         }
     }
 
-    fn mend_reply(&self, call: &Pending, reply: &Bytes) -> Result<Bytes> {
-        let mend = |given: Option<DynamicValue>, origin| {
+    fn rewrite_reply(&self, call: &Pending, reply: &Bytes) -> Result<Bytes> {
+        let rewrite = |given: Option<DynamicValue>, origin, is_tolerated: bool| {
             let new = decode_object(given.as_ref(), &call.block)?;
-            let mut mended = self.respell(call, origin, &new);
+            let mut rewritten = self.respell(call, origin, &new);
             if let Some(config) = &call.respelled_config {
-                let planned = mended.as_ref().unwrap_or(&new);
-                mended = Some(restore_order(&call.block, planned, config, &call.old));
+                let planned = rewritten.as_ref().unwrap_or(&new);
+                rewritten = Some(restore_order(&call.block, planned, config, &call.old));
             }
-            if let Some(suggestions) = &self.suggestions {
-                let (new, old) = (mended.as_ref().unwrap_or(&new), &call.old);
+            if let Some(suggestions) = self.suggestions.as_ref().filter(|_| !is_tolerated) {
+                let (new, old) = (rewritten.as_ref().unwrap_or(&new), &call.old);
                 match call.operation {
                     Operation::Import | Operation::Read => {}
                     Operation::Plan => suggestions.consider(&call.type_name, &call.block, new, old),
@@ -165,7 +165,7 @@ impl Mender {
                     }
                 }
             }
-            call.encode(mended)
+            call.encode(rewritten)
         };
         Ok(match call.operation {
             Operation::Import => {
@@ -175,18 +175,25 @@ impl Mender {
                 reply.clone()
             }
             Operation::Read => {
-                let new_state =
-                    mend(read::Response::decode(reply.clone())?.new_state, Origin::Answer)?;
+                let new_state = rewrite(
+                    read::Response::decode(reply.clone())?.new_state,
+                    Origin::Answer,
+                    false,
+                )?;
                 patch(reply, &read::Response { new_state, ..Default::default() })?
             }
             Operation::Plan => {
-                let planned_state =
-                    mend(plan::Response::decode(reply.clone())?.planned_state, Origin::Plan)?;
+                let planned_state = rewrite(
+                    plan::Response::decode(reply.clone())?.planned_state,
+                    Origin::Plan,
+                    false,
+                )?;
                 patch(reply, &plan::Response { planned_state, ..Default::default() })?
             }
             Operation::Apply => {
-                let new_state =
-                    mend(apply::Response::decode(reply.clone())?.new_state, Origin::Answer)?;
+                // An engine lets the older SDK's result differ from its plan, and shows no diff for it.
+                let given = apply::Response::decode(reply.clone())?;
+                let new_state = rewrite(given.new_state, Origin::Answer, given.legacy_type_system)?;
                 patch(reply, &apply::Response { new_state, ..Default::default() })?
             }
         })
@@ -247,7 +254,7 @@ mod tests {
             Some(DynamicValue::from(block.encode(&value.unwrap()).unwrap()))
         };
         let resources = [("t_acl".to_owned(), block.clone())].into();
-        let mender = Mender::new(Rules { resources, ..Rules::default() }, None);
+        let rewriter = OverlayRewriter::new(Rules { resources, ..Rules::default() }, None);
         let planned = r#"{"tags": null, "rule": [{"name": "Id", "limit": null}]}"#;
         let request = |config: &str| apply::Request {
             type_name: "t_acl".into(),
@@ -264,15 +271,18 @@ mod tests {
         };
 
         let given = request(&planned.replace("Id", "ID")).encode_to_vec();
-        let (sent, call) = mender.request(Operation::Apply, given.into());
+        let (sent, call) = rewriter.request(Operation::Apply, given.into());
         assert_eq!(apply::Request::decode(sent).unwrap(), request(planned));
         // The older SDK answers with zeros and empty lists for null.
         let answered = r#"{"tags": [], "rule": [{"name": "id", "limit": 0}]}"#;
-        let mended = mender.reply(call, reply(answered).encode_to_vec().into());
-        assert_eq!(apply::Response::decode(mended).unwrap(), reply(&answered.replace("id", "Id")));
-        assert_eq!(*mender.acted.lock(), ["t_acl.rule.name".to_owned()].into());
+        let rewritten = rewriter.reply(call, reply(answered).encode_to_vec().into());
+        assert_eq!(
+            apply::Response::decode(rewritten).unwrap(),
+            reply(&answered.replace("id", "Id"))
+        );
+        assert_eq!(*rewriter.acted.lock(), ["t_acl.rule.name".to_owned()].into());
 
-        let (_, call) = mender.request(Operation::Apply, request(planned).encode_to_vec().into());
-        assert_eq!(mender.reply(call, Bytes::from_static(b"\xff")), b"\xff"[..]);
+        let (_, call) = rewriter.request(Operation::Apply, request(planned).encode_to_vec().into());
+        assert_eq!(rewriter.reply(call, Bytes::from_static(b"\xff")), b"\xff"[..]);
     }
 }
