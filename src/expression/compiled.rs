@@ -6,7 +6,7 @@ use super::{
     check::{Variables, check},
     error::{ExpressionError, Location, Written},
     evaluate::{Evaluation, Scope},
-    parse::parse,
+    lower::lower,
     term::{Form, Reference, Term},
 };
 use crate::value::{Text, Value};
@@ -38,19 +38,21 @@ pub enum TemplatePart {
 }
 
 impl Expression {
-    #[cfg(test)]
-    pub fn parse(text: &str, location: Location) -> Result<Expression, ExpressionError> {
-        Expression::parse_in(".", text, location)
-    }
-
-    /// Reads `text`, which starts at `location`. `module` is the value of `path.module`.
-    pub fn parse_in(
-        module: &str,
+    /// Takes the `tree` of `text`, which starts at `location`. `module` is `path.module`.
+    pub fn new(
+        tree: &hcl_edit::expr::Expression,
         text: &str,
         location: Location,
+        module: &str,
     ) -> Result<Expression, ExpressionError> {
         let written = Written { text: text.into(), start: location };
-        Ok(Expression { term: parse(&written, module)?.into(), written: written.into() })
+        Ok(Expression { term: lower(tree, &written, module)?.into(), written: written.into() })
+    }
+
+    /// For tests in other files, whose text has no wide numbers.
+    #[cfg(test)]
+    pub fn parse(text: &str, location: Location) -> Result<Expression, ExpressionError> {
+        Expression::new(&text.parse().unwrap(), text, location, ".")
     }
 
     /// Where it starts.

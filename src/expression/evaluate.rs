@@ -1,13 +1,16 @@
 //! Computes terms. Unknowns and nulls pass through, and so does sensitivity.
 
+use std::time::Instant;
+
 use hcl_edit::expr::BinaryOperator;
 
 use super::{
     error::{ErrorKind, ExpressionError, Written},
-    functions::{Arguments, CallError, Function, Reads},
+    functions::{Arguments, CallError, Function, Null, Reads},
     limits::{Budget, Exceeded},
     marked::Marked,
     operators::{ArithmeticError, describe, equal, on_numbers, to_bool, to_number, to_text},
+    repeated::Repeated,
     term::{Form, Term},
 };
 use crate::value::{Text, Value};
@@ -16,7 +19,10 @@ pub type Result<T> = std::result::Result<T, ExpressionError>;
 
 /// The values of an expression's variables.
 #[derive(Clone, Default)]
-pub struct Scope(Vec<(Text, Marked)>);
+pub struct Scope {
+    variables: Vec<(Text, Marked)>,
+    deadline: Option<Instant>,
+}
 
 impl Scope {
     pub fn new() -> Scope {
@@ -25,8 +31,13 @@ impl Scope {
 
     /// Adds a variable, which hides an earlier one of its name.
     pub fn with(mut self, name: &str, value: impl Into<Marked>) -> Scope {
-        self.0.push((name.into(), value.into()));
+        self.variables.push((name.into(), value.into()));
         self
+    }
+
+    /// Makes loops fail once `deadline` has passed.
+    pub fn until(self, deadline: Option<Instant>) -> Scope {
+        Scope { deadline, ..self }
     }
 }
 
@@ -37,6 +48,7 @@ pub struct Evaluation<'a> {
     /// The key and the element of each loop that is under way.
     pub locals: Vec<Marked>,
     pub budget: Budget,
+    pub repeated: Repeated,
     /// The strings that were made from sensitive values.
     pub secrets: Vec<Text>,
 }
@@ -49,7 +61,8 @@ pub fn has_unknown_outline(value: &Value) -> bool {
 impl<'a> Evaluation<'a> {
     pub fn new(written: &'a Written, scope: &'a Scope) -> Evaluation<'a> {
         let (locals, secrets) = (Vec::new(), Vec::new());
-        Evaluation { written, scope, locals, budget: Budget::default(), secrets }
+        let budget = Budget::until(scope.deadline);
+        Evaluation { written, scope, locals, budget, repeated: Repeated::default(), secrets }
     }
 
     pub fn value(&mut self, term: &Term) -> Result<Marked> {
@@ -69,7 +82,7 @@ impl<'a> Evaluation<'a> {
             Form::Interpolation(inner) => self.value(inner),
             Form::Member { of, key } => self.member(of, key),
             Form::Call { function, arguments, expands } => {
-                self.call(term, function, arguments, *expands)
+                self.once_per_loop(term, |this| this.call(term, function, arguments, *expands))
             }
             Form::Not(inner) => {
                 let (holds, is_sensitive) = self.condition(inner)?;
@@ -85,7 +98,7 @@ impl<'a> Evaluation<'a> {
                 };
                 Ok(chosen.sensitive_if(is_sensitive))
             }
-            Form::Loop(each) => self.run_loop(each),
+            Form::Loop(each) => self.once_per_loop(term, |this| this.run_loop(each)),
         }
     }
 
@@ -100,7 +113,7 @@ impl<'a> Evaluation<'a> {
     }
 
     fn variable(&self, term: &Term, name: &str) -> Result<Marked> {
-        let found = self.scope.0.iter().rfind(|variable| variable.0 == name);
+        let found = self.scope.variables.iter().rfind(|variable| variable.0 == name);
         found.map(|variable| variable.1.clone()).ok_or_else(|| {
             let message = format!("{name} has no value at this point; don't use it here");
             self.written.error(ErrorKind::UnknownName, term.span.start, message)
@@ -208,12 +221,17 @@ impl<'a> Evaluation<'a> {
             arguments.extend(last.children());
         }
         let values: Vec<Value> = arguments.into_iter().map(|argument| argument.value).collect();
-        let (is_null, is_unknown) = match function.reads {
-            Reads::Choice => (false, false),
-            Reads::Everything => {
-                (values.iter().any(Value::is_null), !values.iter().all(Value::is_wholly_known))
-            }
-            _ => (values.iter().any(Value::is_null), values.iter().any(has_unknown_outline)),
+        if let ("contains", [list, wanted], [_, ..]) =
+            (function.name, &values[..], &self.locals[..])
+            && let Some(is_found) = self.repeated.search(call, list, wanted)
+        {
+            return Ok(Marked::new(Value::Bool(is_found), is_sensitive));
+        }
+        let is_null = function.null == Null::GivesNull && values.iter().any(Value::is_null);
+        let is_unknown = match function.reads {
+            Reads::Choice => false,
+            Reads::Everything => !values.iter().all(Value::is_wholly_known),
+            _ => values.iter().any(has_unknown_outline),
         };
         if is_null || is_unknown {
             return Ok(Marked::new(

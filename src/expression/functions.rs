@@ -2,13 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use base64::{Engine, prelude::BASE64_STANDARD};
-use regex::Regex;
+use base64::{
+    Engine, alphabet,
+    engine::{GeneralPurpose, general_purpose::PAD},
+    prelude::BASE64_STANDARD,
+};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::{
     limits::MAX_BYTES,
     operators::{canonical, equal, to_number, to_text},
+    regexp,
 };
 use crate::value::{Fields, Text, Value, json};
 
@@ -18,6 +22,7 @@ pub struct Function {
     /// As its usage shows them. A last one of `…` repeats the one before.
     parameters: &'static [&'static str],
     pub reads: Reads,
+    pub null: Null,
     pub run: fn(Arguments) -> Result<Value>,
 }
 
@@ -30,8 +35,16 @@ pub enum Reads {
     Outline,
     /// It hands on their elements as they are.
     Elements,
-    /// It hands on one of them, and is the only kind to be given nulls and unknowns.
+    /// It hands on one of them, and is the only kind to be given unknowns.
     Choice,
+}
+
+/// What a null argument does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Null {
+    GivesNull,
+    /// The function is given it, and takes it for no value or no elements.
+    IsNothing,
 }
 
 /// Why a function has no result.
@@ -62,14 +75,18 @@ const fn function(
     parameters: &'static [&'static str],
     run: fn(Arguments) -> Result<Value>,
 ) -> Function {
-    Function { name, parameters, reads: Reads::Everything, run }
+    Function { name, parameters, reads: Reads::Everything, null: Null::GivesNull, run }
 }
 
 pub static FUNCTIONS: [Function; 25] = [
     function("base64decode", &["string"], base64decode),
     function("base64encode", &["string"], |a| string(&BASE64_STANDARD.encode(&*a.text(0)?))),
     function("basename", &["path"], basename),
-    Function { reads: Reads::Choice, ..function("coalesce", &["value", "…"], coalesce) },
+    Function {
+        reads: Reads::Choice,
+        null: Null::IsNothing,
+        ..function("coalesce", &["value", "…"], coalesce)
+    },
     Function { reads: Reads::Elements, ..function("concat", &["list", "…"], concat) },
     function("contains", &["list", "value"], |a| {
         Ok(Value::Bool(a.items(0)?.iter().any(|item| equal(item, &a.0[1]))))
@@ -85,9 +102,11 @@ pub static FUNCTIONS: [Function; 25] = [
     Function { reads: Reads::Outline, ..function("keys", &["map"], keys) },
     Function { reads: Reads::Outline, ..function("length", &["value"], length) },
     function("lower", &["string"], lower),
-    Function { reads: Reads::Elements, ..function("merge", &["map", "…"], merge) },
+    Function {
+        reads: Reads::Elements, null: Null::IsNothing, ..function("merge", &["…"], merge)
+    },
     function("replace", &["string", "search", "replacement"], replace),
-    function("setsubtract", &["a", "b"], setsubtract),
+    Function { null: Null::IsNothing, ..function("setsubtract", &["a", "b"], setsubtract) },
     function("split", &["separator", "string"], split),
     function("startswith", &["string", "prefix"], |a| {
         Ok(Value::Bool(a.text(0)?.starts_with(&*a.text(1)?)))
@@ -142,7 +161,9 @@ fn is_string(value: &Value) -> bool {
 }
 
 fn base64decode(arguments: Arguments) -> Result<Value> {
-    let bytes = BASE64_STANDARD.decode(arguments.text(0)?.replace(['\r', '\n'], "")).ok();
+    const AS_GO_READS: GeneralPurpose =
+        GeneralPurpose::new(&alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
+    let bytes = AS_GO_READS.decode(arguments.text(0)?.replace(['\r', '\n'], "")).ok();
     let text = bytes.and_then(|bytes| String::from_utf8(bytes).ok());
     string(&text.ok_or(CallError::Argument(0, "the base64 of UTF-8 text"))?)
 }
@@ -214,7 +235,7 @@ fn upper(arguments: Arguments) -> Result<Value> {
 
 fn merge(arguments: Arguments) -> Result<Value> {
     let mut entries = Vec::new();
-    for index in 0..arguments.0.len() {
+    for index in (0..arguments.0.len()).filter(|index| !arguments.0[*index].is_null()) {
         entries.extend(arguments.fields(index)?.iter().map(|(k, v)| (k.clone(), v.clone())));
     }
     Ok(Value::object(entries))
@@ -229,19 +250,22 @@ fn replace(arguments: Arguments) -> Result<Value> {
         return string(&text.replace(&*search, &with));
     };
     let due = CallError::Argument(1, "a valid regular expression between the slashes");
-    let pattern = Regex::new(pattern).or(Err(due))?;
+    let pattern = regexp::compiled(pattern).ok_or(due)?;
     // Each `$` may stand for all that was matched.
     let groups = with.matches('$').count();
     let grown = |found: regex::Match| found.len().saturating_mul(groups).saturating_add(with.len());
     let add = |total: usize, more| total.checked_add(more).filter(|total| *total <= MAX_BYTES);
-    if pattern.find_iter(&text).map(grown).try_fold(0, add).is_none() {
+    let is_short = (text.len() + 1).saturating_mul(with.len()) <= MAX_BYTES / 2;
+    if !is_short && pattern.find_iter(&text).map(grown).try_fold(0, add).is_none() {
         return Err(CallError::TooLarge);
     }
     string(&pattern.replace_all(&text, &*with))
 }
 
 fn setsubtract(arguments: Arguments) -> Result<Value> {
-    let (kept, removed) = (arguments.items(0)?, arguments.items(1)?);
+    let items =
+        |at: usize| if arguments.0[at].is_null() { Ok(&[][..]) } else { arguments.items(at) };
+    let (kept, removed) = (items(0)?, items(1)?);
     let any_is_string = kept.iter().chain(removed).any(is_string);
     let element = |value: &Value| canonical(&unify(value, any_is_string));
     let removed: BTreeSet<Value> = removed.iter().map(element).collect();

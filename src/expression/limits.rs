@@ -1,5 +1,7 @@
 //! How deep an expression may be, and how much one evaluation may build.
 
+use std::time::{Duration, Instant};
+
 use crate::value::{MAX_DEPTH, MAX_OBJECT_BYTES, Value};
 
 /// The levels of an expression. Each bracket, operator and `.name` is one.
@@ -7,6 +9,8 @@ pub const MAX_NESTING: usize = 64;
 /// What one evaluation may build, with the steps on its way.
 pub const MAX_BYTES: usize = MAX_OBJECT_BYTES;
 const MAX_TURNS: usize = 1_000_000;
+/// What an evaluation gets even past its deadline, since a late answer may hold a new object's ID.
+const GRACE: Duration = Duration::from_secs(1);
 /// What a value counts for, besides its text.
 const BYTES_PER_VALUE: usize = 16;
 
@@ -19,6 +23,7 @@ pub enum Exceeded {
     Bytes,
     Turns,
     Depth,
+    Deadline,
 }
 
 impl Exceeded {
@@ -27,6 +32,7 @@ impl Exceeded {
             Exceeded::Bytes => "this builds more than the limit of 64 MiB; make it build less",
             Exceeded::Turns => "this is past the limit of 1,000,000 turns of for; nest fewer loops",
             Exceeded::Depth => "this builds a value past the limit of 128 levels; flatten it",
+            Exceeded::Deadline => "this was still being computed at the call's deadline; loop less",
         }
     }
 }
@@ -36,12 +42,22 @@ impl Exceeded {
 pub struct Budget {
     bytes: usize,
     turns: usize,
+    deadline: Option<Instant>,
 }
 
 impl Budget {
+    pub fn until(deadline: Option<Instant>) -> Budget {
+        let deadline = deadline.map(|deadline| deadline.max(Instant::now() + GRACE));
+        Budget { deadline, ..Budget::default() }
+    }
+
     pub fn take_turn(&mut self) -> Result<(), Exceeded> {
         self.turns += 1;
-        if self.turns > MAX_TURNS { Err(Exceeded::Turns) } else { Ok(()) }
+        match self.deadline {
+            _ if self.turns > MAX_TURNS => Err(Exceeded::Turns),
+            Some(deadline) if Instant::now() > deadline => Err(Exceeded::Deadline),
+            _ => Ok(()),
+        }
     }
 
     pub fn spend_bytes(&mut self, bytes: usize) -> Result<(), Exceeded> {

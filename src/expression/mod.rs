@@ -1,6 +1,6 @@
 //! The manifest's expressions: HCL's templates, operators, conditionals and `for`, on exact values.
 //!
-//! `parse` turns hcl-edit's tree into terms, `check` holds their references to a schema, and
+//! `lower` turns hcl-edit's tree into terms, `check` holds their references to a schema, and
 //! `evaluate` computes them, with `loops`, `operators` and `functions`. Each value travels
 //! with the marks that say which of its parts are sensitive.
 
@@ -11,9 +11,12 @@ mod evaluate;
 mod functions;
 mod limits;
 mod loops;
+mod lower;
 mod marked;
 mod operators;
-mod parse;
+mod regexp;
+mod repeated;
+mod template;
 mod term;
 #[cfg(test)]
 mod tests;
@@ -23,6 +26,8 @@ pub use check::Variables;
 pub use compiled::{Expression, TemplatePart};
 pub use error::{ExpressionError, Location};
 pub use evaluate::Scope;
+pub use limits::TOO_DEEP;
 pub use marked::Marked;
 pub use operators::to_text;
+pub use template::{BAD_ESCAPE, Literals};
 pub use tokens::{Token, TokenKind, tokens};

@@ -24,7 +24,11 @@ pub fn to_bool(value: &Value) -> Option<bool> {
     match value.bare() {
         Value::Bool(flag) => Some(*flag),
         Value::Null => Some(false),
-        other => other.as_str()?.parse().ok(),
+        other => match other.as_str()? {
+            "true" | "1" => Some(true),
+            "false" | "0" => Some(false),
+            _ => None,
+        },
     }
 }
 

@@ -4,12 +4,17 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 
 use super::{compiled::Evaluated, error::ErrorKind, functions::FUNCTIONS, term::Reference, *};
 use crate::{
+    manifest::syntax::parse_expression,
     schema::{Attribute, Block, Nesting, Shape, Syntax},
     value::{Value, json},
 };
 
 fn parse(text: &str) -> Result<Expression, ExpressionError> {
-    Expression::parse(text, Location { file: "provider.hcl".into(), line: 10, offset: 0 })
+    parse_expression(text).and_then(|expr| expr.expression()).map_err(|fault| ExpressionError {
+        kind: ErrorKind::Syntax,
+        location: Location::default(),
+        message: fault.message,
+    })
 }
 
 fn from_json(text: &str) -> Value {
@@ -103,10 +108,8 @@ fn what_json_lacks_is_null_and_null_passes_through() {
         ),
         ("[object.name[0], object.list[-1], object[null]]", "[null, null, null]"),
         (r#"["a${object.none}", "%{for x in [null]}${x}%{endfor}"]"#, "[null, null]"),
-        (
-            "[lower(null), length(null), merge({}, null), concat(null...)]",
-            "[null, null, null, null]",
-        ),
+        ("[lower(null), length(null), concat(null...)]", "[null, null, null]"),
+        ("[setsubtract([1], null), setsubtract(null, [1])]", "[[1], []]"),
         ("[for x in object.none : x]", "null"),
         (r#"[coalesce(null, null), coalesce(null, "")]"#, r#"[null, ""]"#),
         ("[null ? 1 : 2, !null, null || true, true && null]", "[2, true, true, false]"),
@@ -125,6 +128,8 @@ fn only_what_depends_on_an_unknown_is_unknown() {
             "[?, ?, ?, ?, ?, ?]",
         ),
         ("[lower(later), jsonencode(some), concat(later...), later ? 1 : 2]", "[?, ?, ?, ?]"),
+        ("[for x in [1, 1, later, null] : contains(object.list, x)]", "[true, true, ?, null]"),
+        ("[for x in [2, 2, 2] : contains(values(some), x)]", "[?, ?, ?]"),
         ("[later == null, some == some, some == null]", "[?, ?, false]"),
         ("[some.known, length(some), keys(some)[0], values(some)]", r#"[1, 2, "known", [1, ?]]"#),
         ("[later && false, later || true, later && true, false || later]", "[false, true, ?, ?]"),
@@ -175,7 +180,7 @@ fn an_error_has_its_line_and_its_kind_and_shows_no_value() {
         (
             "[\n\n  tonumber(provider.token)]",
             WrongValue,
-            "provider.hcl:12: provider.token is a string, but tonumber needs a number",
+            ":3: provider.token is a string, but tonumber needs a number",
         ),
         ("jsondecode(provider.token)", WrongValue, "jsondecode needs valid JSON"),
         (r#"replace("a", "/(${provider.token}/", "")"#, WrongValue, "a valid regular expression"),
@@ -184,11 +189,11 @@ fn an_error_has_its_line_and_its_kind_and_shows_no_value() {
         ("object.none > 1", WrongValue, "object.none is null, but > needs a number"),
         (r#""hush" ? 1 : 2"#, WrongValue, "this is a string, but a condition needs true or false"),
         ("1 % 0", WrongValue, "divides by zero"),
-        ("lowr(1)", UnknownName, "there is no function lowr; did you mean lower?"),
+        ("lowr(1)", Syntax, "there is no function lowr; did you mean lower?"),
         ("planned.a", UnknownName, "planned has no value"),
         ("split(1)", Syntax, "write split(separator, string)"),
-        ("1 +", Syntax, "not a valid expression"),
-        ("1e99999", Limit, "10,000 digits"),
+        ("1 +", Syntax, "a value is due"),
+        ("1e99999", Syntax, "10,000 digits"),
         ("1e9999 * 1e9999", Limit, "10,000 digits"),
     ] {
         let error = failure(text);
@@ -207,7 +212,7 @@ fn a_check_finds_each_name_that_is_missing() {
         "[value.a.b, response.status.c, provider[value], [for p in value : p.x], path.module]";
     assert_eq!(check(sound), Ok(()));
     for (text, message) in [
-        ("lower(\nvalu)", "provider.hcl:11: there is no variable valu here; did you mean value?"),
+        ("lower(\nvalu)", ":2: there is no variable valu here; did you mean value?"),
         ("false && response.stats", "response has no attribute stats; did you mean status?"),
         (r#""${provider["tokn"]}""#, "provider has no attribute tokn; did you mean token?"),
         ("provider.proxy.usr", "provider.proxy has no attribute usr; did you mean user?"),
@@ -285,7 +290,7 @@ fn a_result_is_refused_past_its_limits() {
     let scope = Scope::new().with("n", thousand).with("mib", Value::string(&"a".repeat(1 << 20)));
     let doubled = (0..30).fold("x".to_owned(), |inner, _| format!("[for x in [[x, x]] : {inner}]"));
     for (text, limit) in [
-        ("[for a in n : [for b in n : 0 if false]]", "1,000,000 turns"),
+        ("[for a in n : [for b in n : a if false]]", "1,000,000 turns"),
         (&format!("[for x in [mib] : {doubled}]"), "64 MiB"),
         (r#""%{for a in n}${mib}%{endfor}""#, "64 MiB"),
         ("join(mib, n)", "64 MiB"),
@@ -295,4 +300,15 @@ fn a_result_is_refused_past_its_limits() {
         let error = parse(text).unwrap().evaluate(&scope).err().expect(text);
         assert!(error.kind == ErrorKind::Limit && error.message.contains(limit), "{error}");
     }
+}
+
+#[test]
+fn a_loop_ends_soon_after_its_deadline_and_a_short_one_still_runs() {
+    let numbers = Value::list((0..200_000).map(Value::from));
+    let passed = std::time::Instant::now();
+    let scope = Scope::new().with("n", numbers).until(Some(passed));
+    let evaluate = |text| parse(text).unwrap().evaluate(&scope);
+    let error = evaluate("[for a in n : a if n == [a]]").err().unwrap();
+    assert!(error.message.contains("deadline"), "{error}");
+    assert!(evaluate("[for a in [1, 2] : a]").is_ok());
 }

@@ -2,7 +2,10 @@
 
 use std::{
     any::Any,
-    sync::{Arc, OnceLock},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -57,6 +60,12 @@ pub struct CallContext {
     pub merge_states: Option<MergeStates>,
     /// The error for when the back end is given up on, if it knows what it is waiting for.
     pub silence: Mutex<Option<HandlerError>>,
+    /// The provider's name and version, as in `gitea/0.1.0`.
+    pub provider: Text,
+    /// When the call must end, if it never waits in a queue. It is set as the call begins.
+    pub first_deadline: OnceLock<Instant>,
+    /// Set while its answers come from a recording, so that there is nothing to wait for.
+    pub skips_pauses: AtomicBool,
     type_name: Text,
     queued: watch::Sender<Queued>,
     shared: Mutex<Shared>,
@@ -113,6 +122,18 @@ impl CallContext {
         queued.map_or(Duration::ZERO, |queued| queued.so_far)
     }
 
+    /// When the call must end, as things stand.
+    pub fn deadline(&self) -> Option<Instant> {
+        Some(*self.first_deadline.get()? + self.queued.borrow().so_far)
+    }
+
+    /// Gives a remote time before it is asked again.
+    pub async fn pause(&self, length: Duration) {
+        if !self.skips_pauses.load(Relaxed) {
+            tokio::time::sleep(length).await;
+        }
+    }
+
     /// Notes what exists now. Attributes that a later report leaves out keep their earlier values.
     pub fn report(&self, report: Checkpoint) {
         let kept = &mut self.shared.lock().report;
@@ -137,6 +158,11 @@ impl CallContext {
     /// Counts every string in `value` among the call's sensitive values.
     pub fn hide(&self, value: &Value) {
         self.shared.lock().secrets.add_all(value);
+    }
+
+    /// The call's sensitive values so far.
+    pub fn secrets(&self) -> Vec<Text> {
+        self.shared.lock().secrets.texts().cloned().collect()
     }
 
     /// `text` with the call's sensitive values masked, and short enough to be shown.

@@ -1,16 +1,13 @@
 //! The parts of a decoded message.
 
-use smol_str::ToSmolStr;
+use crate::{
+    expression::to_text,
+    value::{Text, Value},
+};
 
-use crate::value::{Text, Value};
-
-/// The text of a string or a number.
+/// The text of a string or a number. A bool is too common to stand for anything.
 pub fn text_of(value: &Value) -> Option<Text> {
-    match value.bare() {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(number) => Some(number.to_smolstr()),
-        _ => None,
-    }
+    to_text(value).filter(|_| !matches!(value.bare(), Value::Bool(_)))
 }
 
 /// The field `name` of `message`. Protobuf leaves out what is null.

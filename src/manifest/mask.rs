@@ -11,7 +11,7 @@ use crate::{
 pub const TOO_DEEP: &str = "the nesting is past the limit of 128 levels; flatten it";
 
 /// Safely below the 64 levels at which hcl-edit gives up.
-const BRACKETS_AT_ONCE: usize = 32;
+pub const BRACKETS_AT_ONCE: usize = 32;
 /// One level of a type takes up to three brackets: `object({ a = optional(`.
 const MOST_BRACKETS: usize = 3 * MAX_DEPTH + 8;
 
@@ -22,8 +22,8 @@ pub struct Masked {
     pub emptied: Vec<usize>,
 }
 
-/// Writes zeros over each wide number, and spaces over what lies deep inside brackets.
-pub fn mask(text: &str) -> Result<Masked, ManifestError> {
+/// Writes zeros over each wide number, and spaces over what lies inside more than `kept` brackets.
+pub fn mask(text: &str, kept: usize) -> Result<Masked, ManifestError> {
     let mut masked = Masked { text: String::with_capacity(text.len()), emptied: Vec::new() };
     let mut overwrite = |start: usize, end: usize, filler: &str| {
         masked.text += &text[masked.text.len()..start];
@@ -38,18 +38,18 @@ pub fn mask(text: &str) -> Result<Masked, ManifestError> {
             }
             TokenKind::Open => {
                 depth += 1;
-                if depth == BRACKETS_AT_ONCE {
+                if depth == kept {
                     deep_start = at + 1;
                 }
             }
             TokenKind::Close => {
-                if depth == BRACKETS_AT_ONCE {
+                if depth == kept {
                     overwrite(deep_start, at, " ");
                     masked.emptied.push(at + 1);
                 }
                 depth = depth.saturating_sub(1);
             }
-            TokenKind::Number if token.is_wide_number() && depth < BRACKETS_AT_ONCE => {
+            TokenKind::Number if token.is_wide_number() && depth < kept => {
                 overwrite(at, at + token.text.len(), "0");
             }
             TokenKind::UnclosedText => {

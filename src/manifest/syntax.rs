@@ -1,20 +1,24 @@
 //! HCL text as blocks, keys and the literal forms of their values.
 
-use std::{ops::ControlFlow, sync::Arc};
+use std::{
+    ops::{ControlFlow, Range},
+    sync::Arc,
+};
 
 use hcl_edit::{
-    Span,
+    Ident, Span,
     expr::{Expression, ObjectKey},
-    parser, structure,
-    template::Element,
+    parser,
+    structure::{self, Structure},
+    template::{Element, Template},
 };
 
 use super::{
-    mask::mask,
+    mask::{BRACKETS_AT_ONCE, mask},
     source::{ManifestError, Source},
 };
 use crate::{
-    expression::{self, Location},
+    expression::{self, BAD_ESCAPE, Literals, Location, TokenKind, tokens},
     schema::in_parallel,
     value::{Text, Value},
 };
@@ -47,6 +51,8 @@ pub struct Expr {
     pub at: usize,
     end: usize,
     pub form: Form,
+    /// A key's whole value as it was parsed, unless a part of it was masked.
+    tree: Option<Arc<Expression>>,
 }
 
 #[derive(Clone)]
@@ -76,7 +82,13 @@ impl Expr {
     pub fn expression(&self) -> Result<expression::Expression, ManifestError> {
         let Origin { source, module } = &*self.origin;
         let text = source.between(self.at, self.end);
-        Ok(expression::Expression::parse_in(module, text, self.location())?)
+        let tree = match &self.tree {
+            Some(tree) => Some(tree.clone()),
+            // Without the brackets around it, it may nest little enough to be read whole.
+            None => Part::new(text, self.at, &self.origin).expression()?.tree,
+        };
+        let tree = tree.ok_or_else(|| self.problem(expression::TOO_DEEP))?;
+        Ok(expression::Expression::new(&tree, text, self.location(), module)?)
     }
 
     /// Whether it is written out in full, with nothing to compute.
@@ -153,23 +165,28 @@ impl<'a> Part<'a> {
     fn parse<Parsed, Lowered>(
         &self,
         parse: fn(&str) -> Result<Parsed, parser::Error>,
-        lower: impl Fn(&Part, &Parsed) -> Result<Lowered, ManifestError>,
+        lower: impl Fn(&Part, Parsed) -> Result<Lowered, ManifestError>,
     ) -> Result<Lowered, ManifestError> {
         if let Ok(parsed) = parse(self.text) {
-            return lower(self, &parsed);
+            return lower(self, parsed);
         }
-        let masked =
-            mask(self.text).map_err(|p| ManifestError::new(self.start + p.at, p.message))?;
+        let masked = |kept| {
+            mask(self.text, kept).map_err(|p| ManifestError::new(self.start + p.at, p.message))
+        };
+        if let Ok(parsed) = parse(&masked(usize::MAX)?.text) {
+            return lower(self, parsed);
+        }
+        let masked = masked(BRACKETS_AT_ONCE)?;
         let parsed = parse(&masked.text).map_err(|error| {
             let at = error.location().offset();
             // Only a list, an object, a call or a block may be empty, and so be read in stages.
             let message = match masked.emptied.binary_search(&(at + 1)) {
                 Ok(_) => "brackets nest past the limit of 32 levels here; flatten them".into(),
-                Err(_) => syntax_fault(error.message(), self.text.get(at..)),
+                Err(_) => syntax_fault(&error, &masked.text),
             };
             ManifestError::new(self.start + at, message)
         })?;
-        lower(&Part { emptied: &masked.emptied, origin: self.origin.clone(), ..*self }, &parsed)
+        lower(&Part { emptied: &masked.emptied, origin: self.origin.clone(), ..*self }, parsed)
     }
 
     fn body(&self) -> Result<Node, ManifestError> {
@@ -177,7 +194,21 @@ impl<'a> Part<'a> {
     }
 
     fn expression(&self) -> Result<Expr, ManifestError> {
-        self.parse(parser::parse_expr, |part, expression| part.lower(expression))
+        self.parse(parser::parse_expr, |part, expression| part.whole_value(expression))
+    }
+
+    /// A key's value, which keeps its tree in case the key computes it.
+    fn whole_value(&self, mut tree: Expression) -> Result<Expr, ManifestError> {
+        let value = self.lower(&tree)?;
+        let is_masked =
+            self.emptied.iter().any(|end| tree.span().is_some_and(|s| s.contains(&(end - 1))));
+        if is_masked {
+            return Ok(value);
+        }
+        while let Expression::Parenthesis(inner) = tree {
+            tree = inner.into_inner();
+        }
+        Ok(Expr { tree: Some(tree.into()), ..value })
     }
 
     fn at(&self, item: &impl Span) -> usize {
@@ -194,7 +225,7 @@ impl<'a> Part<'a> {
         Some(Part::new(self.source(item), self.at(item), &self.origin))
     }
 
-    fn lower_body(&self, body: &structure::Body) -> Result<Node, ManifestError> {
+    fn lower_body(&self, body: structure::Body) -> Result<Node, ManifestError> {
         let mut node = Node {
             origin: self.origin.clone(),
             at: self.start,
@@ -203,19 +234,22 @@ impl<'a> Part<'a> {
             entries: Vec::new(),
             blocks: Vec::new(),
         };
-        for attribute in body.attributes() {
-            let value = self.lower(&attribute.value)?;
-            node.entries.push(Entry { at: value.at, key: attribute.key.as_str().into(), value });
-        }
-        for block in body.blocks() {
-            match self.hidden(block) {
-                Some(part) => node.blocks.extend(part.body()?.blocks),
-                None => node.blocks.push(Node {
-                    at: self.at(block),
-                    keyword: block.ident.as_str().into(),
-                    labels: block.labels.iter().map(|label| label.as_str().into()).collect(),
-                    ..self.lower_body(&block.body)?
-                }),
+        for item in body {
+            match item {
+                Structure::Attribute(attribute) => {
+                    let (key, value) = (attribute.key.as_str().into(), attribute.value);
+                    let value = self.whole_value(value)?;
+                    node.entries.push(Entry { at: value.at, key, value });
+                }
+                Structure::Block(block) => match self.hidden(&block) {
+                    Some(part) => node.blocks.extend(part.body()?.blocks),
+                    None => node.blocks.push(Node {
+                        at: self.at(&block),
+                        keyword: block.ident.as_str().into(),
+                        labels: block.labels.iter().map(|label| label.as_str().into()).collect(),
+                        ..self.lower_body(block.body)?
+                    }),
+                },
             }
         }
         Ok(node)
@@ -235,8 +269,10 @@ impl<'a> Part<'a> {
                 }
             }
             (Expression::String(text), _) => Form::String(text.to_string()),
-            (Expression::StringTemplate(template), _) => self.template(template.iter()),
-            (Expression::HeredocTemplate(heredoc), _) => self.template(heredoc.template.iter()),
+            (Expression::StringTemplate(template), _) => self.template(expression, template),
+            (Expression::HeredocTemplate(heredoc), _) => {
+                self.template(expression, &heredoc.template)
+            }
             (Expression::Variable(name), _) => Form::Name(name.as_str().into()),
             (Expression::Traversal(_), _) if self.source(expression) == "path.module" => {
                 Form::String(self.origin.module.to_string())
@@ -261,7 +297,8 @@ impl<'a> Part<'a> {
             _ => Form::Refused("this key computes nothing; write the value itself".into()),
         };
         let at = self.at(expression);
-        Ok(Expr { origin: self.origin.clone(), at, end: at + self.source(expression).len(), form })
+        let end = at + self.source(expression).len();
+        Ok(Expr { origin: self.origin.clone(), at, end, form, tree: None })
     }
 
     /// An entry of an object, unless its key is computed.
@@ -278,9 +315,13 @@ impl<'a> Part<'a> {
         Ok(Some(Entry { at: value.at, key, value }))
     }
 
-    fn template<'e>(&self, elements: impl Iterator<Item = &'e Element>) -> Form {
-        let text = elements.map(|element| match element {
-            Element::Literal(text) => Some(text.as_str()),
+    fn template(&self, whole: &Expression, template: &Template) -> Form {
+        let source = |span: Range<usize>| self.text.get(span).unwrap_or_default();
+        let Ok(literals) = Literals::of(whole, template, &source) else {
+            return Form::Refused(BAD_ESCAPE.into());
+        };
+        let text = template.iter().map(|element| match element {
+            Element::Literal(_) => Some(literals.get(element)),
             Element::Interpolation(inner) if self.source(&inner.expr) == "path.module" => {
                 Some(self.origin.module.as_str())
             }
@@ -291,26 +332,37 @@ impl<'a> Part<'a> {
     }
 }
 
-/// hcl-edit's message, or a remedy for the mistakes that are common.
-fn syntax_fault(message: &str, rest: Option<&str>) -> String {
-    match rest.and_then(|rest| rest.chars().next()) {
-        _ if message.contains("redefined") => "this key is set twice; remove one".into(),
-        Some(',' | ';') if !message.starts_with("invalid expression") => {
-            "a block takes one key a line; start a new line here".into()
-        }
-        Some('\'' | '“' | '”') => "a string takes straight double quotes; use \"".into(),
-        Some('\r') => "a line ends in a bare carriage return; save with LF or CRLF".into(),
+/// A remedy for the mistakes that are common, by what stands at the error, or hcl-edit's message.
+fn syntax_fault(error: &parser::Error, text: &str) -> String {
+    let (before, rest) = text.split_at_checked(error.location().offset()).unwrap_or((text, ""));
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let ends_in_value = parser::parse_body(line).is_ok_and(|body| !body.is_empty());
+    let key = rest.split_once('=').map(|(key, _)| key.trim_end_matches([' ', '\t']));
+    let starts_entry = line.trim().is_empty() || line.trim_end().ends_with(',');
+    let starts_key = starts_entry && key.is_some_and(|key| Ident::try_new(key).is_ok());
+    let wants_value = line.trim_end().ends_with(|c| "=+-*/%<>&|?:!".contains(c));
+    let count = |kind| tokens(text).filter(|token| token.kind == kind).count();
+    let remedy = match rest.chars().next() {
+        Some('\'' | '“' | '”') => "a string takes straight double quotes; use \"",
+        Some('\r') => "a line ends in a bare carriage return; save with LF or CRLF",
         Some(c) if (c.is_control() || c.is_whitespace()) && !c.is_ascii_whitespace() => {
-            format!("there is an invisible character here, U+{:04X}; remove it", u32::from(c))
+            return format!(
+                "there is an invisible character here, U+{:04X}; remove it",
+                u32::from(c)
+            );
         }
-        _ if message.contains("escape sequence") => {
-            "this is not an escape sequence; write a backslash as \\\\".into()
+        _ if line.chars().rev().take(2).any(|c| c == '\\') => BAD_ESCAPE,
+        _ if wants_value => "a value is due here; write one",
+        Some(',' | ';') => "a block takes one key a line; start a new line here",
+        // A key where one may start can be wrong only by being repeated.
+        _ if starts_key => "this key is set twice; remove one",
+        _ if rest.trim().is_empty() && count(TokenKind::Open) > count(TokenKind::Close) => {
+            "a block or a bracket is open; close it"
         }
-        _ if message.starts_with("expected newline") => {
-            "something follows the end of a value or a block; remove it, or start a new line".into()
+        _ if ends_in_value => {
+            "something follows the end of a value or a block; remove it, or start a new line"
         }
-        _ if message.starts_with("invalid expression") => "a value is due here; write one".into(),
-        None if message.starts_with("invalid block body") => "a block is open; add its }".into(),
-        _ => format!("this is not valid HCL: {message}"),
-    }
+        _ => return format!("this is not valid HCL: {}", error.message()),
+    };
+    remedy.into()
 }

@@ -2,6 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
+use smol_str::format_smolstr;
 use tokio::sync::mpsc;
 
 use super::{Session, Target, answer::Finished, retry::call_until};
@@ -123,6 +124,8 @@ impl<'a> Dispatch<'a> {
         context.engine_gone = session.left.clone();
         context.connection = session.settings.lock().connection.clone();
         context.progress = self.progress;
+        let schema = &session.pipeline.schema;
+        context.provider = format_smolstr!("{}/{}", schema.name, schema.version);
         let block = target.schema.block.clone();
         context.merge_states =
             Some(Box::new(move |earlier, later| merge_reports(&block, earlier, later)));

@@ -27,6 +27,7 @@ pub(super) async fn call_until(
 ) -> Result<Answer, HandlerError> {
     let start = Instant::now();
     let (deadline, cancelled) = (start + limit, &call.context.cancelled);
+    call.context.first_deadline.get_or_init(|| deadline);
     let mut backoff = Backoff::WHILE_BUSY;
     loop {
         let attempt = AssertUnwindSafe(async { handler.call(call).await }).catch_unwind();

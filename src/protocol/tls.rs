@@ -1,9 +1,13 @@
 //! Automatic mutual TLS: each side makes a certificate at launch, and trusts only the other's.
 
-use std::{io, sync::Arc};
+use std::{
+    io,
+    sync::{Arc, LazyLock},
+};
 
-use p521::ecdsa::{DerSignature, VerifyingKey, signature::Verifier};
+use p521::ecdsa::{DerSignature, VerifyingKey, signature::hazmat::PrehashVerifier};
 use rcgen::{CertificateParams, CertifiedKey, KeyPair, PKCS_ECDSA_P256_SHA256};
+use ring::digest;
 use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, Error, ServerConfig,
     SignatureScheme,
@@ -22,10 +26,21 @@ use super::net::Stream;
 /// The name that both sides' certificates must carry.
 const HOST: &str = "localhost";
 
-/// ring builds with nothing but a C compiler, and starts at once.
-#[allow(deprecated, reason = "a launch's traffic never leaves the machine")]
-fn cryptography() -> CryptoProvider {
-    crypto::ring::default_provider()
+/// ring builds with nothing but a C compiler, and starts at once. P-521 is added to it.
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, as the manual says")]
+pub fn cryptography() -> CryptoProvider {
+    static ALGORITHMS: LazyLock<WebPkiSupportedAlgorithms> = LazyLock::new(|| {
+        let ring = crypto::ring::default_provider().signature_verification_algorithms;
+        let scheme = (SignatureScheme::ECDSA_NISTP521_SHA512, &P521_WITH_EACH_HASH[..1]);
+        WebPkiSupportedAlgorithms {
+            all: [ring.all, &P521_WITH_EACH_HASH].concat().leak(),
+            mapping: [&[scheme], ring.mapping].concat().leak(),
+        }
+    });
+    CryptoProvider {
+        signature_verification_algorithms: *ALGORITHMS,
+        ..crypto::ring::default_provider()
+    }
 }
 
 /// A self-signed certificate and its key, good for one launch.
@@ -104,7 +119,14 @@ impl Pinned {
 
 /// Go's plugins and engines sign with P-521, which ring lacks.
 #[derive(Debug)]
-struct P521;
+struct P521(&'static digest::Algorithm, AlgorithmIdentifier);
+
+/// A handshake uses the first, and a certificate any.
+static P521_WITH_EACH_HASH: [&dyn SignatureVerificationAlgorithm; 3] = [
+    &P521(&digest::SHA512, alg_id::ECDSA_SHA512),
+    &P521(&digest::SHA384, alg_id::ECDSA_SHA384),
+    &P521(&digest::SHA256, alg_id::ECDSA_SHA256),
+];
 
 impl SignatureVerificationAlgorithm for P521 {
     fn verify_signature(
@@ -115,7 +137,10 @@ impl SignatureVerificationAlgorithm for P521 {
     ) -> Result<(), InvalidSignature> {
         let key = VerifyingKey::from_sec1_bytes(key).or(Err(InvalidSignature))?;
         let signature = DerSignature::from_bytes(signature).or(Err(InvalidSignature))?;
-        key.verify(message, &signature).or(Err(InvalidSignature))
+        // As a number, the hash is the same with zeros before it, and a short one is refused.
+        let hash = digest::digest(self.0, message);
+        let padded = [&[0; 64][hash.as_ref().len()..], hash.as_ref()].concat();
+        key.verify_prehash(&padded, &signature).or(Err(InvalidSignature))
     }
 
     fn public_key_alg_id(&self) -> AlgorithmIdentifier {
@@ -123,23 +148,11 @@ impl SignatureVerificationAlgorithm for P521 {
     }
 
     fn signature_alg_id(&self) -> AlgorithmIdentifier {
-        alg_id::ECDSA_SHA512
+        self.1
     }
 }
 
-const ONLY_P521: WebPkiSupportedAlgorithms = WebPkiSupportedAlgorithms {
-    all: &[&P521],
-    mapping: &[(SignatureScheme::ECDSA_NISTP521_SHA512, &[&P521])],
-};
-
-fn algorithms_for(scheme: SignatureScheme) -> WebPkiSupportedAlgorithms {
-    match scheme {
-        SignatureScheme::ECDSA_NISTP521_SHA512 => ONLY_P521,
-        _ => cryptography().signature_verification_algorithms,
-    }
-}
-
-/// The two verifier traits ask for the same three methods.
+/// The three methods that every verifier has alike.
 macro_rules! verify_signatures {
     () => {
         fn verify_tls12_signature(
@@ -148,11 +161,11 @@ macro_rules! verify_signatures {
             certificate: &CertificateDer,
             signed: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, Error> {
-            crypto::verify_tls12_signature(
+            rustls::crypto::verify_tls12_signature(
                 message,
                 certificate,
                 signed,
-                &algorithms_for(signed.scheme),
+                &cryptography().signature_verification_algorithms,
             )
         }
 
@@ -162,20 +175,22 @@ macro_rules! verify_signatures {
             certificate: &CertificateDer,
             signed: &DigitallySignedStruct,
         ) -> Result<HandshakeSignatureValid, Error> {
-            crypto::verify_tls13_signature(
+            rustls::crypto::verify_tls13_signature(
                 message,
                 certificate,
                 signed,
-                &algorithms_for(signed.scheme),
+                &cryptography().signature_verification_algorithms,
             )
         }
 
         fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-            let ring = cryptography().signature_verification_algorithms;
-            [ONLY_P521.supported_schemes(), ring.supported_schemes()].concat()
+            cryptography().signature_verification_algorithms.supported_schemes()
         }
     };
 }
+
+#[cfg(feature = "manifest")]
+pub(crate) use verify_signatures;
 
 impl ClientCertVerifier for Pinned {
     verify_signatures!();

@@ -1,4 +1,4 @@
-//! Finds known texts inside others, also where JSON or a URL has escaped them.
+//! Finds known texts inside others, also where JSON, a URL or HTML has escaped them.
 
 use std::{cmp::Reverse, ops::Range};
 
@@ -8,7 +8,7 @@ use crate::value::Text;
 
 /// Each place in a text is looked up by the bytes that start there, up to this many.
 const HEAD_BYTES: usize = 16;
-/// How deeply JSON inside a string of JSON is looked into.
+/// How many escapings on top of each other are undone, as of JSON in a URL in a web page.
 const MOST_ESCAPINGS: usize = 3;
 
 /// Texts to look for. More can be added between searches, at little cost.
@@ -55,7 +55,7 @@ impl Finder {
         if self.texts.is_empty() {
             return Vec::new();
         }
-        let mut found = self.find_escaped(text, 0);
+        let mut found = self.find_escaped(text, (0, 0), &mut HashMap::default());
         found.sort_by_key(|found| (found.range.start, Reverse(found.range.end), found.escapings));
         let mut end = 0;
         found.retain(|found| {
@@ -68,18 +68,29 @@ impl Finder {
         found
     }
 
-    fn find_escaped(&self, text: &str, escapings: usize) -> Vec<Found<'_>> {
+    /// `depth` escapings are undone so far, of which `escapings` were JSON's.
+    fn find_escaped(
+        &self,
+        text: &str,
+        (depth, escapings): (usize, usize),
+        searched: &mut HashMap<String, usize>,
+    ) -> Vec<Found<'_>> {
         let mut found = self.find_as_written(text, escapings);
         // A form writes a space as `+`, which a path leaves as it is.
-        let in_form = text.contains('+').then(|| Unescaped::of(text, &['%', '+'], url_escape));
-        for decoded in Unescaped::of(text, &['%'], url_escape).into_iter().chain(in_form.flatten())
-        {
-            found.extend(decoded.locate(self.find_as_written(&decoded.text, escapings)));
-        }
-        if escapings < MOST_ESCAPINGS
-            && let Some(unescaped) = Unescaped::of(text, &['\\'], json_escape)
-        {
-            found.extend(unescaped.locate(self.find_escaped(&unescaped.text, escapings + 1)));
+        let kinds: [(&[char], Escape); 4] = [
+            (&['\\'], json_escape),
+            (&['%'], url_escape),
+            (&['%', '+'], url_escape),
+            (&['&'], html_escape),
+        ];
+        for (marks, escape) in kinds.into_iter().filter(|_| depth < MOST_ESCAPINGS) {
+            let Some(plain) = Unescaped::of(text, marks, escape) else { continue };
+            // Most texts come out the same in whichever order their escapes are undone.
+            if searched.get(&plain.text).is_none_or(|earlier| *earlier > depth) {
+                searched.insert(plain.text.clone(), depth);
+                let next = (depth + 1, escapings + usize::from(marks == ['\\']));
+                found.extend(plain.locate(self.find_escaped(&plain.text, next, searched)));
+            }
         }
         found
     }
@@ -169,6 +180,24 @@ fn json_escape(text: &str) -> Option<(char, usize)> {
         let character = serde_json::from_str(&format!("\"{}\"", text.get(..length)?)).ok()?;
         Some((character, length))
     })
+}
+
+fn html_escape(text: &str) -> Option<(char, usize)> {
+    let end = text.bytes().take("&#x0010FFFF;".len()).position(|byte| byte == b';')?;
+    let character = match &text[1..end] {
+        "amp" => '&',
+        "lt" => '<',
+        "gt" => '>',
+        "quot" => '"',
+        "apos" => '\'',
+        number => {
+            let number = number.strip_prefix('#')?;
+            let (digits, radix) =
+                number.strip_prefix(['x', 'X']).map_or((number, 10), |hex| (hex, 16));
+            char::from_u32(u32::from_str_radix(digits, radix).ok()?)?
+        }
+    };
+    Some((character, end + 1))
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use smol_str::ToSmolStr;
 
 use super::{Block, Contains, Finder, Shape};
-use crate::value::{Text, Value};
+use crate::value::{Text, Value, json};
 
 const MASK: &str = "(sensitive)";
 /// Shorter secrets are hidden only as whole words, or they would riddle every message.
@@ -48,6 +48,7 @@ impl Secrets {
                 _ if attribute.is_secret() => {
                     self.add_all(value);
                     self.add_keys(&attribute.shape, value);
+                    self.add_json_strings(value);
                 }
                 (Some(inner), Shape::Map(_)) => {
                     value.children().iter().for_each(|v| self.add(inner, v))
@@ -66,6 +67,16 @@ impl Secrets {
             other => return other.children().iter().for_each(|child| self.add_all(child)),
         };
         self.add_text(text);
+    }
+
+    /// Adds the strings inside each JSON document in `value`, since a remote may quote just one.
+    fn add_json_strings(&mut self, value: &Value) {
+        let document = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[', '"']));
+        let parsed = document.and_then(|text| json::parse(text.as_bytes()).ok());
+        for inner in parsed.iter().chain(value.children()) {
+            inner.as_str().inspect(|text| self.add_text((*text).into()));
+            self.add_json_strings(inner);
+        }
     }
 
     /// Adds the keys of every map in `value`. Users choose those, unlike the names of attributes.
@@ -97,6 +108,11 @@ impl Secrets {
         }
     }
 
+    /// Each secret, whole.
+    pub fn texts(&self) -> impl Iterator<Item = &Text> {
+        self.texts.iter()
+    }
+
     /// `value` with every secret in its strings, numbers and keys masked.
     pub fn scrub_value(&self, value: &Value) -> Value {
         match value {
@@ -112,7 +128,7 @@ impl Secrets {
         }
     }
 
-    /// `text` with every secret masked, also where it spans lines or is escaped for JSON or a URL.
+    /// `text` with every secret masked, also where it spans lines or is escaped.
     ///
     /// It is borrowed if it has none.
     pub fn scrub<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -157,7 +173,7 @@ impl Index {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{coerce::Constraint, schema::Attribute, value::json};
+    use crate::{coerce::Constraint, schema::Attribute};
 
     fn knowing(secret: &str) -> Secrets {
         let mut secrets = Secrets::default();
@@ -171,6 +187,8 @@ mod tests {
         for (text, due) in [
             (r"a p\u003css\/w \u00E9\n  second line.", r"a (sensitive)\n  (sensitive)."),
             (r#"{"body": "\"p\\u003css/w é\""}"#, r#"{"body": "\"(sensitive)\""}"#),
+            ("<b>p&lt;ss&#x2F;w &#233;</b>", "<b>(sensitive)</b>"),
+            (r"p\u0026lt;ss/w é, p%5Cu003css%252Fw+é", "(sensitive), (sensitive)"),
             ("?k=p%3Css%2Fw+%C3%A9&a=b", "?k=(sensitive)&a=b"),
         ] {
             assert_eq!(secrets.scrub(text), due);

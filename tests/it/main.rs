@@ -1,5 +1,6 @@
 //! Every test that runs terrashim from outside. They are one program, so that waits overlap work.
 
+mod connections;
 mod engine;
 mod front;
 mod habits;

@@ -1,15 +1,20 @@
-//! The pooled HTTP client. It follows no redirect, and repeats no request that it began to send.
+//! The pooled HTTP client. It follows no redirect, and repeats no request that a server has read.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    io::Read,
+    sync::{Arc, OnceLock},
+    time::{Duration, SystemTime},
+};
 
-use http::{HeaderMap, StatusCode, header::RETRY_AFTER};
-use reqwest::{Certificate, Identity, Request, redirect, retry};
-use url::{Host, Url};
+use flate2::read::{MultiGzDecoder, ZlibDecoder};
+use http::{HeaderMap, HeaderValue, StatusCode, header};
+use reqwest::{Proxy, Request, redirect};
+use rustls::ClientConfig;
+use url::Url;
 
-use super::{SendError, SetupError};
-use crate::value::{MAX_MESSAGE_BYTES, strip_bom};
+use super::{SendError, SetupError, Tls, proxy::proxy_for};
+use crate::value::MAX_MESSAGE_BYTES;
 
-const USER_AGENT: &str = concat!("terrashim/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A mutation that crosses a server's closing of an idle connection has an unknown fate. Common
 /// servers close after 2 to 5 seconds, so this side lets go first.
@@ -17,22 +22,18 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(1);
 /// Keeps gateways from forgetting a connection whose mutation takes minutes.
 const KEEPALIVE: Duration = Duration::from_secs(30);
 
-/// The values of a `tls` block. Certificates and keys are PEM text.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct Tls {
-    /// Authorities that are trusted beside the system's.
-    pub ca_certificate: Option<String>,
-    /// What this side presents.
-    pub client_certificate: Option<String>,
-    /// The key of `client_certificate`.
-    pub client_key: Option<String>,
-    /// Whether the server's certificate goes unchecked.
-    pub insecure: bool,
-}
-
 /// A pool of connections to one origin. Its clones share the pool.
 #[derive(Clone)]
-pub struct Client(reqwest::Client);
+pub struct Client(Arc<Pools>);
+
+struct Pools {
+    user_agent: String,
+    tls: ClientConfig,
+    proxy: Option<Proxy>,
+    usual: OnceLock<reqwest::Client>,
+    /// HTTP/2 has no room for a `Host` that differs from the URL's.
+    only_http1: OnceLock<reqwest::Client>,
+}
 
 /// A response, read to its end.
 pub struct Response {
@@ -46,93 +47,82 @@ pub struct Response {
 
 impl Client {
     /// A client for the scheme and host of `origin`, which has connected to nothing yet.
-    pub fn new(origin: &Url, tls: &Tls, proxy_from_env: bool) -> Result<Client, SetupError> {
-        // reqwest takes its cryptography from the process. It is an error to set that twice.
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, as docs/http.md says")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+    ///
+    /// `provider` is the provider's name and version.
+    pub fn new(
+        origin: &Url,
+        provider: &str,
+        tls: &Tls,
+        proxy_from_env: bool,
+    ) -> Result<Client, SetupError> {
+        let variable = |name: &str| std::env::var(name).ok().filter(|_| proxy_from_env);
+        let proxy = proxy_for(origin, variable)?;
+        let is_secure = |url: &Url| url.scheme() == "https";
+        let tls = tls.config(is_secure(origin) || proxy.as_ref().is_some_and(is_secure))?;
+        let own = env!("CARGO_PKG_VERSION");
+        Ok(Client(Arc::new(Pools {
+            user_agent: format!("terraform-provider-{provider} terrashim/{own}"),
+            tls,
+            proxy: proxy.map(Proxy::all).transpose().or(Err(SetupError::Proxy))?,
+            usual: OnceLock::new(),
+            only_http1: OnceLock::new(),
+        })))
+    }
 
+    /// Sends `request` once.
+    pub async fn send(&self, mut request: Request) -> Result<Response, SendError> {
+        // Some servers change an ETag when they compress, and then refuse it in `If-Match`.
+        let identity = HeaderValue::from_static("identity");
+        request.headers_mut().entry(header::ACCEPT_ENCODING).or_insert(identity);
+        let pool = self.0.pool(request.headers().contains_key(header::HOST))?;
+        let mut response = pool.execute(request).await?;
+        let body = read_body(&mut response).await;
+        let headers = std::mem::take(response.headers_mut());
+        let body = body.and_then(|body| decompress(body, &headers));
+        Ok(Response { status: response.status(), headers, body })
+    }
+}
+
+impl Pools {
+    fn pool(&self, has_own_host: bool) -> reqwest::Result<&reqwest::Client> {
+        let pool = if has_own_host { &self.only_http1 } else { &self.usual };
+        if let Some(made) = pool.get() {
+            return Ok(made);
+        }
+        let mut tls = self.tls.clone();
+        tls.alpn_protocols.extend((!has_own_host).then(|| b"h2".to_vec()));
+        tls.alpn_protocols.push(b"http/1.1".to_vec());
+        // reqwest itself repeats only what an HTTP/2 server says that it has not read.
         let mut builder = reqwest::Client::builder()
-            .user_agent(USER_AGENT)
+            .user_agent(&self.user_agent)
             .redirect(redirect::Policy::none())
-            .retry(retry::never())
             .connect_timeout(CONNECT_TIMEOUT)
             .pool_idle_timeout(IDLE_TIMEOUT)
             .tcp_keepalive(KEEPALIVE)
             .tcp_keepalive_retries(None)
-            .tls_danger_accept_invalid_certs(tls.insecure);
+            .tls_backend_preconfigured(tls)
+            .no_proxy();
         // The call's deadline says how long a busy server is waited for.
         #[cfg(target_os = "linux")]
         {
             builder = builder.tcp_user_timeout(None);
         }
-        if !proxy_from_env || is_loopback(origin) {
-            builder = builder.no_proxy();
+        if let Some(proxy) = &self.proxy {
+            builder = builder.proxy(proxy.clone());
         }
-        // The system's certificates take time and memory to load, and a container may have none.
-        builder = match origin.scheme() {
-            "https" => builder.tls_certs_merge(tls.authorities()?),
-            _ => builder.tls_certs_only(tls.authorities()?),
-        };
-        if let Some(identity) = tls.identity()? {
-            builder = builder.identity(identity);
-        }
-        builder.build().map(Client).map_err(SetupError::from)
-    }
-
-    /// Sends `request` once.
-    pub async fn send(&self, request: Request) -> Result<Response, SendError> {
-        let mut response = self.0.execute(request).await?;
-        let body = read_body(&mut response).await;
-        let headers = std::mem::take(response.headers_mut());
-        Ok(Response { status: response.status(), headers, body })
+        let made = builder.build()?;
+        Ok(pool.get_or_init(|| made))
     }
 }
 
 impl Response {
     /// How long `Retry-After` says to wait, in seconds or as a date.
     pub fn retry_after(&self) -> Option<Duration> {
-        let text = self.headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+        let text = self.headers.get(header::RETRY_AFTER)?.to_str().ok()?.trim();
         let until_date =
             || httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok();
-        text.parse().ok().map(Duration::from_secs).or_else(until_date)
-    }
-}
-
-impl Tls {
-    fn authorities(&self) -> Result<Vec<Certificate>, SetupError> {
-        let Some(pem) = given(&self.ca_certificate) else { return Ok(Vec::new()) };
-        match Certificate::from_pem_bundle(pem.as_bytes()) {
-            Ok(certificates) if !certificates.is_empty() => Ok(certificates),
-            _ => Err(SetupError::Authority),
-        }
-    }
-
-    fn identity(&self) -> Result<Option<Identity>, SetupError> {
-        match (given(&self.client_certificate), given(&self.client_key)) {
-            (None, None) => Ok(None),
-            (Some(certificate), Some(key)) => {
-                let pem = format!("{certificate}\n{key}\n");
-                Identity::from_pem(pem.as_bytes()).map(Some).map_err(|_| SetupError::Identity)
-            }
-            _ => Err(SetupError::HalfAnIdentity),
-        }
-    }
-}
-
-/// PEM text as `file()` reads it, less what an editor put around it. Empty text is none.
-fn given(pem: &Option<String>) -> Option<&str> {
-    let text = strip_bom(pem.as_ref()?).trim();
-    (!text.is_empty()).then_some(text)
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => {
-            name.trim_end_matches('.').rsplit('.').next() == Some("localhost")
-        }
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
-        None => false,
+        let seconds = text.parse().ok().and_then(|time| Duration::try_from_secs_f64(time).ok());
+        seconds.or_else(until_date)
     }
 }
 
@@ -151,18 +141,25 @@ async fn read_body(response: &mut reqwest::Response) -> Result<Vec<u8>, SendErro
     Ok(body)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn loopback_is_known_by_name_and_by_address() {
-        let is = |host: &str| is_loopback(&format!("http://{host}:1/").parse().unwrap());
-        for host in ["LOCALHOST", "a.localhost.", "127.9.0.1", "[::1]", "[::ffff:127.0.0.1]"] {
-            assert!(is(host), "{host}");
+/// Undoes each `Content-Encoding`, asked for or not.
+fn decompress(mut body: Vec<u8>, headers: &HeaderMap) -> Result<Vec<u8>, SendError> {
+    let lines = headers.get_all(header::CONTENT_ENCODING).iter().flat_map(HeaderValue::to_str);
+    for coding in lines.flat_map(|line| line.split(',')).rev() {
+        let coding = coding.trim().to_ascii_lowercase();
+        let decoder: Box<dyn Read> = match coding.as_str() {
+            _ if body.is_empty() => break,
+            "gzip" | "x-gzip" => Box::new(MultiGzDecoder::new(&body[..])),
+            "deflate" => Box::new(ZlibDecoder::new(&body[..])),
+            "br" | "zstd" | "compress" => return Err(SendError::Compressed(coding)),
+            // `identity`, or a mistake that clients pass over, such as `utf-8`.
+            _ => continue,
+        };
+        let mut decoded = Vec::new();
+        let read = decoder.take(MAX_MESSAGE_BYTES as u64 + 1).read_to_end(&mut decoded);
+        if read.or(Err(SendError::Compressed(coding)))? > MAX_MESSAGE_BYTES {
+            return Err(SendError::TooLong);
         }
-        for host in ["localhost.example", "notlocalhost", "192.0.2.1", "[2001:db8::1]"] {
-            assert!(!is(host), "{host}");
-        }
+        body = decoded;
     }
+    Ok(body)
 }

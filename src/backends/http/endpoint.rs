@@ -10,13 +10,14 @@ use url::Url;
 use uuid::Uuid;
 
 use super::{
-    Client, SendError, Tls, TlsBlock,
+    Attempt, Client, Tls, TlsBlock, Verdict,
     response::{self, REQUEST_ID},
+    with_retries,
 };
 use crate::{
     backends::jsonrpc,
     expression::{Marked, Scope},
-    handler::{Answer, Backoff, Call, Cause, Dialect, Handler, HandlerError},
+    handler::{Answer, Call, Cause, Dialect, Handler, HandlerError},
     value::{Text, Value},
 };
 
@@ -97,8 +98,8 @@ impl Http {
         Ok(Prepared { url, headers, secrets: Value::list(secrets) })
     }
 
-    fn client(&self, url: &Url, settings: &Value) -> Result<Client, HandlerError> {
-        let scope = Scope::new().with("provider", Marked::new(settings.clone(), true));
+    fn client(&self, url: &Url, call: &Call) -> Result<Client, HandlerError> {
+        let scope = Scope::new().with("provider", Marked::new(call.params.provider.clone(), true));
         let tls = self.options.tls.evaluate(&scope).map_err(|error| {
             HandlerError::new(Cause::NotSent, "the tls block can't be computed", error.to_string())
         })?;
@@ -106,7 +107,7 @@ impl Http {
         if let Some((_, client)) = last.as_ref().filter(|(same, _)| *same == tls) {
             return Ok(client.clone());
         }
-        let client = Client::new(url, &tls, self.options.proxy_from_env)?;
+        let client = Client::new(url, &call.context.provider, &tls, self.options.proxy_from_env)?;
         *last = Some((tls, client.clone()));
         Ok(client)
     }
@@ -115,7 +116,7 @@ impl Http {
         let prepared =
             self.prepared.get_or_init(|| self.prepare()).as_ref().map_err(HandlerError::clone)?;
         call.context.hide(&prepared.secrets);
-        let client = self.client(&prepared.url, &call.params.provider)?;
+        let client = self.client(&prepared.url, call)?;
         let body = Bytes::from(jsonrpc::request(call, REQUEST_ID));
         let mut headers = prepared.headers.clone();
         let is_repeat = call.context.idempotency_key.get().is_some();
@@ -124,26 +125,21 @@ impl Http {
             headers.extend(key.try_into().ok().map(|key| (IDEMPOTENCY_KEY, key)));
         }
 
-        let mut pauses = Backoff::while_unreachable();
-        loop {
+        let attempt = || async {
             let mut request = reqwest::Request::new(http::Method::POST, prepared.url.clone());
             *request.headers_mut() = headers.clone();
             *request.body_mut() = Some(body.clone().into());
-            let error = match client.send(request).await {
-                Ok(response) => return response::read(response, call, self.host(), is_repeat),
-                Err(error) => error,
-            };
-            let is_worth_repeating = match error {
-                SendError::Unreachable { is_refused, .. } => is_refused,
-                SendError::Lost(_) => !call.method.is_mutation(),
-                SendError::Tls(_) | SendError::TooLong => false,
-            };
-            let failure = response::unanswered(&error, self.host());
-            let Some(pause) = pauses.next().filter(|_| is_worth_repeating) else {
-                return Err(failure);
-            };
-            call.context.while_wanted(tokio::time::sleep(pause)).await.ok_or(failure)?;
-        }
+            match client.send(request).await {
+                // A handler that is busy is called again by the pipeline, as a process is.
+                Ok(response) => {
+                    Attempt::last(response::read(response, call, self.host(), is_repeat))
+                }
+                Err(error) => {
+                    Attempt::failed(Verdict::of(&error), response::unanswered(&error, self.host()))
+                }
+            }
+        };
+        with_retries(&call.context, call.method.is_mutation(), attempt).await.result
     }
 }
 

@@ -20,32 +20,31 @@ pub enum SetupError {
     HalfAnIdentity,
     /// The TLS library's own reason.
     Refused(String),
+    /// A proxy variable holds no URL that can be used.
+    Proxy,
 }
 
 /// Why a request got no response, or the response no body. None shows the URL, which may be secret.
 #[derive(Clone, Debug)]
 pub enum SendError {
     /// No connection was made, so nothing was sent. The same request may succeed later.
-    Unreachable {
-        /// The system's words.
-        reason: String,
-        /// Whether nothing listens there, as while a server restarts.
-        is_refused: bool,
-    },
-    /// TLS failed, so nothing was read at the other end. Trying again won't mend it.
+    Unreachable(String),
+    /// TLS failed, so nothing was read at the other end. Trying again won't fix it.
     Tls(rustls::Error),
     /// The connection broke after the request may have been read. This has the system's words.
     Lost(String),
     /// The body is past its limit.
     TooLong,
+    /// The body has this `Content-Encoding`, and can't be decoded.
+    Compressed(String),
 }
 
 impl SendError {
     /// Whether the request is known to have had no effect.
     pub fn cause(&self) -> Cause {
         match self {
-            SendError::Unreachable { .. } | SendError::Tls(_) => Cause::NotSent,
-            SendError::Lost(_) | SendError::TooLong => Cause::NoAnswer,
+            SendError::Unreachable(_) | SendError::Tls(_) => Cause::NotSent,
+            SendError::Lost(_) | SendError::TooLong | SendError::Compressed(_) => Cause::NoAnswer,
         }
     }
 }
@@ -59,11 +58,7 @@ impl From<reqwest::Error> for SendError {
             Some(fault) if error.is_connect() || refuses_our_certificate(fault) => {
                 SendError::Tls(fault.clone())
             }
-            _ if error.is_connect() => {
-                let mut faults = causes(&error).filter_map(<dyn Error>::downcast_ref::<io::Error>);
-                let is_refused = faults.any(|io| io.kind() == io::ErrorKind::ConnectionRefused);
-                SendError::Unreachable { reason: reason(&error), is_refused }
-            }
+            _ if error.is_connect() || error.is_builder() => SendError::Unreachable(reason(&error)),
             _ => SendError::Lost(reason(&error)),
         }
     }
@@ -73,8 +68,12 @@ impl From<reqwest::Error> for SendError {
 impl fmt::Display for SendError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            SendError::Unreachable { reason, .. } | SendError::Lost(reason) => f.write_str(reason),
+            SendError::Unreachable(reason) | SendError::Lost(reason) => f.write_str(reason),
             SendError::Tls(fault) => write!(f, "{fault}. {}", tls_remedy(fault)),
+            SendError::Compressed(coding) => write!(
+                f,
+                "the response's {coding} can't be decoded; terrashim reads gzip and deflate"
+            ),
             SendError::TooLong => {
                 write!(f, "the response is past the limit of {}", ByteSize(MAX_MESSAGE_BYTES))
             }
@@ -123,7 +122,7 @@ fn tls_remedy(fault: &rustls::Error) -> &'static str {
             }
             _ => {
                 "The server's certificate can't be used. It needs a subjectAltName, \
-                 and must not itself be marked as an authority"
+                 and if it is marked as an authority, it must itself be the ca_certificate"
             }
         },
         _ if refuses_our_certificate(fault) => {
@@ -134,15 +133,19 @@ fn tls_remedy(fault: &rustls::Error) -> &'static str {
     }
 }
 
-impl From<reqwest::Error> for SetupError {
-    fn from(error: reqwest::Error) -> SetupError {
-        SetupError::Refused(reason(&error))
+impl From<rustls::Error> for SetupError {
+    fn from(error: rustls::Error) -> SetupError {
+        SetupError::Refused(error.to_string())
     }
 }
 
 impl From<SetupError> for HandlerError {
     fn from(error: SetupError) -> HandlerError {
         let detail = match error {
+            SetupError::Proxy => {
+                let remedy = "Set HTTPS_PROXY and HTTP_PROXY like http://proxy.internal:3128.";
+                return HandlerError::new(Cause::NotSent, "the proxy is not a URL", remedy);
+            }
             SetupError::Authority => {
                 "ca_certificate holds no certificate. Give the PEM text, not a file's name.".into()
             }

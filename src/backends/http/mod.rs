@@ -1,16 +1,22 @@
 //! HTTP, as a client.
 //!
-//! `client` sends one request and reads its response, for every back end that speaks HTTP, with
-//! the certificates of a `tls` block. `error` says whether a request that failed can have had an effect. `endpoint` is the back end whose
-//! handler is a service that speaks JSON-RPC, and `response` reads what such a handler answers.
+//! For every back end that speaks HTTP, `client` sends one request and reads its response, through
+//! a `proxy` and with the `certificates` of a `tls` block. `error` says whether a request that
+//! failed can have had an effect, and `retry` whether it is sent again. `endpoint` is the back end
+//! whose handler is a service that speaks JSON-RPC, and `response` reads what that answers.
 
+mod certificates;
 mod client;
 mod endpoint;
 mod error;
+mod proxy;
 mod response;
+mod retry;
 mod tls;
 
-pub use client::{Client, Response, Tls};
+pub use certificates::Tls;
+pub use client::{Client, Response};
 pub use endpoint::{Http, HttpOptions};
 pub use error::{SendError, SetupError};
+pub use retry::{Attempt, Verdict, with_retries};
 pub use tls::TlsBlock;

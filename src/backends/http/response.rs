@@ -44,7 +44,10 @@ pub(super) fn read(
 pub(super) fn unanswered(error: &SendError, host: &str) -> HandlerError {
     let (message, detail) = match error {
         SendError::TooLong => return jsonrpc::too_long(),
-        SendError::Unreachable { .. } => (
+        SendError::Compressed(_) => {
+            (format!("the answer of the handler at {host} can't be read"), format!("{error}."))
+        }
+        SendError::Unreachable(_) => (
             format!("the handler at {host} can't be reached"),
             format!("{error}. Nothing was sent. Check the handler's url."),
         ),

@@ -1,6 +1,6 @@
 //! A `tls` block, whose keys are computed from the provider's settings.
 
-use super::client::Tls;
+use super::Tls;
 use crate::expression::{Expression, ExpressionError, Scope, to_text};
 
 /// The keys of a `tls` block.

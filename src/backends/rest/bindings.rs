@@ -13,7 +13,7 @@ pub type Result<T> = std::result::Result<T, HandlerError>;
 #[derive(Clone)]
 pub struct Bindings<'a> {
     pub context: &'a CallContext,
-    scope: Scope,
+    pub scope: Scope,
 }
 
 impl<'a> Bindings<'a> {
@@ -22,7 +22,8 @@ impl<'a> Bindings<'a> {
     }
 
     pub fn with(mut self, name: &str, value: impl Into<Marked>) -> Bindings<'a> {
-        self.scope = self.scope.with(name, value);
+        let deadline = self.context.deadline().map(Into::into);
+        self.scope = self.scope.with(name, value).until(deadline);
         self
     }
 

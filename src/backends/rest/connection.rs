@@ -51,7 +51,12 @@ impl Connection {
             Some(query) => encoding::entries(bindings, "query", query)?,
             None => Vec::new(),
         };
-        Ok(Connection { client: Client::new(&base, &tls, true)?, base, query, tokens })
+        Ok(Connection {
+            client: Client::new(&base, &bindings.context.provider, &tls, true)?,
+            base,
+            query,
+            tokens,
+        })
     }
 
     /// The URL of a path from the manifest.

@@ -1,13 +1,15 @@
 //! Values as the parts of a request: its query, its headers and its body.
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, header};
+use ring::digest;
 use url::{Url, form_urlencoded};
 
 use super::bindings::{Bindings, Result, unusable};
 use crate::{
     expression::{Expression, to_text},
-    value::{Text, Value, json},
+    value::{Fields, Text, Value, json},
 };
 
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
@@ -55,7 +57,9 @@ pub fn complete_query(url: &mut Url, parameters: &[(Text, Value)]) {
 
 /// An object gives `a[b]=c`, a list of objects `a[0][b]=c`, and any other list repeats its name.
 fn flatten(name: &str, value: &Value, null: Option<&str>, pairs: &mut Vec<(String, String)>) {
-    if let Some(fields) = value.fields() {
+    if let Some(null) = null.filter(|_| value.is_empty_collection()) {
+        pairs.push((name.into(), null.into()));
+    } else if let Some(fields) = value.fields() {
         for (key, value) in fields.iter() {
             flatten(&format!("{name}[{key}]"), value, null, pairs);
         }
@@ -71,7 +75,7 @@ fn flatten(name: &str, value: &Value, null: Option<&str>, pairs: &mut Vec<(Strin
     }
 }
 
-/// A form. Null is sent as nothing after the `=`, which is how forms remove a value.
+/// A form. Null and an empty collection are nothing after the `=`, which is how forms remove a value.
 pub fn form<'v>(entries: impl IntoIterator<Item = (&'v Text, &'v Value)>) -> Bytes {
     let mut pairs = Vec::new();
     for (name, value) in entries {
@@ -122,6 +126,81 @@ pub fn body(value: &Value, headers: &mut HeaderMap) -> Option<Bytes> {
         Some(fields) if media_type == "application/x-www-form-urlencoded" => {
             Some(form(fields.iter()))
         }
+        Some(fields) if media_type.starts_with("multipart/") => {
+            let (boundary, body) = multipart(fields)?;
+            let content_type = format!("{media_type}; boundary={boundary}");
+            headers.insert(header::CONTENT_TYPE, content_type.parse().ok()?);
+            Some(body.into())
+        }
+        Some(fields) if fields.names().len() == 1 => {
+            from_base64(fields.get("base64")?).map(Bytes::from)
+        }
         _ => value.as_str().map(|text| text.to_owned().into()),
     }
+}
+
+fn from_base64(text: &Value) -> Option<Vec<u8>> {
+    BASE64_STANDARD.decode(text.as_str()?.replace(['\r', '\n'], "")).ok()
+}
+
+/// A boundary, and a body with a part for each member, or for each element of one that is a list.
+fn multipart(members: &Fields) -> Option<(String, Vec<u8>)> {
+    let mut parts = Vec::new();
+    for (name, member) in members.iter() {
+        let elements = member.items().filter(|items| !items.is_empty());
+        for value in elements.unwrap_or(std::slice::from_ref(member)) {
+            parts.extend(part(name, value)?);
+        }
+    }
+    // No content can hold its own hash, and the same content always gets the same boundary.
+    let hash = digest::digest(&digest::SHA256, &parts.concat());
+    let boundary: String = hash.as_ref()[..16].iter().map(|byte| format!("{byte:02x}")).collect();
+    let mut body = Vec::new();
+    for part in parts {
+        body.extend([b"--", boundary.as_bytes(), b"\r\n", &part, b"\r\n"].concat());
+    }
+    body.extend(format!("--{boundary}--\r\n").bytes());
+    Some((boundary, body))
+}
+
+/// One part with its headers, or none for a file that has no content.
+fn part(name: &str, value: &Value) -> Option<Option<Vec<u8>>> {
+    const OF_A_FILE: [&str; 4] = ["base64", "content", "content_type", "filename"];
+    // As browsers do, so that a name stays inside its quotes.
+    let quote = |name: &str| {
+        name.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A").replace('\\', "%5C")
+    };
+    let given = |key| value.get(key).filter(|member| !member.is_null());
+    let is_file = value.get("base64").or(value.get("filename")).is_some();
+    let mut head = format!("Content-Disposition: form-data; name=\"{}\"", quote(name));
+    let (content_type, content) = match value.fields() {
+        Some(fields) if is_file => {
+            fields.names().iter().all(|key| OF_A_FILE.contains(&key.as_str())).then_some(())?;
+            let content = match (given("base64"), given("content")) {
+                (Some(encoded), None) => from_base64(encoded)?,
+                (None, Some(text)) => text.as_str()?.into(),
+                (None, None) => return Some(None),
+                (Some(_), Some(_)) => return None,
+            };
+            let filename = given("filename").map_or(Some(name.into()), to_text)?;
+            head += &format!("; filename=\"{}\"", quote(&filename));
+            (
+                Some(
+                    given("content_type")
+                        .map_or(Some("application/octet-stream"), Value::as_str)?,
+                ),
+                content,
+            )
+        }
+        _ if value.is_absent() => (None, Vec::new()),
+        _ => match to_text(value) {
+            Some(text) => (None, text.as_bytes().into()),
+            None => (Some("application/json"), json::to_string(value).into()),
+        },
+    };
+    if let Some(content_type) = content_type {
+        HeaderValue::from_str(content_type).ok()?;
+        head += &format!("\r\nContent-Type: {content_type}");
+    }
+    Some(Some([head.as_bytes(), b"\r\n\r\n", &content].concat()))
 }

@@ -91,7 +91,7 @@ impl Tokens {
             headers,
             is_mutation: false,
         };
-        let client = Client::new(&request.url, tls, true)?;
+        let client = Client::new(&request.url, &bindings.context.provider, tls, true)?;
         Ok(Some(Tokens {
             client,
             request,

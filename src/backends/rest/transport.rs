@@ -1,4 +1,4 @@
-//! Sends one request, and again only where that can't do anything twice.
+//! Sends one request, as often as its verdicts allow.
 
 use std::time::{Duration, Instant};
 
@@ -11,9 +11,10 @@ use super::{
     bindings::Result,
     response::{Label, Response},
 };
+pub use crate::backends::http::Verdict;
 use crate::{
-    backends::http::{Client, SendError},
-    handler::{Backoff, CallContext, Cause, HandlerError},
+    backends::http::{Attempt, Client, SendError, with_retries},
+    handler::{CallContext, Cause, HandlerError},
 };
 
 /// A request that is ready to be sent.
@@ -28,17 +29,6 @@ pub struct Outgoing {
     pub is_mutation: bool,
 }
 
-/// What a response says about sending its request again.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Verdict {
-    /// It is the answer.
-    Final,
-    /// Nothing was changed, and the API wants to be asked later.
-    Busy,
-    /// The server failed.
-    Broken,
-}
-
 /// The last response to `outgoing`.
 pub async fn deliver(
     client: &Client,
@@ -46,39 +36,50 @@ pub async fn deliver(
     outgoing: &Outgoing,
     judge: impl Fn(&Response) -> Verdict,
 ) -> Result<Response> {
-    let (mut while_busy, mut more_tries) = (Backoff::WHILE_BUSY, Backoff::while_unreachable());
-    let is_read = !outgoing.is_mutation;
-    loop {
-        let sent = attempt(client, context, outgoing).await?;
-        let (pause, is_busy) = match &sent {
-            Ok(response) => match judge(response) {
-                Verdict::Busy => (Some(while_busy.pause()).max(response.retry_after), true),
-                Verdict::Broken if is_read => (more_tries.next(), false),
-                Verdict::Final if is_read && response.is_cut_off() => (more_tries.next(), false),
-                _ => (None, false),
-            },
-            Err(SendError::Unreachable { .. }) => (more_tries.next(), false),
-            Err(SendError::Lost(_)) if is_read => (more_tries.next(), false),
-            Err(_) => (None, false),
-        };
-        let last = sent.map_err(|error| unanswered(outgoing, &error));
-        let Some(pause) = pause else { return last };
-        let reason = match &last {
-            Ok(response) => {
-                format!("{} answered {}", response.label.line, response.status.as_str())
+    let attempt = || async {
+        let response = match attempt(client, context, outgoing).await {
+            Ok(Ok(response)) => response,
+            Ok(Err(error)) => {
+                return Attempt::failed(Verdict::of(&error), unanswered(outgoing, &error));
             }
-            Err(failure) => failure.message.clone(),
+            Err(stopped) => return Attempt::last(Err(stopped)),
         };
-        context.log(Level::INFO, &format!("trying again in {pause:.1?}: {reason}"));
-        if context.while_wanted(tokio::time::sleep(pause)).await.is_none() {
-            return last.map(|response| Response { is_busy, ..response });
+        let verdict = match judge(&response) {
+            Verdict::Final if response.is_cut_off() => Verdict::Broken,
+            verdict => verdict,
+        };
+        let is_repeated =
+            verdict == Verdict::Busy || (verdict == Verdict::Broken && !outgoing.is_mutation);
+        if is_repeated && let Err(too_long) = heeds_retry_after(context, &response) {
+            return Attempt::last(Err(too_long));
         }
+        let summary = match verdict {
+            Verdict::Final => String::new(),
+            _ => format!("{} answered {}", response.label.line, response.status.as_str()),
+        };
+        Attempt { verdict, retry_after: response.retry_after, summary, result: Ok(response) }
+    };
+    let last = with_retries(context, outgoing.is_mutation, attempt).await;
+    last.result.map(|response| Response { is_busy: last.verdict == Verdict::Busy, ..response })
+}
+
+/// Fails if `response` asks for a pause that the call has no time for.
+pub fn heeds_retry_after(context: &CallContext, response: &Response) -> Result<()> {
+    let left = context.deadline().map(|end| end.saturating_duration_since(Instant::now().into()));
+    match response.retry_after.zip(left) {
+        Some((asked, left)) if asked > left => {
+            let but =
+                format!(", and asks for a pause of {asked:.0?}, which ends past the deadline");
+            let remedy = "Try again later, or give it longer in timeouts.";
+            Err(response.error(Cause::Reported, &but, &[remedy]))
+        }
+        _ => Ok(()),
     }
 }
 
 /// Waits for `pause`, and says whether the call is still to go on.
 pub async fn sleep(context: &CallContext, pause: Duration) -> bool {
-    context.cancelled.run_until_cancelled(tokio::time::sleep(pause)).await.is_some()
+    context.cancelled.run_until_cancelled(context.pause(pause)).await.is_some()
 }
 
 /// A mutation that has begun is never abandoned, since its answer may hold a new object's ID.

@@ -22,6 +22,7 @@ pub struct Seen {
     pub query: String,
     pub headers: BTreeMap<String, String>,
     pub text: String,
+    pub bytes: Vec<u8>,
     /// How many requests with this method and path came before it.
     pub nth: usize,
     pub connection: usize,
@@ -52,7 +53,7 @@ pub struct Reply {
     /// With 0, the connection is closed with no answer.
     status: u16,
     headers: String,
-    body: String,
+    body: Vec<u8>,
     /// A length that the body doesn't reach before the connection is closed.
     claimed_length: Option<usize>,
     is_withheld: bool,
@@ -63,6 +64,10 @@ pub fn reply(status: u16, body: Value) -> Reply {
 }
 
 pub fn text(status: u16, body: &str) -> Reply {
+    bytes(status, body.as_bytes())
+}
+
+pub fn bytes(status: u16, body: &[u8]) -> Reply {
     Reply { status, body: body.into(), ..Reply::default() }
 }
 
@@ -255,9 +260,8 @@ fn attend(stream: impl Read + Write, connection: usize, state: &Mutex<State>) ->
             return None;
         };
         let length = claimed_length.unwrap_or(body.len());
-        let message =
-            format!("HTTP/1.1 {status} X\r\nContent-Length: {length}\r\n{headers}\r\n{body}");
-        stream.get_mut().write_all(message.as_bytes()).ok()?;
+        let message = format!("HTTP/1.1 {status} X\r\nContent-Length: {length}\r\n{headers}\r\n");
+        stream.get_mut().write_all(&[message.as_bytes(), &body].concat()).ok()?;
         stream.get_mut().flush().ok().filter(|()| claimed_length.is_none())?;
     }
 }
@@ -276,6 +280,16 @@ fn receive(stream: &mut impl BufRead, connection: usize) -> Option<Seen> {
     let mut words = first.split(' ');
     let (method, target) = (words.next()?.into(), words.next()?);
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let (path, query, text) = (path.into(), query.into(), String::from_utf8(body).ok()?);
-    Some(Seen { method, path, query, headers, text, nth: 0, connection, at: Instant::now() })
+    let (path, query, text) = (path.into(), query.into(), String::from_utf8_lossy(&body).into());
+    Some(Seen {
+        method,
+        path,
+        query,
+        headers,
+        text,
+        bytes: body,
+        nth: 0,
+        connection,
+        at: Instant::now(),
+    })
 }

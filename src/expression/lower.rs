@@ -1,4 +1,4 @@
-//! An expression's text, through hcl-edit's tree, into terms.
+//! hcl-edit's tree of an expression, into terms.
 
 use std::ops::Range;
 
@@ -8,15 +8,15 @@ use hcl_edit::{
         BinaryOperator, Expression as Hcl, ForExpr, FuncCall, ObjectKey, TraversalOperator,
         UnaryOperator,
     },
-    template::{Directive, Element, Strip, Template},
+    template::{Directive, Element, Template},
 };
 
 use super::{
     error::{ErrorKind, ExpressionError, Written},
     functions::FUNCTIONS,
     limits::{MAX_NESTING, TOO_DEEP},
+    template::{BAD_ESCAPE, Literals},
     term::{Form, Loop, Output, Term},
-    tokens::{TokenKind, tokens},
 };
 use crate::{
     schema::suggest,
@@ -25,36 +25,11 @@ use crate::{
 
 type Result<T> = std::result::Result<T, ExpressionError>;
 
-/// `module` is the value of `path.module`.
-pub fn parse(written: &Written, module: &str) -> Result<Term> {
-    // Brackets let the text span lines. They move every offset by one, which `span_of` undoes.
-    let mut text = format!("({}\n)", written.text);
-    let mut depth = 0usize;
-    for token in tokens(&written.text) {
-        match token.kind {
-            TokenKind::Open if depth + 1 == MAX_NESTING => {
-                return Err(written.error(ErrorKind::Limit, token.at, TOO_DEEP));
-            }
-            TokenKind::Open => depth += 1,
-            TokenKind::Close => depth = depth.saturating_sub(1),
-            _ if token.is_wide_number() => {
-                let (start, length) = (token.at + 1, token.text.len());
-                text.replace_range(start..start + length, &"0".repeat(length));
-            }
-            _ => {}
-        }
-    }
-    let tree = hcl_edit::parser::parse_expr(&text).map_err(|error| {
-        let message = format!("this is not a valid expression: {}", error.message());
-        written.error(ErrorKind::Syntax, error.location().offset().saturating_sub(1), message)
-    })?;
-    let mut lowering = Lowering { written, module, locals: Vec::new(), depth: 0 };
-    lowering.term(&tree, &(0..written.text.len()))
-}
-
-/// hcl-edit gives no span to the inner operations of a chain, so those take their parent's.
-fn span_of(item: &impl Span, parent: &Range<usize>) -> Range<usize> {
-    item.span().map_or(parent.clone(), |span| span.start.saturating_sub(1)..span.end - 1)
+/// `written` is the text of `tree`, and `module` the value of `path.module`.
+pub fn lower(tree: &Hcl, written: &Written, module: &str) -> Result<Term> {
+    let start = tree.span().map_or(0, |span| span.start);
+    let mut lowering = Lowering { written, start, module, locals: Vec::new(), depth: 0 };
+    lowering.term(tree, &(0..written.text.len()))
 }
 
 fn literal(value: Value, span: &Range<usize>) -> Term {
@@ -63,6 +38,8 @@ fn literal(value: Value, span: &Range<usize>) -> Term {
 
 struct Lowering<'a> {
     written: &'a Written,
+    /// Where that text starts, as the tree's spans count.
+    start: usize,
     module: &'a str,
     /// The names of the keys and elements of the loops around. One that has no name is empty.
     locals: Vec<Text>,
@@ -70,6 +47,15 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
+    fn within(&self, span: Range<usize>) -> Range<usize> {
+        span.start.saturating_sub(self.start)..span.end.saturating_sub(self.start)
+    }
+
+    /// hcl-edit gives no span to the inner operations of a chain, so those take their parent's.
+    fn span_of(&self, item: &impl Span, parent: &Range<usize>) -> Range<usize> {
+        item.span().map_or(parent.clone(), |span| self.within(span))
+    }
+
     /// Runs `lower` one level further in.
     fn nested<T>(&mut self, at: usize, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_NESTING {
@@ -97,7 +83,7 @@ impl Lowering<'_> {
         if let Hcl::Parenthesis(inner) = hcl {
             return self.term(inner.inner(), parent);
         }
-        let span = span_of(hcl, parent);
+        let span = self.span_of(hcl, parent);
         let form = self.nested(span.start, |this| this.form(hcl, &span))?;
         Ok(Term { span, form })
     }
@@ -128,11 +114,9 @@ impl Lowering<'_> {
                 Some(Element::Interpolation(only)) => {
                     Form::Interpolation(self.boxed(&only.expr, span)?)
                 }
-                _ => self.template(template, [Strip::None; 2], span)?.form,
+                _ => self.whole_template(hcl, template, span)?,
             },
-            Hcl::HeredocTemplate(heredoc) => {
-                self.template(&heredoc.template, [Strip::None; 2], span)?.form
-            }
+            Hcl::HeredocTemplate(heredoc) => self.whole_template(hcl, &heredoc.template, span)?,
             Hcl::Traversal(traversal) => {
                 let of = self.term(&traversal.expr, span)?;
                 self.traverse(of, &traversal.operators)?.form
@@ -171,7 +155,7 @@ impl Lowering<'_> {
 
     fn entry(&mut self, key: &ObjectKey, value: &Hcl, span: &Range<usize>) -> Result<(Term, Term)> {
         let key = match key {
-            ObjectKey::Ident(name) => literal(Value::string(name), &span_of(name, span)),
+            ObjectKey::Ident(name) => literal(Value::string(name), &self.span_of(name, span)),
             ObjectKey::Expression(Hcl::Null(_)) => literal(Value::string("null"), span),
             ObjectKey::Expression(key) => self.term(key, span)?,
         };
@@ -196,7 +180,7 @@ impl Lowering<'_> {
 
     fn traverse(&mut self, of: Term, steps: &[Decorated<TraversalOperator>]) -> Result<Term> {
         let Some((step, mut rest)) = steps.split_first() else { return Ok(of) };
-        let span = of.span.start..span_of(step, &of.span).end;
+        let span = of.span.start..self.span_of(step, &of.span).end;
         let is_module = matches!(&of.form, Form::Variable(name) if name == "path");
         let member = |of: Term, key: Term| Form::Member { of: of.into(), key: key.into() };
         let form = match step.value() {
@@ -241,30 +225,25 @@ impl Lowering<'_> {
         })
     }
 
-    /// `around` has the `~` of the directives before and after `template`.
-    fn template(
-        &mut self,
-        template: &Template,
-        around: [Strip; 2],
-        span: &Range<usize>,
-    ) -> Result<Term> {
-        let elements: Vec<&Element> = template.iter().collect();
+    fn whole_template(&mut self, hcl: &Hcl, all: &Template, span: &Range<usize>) -> Result<Form> {
+        let source = |span: Range<usize>| self.written.text.get(self.within(span)).unwrap_or("");
+        let literals = Literals::of(hcl, all, &source).map_err(|at| {
+            self.written.error(ErrorKind::Syntax, at.saturating_sub(self.start), BAD_ESCAPE)
+        })?;
+        Ok(self.template(all, &literals, span)?.form)
+    }
+
+    fn template(&mut self, part: &Template, texts: &Literals, span: &Range<usize>) -> Result<Term> {
         let mut parts = Vec::new();
-        for (index, element) in elements.iter().enumerate() {
-            let span = span_of(*element, span);
+        for element in part {
+            let span = self.span_of(element, span);
             let form = match element {
-                Element::Literal(text) => {
-                    let before = elements[..index].last().map_or(around[0], |e| strips(e)[1]);
-                    let after = elements.get(index + 1).map_or(around[1], |e| strips(e)[0]);
-                    let text = if before.strip_end() { text.trim_start() } else { text };
-                    let text = if after.strip_start() { text.trim_end() } else { text };
-                    Form::Literal(Value::string(text))
-                }
+                Element::Literal(_) => Form::Literal(Value::string(texts.get(element))),
                 Element::Interpolation(inner) => {
                     Form::Interpolation(self.boxed(&inner.expr, &span)?)
                 }
                 Element::Directive(directive) => {
-                    self.nested(span.start, |this| this.directive(directive, &span))?
+                    self.nested(span.start, |this| this.directive(directive, texts, &span))?
                 }
             };
             parts.push(Term { span, form });
@@ -272,43 +251,33 @@ impl Lowering<'_> {
         Ok(Term { span: span.clone(), form: Form::Template(parts) })
     }
 
-    fn directive(&mut self, directive: &Directive, span: &Range<usize>) -> Result<Form> {
-        match directive {
+    fn directive(
+        &mut self,
+        hcl: &Directive,
+        texts: &Literals,
+        span: &Range<usize>,
+    ) -> Result<Form> {
+        match hcl {
             Directive::If(choice) => {
-                let (first, end) = (&choice.if_expr, choice.endif_expr.strip);
-                let middle = choice.else_expr.as_ref().map_or(end, |second| second.strip);
                 let otherwise = match &choice.else_expr {
-                    Some(second) => self.template(&second.template, [middle, end], span)?,
+                    Some(second) => self.template(&second.template, texts, span)?,
                     None => literal(Value::string(""), span),
                 };
                 Ok(Form::Conditional {
-                    condition: self.boxed(&first.cond_expr, span)?,
-                    then: self.template(&first.template, [first.strip, middle], span)?.into(),
+                    condition: self.boxed(&choice.if_expr.cond_expr, span)?,
+                    then: self.template(&choice.if_expr.template, texts, span)?.into(),
                     otherwise: otherwise.into(),
                 })
             }
             Directive::For(each) => {
-                let (head, end) = (&each.for_expr, each.endfor_expr.strip);
+                let head = &each.for_expr;
                 let collection = self.term(&head.collection_expr, span)?;
-                let element = self
-                    .in_loop([head.key_var.as_ref(), Some(&head.value_var)], |this| {
-                        this.template(&head.template, [head.strip, end], span)
-                    })?;
+                let names = [head.key_var.as_ref(), Some(&head.value_var)];
+                let element =
+                    self.in_loop(names, |this| this.template(&head.template, texts, span))?;
                 let output = Output::Text;
                 Ok(Form::Loop(Loop { collection, condition: None, element, output }.into()))
             }
         }
-    }
-}
-
-/// The `~` of an element's first braces, and of its last.
-fn strips(element: &Element) -> [Strip; 2] {
-    match element {
-        Element::Literal(_) => [Strip::None; 2],
-        Element::Interpolation(inner) => [inner.strip; 2],
-        Element::Directive(directive) => match &**directive {
-            Directive::If(choice) => [choice.if_expr.strip, choice.endif_expr.strip],
-            Directive::For(each) => [each.for_expr.strip, each.endfor_expr.strip],
-        },
     }
 }
