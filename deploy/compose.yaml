@@ -27,11 +27,14 @@ services:
     build: ..
     command:
       - serve
+      - --provider=/provider
       - --listen=unix:/run/terrashim/provider.sock
       - --pid=1
       - --socket-group=65532
       # No configuration can now make changes in another's name.
       - --setting=author=compose
+    # Its list of unclaimed objects then outlasts the container.
+    working_dir: /run/terrashim
     # The manifest's url is on loopback.
     network_mode: service:handler
     environment: *credentials
@@ -60,6 +63,8 @@ services:
       - ../examples/tickets/main.tf:/work/main.tf:ro
       - socket:/run/terrashim
     tmpfs: [/tmp]
+    # As long as the sidecar has, or the engine is killed before it can store a create.
+    stop_grace_period: 21m
     depends_on:
       terrashim: { condition: service_healthy }
 

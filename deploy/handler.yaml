@@ -20,6 +20,9 @@ spec:
     metadata:
       labels: { app: tickets }
     spec:
+      automountServiceAccountToken: false
+      securityContext:
+        seccompProfile: { type: RuntimeDefault }
       containers:
         - name: handler
           image: docker.io/library/node:22-alpine
@@ -29,6 +32,8 @@ spec:
             - name: TICKETS_AUTHORIZATION
               valueFrom: { secretKeyRef: { name: tickets, key: authorization } }
           readinessProbe: { tcpSocket: { port: 8080 } }
+          resources:
+            requests: { cpu: 50m, memory: 64Mi }
           securityContext:
             runAsNonRoot: true
             runAsUser: 1000

@@ -16,7 +16,8 @@ spec:
   template:
     spec:
       restartPolicy: Never
-      # The longest deadline of a mutation, and its grace.
+      automountServiceAccountToken: false
+      # The longest deadline of a mutation, and its grace. The engine and the sidecar share it.
       terminationGracePeriodSeconds: 1260
       securityContext:
         runAsNonRoot: true
@@ -29,6 +30,8 @@ spec:
           command: [timeout, "300", sh, -c]
           args:
             - until node -e 'fetch("http://tickets:8080/")' 2>/dev/null; do sleep 1; done
+          resources:
+            requests: { cpu: 50m, memory: 64Mi }
           securityContext:
             runAsUser: 1000
             readOnlyRootFilesystem: true
@@ -55,6 +58,8 @@ spec:
               command: [/usr/local/bin/terrashim, probe, "unix:/run/terrashim/provider.sock"]
             periodSeconds: 1
             failureThreshold: 30
+          resources:
+            requests: { cpu: 50m, memory: 32Mi }
           securityContext:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
@@ -62,25 +67,40 @@ spec:
           volumeMounts:
             - { name: socket, mountPath: /run/terrashim }
             - { name: files, mountPath: /provider/provider.hcl, subPath: provider.hcl }
-      containers:
-        - name: engine
-          image: ghcr.io/opentofu/opentofu:1.11
-          args: [apply, -auto-approve]
+        # It sets up the backend and the modules, and installs any other provider.
+        - name: init
+          image: &engine-image ghcr.io/opentofu/opentofu:1.11
+          args: [init, -input=false]
           workingDir: /work
-          env:
+          env: &engine-env
+            - { name: HOME, value: /tmp }
             # Pid 1 is the engine itself, as long as the pod has no shareProcessNamespace.
             - name: TF_REATTACH_PROVIDERS
               value: >-
                 {"example.com/acme/tickets":{"Addr":{"Network":"unix","String":"/run/terrashim/provider.sock"},"Pid":1,"Protocol":"grpc","ProtocolVersion":6,"Test":true}}
-          securityContext:
+          resources: &engine-resources
+            requests: { cpu: 250m, memory: 256Mi }
+          securityContext: &engine-security
             runAsUser: 1000
+            readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL] }
-          volumeMounts:
+          volumeMounts: &engine-mounts
             - { name: socket, mountPath: /run/terrashim }
+            - { name: tmp, mountPath: /tmp }
             - { name: work, mountPath: /work }
             - { name: files, mountPath: /work/main.tf, subPath: main.tf }
+      containers:
+        - name: engine
+          image: *engine-image
+          args: [apply, -auto-approve, -input=false]
+          workingDir: /work
+          env: *engine-env
+          resources: *engine-resources
+          securityContext: *engine-security
+          volumeMounts: *engine-mounts
       volumes:
         - { name: socket, emptyDir: { medium: Memory } }
+        - { name: tmp, emptyDir: {} }
         - { name: work, emptyDir: {} }
         - { name: files, configMap: { name: tickets } }

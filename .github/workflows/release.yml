@@ -1,4 +1,4 @@
-# Builds an archive of terrashim for each platform, and drafts a release with them.
+# Builds a wheel and an archive for each platform, and the image, and drafts a release with them.
 name: release
 
 on:
@@ -34,23 +34,48 @@ jobs:
       - name: Install musl, so that providers run on any Linux
         if: runner.os == 'Linux'
         run: sudo apt-get update && sudo apt-get install --yes musl-tools
-      - name: Build
+      - name: Build the wheel
         run: |
           rustup update stable
           rustup target add "$TARGET"
-          cargo build --profile dist --locked --bin terrashim --target "$TARGET"
-      - name: Try it
+          # A static executable runs with either C library, so its wheel has the tags of both.
+          tags=()
+          [ "$RUNNER_OS" != Linux ] || tags=(--compatibility manylinux2014 musllinux_1_1)
+          pipx run maturin==1.12.6 build --target "$TARGET" --out dist "${tags[@]}"
+      - name: Install it, and try it
         if: matrix.platform != 'darwin_amd64' # built on another processor
-        run: '"target/$TARGET/dist/$PROGRAM" check --provider examples/ipam'
-      - name: Pack
-        run: tar -czf "terrashim_${GITHUB_REF_NAME#v}_$PLATFORM.tar.gz" -C "target/$TARGET/dist" "$PROGRAM"
+        run: pipx run --spec dist/*.whl terrashim check --provider examples/ipam
+      - name: Pack the executable
+        run: tar -czf "dist/terrashim_${GITHUB_REF_NAME#v}_$PLATFORM.tar.gz" -C "target/$TARGET/dist" "$PROGRAM"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
+          path: dist/*
+
+  image:
+    strategy:
+      matrix:
+        include:
+          - { platform: linux_amd64, runner: ubuntu-24.04 }
+          - { platform: linux_arm64, runner: ubuntu-24.04-arm }
+    runs-on: ${{ matrix.runner }}
+    env:
+      PLATFORM: ${{ matrix.platform }}
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build, try and pack
+        run: |
+          version=${GITHUB_REF_NAME#v}
+          docker build --tag "terrashim:$version" .
+          docker run --rm --read-only --volume "$PWD/examples/tickets:/provider:ro" "terrashim:$version" check
+          docker save "terrashim:$version" | gzip > "terrashim_${version}_${PLATFORM}_image.tar.gz"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: image_${{ matrix.platform }}
           path: terrashim_*.tar.gz
 
   publish:
-    needs: build
+    needs: [build, image]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
@@ -63,5 +88,5 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum terrashim_*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --generate-notes terrashim_*.tar.gz SHA256SUMS
+          sha256sum terrashim* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --generate-notes terrashim* SHA256SUMS

@@ -111,7 +111,7 @@ pub struct Package {
     /// The folder to write in
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Write under DIR/HOST/NAMESPACE/NAME, so that DIR is a file system mirror
+    /// Write under DIR/HOST/NAMESPACE/NAME, so that DIR is a file system mirror, or a network mirror if served
     #[arg(long)]
     mirror: bool,
     /// The platform to package for, such as darwin_arm64 [default: this one]
@@ -225,12 +225,6 @@ impl Package {
         let platform = self.platform.unwrap_or_else(Platform::current);
         let package = if self.mirror { ship::package_in_mirror } else { ship::package };
         let shipment = package(&provider, executable, &platform, &self.out, self.sign.as_deref())?;
-        if let Some(signature) = &shipment.outdated_signature {
-            warn(&format!(
-                "the checksums have changed, so {} was removed; run this again with --sign",
-                signature.display()
-            ));
-        }
         Ok(report(&shipment))
     }
 }
@@ -243,6 +237,7 @@ fn listing<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
 }
 
 fn report(shipment: &Shipment) -> String {
+    shipment.warnings.iter().for_each(|warning| warn(warning));
     let (files, withheld) = (&shipment.contents.files, &shipment.contents.withheld);
     let mut lines: Vec<String> =
         shipment.written.iter().map(|path| format!("Wrote {}", path.display())).collect();

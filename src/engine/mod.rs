@@ -6,6 +6,7 @@
 //! chose. `process` runs the engine itself, and passes `signals` on to it.
 
 pub mod address;
+pub mod checksum;
 pub mod cli_config;
 pub mod invocation;
 mod kind;

@@ -19,6 +19,11 @@ impl Platform {
         Platform(format!("{os}_{arch}"))
     }
 
+    /// Its operating system and its processor.
+    pub fn parts(&self) -> (&str, &str) {
+        self.0.split_once('_').unwrap_or_default()
+    }
+
     /// How an executable's name ends there.
     pub fn executable_suffix(&self) -> &'static str {
         if self.0.starts_with("windows_") { ".exe" } else { "" }

@@ -10,9 +10,9 @@ use std::{
 
 use bytes::Bytes;
 use etcetera::BaseStrategy;
-use ring::digest::{Digest, SHA256, SHA256_OUTPUT_LEN, digest};
+use ring::digest::{SHA256, SHA256_OUTPUT_LEN, digest};
 
-use crate::client::logs;
+use crate::{client::logs, engine::checksum::hex};
 
 /// Each version of the format has a folder of its own, so that releases can share a cache.
 const FOLDER: &str = "terrashim/front/v1";
@@ -20,10 +20,6 @@ const FOLDER: &str = "terrashim/front/v1";
 /// Files in the user's cache folder. Whatever is missing or damaged is only worked out again.
 #[derive(Clone, Default)]
 pub struct Cache(Option<PathBuf>);
-
-pub fn hex(digest: Digest) -> String {
-    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
-}
 
 impl Cache {
     /// The user's cache. The default one keeps nothing.

@@ -2,17 +2,15 @@
 
 use std::{
     fs::{File, Metadata},
-    io::{BufRead, BufReader},
     path::{Path, PathBuf},
     time::{Duration, SystemTime},
 };
 
-use anyhow::{Context as _, Result, ensure};
-use base64::{Engine, prelude::BASE64_STANDARD};
-use ring::digest::{Context, SHA256};
+use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
-use super::cache::{Cache, hex};
+use super::cache::Cache;
+use crate::engine::checksum::{h1, sha256};
 
 const KIND: &str = "checksums";
 /// A file that changed this lately could change again within one tick of its file system's clock.
@@ -61,18 +59,8 @@ fn members(package: &Path) -> Result<Vec<Member>> {
 }
 
 fn hash(members: &[Member]) -> Result<String> {
-    let mut all = Context::new(&SHA256);
-    for (name, path) in members {
-        let mut file = BufReader::with_capacity(256 << 10, File::open(path)?);
-        let mut one = Context::new(&SHA256);
-        while let piece @ [_, ..] = file.fill_buf()? {
-            one.update(piece);
-            let length = piece.len();
-            file.consume(length);
-        }
-        all.update(format!("{}  {name}\n", hex(one.finish())).as_bytes());
-    }
-    Ok(format!("h1:{}", BASE64_STANDARD.encode(all.finish())))
+    let file = |(name, path): &Member| Ok((name.clone(), sha256(File::open(path)?)?));
+    members.iter().map(file).collect::<Result<_>>().map(h1)
 }
 
 /// A text that changes whenever a file does, if there can be one.

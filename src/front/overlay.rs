@@ -10,10 +10,9 @@ use std::{
 use anyhow::{Result, ensure};
 use ring::digest::{Context, SHA256};
 
-use super::cache::hex;
 use crate::{
     client::schemas::Schemas,
-    engine::{address::names, lock::Locked, version::Constraint},
+    engine::{address::names, checksum::hex, lock::Locked, version::Constraint},
     expression::{TokenKind, tokens},
     manifest::{
         Grammar, Reader,

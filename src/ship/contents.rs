@@ -11,7 +11,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use tempfile::NamedTempFile;
 use walkdir::{DirEntry, WalkDir};
 
-use super::provider::Provider;
+use super::{engine_files::is_plan_or_state, provider::Provider};
 use crate::{
     engine::{PLUGIN_PREFIX, Platform},
     manifest::{self, Manifest, files::cannot, index},
@@ -42,7 +42,7 @@ pub struct Contents {
     pub files: BTreeMap<String, PathBuf>,
     /// The name of the plugin's own executable.
     pub plugin: String,
-    /// What is left out because its name is that of a hidden file, state or a secret.
+    /// What is left out as a hidden file, a plan, a state or a secret.
     pub withheld: Vec<String>,
     /// The other files that `files` leaves out.
     pub unlisted: Vec<String>,
@@ -51,7 +51,7 @@ pub struct Contents {
 }
 
 fn globs<'a>(patterns: impl Iterator<Item = &'a str>, any_case: bool) -> Result<GlobSet> {
-    let invalid = |error| anyhow!("files: {error}; mend it in {}", manifest::FILE_NAME);
+    let invalid = |error| anyhow!("files: {error}; fix it in {}", manifest::FILE_NAME);
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         let mut glob = GlobBuilder::new(pattern);
@@ -143,7 +143,10 @@ impl Contents {
                 manifest::OVERRIDE_FILES.contains(&&*name) && manifest.routes.api.is_some();
             let is_manifest = is_override
                 || entry.depth() == 1 && (name == manifest::FILE_NAME || manifest::is_part(&name));
-            if entry.file_type().is_file() && (is_manifest || is_wanted(&name)) {
+            let is_chosen = entry.file_type().is_file() && (is_manifest || is_wanted(&name));
+            if is_chosen && is_plan_or_state(entry.path()).map_err(cannot("read", entry.path()))? {
+                self.withheld.push(name);
+            } else if is_chosen {
                 matches(&name).into_iter().for_each(|index| is_used[index] = true);
                 self.files.insert(name, entry.into_path());
             } else if entry.file_type().is_file() {
@@ -152,7 +155,7 @@ impl Contents {
         }
         match is_used.iter().position(|is_used| !is_used) {
             Some(index) => Err(anyhow!(
-                "files: {:?} matches nothing that can be shipped from {}; mend or remove it",
+                "files: {:?} matches nothing that can be shipped from {}; fix or remove it",
                 listed[index],
                 folder.display()
             )),
@@ -162,10 +165,10 @@ impl Contents {
 
     /// Refuses contents that lack a file which the handler's command names.
     fn require_handler(&self, manifest: &Manifest) -> Result<()> {
-        let is_adrift = |word: &&String| {
+        let is_relative = |word: &&String| {
             word.contains('.') && self.files.contains_key(word.trim_start_matches("./"))
         };
-        if let Some(word) = manifest.commands().find(is_adrift) {
+        if let Some(word) = manifest.commands().find(is_relative) {
             bail!(
                 "the handler starts in the engine's working folder, where there will be no {word}; \
                  write \"${{path.module}}/{word}\" in its command"

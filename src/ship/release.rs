@@ -1,7 +1,7 @@
 //! A provider in a local mirror, or as the files of a release.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fmt::Write as _,
     fs::{self, File},
     io,
@@ -9,15 +9,23 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Context, Result, ensure};
-use ring::digest::{SHA256, digest};
+use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
-use zip::{DateTime, ZipWriter, write::SimpleFileOptions};
+use zip::{DateTime, ZipArchive, ZipWriter, write::SimpleFileOptions};
 
-use super::{contents::Contents, provider::Provider};
+use super::{
+    binary::check_platform,
+    compatibility::check_against,
+    contents::Contents,
+    mirror::{Release, write_lists},
+    provider::Provider,
+};
 use crate::{
-    engine::{PLUGIN_PREFIX, Platform, cli_config::engine_folder},
-    manifest::files::{cannot, write_file},
+    engine::{PLUGIN_PREFIX, Platform, checksum::sha256, cli_config::engine_folder},
+    manifest::{
+        files::{cannot, write_file},
+        index,
+    },
 };
 
 const REGISTRY_MANIFEST: &str = "{\"version\":1,\"metadata\":{\"protocol_versions\":[\"6.0\"]}}\n";
@@ -28,8 +36,8 @@ pub struct Shipment {
     pub written: Vec<PathBuf>,
     /// The files in which it differs from an earlier installation of the same version.
     pub changed: Vec<String>,
-    /// A signature that an earlier run made, and that was removed because the checksums changed.
-    pub outdated_signature: Option<PathBuf>,
+    /// What the publisher should know.
+    pub warnings: Vec<String>,
     /// What is in it.
     pub contents: Contents,
 }
@@ -49,8 +57,12 @@ fn place_in_mirror(provider: &Provider, root: &Path) -> PathBuf {
 pub fn install(provider: &Provider, root: &Path) -> Result<Shipment> {
     let platform = Platform::current();
     let contents = Contents::of(provider, provider.executable()?, &platform)?;
+    let (schema, place) = (provider.schema(), place_in_mirror(provider, root));
+    let mut earlier = Release::unpacked(&place);
+    earlier.extend(Release::packed(&place, &schema.name));
+    let warnings = Vec::from_iter(check_against(schema, earlier)?);
     let (target, changed) = unpack(provider, &contents, &platform, root)?;
-    Ok(Shipment { written: vec![target], changed, outdated_signature: None, contents })
+    Ok(Shipment { written: vec![target], changed, warnings, contents })
 }
 
 /// Copies `contents` into the mirror at `root`. It gives their folder, and the files that changed there.
@@ -108,13 +120,20 @@ pub fn package(
     out: &Path,
     key: Option<&str>,
 ) -> Result<Shipment> {
+    check_platform(&executable, platform)?;
     let contents = Contents::of(provider, executable, platform)?;
     let schema = provider.schema();
+    let (bytes, mut releases) = (zip(&contents)?, Release::packed(out, &schema.name));
+    for release in releases.iter().filter(|release| release.version.to_string() == schema.version) {
+        refuse_other_bytes(release, &bytes, platform)?;
+    }
+    releases.extend(Release::unpacked(out));
+    let mut warnings = Vec::from_iter(check_against(schema, releases)?);
     let stem = format!("{PLUGIN_PREFIX}{}_{}_", schema.name, schema.version);
     let named = |ending: &str| out.join(format!("{stem}{ending}"));
     let (archive, manifest, sums) =
         (named(&format!("{platform}.zip")), named("manifest.json"), named("SHA256SUMS"));
-    write_file(&archive, &zip(&contents)?)?;
+    write_file(&archive, &bytes)?;
     write_file(&manifest, REGISTRY_MANIFEST.as_bytes())?;
     let lines = checksums(out, &stem).map_err(cannot("read", out))?;
     let signature = named("SHA256SUMS.sig");
@@ -124,14 +143,51 @@ pub fn package(
     }
     write_file(&sums, lines.as_bytes())?;
 
-    let (mut written, mut outdated_signature) = (vec![archive, manifest, sums.clone()], None);
+    let mut written = vec![archive, manifest, sums.clone()];
     if let Some(key) = key {
         sign(&sums, key, &signature)?;
         written.push(signature);
     } else if is_outdated {
-        outdated_signature = Some(signature);
+        warnings.push(format!(
+            "the checksums have changed, so {} was removed; run this again with --sign",
+            signature.display()
+        ));
     }
-    Ok(Shipment { written, changed: Vec::new(), outdated_signature, contents })
+    Ok(Shipment { written, changed: Vec::new(), warnings, contents })
+}
+
+/// Refuses an `archive` for `platform` that contradicts an earlier `release` of the same version.
+fn refuse_other_bytes(release: &Release, archive: &[u8], platform: &Platform) -> Result<()> {
+    let (path, remedy) =
+        (release.path.display(), "raise the version, or remove that file if nobody has it yet");
+    if release.platform == *platform {
+        let is_same = fs::read(&release.path).map_err(cannot("read", &release.path))? == archive;
+        ensure!(
+            is_same,
+            "{path} has other bytes, and lock files would refuse the new ones; {remedy}"
+        );
+        return Ok(());
+    }
+    let old = portable_files(release.open()?)?;
+    let new = portable_files(ZipArchive::new(io::Cursor::new(archive))?)?;
+    if let Some(name) = old.keys().chain(new.keys()).find(|name| old.get(*name) != new.get(*name)) {
+        bail!("{path} is the same version, but differs in {name}; {remedy}");
+    }
+    Ok(())
+}
+
+/// The checksum of each file that is the same on every platform.
+fn portable_files(
+    mut archive: ZipArchive<impl io::Read + io::Seek>,
+) -> Result<BTreeMap<String, u32>> {
+    let mut files = BTreeMap::new();
+    for position in 0..archive.len() {
+        let file = archive.by_index_raw(position)?;
+        if !file.name().starts_with(PLUGIN_PREFIX) && file.name() != index::FILE_NAME {
+            files.insert(file.name().to_owned(), file.crc32());
+        }
+    }
+    Ok(files)
 }
 
 /// Has gpg write the detached, binary signature that registries take. It may ask for a passphrase.
@@ -157,6 +213,8 @@ pub fn package_in_mirror(
 ) -> Result<Shipment> {
     let out = place_in_mirror(provider, root);
     let mut shipment = package(provider, executable, platform, &out, key)?;
+    let index = write_lists(&out, &provider.schema().name, &shipment.written[0])?;
+    shipment.written.push(index);
     // Engines read an archive's name in lower case, and so take it for another version.
     if provider.schema().version.contains(char::is_uppercase) {
         let (folder, _) = unpack(provider, &shipment.contents, platform, root)?;
@@ -189,10 +247,7 @@ fn checksums(folder: &Path, stem: &str) -> io::Result<String> {
     names.sort();
     let mut lines = String::new();
     for name in names {
-        for byte in digest(&SHA256, &fs::read(folder.join(&name))?).as_ref() {
-            _ = write!(lines, "{byte:02x}");
-        }
-        _ = writeln!(lines, "  {name}");
+        _ = writeln!(lines, "{}  {name}", sha256(File::open(folder.join(&name))?)?);
     }
     Ok(lines)
 }

@@ -23,14 +23,22 @@ use crate::{
     report::{Report, Unit, median},
 };
 
-const AWS: &str = r#"
-provider "aws" {
-  region                      = "us-east-1"
+const AWS_SETTINGS: &str = "
   skip_credentials_validation = true
   skip_metadata_api_check     = true
   skip_region_validation      = true
-  skip_requesting_account_id  = true
-}
+  skip_requesting_account_id  = true";
+const REGIONS: [&str; 8] = [
+    "us-east-1",
+    "us-east-2",
+    "us-west-1",
+    "us-west-2",
+    "eu-west-1",
+    "eu-west-2",
+    "eu-west-3",
+    "eu-north-1",
+];
+const AWS: &str = r#"
 resource "aws_sns_topic" "one" { name = "topic" }
 resource "aws_cloudwatch_log_group" "one" { name = "group" }
 resource "aws_ecr_repository" "one" { name = "repository" }
@@ -189,7 +197,8 @@ impl Site {
 pub fn plans(programs: &Programs, report: &Report) {
     for engine in ["tofu", "terraform"] {
         let moto = Moto::start(programs);
-        let aws = Site::new(programs, engine, "aws", AWS, &moto);
+        let config = format!("provider \"aws\" {{\nregion = \"us-east-1\"{AWS_SETTINGS}\n}}{AWS}");
+        let aws = Site::new(programs, engine, "aws", &config, &moto);
         let ways = [Way::Fronted, Way::Fronted, Way::Overridden, Way::Installed];
         let [cold, warm, overridden, installed] = ways.map(|way| aws.run(way, &PLAN));
         assert_eq!(warm.provider_starts, 1, "the front started aws more than once");
@@ -213,5 +222,25 @@ pub fn plans(programs: &Programs, report: &Report) {
         let (fronted, plain) = turns.unzip();
         let work = format!("front, {engine} plan of two tls resources against none: CPU");
         report.at_most(&work, Unit::Seconds, median(fronted), median(plain), 1.1);
+    }
+}
+
+/// A destroy has several phases, and each configures every alias anew.
+pub fn aliases(programs: &Programs, report: &Report) {
+    let alias = |region: &str| {
+        format!(
+            "provider \"aws\" {{\nalias = {region:?}\nregion = {region:?}{AWS_SETTINGS}\n}}\n\
+             resource \"aws_sns_topic\" {region:?} {{\nprovider = aws.{region}\nname = \"topic\"\n}}\n"
+        )
+    };
+    for engine in ["tofu", "terraform"] {
+        let moto = Moto::start(programs);
+        let site = Site::new(programs, engine, "aws", &REGIONS.map(alias).concat(), &moto);
+        let plain = site.run(Way::Installed, &["destroy", "-auto-approve"]);
+        site.run(Way::Fronted, &["apply", "-auto-approve"]);
+        let fronted = site.run(Way::Fronted, &["destroy", "-auto-approve"]);
+        let work = format!("front, {engine} destroy with eight aws aliases: peak private memory");
+        let installed = ("installed", plain.private_bytes);
+        report.less(&work, Unit::Bytes, fronted.private_bytes, installed, Some(1.0));
     }
 }

@@ -7,6 +7,7 @@ mod plugin;
 mod real;
 mod report;
 mod rest;
+mod soak;
 mod workloads;
 
 use std::{env, path::PathBuf};
@@ -21,9 +22,9 @@ pub struct Programs {
     tools: PathBuf,
 }
 
-const PARTS: [&str; 12] = [
+const PARTS: [&str; 13] = [
     "small", "set", "map", "start", "wide", "real", "local", "keyed", "rest", "beside", "front",
-    "growth",
+    "aliases", "growth",
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -32,6 +33,12 @@ async fn main() {
         && flag == rest::METER
     {
         rest::meter(costs, provider);
+    }
+    if let [_, flag, terrashim, calls, width] = &env::args().collect::<Vec<_>>()[..]
+        && flag == soak::FLAG
+    {
+        let number = |text: &str| text.parse().expect("CALLS and CONNECTIONS are numbers");
+        return soak::run(terrashim, number(calls), number(width)).await;
     }
     let mut arguments = env::args().skip(1);
     let mut folder = || PathBuf::from(arguments.next().expect("run this through scripts/bench"));
@@ -55,6 +62,7 @@ async fn main() {
             "real" => real::schemas(&programs, &mut report).await,
             "beside" => calls::beside(&programs, &mut report).await,
             "front" => front::plans(&programs, &report),
+            "aliases" => front::aliases(&programs, &report),
             "growth" => calls::growth(&programs, &mut report).await,
             "local" => engines::local_files(&programs, &mut report),
             "rest" => rest::objects(&programs, &mut report),

@@ -4,6 +4,7 @@ mod aws;
 mod checks;
 mod overlays;
 mod processes;
+mod random;
 mod same;
 mod signals;
 mod terragrunt;

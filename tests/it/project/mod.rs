@@ -5,6 +5,7 @@ mod import;
 mod index;
 mod manifest;
 mod registry;
+mod release;
 mod rest;
 mod run;
 mod scaffold;

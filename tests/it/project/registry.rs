@@ -1,9 +1,12 @@
 //! Signed releases, as engines take them from a registry.
 
-use super::User;
+use super::{
+    User,
+    release::{PLUGIN, platform},
+};
 use crate::{
     sidecar::running::Running,
-    support::{Engine, Workspace, python, repository},
+    support::{Engine, python, repository},
 };
 
 /// A user with a key and a provider, whose gpg-agent ends with the test.
@@ -12,10 +15,7 @@ struct Publisher(User);
 impl Publisher {
     fn new() -> Publisher {
         let publisher = Publisher(User::on(Engine::tofu()));
-        // A small stand-in for the executable keeps the archives quick to make.
-        let plugin =
-            "#!/bin/sh\nTERRASHIM_PROVIDER_DIR=$(cd \"$(dirname \"$0\")\"; pwd) exec terrashim\n";
-        publisher.0.write("plugin", plugin).write("home/.gnupg/gpg.conf", "armor\n");
+        publisher.0.write("plugin", PLUGIN).write("home/.gnupg/gpg.conf", "armor\n");
         publisher.0.does(
             "chmod 700 home/.gnupg; terrashim new notes --lang python; cp notes/main.tf .
              gpg --batch --passphrase '' --quick-generate-key releases@example.com rsa2048 sign
@@ -35,14 +35,6 @@ impl Drop for Publisher {
     fn drop(&mut self) {
         self.0.sh("gpgconf --kill gpg-agent");
     }
-}
-
-fn platform(workspace: &Workspace) -> String {
-    let version = workspace.run(&["version", "-json"]).succeeds().stdout;
-    serde_json::from_str::<serde_json::Value>(&version).unwrap()["platform"]
-        .as_str()
-        .unwrap()
-        .into()
 }
 
 #[test]

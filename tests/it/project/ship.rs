@@ -1,6 +1,8 @@
 //! `terrashim install`, `package` and `docs`.
 
-use super::User;
+use std::fs;
+
+use super::{User, release::PLUGIN};
 use crate::support::engines;
 
 /// The second `init` holds the provider to the checksum that the first one took.
@@ -37,6 +39,24 @@ fn a_plain_init_finds_an_installed_provider_and_its_checksum_holds() {
     }
 }
 
+/// The headers of a PE file for Arm, with no sections.
+fn smallest_windows_executable() -> Vec<u8> {
+    let mut file = vec![0; 200];
+    let fields: [(usize, &[u8]); 6] = [
+        (0, b"MZ"),
+        (0x3c, &[64]),
+        (64, b"PE\0\0\x64\xaa"),
+        // The length of the optional header, that it is an executable, and that it has 64 bits.
+        (84, &[112]),
+        (86, &[2]),
+        (88, &[0x0b, 0x02]),
+    ];
+    for (at, bytes) in fields {
+        file[at..at + bytes.len()].copy_from_slice(bytes);
+    }
+    file
+}
+
 #[test]
 fn a_package_is_always_the_same_and_an_engine_installs_it() {
     let user = User::new();
@@ -45,7 +65,7 @@ fn a_package_is_always_the_same_and_an_engine_installs_it() {
         "cd notes; terrashim package --out dist; touch -t 200001010000 *; chmod g+w handler.py",
     );
     user.does("terrashim package --provider notes --out mirror --mirror");
-    user.does("diff -r notes/dist mirror/example.com/acme/notes");
+    user.does("diff -r -x index.json -x 0.1.0.json notes/dist mirror/example.com/acme/notes");
     let list = "import sys, zipfile\nfor f in zipfile.ZipFile(sys.argv[1]).infolist(): print(f.filename, oct(f.external_attr >> 16)[-3:])";
     assert_eq!(
         user.does(&format!("python3 -c '{list}' notes/dist/*.zip")).text(),
@@ -54,8 +74,11 @@ fn a_package_is_always_the_same_and_an_engine_installs_it() {
     );
     use_twice(&user, "tofu init -plugin-dir=mirror");
 
-    user.does("cd notes; terrashim package --out dist --platform windows_arm64 --binary main.tf")
-        .says(&["terraform-provider-notes_v0.1.0.exe", "notes_0.1.0_windows_arm64.zip"]);
+    fs::write(user.path("windows"), smallest_windows_executable()).unwrap();
+    user.does(
+        "cd notes; terrashim package --out dist --platform windows_arm64 --binary ../windows",
+    )
+    .says(&["terraform-provider-notes_v0.1.0.exe", "notes_0.1.0_windows_arm64.zip"]);
     let sum = "import hashlib, sys\nfor f in sorted(sys.argv[1:]): print(hashlib.sha256(open(f, \"rb\").read()).hexdigest() + \"  \" + f)";
     let sums = user.does(&format!("cd notes/dist; python3 -c '{sum}' *.zip *.json")).stdout;
     assert_eq!(user.read("notes/dist/terraform-provider-notes_0.1.0_SHA256SUMS"), sums);
@@ -86,7 +109,8 @@ fn files_chooses_what_is_shipped() {
             "notes/provider.hcl",
             &manifest.replacen('\n', &format!("\nfiles = {files}\n"), 1),
         );
-        user.sh("terrashim package --provider notes --out dist --platform a_b --binary main.tf")
+        user.write("plugin", PLUGIN).write("dist/made", "");
+        user.sh("rm -r dist; terrashim package --provider notes --out dist --platform a_b --binary plugin")
     };
     ship(r#"["*.py", "./lib/", "server.KEY"]"#).succeeds().says(&[
         "With 7 files: handler.py, lib/run, lib/secrets.py, provider.hcl, provider_types.py, server.KEY, terraform-",

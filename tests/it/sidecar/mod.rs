@@ -2,6 +2,7 @@
 
 mod audit;
 mod bridge;
+mod deploy;
 mod http;
 mod interruptions;
 mod large;

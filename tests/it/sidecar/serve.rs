@@ -11,7 +11,7 @@ use serde_json::json;
 use super::running::{
     GATED, Running, Sidecar, THING, things, wait_for_creates, wait_until, with_engines,
 };
-use crate::support::{Run, TERRASHIM, Workspace, engines, python, repository};
+use crate::support::{Run, TERRASHIM, Workspace, engines, executable};
 
 fn workspace() -> Workspace {
     Workspace::scripted(engines().remove(0), THING)
@@ -161,13 +161,8 @@ fn an_executable_takes_the_process_over() {
 
 #[test]
 fn a_short_soak_gets_every_reply_right() {
-    let mut soak = std::process::Command::new(python());
-    soak.arg(repository().join("scripts/soak")).args([
-        TERRASHIM,
-        "--calls=3000",
-        "--connections=10",
-    ]);
-    Run::of(&mut soak).succeeds().says(&["3000 calls on", "every reply right"]);
+    let mut soak = std::process::Command::new(executable("bench-driver"));
+    Run::of(soak.args(["--soak", TERRASHIM, "3000", "10"])).succeeds().says(&["every reply right"]);
 }
 
 /// Terraform gives up on a call after a second if it can't find the process that `Pid` names.

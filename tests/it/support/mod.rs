@@ -67,6 +67,7 @@ pub fn executable(name: &str) -> PathBuf {
         let mut build = cargo(repository());
         build.args(["build", "--locked", "--workspace"]);
         build.args(["--bin", "terraform-provider-local", "--example", "terraform-provider-demo"]);
+        build.args(["--bin", "bench-driver"]);
         Run::of(build.args((!cfg!(debug_assertions)).then_some("--release"))).succeeds();
     });
     Path::new(TERRASHIM).with_file_name(name)
