@@ -56,8 +56,8 @@ impl Handler for Router {
         self.choose(kind, name, method).map(Handler::dialect).unwrap_or_default()
     }
 
-    fn destination_settings(&self) -> Vec<Text> {
-        self.all.iter().flat_map(|handler| handler.destination_settings()).collect()
+    fn holds_credentials(&self) -> Result<bool, HandlerError> {
+        self.all.iter().try_fold(false, |any, handler| Ok(handler.holds_credentials()? || any))
     }
 
     fn restarts(&self) -> u64 {

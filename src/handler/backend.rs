@@ -26,9 +26,9 @@ pub trait Handler: Send + Sync + 'static {
         self.dialect()
     }
 
-    /// The settings that decide where it sends the credentials.
-    fn destination_settings(&self) -> Vec<Text> {
-        Vec::new()
+    /// Whether it has credentials beside the provider's settings. It fails if one is missing.
+    fn holds_credentials(&self) -> Result<bool, HandlerError> {
+        Ok(false)
     }
 
     /// How many of its processes have ended before their time.

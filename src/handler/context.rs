@@ -66,6 +66,8 @@ pub struct CallContext {
     pub first_deadline: OnceLock<Instant>,
     /// Set while its answers come from a recording, so that there is nothing to wait for.
     pub skips_pauses: AtomicBool,
+    /// For the metrics: the status of each HTTP request, if it got a response.
+    pub statuses: Mutex<Vec<Option<u16>>>,
     type_name: Text,
     queued: watch::Sender<Queued>,
     shared: Mutex<Shared>,

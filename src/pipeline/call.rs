@@ -1,6 +1,9 @@
 //! Puts one call to the handler together: its values, its secrets and its deadline.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use smol_str::format_smolstr;
 use tokio::sync::mpsc;
@@ -131,11 +134,12 @@ impl<'a> Dispatch<'a> {
             Some(Box::new(move |earlier, later| merge_reports(&block, earlier, later)));
         let call = Call { method, kind: target.kind, params, context: Arc::new(context) };
 
-        let handler = session.pipeline.handler();
+        let (handler, began) = (session.pipeline.handler(), Instant::now());
         let mut result = match session.pipeline.locks.take(self.lock, &call.context).await {
             Ok(_held) => call_until(handler, &call, self.timeout).await,
             Err(stopped) => Err(stopped),
         };
+        session.pipeline.operations.count(&call, began.elapsed(), result.is_err());
         diagnostics.extend(refuse_large_private(&call, &mut result));
         let reported = call.context.reported();
         call.context.finish(|secrets| {

@@ -2,7 +2,11 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{LazyTypes, Target, locks::Locks};
+use super::{
+    LazyTypes, Target,
+    locks::Locks,
+    operations::{Operations, Tallies},
+};
 use crate::{
     handler::Handler,
     schema::{Diagnostic, Kind, ProviderSchema},
@@ -16,6 +20,7 @@ pub struct Pipeline {
     /// Its types, where `schema` leaves them out.
     lazy_types: Option<Arc<dyn LazyTypes>>,
     pub(super) locks: Locks,
+    pub(super) operations: Operations,
     /// The settings that no configuration may change, by their place in the block.
     pub(super) fixed: BTreeMap<usize, Value>,
 }
@@ -28,6 +33,7 @@ impl Pipeline {
             handler,
             lazy_types: None,
             locks: Locks::default(),
+            operations: Operations::default(),
             fixed: BTreeMap::new(),
         }
     }
@@ -58,6 +64,11 @@ impl Pipeline {
     /// What does its work.
     pub fn handler(&self) -> &dyn Handler {
         &*self.handler
+    }
+
+    /// The calls that its handler has had.
+    pub fn tallies(&self) -> Tallies {
+        self.operations.tallies()
     }
 
     /// The type called `name`.

@@ -4,6 +4,8 @@ use std::{collections::BTreeMap, fmt, time::Duration};
 
 use parking_lot::Mutex;
 
+use crate::pipeline::{Tallies, Tally};
+
 /// The histogram's bounds in seconds, from a plan that needs no handler to the default deadline.
 const BUCKETS: [f64; 10] = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10.0, 60.0, 300.0, 1200.0];
 
@@ -41,6 +43,7 @@ impl Metrics {
 /// A server's metrics at one moment, shown in Prometheus's text format.
 pub(super) struct Snapshot {
     pub calls: BTreeMap<&'static str, Calls>,
+    pub operations: Tallies,
     pub handler_restarts: u64,
     pub unclaimed: u64,
     pub connections: u64,
@@ -66,15 +69,44 @@ impl fmt::Display for Snapshot {
             writeln!(f, "{name}_sum{{method=\"{method}\"}} {}", calls.seconds)?;
             writeln!(f, "{name}_count{{method=\"{method}\"}} {}", calls.count)?;
         }
+        self.write_operations(f)?;
 
         for (name, kind, help, value) in [
             ("handler_restarts_total", "counter", "Handler processes lost.", self.handler_restarts),
-            ("unclaimed_total", "counter", "Changes that no engine heard of.", self.unclaimed),
+            ("unclaimed_total", "counter", "Changes that may be in no state.", self.unclaimed),
             ("connections", "gauge", "Open connections.", self.connections),
             ("mutations_in_flight", "gauge", "Mutations under way.", self.mutations),
         ] {
             let name = family(f, name, kind, help)?;
             writeln!(f, "{name} {value}")?;
+        }
+        Ok(())
+    }
+}
+
+impl Snapshot {
+    fn write_operations(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // A type's name has no character that needs an escape.
+        let labelled = self.operations.iter().map(|((type_name, operation), tally)| {
+            (format!("type=\"{type_name}\",operation=\"{operation}\""), tally)
+        });
+        let labelled: Vec<(String, &Tally)> = labelled.collect();
+        let mut counter = |name, help, value: fn(&Tally) -> f64| {
+            let name = family(f, name, "counter", help)?;
+            let mut series = labelled.iter();
+            series
+                .try_for_each(|(labels, tally)| writeln!(f, "{name}{{{labels}}} {}", value(tally)))
+        };
+        counter("operations_total", "Calls to the handler.", |tally| tally.calls as f64)?;
+        counter("operation_errors_total", "Those that failed.", |tally| tally.errors as f64)?;
+        counter("operation_seconds_total", "Time spent in them.", |tally| tally.seconds)?;
+
+        let name = family(f, "api_requests_total", "counter", "HTTP requests sent.")?;
+        for (labels, tally) in &labelled {
+            for (status, count) in &tally.statuses {
+                let status = status.map_or("none".into(), |status| status.to_string());
+                writeln!(f, "{name}{{{labels},status=\"{status}\"}} {count}")?;
+            }
         }
         Ok(())
     }

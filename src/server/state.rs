@@ -104,6 +104,7 @@ impl Server {
     pub(super) fn snapshot(&self) -> Snapshot {
         Snapshot {
             calls: self.metrics.calls(),
+            operations: self.pipeline.as_ref().map(|p| p.tallies()).unwrap_or_default(),
             handler_restarts: self.pipeline.as_ref().map_or(0, |p| p.handler().restarts()),
             unclaimed: self.unclaimed.count(),
             connections: self.connections.len() as u64,

@@ -13,7 +13,7 @@ use rustls::ClientConfig;
 use url::Url;
 
 use super::{SendError, SetupError, Tls, proxy::proxy_for};
-use crate::value::MAX_MESSAGE_BYTES;
+use crate::{handler::CallContext, value::MAX_MESSAGE_BYTES};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A mutation that crosses a server's closing of an idle connection has an unknown fate. Common
@@ -69,13 +69,19 @@ impl Client {
         })))
     }
 
-    /// Sends `request` once.
-    pub async fn send(&self, mut request: Request) -> Result<Response, SendError> {
+    /// Sends `request` once, for the call that has `context`.
+    pub async fn send(
+        &self,
+        mut request: Request,
+        context: &CallContext,
+    ) -> Result<Response, SendError> {
         // Some servers change an ETag when they compress, and then refuse it in `If-Match`.
         let identity = HeaderValue::from_static("identity");
         request.headers_mut().entry(header::ACCEPT_ENCODING).or_insert(identity);
         let pool = self.0.pool(request.headers().contains_key(header::HOST))?;
-        let mut response = pool.execute(request).await?;
+        let response = pool.execute(request).await;
+        context.statuses.lock().push(response.as_ref().ok().map(|got| got.status().as_u16()));
+        let mut response = response?;
         let body = read_body(&mut response).await;
         let headers = std::mem::take(response.headers_mut());
         let body = body.and_then(|body| decompress(body, &headers));

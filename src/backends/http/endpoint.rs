@@ -18,7 +18,7 @@ use crate::{
     backends::jsonrpc,
     expression::{Marked, Scope},
     handler::{Answer, Call, Cause, Dialect, Handler, HandlerError},
-    value::{Text, Value},
+    value::Value,
 };
 
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
@@ -129,7 +129,7 @@ impl Http {
             let mut request = reqwest::Request::new(http::Method::POST, prepared.url.clone());
             *request.headers_mut() = headers.clone();
             *request.body_mut() = Some(body.clone().into());
-            match client.send(request).await {
+            match client.send(request, &call.context).await {
                 // A handler that is busy is called again by the pipeline, as a process is.
                 Ok(response) => {
                     Attempt::last(response::read(response, call, self.host(), is_repeat))
@@ -152,8 +152,7 @@ impl Handler for Http {
         self.options.dialect
     }
 
-    fn destination_settings(&self) -> Vec<Text> {
-        let references = self.options.tls.expressions().flat_map(|key| key.references());
-        references.filter_map(|reference| reference.path.into_iter().next()).collect()
+    fn holds_credentials(&self) -> Result<bool, HandlerError> {
+        self.prepare().map(|_| !self.options.headers_from_env.is_empty())
     }
 }

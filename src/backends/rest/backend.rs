@@ -13,7 +13,7 @@ use super::{
     object::Object,
 };
 use crate::{
-    expression::{Expression, Marked},
+    expression::Marked,
     handler::{Answer, Call, Cause, Dialect, Handler, HandlerError, Method},
     schema::{Block, Kind},
     value::Text,
@@ -70,13 +70,5 @@ impl Handler for Rest {
 
     fn dialect(&self) -> Dialect {
         Dialect { is_the_api: true, ..Dialect::default() }
-    }
-
-    fn destination_settings(&self) -> Vec<Text> {
-        let read: Vec<_> = self.api.destinations().flat_map(Expression::references).collect();
-        let is_read = |name: &&Text| {
-            read.iter().any(|reference| reference.path.first().is_none_or(|first| first == *name))
-        };
-        self.settings.names().iter().filter(is_read).cloned().collect()
     }
 }

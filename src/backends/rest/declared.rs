@@ -137,14 +137,6 @@ pub struct Wait {
     pub result: Option<Expression>,
 }
 
-impl Api {
-    /// The expressions that decide who gets the credentials.
-    pub fn destinations(&self) -> impl Iterator<Item = &Expression> {
-        let token_url = self.oauth2.as_ref().map(|oauth2| &oauth2.token_url);
-        [&self.url].into_iter().chain(token_url).chain(self.tls.expressions())
-    }
-}
-
 impl RestType {
     /// A type with no requests, whose attributes have their default JSON names.
     pub fn plain(schema: Schema, casing: Casing) -> RestType {

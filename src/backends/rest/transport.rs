@@ -100,7 +100,7 @@ async fn attempt(
     }
 
     let began = Instant::now();
-    let mut sending = std::pin::pin!(client.send(request));
+    let mut sending = std::pin::pin!(client.send(request, context));
     let sent = match context.cancelled.run_until_cancelled(&mut sending).await {
         Some(sent) => sent,
         None if outgoing.is_mutation => {

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, env, sync::Arc};
 
 use super::options::Options;
 use crate::{
+    handler::HandlerError,
     pipeline::{Pipeline, Session},
     schema::Diagnostic,
 };
@@ -33,7 +34,10 @@ pub(super) fn fix(pipeline: &mut Pipeline, options: &Options) -> Result<(), Diag
     for (name, text) in &settings {
         pipeline.fix_setting(name, text)?;
     }
-    if !options.open.is_empty() || pipeline.holds_secret() || has_secret_variable() {
+    let holds_secret = pipeline.holds_secret()
+        || pipeline.handler().holds_credentials().unwrap_or(true)
+        || has_secret_variable();
+    if holds_secret || !options.open.is_empty() {
         pipeline.close_settings(&options.open)?;
     }
     Ok(())
@@ -48,6 +52,8 @@ fn has_secret_variable() -> bool {
 
 /// Fails if the sidecar lacks something that no configuration can make up for.
 pub(super) fn check_complete(pipeline: Arc<Pipeline>) -> Result<(), Diagnostic> {
+    let missing = |error: HandlerError| Diagnostic::error(error.message, error.detail);
+    pipeline.handler().holds_credentials().map_err(missing)?;
     let own = pipeline.own_configuration();
     let faults = Session::new(pipeline).configure(&own);
     if faults.is_empty() {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::running::{Running, THING, things, with_engines};
+use super::running::{Running, Sidecar, THING, things, with_engines};
 use crate::support::{Engine, Run, TERRASHIM, Workspace, engines, python, repository};
 
 /// Starts `endpoint.py`, and makes it the workspace's handler.
@@ -247,6 +247,24 @@ fn a_manifest_is_refused_for_what_would_not_be_sent() {
     );
     let check = Run::of(workspace.program(TERRASHIM).args(["check", "--provider", "plugins/t"]));
     check.fails_with(&["use headers_from_env", "sets the header idempotency-key itself"]);
+}
+
+#[test]
+fn a_sidecar_needs_the_headers_variable_and_counts_each_status() {
+    let workspace = workspace(engines().remove(0));
+    let _server = endpoint(&workspace, &[]);
+    let serve = || Sidecar::command(&workspace, &["--listen=unix:sock"]);
+    Run::of(serve().env_remove("T_TOKEN")).fails_with(&["the variable T_TOKEN is not set"]);
+
+    let sidecar = Sidecar::start(&workspace);
+    workspace.config(&things(&["plain", "broken", "dropped"])).try_apply().fails_with(&["500"]);
+    let creates = r#"type="t_thing",operation="create""#;
+    assert_eq!(sidecar.metric(&format!("operations_total{{{creates}}}")), 3.0);
+    assert_eq!(sidecar.metric(&format!("operation_errors_total{{{creates}}}")), 2.0);
+    for status in ["200", "500", "none"] {
+        let series = format!("api_requests_total{{{creates},status=\"{status}\"}}");
+        assert_eq!(sidecar.metric(&series), 1.0, "{status}");
+    }
 }
 
 #[test]
