@@ -154,27 +154,21 @@ pub use schema::CustomType;
 ///
 /// # Keys of `#[tf(…)]`
 ///
-/// Most are the method of the same name on [`Attribute`] or [`Schema`], which says what it means.
+/// Each method of [`Attribute`] is a key on a field, and each of [`Schema`] a key on a struct, which
+/// that method explains. Write one with no argument alone, as `replace`, and any other with its
+/// argument, as `max = 9`, `requires = ["a"]` or `normalize = FUNCTION`. These differ:
 ///
 /// | on | keys |
 /// | --- | --- |
-/// | a field | `replace`, `sensitive`, `identity`, `stable`, `deprecated = "…"`, `env = "…"` |
-/// | | `default = EXPR`, of the field's type, or `default` alone for `Default::default()` |
+/// | a field | `default = EXPR`, of the field's type, or `default` alone for `Default::default()` |
 /// | | `optional`: users may set a `Computed`, or leave out a collection, which then reads as empty |
-/// | | `min = 1`, `max = 9`, `min_length = 1`, `max_length = 9`, `pattern = "…"`, `one_of = [1, 2]` |
-/// | | `conflicts_with = ["a"]`, `requires = ["a"]` |
 /// | | `custom_type = json`, or `case_insensitive`, `rfc3339`, `cidr`, `duration`, `multiset`; `published_as = String` |
-/// | | `server_default`, `unreadable`, `ignore_added`, `ignore_added = ["sys/*"]`, `stable_unless = ["a"]` |
-/// | | `normalize = FUNCTION`, `replace_if = FUNCTION`, `default_from = FUNCTION` |
-/// | | `block`, `group`, `plain`, `set`, `key = ["a"]`, `min_items = 1`, `max_items = 9` |
+/// | | `ignore_added` and `unreadable`, alone or with globs, as in `ignore_added = ["sys/*"]` |
 /// | | `flatten`: the attributes of this field's model are the struct's own |
-/// | | `variadic`, on a function's last parameter |
-/// | a field or a struct | `plain_description`: the doc comment is not Markdown |
 /// | a field or a variant | `rename = "…"` |
-/// | a struct | `version = 1`, `identity_version = 1`, `timeouts(create = "1h")`, `deprecated = "…"` |
+/// | a struct | `timeouts(create = "1h")` |
 /// | | `exactly_one_of = ["a", "b"]`, `at_least_one_of = ["a", "b"]`, each once for every group |
 /// | | `validation(condition = FUNCTION, error_message = "…")`, once for every rule |
-/// | | `omits_empty`, `appears_within = "30s"`, `lock = FUNCTION`, `import_id = "${self.a}/${self.b}"` |
 pub use terrashim_derive::Model;
 
 /// What the benchmarks' driver needs to speak the protocol. It is no part of the API.

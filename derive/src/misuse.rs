@@ -45,8 +45,9 @@ pub fn check_keys(keys: &[Key]) -> Result<()> {
 
 /// Refuses a name in `keys` that is not one of `siblings`.
 pub fn check_names(keys: &[Key], siblings: &[String]) -> Result<()> {
-    // `key` names attributes of the elements, which are in another struct.
-    let lists = keys.iter().filter(|key| key.name != "key").filter_map(|key| match &key.argument {
+    // These name attributes of another struct, or of an earlier release.
+    let names_siblings = |key: &&Key| key.name != "key" && key.name != "renamed_from";
+    let lists = keys.iter().filter(names_siblings).filter_map(|key| match &key.argument {
         Argument::Names(names) => Some(names),
         _ => None,
     });

@@ -246,7 +246,8 @@ fn builder_call(Key { name, argument }: &Key) -> Result<TokenStream> {
         Argument::Type(ty) => quote!(.#name(::terrashim::Type::of::<#ty>())),
         Argument::Names(names) => quote!(.#name(&[#(#names),*] as &[&::core::primitive::str])),
         Argument::Globs(globs) => {
-            quote!(.ignore_added_named(&[#(#globs),*] as &[&::core::primitive::str]))
+            let method = format_ident!("{name}_named");
+            quote!(.#method(&[#(#globs),*] as &[&::core::primitive::str]))
         }
         Argument::Validation { condition, error_message } => {
             quote!(.#name(#condition, #error_message))

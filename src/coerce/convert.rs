@@ -40,16 +40,29 @@ pub fn convert(value: &Value, to: &Constraint, rules: Rules) -> Result<Value, Va
 
 /// Converts what it can. Each part with a fault becomes unknown.
 pub fn convert_leniently(value: &Value, to: &Constraint, rules: Rules) -> (Value, Vec<ValueError>) {
-    let mut converter = Converter { rules, faults: Vec::new() };
-    (converter.convert(value, to, &PathRef::Root), converter.faults)
+    Converter { rules, judges_widths: rules != Rules::Stored, faults: Vec::new() }.run(value, to)
+}
+
+/// The same, taking a number of any size for one of a width.
+pub fn convert_past_widths(
+    value: &Value,
+    to: &Constraint,
+    rules: Rules,
+) -> (Value, Vec<ValueError>) {
+    Converter { rules, judges_widths: false, faults: Vec::new() }.run(value, to)
 }
 
 struct Converter {
     rules: Rules,
+    judges_widths: bool,
     faults: Vec<ValueError>,
 }
 
 impl Converter {
+    fn run(mut self, value: &Value, to: &Constraint) -> (Value, Vec<ValueError>) {
+        (self.convert(value, to, &PathRef::Root), self.faults)
+    }
+
     fn fault(&mut self, fault: impl FnOnce() -> ValueError) -> Value {
         if self.faults.len() < MAX_FAULTS {
             self.faults.push(fault());
@@ -67,9 +80,7 @@ impl Converter {
         let converted = match (to, bare) {
             (Constraint::Any, _) => return self.any(value, at),
             (_, Value::Null | Value::Unknown(_)) => return bare.clone(),
-            (Constraint::Number(width), _)
-                if self.rules == Rules::Stored && *width != Width::Exact =>
-            {
+            (Constraint::Number(width), _) if !self.judges_widths && *width != Width::Exact => {
                 return self.convert(bare, &Constraint::Number(Width::Exact), at);
             }
             // It was `any` when it was stored, or is a block that had `any` inside.
@@ -191,7 +202,8 @@ impl Converter {
             let given = fields.get_near(name, index);
             if let (Some(given), Some(width), Rules::Overlay { .. }) =
                 (given, member.digits, self.rules)
-                && let Err(fault) = check_digits(given, width, &at)
+                && let Err(fault) =
+                    check_digits(given, if self.judges_widths { width } else { Width::Exact }, &at)
             {
                 return self.fault(|| fault);
             }

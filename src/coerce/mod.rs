@@ -14,6 +14,6 @@ mod width;
 
 pub use agreement::agree_on_types;
 pub use constraint::{Constraint, Member};
-pub use convert::{Rules, convert, convert_leniently};
+pub use convert::{Rules, convert, convert_leniently, convert_past_widths};
 pub use primitive::{canonical_number, check_precision, convert_primitive};
 pub use width::Width;

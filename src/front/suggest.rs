@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    fmt::Write,
     sync::Arc,
 };
 
@@ -13,17 +12,17 @@ use crate::{
     client::schemas::Schemas,
     lifecycle::{Advice, advise},
     schema::{Block, Contains},
-    value::{Value, hcl::quote},
+    value::{Value, hcl::Section},
 };
 
-/// By attribute's path, and then by key: the line that sets it.
-type Lines = BTreeMap<String, BTreeMap<&'static str, String>>;
+/// By attribute's path, and then by key: its value.
+type Rules = BTreeMap<String, BTreeMap<&'static str, String>>;
 
 /// The rules found for one provider.
 pub struct Suggestions {
     schemas: Schemas,
     blocks: Mutex<HashMap<String, Option<Arc<Block>>>>,
-    by_type: Mutex<BTreeMap<String, Lines>>,
+    by_type: Mutex<BTreeMap<String, Rules>>,
 }
 
 impl Suggestions {
@@ -57,7 +56,7 @@ impl Suggestions {
                 let mut by_type = self.by_type.lock();
                 let keys =
                     by_type.entry(type_name.into()).or_default().entry(path.join(".")).or_default();
-                keys.entry(habit.key()).or_insert_with(|| habit.line(is_secret));
+                keys.entry(habit.key()).or_insert_with(|| habit.value(is_secret));
             }
         }
     }
@@ -66,16 +65,16 @@ impl Suggestions {
     pub fn overlay(&self, source: &str) -> Option<String> {
         let by_type = self.by_type.lock();
         let without_host = source.split_once('/').map_or(source, |parts| parts.1);
-        let mut text = format!("overlay {} {{\n", quote(without_host));
+        let mut overlay = Section::named("overlay", without_host);
         for (type_name, attributes) in by_type.iter() {
-            _ = writeln!(text, "  resource {} {{", quote(type_name));
+            let mut resource = Section::named("resource", type_name);
             for (path, keys) in attributes {
-                _ = writeln!(text, "    attribute {} {{", quote(path));
-                keys.values().for_each(|line| _ = writeln!(text, "      {line}"));
-                text += "    }\n";
+                let mut rule = Section::named("attribute", path);
+                keys.iter().for_each(|(key, value)| rule.set(key, value));
+                resource.inner.push(rule);
             }
-            text += "  }\n";
+            overlay.inner.push(resource);
         }
-        (!by_type.is_empty()).then(|| text + "}")
+        (!by_type.is_empty()).then(|| overlay.expanded().trim_end().into())
     }
 }

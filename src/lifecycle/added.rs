@@ -47,15 +47,17 @@ pub(super) fn from_leaf(
 ) -> Option<Value> {
     let given = structure(cursor, answer)?;
     let kept = without(added, &given, &structure(cursor, base).unwrap_or_default());
-    Some(match cursor.shape {
-        _ if kept == given => return None,
-        _ if base.is_null() && kept.children().is_empty() => base.clone(),
-        Shape::Any => {
-            let (ty, kept) = split_dynamic(&Type::Dynamic, &kept);
-            Value::dynamic(ty, kept)
-        }
-        _ => Value::string(&json::to_string(&kept)),
-    })
+    let is_emptied = base.is_null() && kept.children().is_empty();
+    (kept != given).then(|| if is_emptied { base.clone() } else { leaf_of(cursor, &kept) })
+}
+
+/// The leaf at `cursor` that has this [`structure`].
+pub(super) fn leaf_of(cursor: SchemaCursor, structure: &Value) -> Value {
+    if !matches!(cursor.shape, Shape::Any) {
+        return Value::string(&json::to_string(structure));
+    }
+    let (ty, content) = split_dynamic(&Type::Dynamic, structure);
+    Value::dynamic(ty, content)
 }
 
 fn without(added: &Added, answer: &Value, base: &Value) -> Value {

@@ -5,13 +5,18 @@
 use std::collections::BTreeSet;
 
 use super::{
+    added,
     comparison::{Comparison, is_empty},
     cursor::SchemaCursor,
     pairing,
+    unreadable_members::{paths_of_strings, restore_unreadable_members},
 };
 use crate::{
-    schema::{Added, Attribute, Block, CustomType, Formula, Shape},
-    value::{Text, Value, hcl::quote},
+    schema::{Added, Attribute, Block, CustomType, Formula, Globs, Shape},
+    value::{
+        Text, Value,
+        hcl::{quote, strings},
+    },
 };
 
 /// How many of our strings are searched for one that a remote string is a part of.
@@ -31,6 +36,8 @@ pub enum Habit {
     Adds,
     /// It gives a mask, a hash or nothing in its place.
     Masks,
+    /// It masks the members of a document that have these dotted paths.
+    MasksMembers(Vec<Text>),
     /// It has null for empty, or empty for null.
     OmitsEmpty,
 }
@@ -60,14 +67,20 @@ impl Habit {
             Habit::Respells(_) => "custom_type",
             Habit::Trims | Habit::Cuts(_) => "normalize",
             Habit::Adds => "ignore_added",
-            Habit::Masks => "unreadable",
+            Habit::Masks | Habit::MasksMembers(_) => "unreadable",
             Habit::OmitsEmpty => "omits_empty",
         }
     }
 
     /// The manifest's line for it. For a secret, that quotes no part of the value.
     pub fn line(&self, is_secret: bool) -> String {
-        let value = match self {
+        format!("{} = {}", self.key(), self.value(is_secret))
+    }
+
+    /// The value of its key, as HCL.
+    pub fn value(&self, is_secret: bool) -> String {
+        match self {
+            Habit::MasksMembers(paths) => strings(paths),
             Habit::Respells(custom) => custom.name().into(),
             Habit::Trims => "trimspace(value)".into(),
             Habit::Cuts(Affix { text, is_prefix, folds_case }) => {
@@ -77,8 +90,7 @@ impl Habit {
                 if *folds_case { format!("lower({cut})") } else { cut }
             }
             Habit::Adds | Habit::Masks | Habit::OmitsEmpty => "true".into(),
-        };
-        format!("{} = {value}", self.key())
+        }
     }
 
     /// Whether its line shows more of a value than punctuation.
@@ -100,6 +112,7 @@ impl Habit {
             Habit::Cuts(Affix { is_prefix: false, .. }) => "One lacks the other's suffix",
             Habit::Adds => "The remote adds to it",
             Habit::Masks => "The remote seems not to give it back",
+            Habit::MasksMembers(_) => "The remote masks a part of it",
             Habit::OmitsEmpty => "The remote doesn't tell null from empty",
         }
     }
@@ -124,6 +137,9 @@ impl Habit {
                     && options.ignore_added.replace(Added::Anything).is_none()
             }
             Habit::Masks => !std::mem::replace(&mut options.unreadable, true),
+            Habit::MasksMembers(paths) => {
+                options.unreadable_members.replace(Globs::new(paths.clone())).is_none()
+            }
             Habit::OmitsEmpty => true,
         };
         is_new.then_some(())
@@ -212,9 +228,22 @@ impl Both {
         let is_withheld = (is_sensitive || attribute.replace) && self.remote.iter().all(is_empty);
         let texts = || leaves.remote.iter().map(|leaf| leaf.as_str().unwrap_or_default());
         let is_masked = texts().any(|text| looks_masked(text, is_sensitive));
+        alone.extend(self.masked_members(attribute).map(Habit::MasksMembers));
         alone.extend((is_withheld || is_masked).then_some(Habit::Masks));
         let together = vec![Habit::Respells(Json), Habit::Adds];
         alone.into_iter().map(|habit| vec![habit]).chain([together]).collect()
+    }
+
+    /// The paths of the members that the remote has masked, if it has masked any.
+    fn masked_members(&self, attribute: &Attribute) -> Option<Vec<Text>> {
+        let documents = self.remote.iter().filter_map(|value| match attribute.shape {
+            Shape::Map(ref element) if matches!(**element, Shape::String) => Some(value.clone()),
+            _ => added::structure(SchemaCursor::of(attribute), value),
+        });
+        let is_masked = |text: &str| looks_masked(text, false);
+        let paths =
+            BTreeSet::from_iter(documents.flat_map(|own| paths_of_strings(&own, "", is_masked)));
+        (!paths.is_empty()).then(|| paths.into_iter().collect())
     }
 
     /// Whether the two sides would agree, if `attribute` also had `habits`.
@@ -226,6 +255,16 @@ impl Both {
         let completed = Block::new(vec![tried]);
         let comparison = Comparison::of_answer(true, habits.contains(&Habit::OmitsEmpty));
         let cursor = SchemaCursor::of(&completed.attributes()[0]);
+        if cursor.attribute.unreadable_members().is_some() {
+            // Pairing passes over all of such an attribute, though its other members count.
+            let mut rest = cursor.attribute.clone();
+            rest.options_mut().unreadable_members = None;
+            let restored = self.remote.iter().zip(&self.ours).map(|(remote, ours)| {
+                restore_unreadable_members(cursor, remote, ours).unwrap_or_else(|| remote.clone())
+            });
+            let both = Both { remote: restored.collect(), ours: self.ours.clone() };
+            return self.ours.len() == self.remote.len() && both.agree_with(&[], &rest);
+        }
         let partners = pairing::pair(cursor, &[], &self.remote, &self.ours, &[comparison]);
         self.ours.len() == self.remote.len() && partners.iter().all(Option::is_some)
     }

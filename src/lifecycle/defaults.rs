@@ -66,18 +66,39 @@ pub(super) fn with_defaults(shape: &Shape, part: &Value) -> Value {
 }
 
 /// The configuration with the defaults that come from the provider's `settings`, at every depth.
+///
+/// While there are no settings, such a default is unknown.
 pub fn fill_provider_defaults(
     block: &Block,
     config: &Value,
+    settings_block: &Block,
     settings: &Value,
 ) -> Result<Value, ValueError> {
-    let mut first_fault = None;
+    let (settings, mut first_fault) =
+        (if settings.is_null() { &Value::UNKNOWN } else { settings }, None);
     let filled = rewrite(block, config, Contains::PROVIDER_DEFAULT, |attribute, value, at| {
         let formula = attribute.options().default_from.as_ref().filter(|_| value.is_null())?;
-        let default = provider_default(attribute, formula, settings, at);
+        let is_shown = || !block.follow(&at.path()).iter().any(|(_, outer, _)| outer.sensitive);
+        // `check` has read a manifest's expression, but a Rust function can only be tried.
+        let is_leak = formula.source().is_none()
+            && is_shown()
+            && needs_secret(formula, settings_block, settings);
+        let problem = "this default is made of a sensitive setting; make the attribute sensitive";
+        let default = match is_leak {
+            true => Err(ValueError::new(at, problem)),
+            false => provider_default(attribute, formula, settings, at),
+        };
         default.map_err(|fault| first_fault.get_or_insert(fault)).ok()
     });
     first_fault.map_or(Ok(filled), Err)
+}
+
+/// Whether `formula` gives something else when the sensitive ones of `settings` are hidden from it.
+fn needs_secret(formula: &Formula, block: &Block, settings: &Value) -> bool {
+    let hidden = rewrite(block, settings, Contains::SECRET, |attribute, value, _| {
+        (attribute.is_secret() && !value.is_null()).then_some(Value::UNKNOWN)
+    });
+    hidden != *settings && formula.call(&[&hidden]) != formula.call(&[settings])
 }
 
 fn provider_default(

@@ -31,8 +31,10 @@ mod respell;
 mod rounding;
 pub mod rules;
 pub mod server_default;
+pub mod stored;
 mod stripped;
 mod unanswered;
+mod unreadable_members;
 mod validate;
 pub mod warnings;
 
@@ -58,4 +60,6 @@ pub use respell::{Origin, respell, restore_order};
 pub use rounding::looks_rounded;
 pub use stripped::clear_stripped;
 pub use unanswered::fill_unanswered;
+#[cfg(feature = "manifest")]
+pub use unreadable_members::restore_unreadable_members;
 pub use validate::{validate, validate_argument};

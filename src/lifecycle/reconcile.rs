@@ -5,9 +5,10 @@ use super::{
     comparison::{Comparison, means_empty},
     cursor::SchemaCursor,
     dynamic, rounding,
+    unreadable_members::restore_unreadable_members,
 };
 use crate::{
-    coerce::{Rules, convert_leniently},
+    coerce::{Rules, convert, convert_leniently, convert_past_widths},
     schema::{Attribute, Block, Contains, Shape},
     value::{Value, ValueError},
 };
@@ -72,7 +73,12 @@ pub fn reconcile(
 ) -> Reconciled {
     let (answer, rounded) = rounding::restore(block, base, answer, phase != Phase::Read);
     let rules = Rules::Overlay { ignore_unknown_keys: reading.ignore_unknown_keys };
-    let (answer, mut faults) = convert_leniently(&answer, block.constraint(), rules);
+    let mut converted = convert_leniently(&answer, block.constraint(), rules);
+    // State from before a width was narrowed must stay possible to update, or to destroy.
+    if !converted.1.is_empty() && convert(base, block.constraint(), rules).is_err() {
+        converted = convert_past_widths(&answer, block.constraint(), rules);
+    }
+    let (answer, mut faults) = converted;
     for fault in faults.iter_mut().filter(|fault| fault.values.iter().any(rounding::looks_rounded))
     {
         fault.problem = format!("{}. Perhaps {}", fault.problem, rounding::REMEDY);
@@ -177,6 +183,12 @@ impl Reconciler {
                 && attribute.shape.block().is_some()
                 && base.is_wholly_known());
         let inner = Reconciler { is_frozen, ..self.inside(attribute) };
+        // A response may be the only time that a new member is shown.
+        let is_masked =
+            self.is_read() || (self.source == AnswerSource::Response && !base.is_unknown());
+        let restored =
+            is_masked.then(|| restore_unreadable_members(cursor, answer, base)).flatten();
+        let answer = restored.as_ref().unwrap_or(answer);
         let value = if attribute.is_unreadable() && self.source != AnswerSource::Handler {
             inner.unreadable_attribute(attribute, answer, base)
         } else if self.omits_empty

@@ -1,94 +1,42 @@
 //! `attribute`, `block` and `parameter` blocks.
 
 use super::{
-    habits,
+    keys::Context,
     mask::TOO_DEEP,
     reader::{Grammar, Reader},
-    rest::ATTRIBUTE_KEYS,
-    source::ManifestError,
+    rest,
     syntax::{Expr, Form, Node},
 };
 use crate::{
     coerce::Constraint,
     schema::{
-        Attribute, Block, CustomType, Nesting, Options, Parameter, Shape, Syntax, Validators,
+        Attribute, Block, Nesting, Parameter, Shape, Syntax,
+        keys::{self, ATTRIBUTE_KEYS, Places},
     },
     value::{MAX_DEPTH, Text},
 };
 
-pub const PROSE: &[&str] = &["description", "description_kind", "deprecated"];
+const PROSE: &[&str] = &["description", "description_kind"];
 pub const GROUPS: &[&str] = &["exactly_one_of", "at_least_one_of"];
 pub const MEMBERS: &[&str] = &["attribute", "block"];
 /// The blocks inside what has attributes that users write.
 pub const INSIDE: &[&str] = &["attribute", "block", "validation"];
-const VALIDATORS: &[&str] = &["one_of", "min", "max", "min_length", "max_length", "pattern"];
-/// A block takes some of these only so that the schema's check can say what to do in their place.
-const SHARED: &[&str] = &[
-    "nesting",
-    "computed",
-    "replace",
-    "sensitive",
-    "write_only",
-    "key",
-    "custom_type",
-    "normalize",
-    "unreadable",
-    "ignore_added",
-    "replace_if",
-    "conflicts_with",
-    "requires",
-    "min_items",
-    "max_items",
-];
-const UNSHARED: &[&str] = &[
-    "type",
-    "optional",
-    "default",
-    "server_default",
-    "stable",
-    "stable_unless",
-    "not_null",
-    "identity",
-    "env",
-    "handler_type",
-    "null_elements",
-];
 
 const ATTRIBUTE: Grammar = Grammar {
     is_named: true,
-    keys: &[UNSHARED, PROSE, SHARED, VALIDATORS, GROUPS, ATTRIBUTE_KEYS],
+    keys: &[&["type", "nesting"], PROSE, GROUPS, rest::ATTRIBUTE_KEYS],
     blocks: INSIDE,
 };
-const BLOCK: Grammar =
-    Grammar { is_named: true, keys: &[SHARED, PROSE, GROUPS, ATTRIBUTE_KEYS], blocks: INSIDE };
+const BLOCK: Grammar = Grammar {
+    is_named: true,
+    keys: &[&["nesting"], PROSE, GROUPS, rest::ATTRIBUTE_KEYS],
+    blocks: INSIDE,
+};
 const PARAMETER: Grammar = Grammar {
     is_named: true,
-    keys: &[
-        &[
-            "type",
-            "nullable",
-            "variadic",
-            "description",
-            "sensitive",
-            "custom_type",
-            "null_elements",
-        ],
-        VALIDATORS,
-    ],
+    keys: &[&["type", "nullable", "variadic", "description"]],
     blocks: &[],
 };
-
-/// A custom type, and the element type that `multiset(T)` names.
-fn custom_type(expr: &Expr) -> Result<(CustomType, Option<Constraint>), ManifestError> {
-    match &expr.form {
-        Form::Name(name) => Ok((expr.choose("custom type", name, &CustomType::NAMES)?, None)),
-        Form::Call(name, arguments) if name == "multiset" && arguments.len() == 1 => {
-            Ok((CustomType::Multiset, Some(arguments[0].constraint()?)))
-        }
-        Form::String(name) => Err(expr.problem(format!("this takes no quotes; write {name}"))),
-        _ => Err(expr.problem("this must be a name such as json, or multiset(TYPE)")),
-    }
-}
 
 impl Reader {
     /// The attributes and blocks inside `node`.
@@ -107,8 +55,15 @@ impl Reader {
         block
     }
 
+    /// The attribute that the key `id` is short for.
+    fn short_id(&mut self, node: &Node) -> Option<Attribute> {
+        let shape = Shape::from(&self.get(node, "id", Expr::constraint)?);
+        let id = Attribute::new("id", shape, Syntax::Typed);
+        Some(Attribute { computed: true, stable: true, not_null: true, ..id })
+    }
+
     pub fn parameter(&mut self, node: &Node) -> Parameter {
-        let name = self.open(node, &PARAMETER);
+        let name = self.open_with(node, &PARAMETER, keys::names(ATTRIBUTE_KEYS, Places::PARAMETER));
         let mut attribute = self.with_traits(node, name, Reader::typed);
         attribute.optional = self.or_default(node, "nullable", Expr::flag);
         Parameter::new(attribute, self.or_default(node, "variadic", Expr::flag))
@@ -116,7 +71,9 @@ impl Reader {
 
     fn attribute(&mut self, node: &Node, depth: usize) -> Attribute {
         let is_block = node.keyword == "block";
-        let name = self.open(node, if is_block { &BLOCK } else { &ATTRIBUTE });
+        let (grammar, place) =
+            if is_block { (&BLOCK, Places::BLOCK) } else { (&ATTRIBUTE, Places::ATTRIBUTE) };
+        let name = self.open_with(node, grammar, keys::names(ATTRIBUTE_KEYS, place));
         let has_members = node.blocks.iter().any(|inner| inner.keyword != "validation");
         if is_block || node.entry("nesting").is_some() || has_members {
             self.with_traits(node, name, |reader, node, name, element| {
@@ -198,127 +155,27 @@ impl Reader {
         name: Text,
         shape: impl FnOnce(&mut Reader, &Node, Text, Option<Constraint>) -> Option<Attribute>,
     ) -> Attribute {
-        let (custom, element) = self.get(node, "custom_type", custom_type).unzip();
-        let shaped = shape(self, node, name.clone(), element.flatten());
+        // A fault in the key is reported when it is read with the others.
+        let element = node.entry("custom_type").and_then(|entry| entry.value.custom_type().ok()?.1);
+        let shaped = shape(self, node, name.clone(), element);
         let is_sound = shaped.is_some();
         let stand_in = || Attribute::new(name.clone(), Shape::String, Syntax::Typed);
         let mut attribute = shaped.unwrap_or_else(stand_in);
-        self.set_keys(node, &mut attribute, custom);
+        self.amend(node, &mut attribute);
         // Without a type, its traits would only give faults that aren't there.
         if is_sound { attribute } else { stand_in() }
     }
 
-    /// Gives an attribute that is declared elsewhere the keys of `node`.
+    /// Gives `attribute` the keys of `node`.
     pub fn amend(&mut self, node: &Node, attribute: &mut Attribute) {
-        let custom = self.get(node, "custom_type", custom_type).map(|(custom, _)| custom);
-        self.set_keys(node, attribute, custom);
-    }
-
-    fn set_keys(&mut self, node: &Node, attribute: &mut Attribute, custom: Option<CustomType>) {
-        if custom.is_some() {
-            attribute.options_mut().custom_type = custom;
+        if let Some(text) = self.get(node, "description", Expr::text) {
+            attribute.description = text.into();
         }
-        for entry in &node.entries {
-            if let Err(problem) = set(attribute, &entry.key, &entry.value) {
-                self.refuse(problem.at, format!("{}: {}", entry.key, problem.message));
-            }
-        }
-        // Any key that computes has made room for the options by now.
-        if attribute.options.is_some() {
-            self.formulas(node, attribute);
-        }
+        attribute.plain_description |= self.or_default(node, "description_kind", Expr::is_plain);
+        let block = match &attribute.shape {
+            Shape::Object(block) => Some(block.clone()),
+            _ => None,
+        };
+        self.read_keys(ATTRIBUTE_KEYS, Context { node, block: block.as_ref() }, attribute);
     }
-}
-
-fn set(attribute: &mut Attribute, key: &str, expr: &Expr) -> Result<(), ManifestError> {
-    let Attribute {
-        name: _,
-        shape: _,
-        syntax: _,
-        description,
-        plain_description,
-        optional,
-        computed,
-        stable,
-        not_null,
-        replace,
-        sensitive,
-        write_only,
-        identity,
-        null_elements,
-        internal: _,
-        rust_location: _,
-        contents: _,
-        options,
-    } = attribute;
-    match key {
-        "type" | "nesting" => {}
-        "description" => *description = expr.text()?.into(),
-        "description_kind" => *plain_description = expr.is_plain()?,
-        "optional" => *optional = expr.flag()?,
-        "null_elements" => *null_elements = expr.flag()?,
-        "computed" => *computed = expr.flag()?,
-        "stable" => *stable = expr.flag()?,
-        "not_null" => *not_null = expr.flag()?,
-        "replace" => *replace = expr.flag()?,
-        "sensitive" => *sensitive = expr.flag()?,
-        "write_only" => *write_only = expr.flag()?,
-        "identity" => *identity = expr.flag()?,
-        _ => set_option(options.get_or_insert_default(), key, expr)?,
-    }
-    Ok(())
-}
-
-fn set_option(options: &mut Options, name: &str, expr: &Expr) -> Result<(), ManifestError> {
-    let Options {
-        // These three are read by `Reader::formulas`.
-        default_from: _,
-        normalize: _,
-        replace_if: _,
-        // This is read with the type, which it may name.
-        custom_type: _,
-        inherits_ignore_added: _,
-        default,
-        server_default,
-        env,
-        key,
-        unreadable,
-        ignore_added,
-        stable_unless,
-        handler_type,
-        validators,
-        min_items,
-        max_items,
-        deprecated,
-    } = options;
-    let Validators { one_of, min, max, min_length, max_length, pattern, conflicts_with, requires } =
-        validators;
-    match name {
-        "default" if !habits::is_computed(expr) => *default = Some(expr.value()?),
-        "server_default" => *server_default = expr.flag()?,
-        "deprecated" => *deprecated = Some(expr.string()?),
-        "env" => *env = Some(expr.string()?),
-        "key" => *key = expr.names()?,
-        "unreadable" => *unreadable = expr.flag()?,
-        "ignore_added" => *ignore_added = habits::ignore_added(expr)?,
-        "stable_unless" => *stable_unless = expr.names()?,
-        "handler_type" => *handler_type = Some(expr.constraint()?),
-        "min_items" => *min_items = expr.count()?,
-        "max_items" => *max_items = expr.count()?,
-        "one_of" => {
-            *one_of = expr.list(Expr::value)?;
-            if one_of.is_empty() {
-                return Err(expr.problem("no value would be allowed; list at least one"));
-            }
-        }
-        "min" => *min = Some(expr.number()?),
-        "max" => *max = Some(expr.number()?),
-        "min_length" => *min_length = Some(expr.count()?),
-        "max_length" => *max_length = Some(expr.count()?),
-        "pattern" => *pattern = Some(expr.string()?.into()),
-        "conflicts_with" => *conflicts_with = expr.names()?,
-        "requires" => *requires = expr.names()?,
-        _ => {}
-    }
-    Ok(())
 }

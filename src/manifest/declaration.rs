@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{
-    attribute::{GROUPS, MEMBERS, PROSE},
+    attribute::{GROUPS, MEMBERS},
     contents::Manifest,
-    habits::{OF_RESOURCE, OF_WHAT_IS_READ},
+    keys::Context,
     locate::locator,
     reader::{Grammar, Reader},
     rest::{GONE, READ_KEYS, REQUEST_KEYS},
@@ -13,10 +13,14 @@ use super::{
     syntax::{Expr, Node},
 };
 use crate::{
-    schema::{Function, Hook, Kind, MANIFEST_FORMAT, Schema, Shape},
+    schema::{
+        Function, Hook, Kind, MANIFEST_FORMAT, Schema, Shape,
+        keys::{self, Places, TYPE_KEYS},
+    },
     value::Text,
 };
 
+const PROSE: &[&str] = &["description", "description_kind", "deprecated"];
 const FILE: Grammar = Grammar {
     is_named: false,
     keys: &[&["format"]],
@@ -31,17 +35,7 @@ const META: Grammar = Grammar { is_named: false, keys: &[PROSE, GROUPS], blocks:
 const OF_TYPE: &[&str] = &["hooks", "timeouts"];
 const RESOURCE: Grammar = Grammar {
     is_named: true,
-    keys: &[
-        OF_TYPE,
-        &["version", "identity_version", "adopt"],
-        OF_RESOURCE,
-        OF_WHAT_IS_READ,
-        PROSE,
-        GROUPS,
-        REQUEST_KEYS,
-        READ_KEYS,
-        GONE,
-    ],
+    keys: &[OF_TYPE, &["id", "adopt"], PROSE, GROUPS, REQUEST_KEYS, READ_KEYS, GONE],
     blocks: &[
         "attribute",
         "block",
@@ -56,7 +50,7 @@ const RESOURCE: Grammar = Grammar {
 };
 const DATA: Grammar = Grammar {
     is_named: true,
-    keys: &[OF_TYPE, OF_WHAT_IS_READ, PROSE, GROUPS, REQUEST_KEYS, READ_KEYS, GONE],
+    keys: &[OF_TYPE, &["id"], PROSE, GROUPS, REQUEST_KEYS, READ_KEYS, GONE],
     blocks: &["attribute", "block", "validation", "handler", "read"],
 };
 const EPHEMERAL: Grammar = Grammar {
@@ -155,7 +149,8 @@ impl Reader {
                     Kind::List => &LIST,
                     Kind::Action => &ACTION,
                 };
-                let (name, schema) = (self.open(&node, grammar), self.type_of(kind, &node));
+                let name = self.open_with(&node, grammar, keys::names(TYPE_KEYS, Places::of(kind)));
+                let schema = self.type_of(kind, &node);
                 Declaration::Type(kind, name, Box::new(schema), self.type_route(kind, &node))
             }
         })
@@ -225,15 +220,20 @@ impl Reader {
 
     fn type_of(&mut self, kind: Kind, node: &Node) -> Schema {
         let mut schema = self.schema(node);
-        schema.version = self.or_default(node, "version", Expr::count);
-        schema.identity_version = self.or_default(node, "identity_version", Expr::count);
         if let Some(timeouts) = self.get(node, "timeouts", Expr::strings_by_name) {
             let timeouts = timeouts.into_iter().map(|(name, time)| (name.into(), time.into()));
             schema.set_timeouts(kind, timeouts.collect());
         }
-        self.habits(node, &mut schema);
-        schema.omits_empty = schema.omits_empty.or_else(|| self.omits_empty(node));
+        schema.omits_empty = self.omits_empty(node);
+        let block = schema.block.clone();
+        self.read_keys(TYPE_KEYS, Context { node, block: Some(&block) }, &mut schema);
         schema
+    }
+
+    /// What the `handler` block inside `node` says of all its types.
+    fn omits_empty(&mut self, node: &Node) -> Option<bool> {
+        let handler = node.blocks.iter().find(|inner| inner.keyword == "handler")?;
+        self.get(handler, "omits_empty", Expr::flag)
     }
 
     fn function(&mut self, node: &Node) -> Function {

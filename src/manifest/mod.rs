@@ -13,10 +13,11 @@ mod declaration;
 mod excerpt;
 #[cfg(feature = "cli")]
 pub mod files;
+mod formulas;
 mod generated;
-mod habits;
 #[cfg(feature = "cli")]
 pub mod index;
+mod keys;
 mod literal;
 mod load_error;
 mod locate;

@@ -66,6 +66,16 @@ impl Reader {
 
     /// Refuses what `grammar` doesn't allow in `node`, and gives its name.
     pub fn open(&mut self, node: &Node, grammar: &Grammar) -> Text {
+        self.open_with(node, grammar, std::iter::empty())
+    }
+
+    /// The same for a block that also takes the keys in `more`.
+    pub fn open_with(
+        &mut self,
+        node: &Node,
+        grammar: &Grammar,
+        more: impl Iterator<Item = &'static str> + Clone,
+    ) -> Text {
         let keyword = &node.keyword;
         match (grammar.is_named, node.labels.len()) {
             (true, 1) | (false, 0) => {}
@@ -77,7 +87,7 @@ impl Reader {
         }
         let place =
             || if keyword.is_empty() { "the top level".into() } else { format!("this {keyword}") };
-        let keys = grammar.keys.iter().flat_map(|keys| keys.iter().copied());
+        let keys = grammar.keys.iter().flat_map(|keys| keys.iter().copied()).chain(more);
         let is_key = |name: &str| keys.clone().any(|key| key == name);
         for entry in node.entries.iter().filter(|entry| !is_key(&entry.key)) {
             let hint = match entry.key.as_str() {

@@ -4,7 +4,7 @@ use super::Target;
 use crate::{
     lifecycle::{Advice, Habit, advise},
     schema::{Attribute, Declared, Kind, Shape},
-    value::{Path, Step, Text, Value, ValueError, ValueErrorKind},
+    value::{Path, Step, Text, Value, ValueError, ValueErrorKind, hcl::Section},
 };
 
 impl Target<'_> {
@@ -20,7 +20,7 @@ impl Target<'_> {
         found.filter_map(sentence).collect()
     }
 
-    /// `fault`, with the line that mends it in place of its general remedy, if a habit explains it.
+    /// `fault`, with the line that fixes it in place of its general remedy, if a habit explains it.
     pub(super) fn with_advice(self, fault: &ValueError) -> ValueError {
         let mut sentences = self.advice_on(fault).unwrap_or_default();
         if sentences.is_empty() {
@@ -77,10 +77,11 @@ impl Target<'_> {
             };
         }
         let rust_location = attributes.last()?.rust_location;
-        let key = habit.line(attributes.iter().any(|attribute| attribute.is_secret()));
+        let is_secret = attributes.iter().any(|attribute| attribute.is_secret());
+        let key = habit.line(is_secret);
         let line = match (rust_location, habit) {
             (None, _) => format!("`{key}`"),
-            (Some(_), Habit::Respells(_)) => format!("`#[tf({key})]`"),
+            (Some(_), Habit::Respells(_) | Habit::MasksMembers(_)) => format!("`#[tf({key})]`"),
             (Some(_), Habit::Trims | Habit::Cuts(_)) => {
                 format!("`#[tf(normalize = FUNCTION)]`, as a manifest's `{key}`,")
             }
@@ -101,7 +102,8 @@ impl Target<'_> {
         };
         let remedy = match declared {
             Some(Declared::Generated) => {
-                format!("this to override.hcl:\n\n{}", override_block(kind, self.name, path, &key))
+                let key = (habit.key().into(), habit.value(is_secret));
+                format!("this to override.hcl:\n\n{}", override_block(kind, self.name, path, key))
             }
             Some(Declared::At(location)) => format!("{line} to {place} ({location})."),
             None => format!("{line} to {place}."),
@@ -110,13 +112,11 @@ impl Target<'_> {
     }
 }
 
-/// The block that sets `key` on the attribute at `path`. It is indented, so engines don't wrap it.
-fn override_block(kind: Kind, name: &str, path: &[Text], key: &str) -> String {
-    let wrap = |header: String, inner: String| {
-        format!("{header} {{\n  {}\n}}", inner.replace('\n', "\n  "))
-    };
-    let attributes = path.iter().rev().map(|name| format!("attribute \"{name}\""));
-    let headers = attributes.chain([format!("{} \"{name}\"", kind.keyword())]);
-    let block = headers.fold(key.to_owned(), |inner, header| wrap(header, inner));
-    format!("  {}\n\n", block.replace('\n', "\n  "))
+/// The block that has `key` on the attribute at `path`. It is indented, so engines don't wrap it.
+fn override_block(kind: Kind, name: &str, path: &[Text], key: (Text, String)) -> String {
+    let attributes = path.iter().rev().map(|name| Section::named("attribute", name));
+    let mut blocks = Vec::from_iter(attributes.chain([Section::named(kind.keyword(), name)]));
+    blocks[0].keys.push(key);
+    let whole = blocks.into_iter().reduce(|inner, outer| Section { inner: vec![inner], ..outer });
+    format!("  {}\n\n", whole.unwrap_or_default().expanded().trim_end().replace('\n', "\n  "))
 }

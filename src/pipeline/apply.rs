@@ -28,7 +28,7 @@ impl Session {
         request: &Request,
     ) -> Result<(), Diagnostic> {
         let (block, Request { prior, planned, config, .. }) = (target.block(), request);
-        let mut private = Private::decode(&request.private)?;
+        let mut private = Private::decode_for(block, &request.private)?;
         if std::mem::take(&mut private.is_of_new_object) && !prior.is_null() {
             // The engine gives the delete of a replacement what was planned for the create.
             private = Private::default();

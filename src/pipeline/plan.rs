@@ -26,7 +26,7 @@ impl Session {
         request: &Request,
     ) -> Result<(), Diagnostic> {
         let (block, prior) = (target.block(), &request.prior);
-        let private = Private::decode(&request.private)?;
+        let private = Private::decode_for(block, &request.private)?;
         let config = self.with_defaults(target, &request.config)?;
         let leniency = Leniency {
             zero_is_unset: !private.has_real_zeros,

@@ -12,8 +12,8 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 
 use crate::{
-    lifecycle::{server_default::Place, write_only_values},
-    schema::{Block, Diagnostic, Schema, Secrets, parse_duration},
+    lifecycle::{server_default::Place, stored::current_names, write_only_values},
+    schema::{Block, Contains, Diagnostic, Schema, Secrets, parse_duration},
     value::{Text, Value, json},
 };
 
@@ -71,6 +71,17 @@ impl Private {
             unseen_since: member("unseen_since").as_number().and_then(|time| time.to_i64()),
             lease: member("lease").as_str().map(Text::from),
         })
+    }
+
+    /// The same for a stored object of `block`, whose attributes may have been renamed since.
+    pub fn decode_for(block: &Block, bytes: &[u8]) -> Result<Private, Diagnostic> {
+        let mut private = Private::decode(bytes)?;
+        if block.contains(Contains::RENAMED) {
+            let renamed = |names: &[Text]| current_names(block, names);
+            private.unfilled = private.unfilled.chunks(1).flat_map(renamed).collect();
+            private.configured = private.configured.iter().map(|place| renamed(place)).collect();
+        }
+        Ok(private)
     }
 
     pub fn encode(&self) -> Bytes {

@@ -35,7 +35,7 @@ impl Session {
         request: &Request,
     ) -> Result<(), Diagnostic> {
         let (block, prior) = (target.block(), &request.prior);
-        let mut private = Private::decode(&request.private)?;
+        let mut private = Private::decode_for(block, &request.private)?;
         private.unfilled.extend(self.stripped.lock().get(prior).into_iter().flatten().cloned());
         let mut finished = self.find(target, request, &private, &mut outcome.diagnostics).await?;
         finished.is_of_stub = std::mem::take(&mut private.is_stub);

@@ -64,10 +64,8 @@ impl Session {
         target: Target,
         object: &Value,
     ) -> Result<Value, Diagnostic> {
-        let settings = self.settings.lock().clone();
-        let given =
-            if settings.configured.is_null() { &Value::UNKNOWN } else { &settings.configured };
-        lifecycle::fill_provider_defaults(target.block(), object, given)
+        let (block, settings) = (self.pipeline.settings().block(), self.settings.lock().clone());
+        lifecycle::fill_provider_defaults(target.block(), object, block, &settings.configured)
             .map_err(|fault| target.invalid("Invalid default", &fault))
     }
 

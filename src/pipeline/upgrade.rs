@@ -6,9 +6,12 @@ use super::{Outcome, Session, Target, call::Dispatch, private::Private};
 use crate::{
     coerce::{Rules, convert_leniently},
     handler::Method,
-    lifecycle::{clear_stripped, normalize_state},
-    schema::{Attribute, Block, Contains, Diagnostic, Hook, Shape},
-    value::{Text, Value, json::stored_dynamic},
+    lifecycle::{
+        clear_stripped, fill_provider_defaults, normalize_state,
+        stored::{apply_renames, fill_missing},
+    },
+    schema::{Attribute, Block, Contains, Diagnostic, Hook},
+    value::{Text, Value},
 };
 
 /// The object that a `moved` block takes from.
@@ -29,36 +32,93 @@ pub struct MoveSource {
 impl Session {
     /// Brings `stored`, the JSON of a state at `version`, to the current schema.
     pub async fn upgrade(&self, target: Target<'_>, version: u64, stored: Value) -> Outcome {
-        let (block, versions) = (target.block(), version..target.schema.version);
-        let (stored, stripped) = if version == target.schema.version {
-            clear_stripped(block, &stored)
-        } else {
-            (stored, Vec::new())
-        };
-        let mut outcome =
-            self.upgrade_by(Method::Upgrade, target, block, versions, stored.clone()).await;
-        // A new attribute gets its default from the settings, as it would a literal one. If that
-        // fails, the plan says so.
-        if block.contains(Contains::PROVIDER_DEFAULT)
-            && let Ok(filled) = self.with_provider_defaults(target, &outcome.state)
-        {
-            outcome.state = outcome.state.map_children(|index, value| {
-                let is_new = lacks_provider_default(&stored, &block.attributes()[index]);
-                if is_new { filled.child(index).without_unknowns() } else { value.clone() }
-            });
+        let (block, mut outcome) = (target.block(), Outcome::default());
+        if version != target.schema.version {
+            let steps = self.carry_over(&mut outcome, target, version, stored).await;
+            return outcome.ending(steps);
         }
-        if !stripped.is_empty() {
-            let summary = format!("The engine dropped a stored value of {}", target.name);
+        // At its own version, the engine has removed from the state whatever the schema lacks.
+        let (_, lost) = apply_renames(block, &stored);
+        if !lost.is_empty() {
             let detail = format!(
-                "The type of {} has changed, as from any to an object, so only a read can bring \
-                 its value back. To keep the stored one, raise the version of {} before you apply.",
-                stripped.join(", "),
-                target.name
+                "{} was renamed, so the provider must raise the version of {} to {}. Until it does, \
+                 engines hide the value that is stored under the old name.",
+                lost.join(", "),
+                target.name,
+                version + 1
             );
-            outcome.diagnostics.push(Diagnostic::error(summary, detail).into_warning());
-            self.stripped.lock().insert(outcome.state.clone(), stripped);
+            return outcome
+                .ending(Err(Diagnostic::error("A renamed attribute can't be read", detail)));
         }
+        let (stored, stripped) = clear_stripped(block, &stored);
+        outcome.adopt(target, block, &self.with_new_defaults(target, &stored));
+        let remedy = format!(
+            "To keep the stored one, raise the version of {} before you apply.",
+            target.name
+        );
+        self.leave_to_read(&mut outcome, target, stripped, &remedy);
         outcome
+    }
+
+    /// Takes as the state one that the engine has passed on whole.
+    async fn carry_over(
+        &self,
+        outcome: &mut Outcome,
+        target: Target<'_>,
+        version: u64,
+        stored: Value,
+    ) -> Result<(), Diagnostic> {
+        let (block, versions) = (target.block(), version..target.schema.version);
+        let stored = self.run_hook(outcome, Method::Upgrade, target, versions, stored).await?;
+        let stored = self.with_new_defaults(target, &apply_renames(block, &stored).0);
+        let dialect = self.pipeline.handler().dialect_for(target.kind, target.name, Method::Read);
+        // A provider with no code can't convert a value, but the API still has it.
+        let (stored, retyped) = match dialect.is_the_api && !target.schema.has(Hook::Upgrade) {
+            true => clear_retyped(block, &stored),
+            false => (stored, Vec::new()),
+        };
+        outcome.adopt(target, block, &stored);
+        self.leave_to_read(
+            outcome,
+            target,
+            retyped,
+            "Don't plan with -refresh=false until it has.",
+        );
+        Ok(())
+    }
+
+    /// Warns that the attributes `names` have lost their values, and tells the next read so.
+    fn leave_to_read(&self, outcome: &mut Outcome, target: Target, names: Vec<Text>, remedy: &str) {
+        if names.is_empty() {
+            return;
+        }
+        let summary = format!("A stored value of {} was dropped", target.name);
+        let detail = format!(
+            "The type of {} has changed, so only a read can bring its value back. {remedy}",
+            names.join(", ")
+        );
+        outcome.diagnostics.push(Diagnostic::error(summary, detail).into_warning());
+        self.stripped.lock().insert(outcome.state.clone(), names);
+    }
+
+    /// `stored`, in which each new attribute has its default from the settings, as it would a
+    /// literal one. If such a default fails, the plan says so.
+    fn with_new_defaults(&self, target: Target, stored: &Value) -> Value {
+        let settings = self.settings.lock().configured.clone();
+        let declared = self.pipeline.settings().block();
+        fill_missing(
+            target.block(),
+            stored,
+            Contains::PROVIDER_DEFAULT,
+            &mut |block, attribute, _| {
+                let alone = block.object(|_, other| match other.name == attribute.name {
+                    true => other.unset(),
+                    false => Value::UNKNOWN,
+                });
+                let filled = fill_provider_defaults(block, &alone, declared, &settings).ok()?;
+                filled.get(&attribute.name).map(Value::without_unknowns)
+            },
+        )
     }
 
     /// Brings `stored`, the JSON of an identity at `version`, to the current one, which is `identity`.
@@ -70,24 +130,29 @@ impl Session {
         stored: Value,
     ) -> Outcome {
         let versions = version..target.schema.identity_version;
-        self.upgrade_by(Method::UpgradeIdentity, target, identity, versions, stored).await
+        let mut outcome = Outcome::default();
+        let steps =
+            self.run_hook(&mut outcome, Method::UpgradeIdentity, target, versions, stored).await;
+        let steps = steps
+            .map(|stored| outcome.adopt(target, identity, &apply_renames(identity, &stored).0));
+        outcome.ending(steps)
     }
 
-    async fn upgrade_by(
+    /// `stored`, after the hook for `method` has had it once for each of `versions`.
+    async fn run_hook(
         &self,
+        outcome: &mut Outcome,
         method: Method,
         target: Target<'_>,
-        block: &Block,
         versions: std::ops::Range<u64>,
         mut stored: Value,
-    ) -> Outcome {
-        let mut outcome = Outcome::default();
+    ) -> Result<Value, Diagnostic> {
         if versions.start > versions.end {
             let detail = format!(
                 "{} was stored at version {}, and this release of the provider knows only {}. Use a newer one.",
                 target.name, versions.start, versions.end
             );
-            return outcome.ending(Err(Diagnostic::error("State from a newer provider", detail)));
+            return Err(Diagnostic::error("State from a newer provider", detail));
         }
         let hook = if method == Method::Upgrade { Hook::Upgrade } else { Hook::UpgradeIdentity };
         // Without the hook there are no steps, and attributes carry over by name.
@@ -101,12 +166,11 @@ impl Session {
                 Err(mut failure) => {
                     failure.summary =
                         format!("From version {from} to {}, {}", from + 1, failure.summary);
-                    return outcome.ending(Err(failure));
+                    return Err(failure);
                 }
             }
         }
-        outcome.adopt(target, block, &stored);
-        outcome
+        Ok(stored)
     }
 
     /// Turns an object of another type into one of `target`.
@@ -114,12 +178,19 @@ impl Session {
         let mut outcome = Outcome::default();
         let refusal = || {
             let detail = format!(
-                "{} takes no object from {}. Add the hook move to it.",
+                "{} takes no object from {}. If that is its old name, list it in renamed_from; \
+                 otherwise add the hook move to it.",
                 target.name, source.type_name
             );
             Diagnostic::error("The move is not supported", detail)
         };
         let steps = async {
+            if target.schema.renamed_from.contains(&source.type_name) {
+                outcome.private = source.private.clone();
+                return self
+                    .carry_over(&mut outcome, target, source.version, source.state.clone())
+                    .await;
+            }
             if !target.schema.has(Hook::Move) {
                 return Err(refusal());
             }
@@ -163,21 +234,23 @@ impl Session {
     }
 }
 
-/// Whether `stored`, an object's JSON, predates a default from the settings in or on `attribute`.
-fn lacks_provider_default(stored: &Value, attribute: &Attribute) -> bool {
-    if !attribute.contains(Contains::PROVIDER_DEFAULT) {
-        return false;
-    }
-    let Some(value) = stored.get(&attribute.name) else { return true };
-    let Some(block) = attribute.shape.block() else { return false };
-    let value = stored_dynamic(value).map_or(value, |(_, content)| content);
-    // The objects of one collection were all stored under one schema.
-    let object = match attribute.shape {
-        Shape::Object(_) => value,
-        _ => value.child(0),
+/// `stored` with null for each attribute that no longer fits its type, and their names. One that a
+/// read can't give back, or may need, keeps its value, and so its error.
+fn clear_retyped(block: &Block, stored: &Value) -> (Value, Vec<Text>) {
+    let (_, faults) = convert_leniently(stored, block.constraint(), Rules::Stored);
+    let at_fault =
+        faults.iter().filter_map(|fault| block.follow(&fault.path).first().map(|step| step.1));
+    let can_be_read = |attribute: &&Attribute| {
+        let is_name = attribute.identity || attribute.stable || attribute.name == "id";
+        !is_name && !attribute.contains(Contains::SECRET | Contains::UNREADABLE)
     };
-    !object.is_null()
-        && block.attributes().iter().any(|inner| lacks_provider_default(object, inner))
+    let mut names = Vec::from_iter(at_fault.filter(can_be_read).map(|own| own.name.clone()));
+    names.dedup();
+    let cleared = stored.map_children(|index, value| {
+        let is_cleared = stored.fields().is_some_and(|all| names.contains(&all.names()[index]));
+        if is_cleared { Value::Null } else { value.clone() }
+    });
+    (cleared, names)
 }
 
 impl Outcome {

@@ -1,12 +1,10 @@
 //! The least configuration that a schema takes, for scaffolds and docs.
 
-use std::fmt::Write;
-
 use crate::{
     schema::{Attribute, Block, CustomType, Kind, Nesting, ProviderSchema, Shape, Syntax},
     value::{
         Number, Value,
-        hcl::{literal, quote},
+        hcl::{Section, literal, quote},
     },
 };
 
@@ -15,11 +13,11 @@ const LONGEST: u64 = 16;
 
 /// The blocks that declare and configure the provider.
 pub fn provider(schema: &ProviderSchema) -> String {
-    let (name, source) = (&schema.name, quote(&schema.source));
-    let settings = section(&format!("provider {}", quote(name)), &schema.settings.block, 0);
-    format!(
-        "terraform {{\n  required_providers {{\n    {name} = {{ source = {source} }}\n  }}\n}}\n\n{settings}"
-    )
+    let mut required = Section::new("required_providers");
+    required.set(&schema.name, format!("{{ source = {} }}", quote(&schema.source)));
+    let terraform = Section { inner: vec![required], ..Section::new("terraform") };
+    let settings = section(Section::named("provider", &schema.name), &schema.settings.block);
+    format!("{}\n{}", terraform.expanded(), settings.expanded())
 }
 
 /// A configuration with the first of the provider's resources.
@@ -31,15 +29,13 @@ pub fn first_configuration(schema: &ProviderSchema) -> String {
 
 /// A block that uses the type called `name`.
 pub fn of_type(provider: &ProviderSchema, kind: Kind, name: &str, block: &Block) -> String {
-    let header = format!("{} {} \"example\"", kind.keyword(), quote(name));
+    let mut whole = Section::named(&format!("{} {}", kind.keyword(), quote(name)), "example");
+    whole.set_some("provider", (kind == Kind::List).then_some(&provider.name));
     match kind {
-        Kind::List => {
-            let config = section("config", block, 2);
-            format!("{header} {{\n  provider = {}\n\n{config}}}\n", provider.name)
-        }
-        Kind::Action => format!("{header} {{\n{}}}\n", section("config", block, 2)),
-        _ => section(&header, block, 0),
+        Kind::List | Kind::Action => whole.inner.push(section(Section::new("config"), block)),
+        _ => whole = section(whole, block),
     }
+    whole.expanded()
 }
 
 fn is_needed(attribute: &Attribute, block: &Block) -> bool {
@@ -47,24 +43,20 @@ fn is_needed(attribute: &Attribute, block: &Block) -> bool {
     attribute.must_be_written() || groups.any(|group| group.first() == Some(&attribute.name))
 }
 
-fn section(header: &str, block: &Block, indent: usize) -> String {
-    let needed = block.attributes().iter().filter(|attribute| is_needed(attribute, block));
-    let (blocks, attributes): (Vec<_>, Vec<_>) = needed.partition(|member| member.is_block());
-    let width = attributes.iter().map(|attribute| attribute.name.len()).max().unwrap_or(0);
-    let mut body = String::new();
-    for attribute in attributes {
-        let (name, value) = (attribute.name.as_str(), literal(&value(attribute)));
-        _ = writeln!(body, "{:indent$}  {name:width$} = {value}", "");
+/// `outer`, with what an object of `block` needs.
+fn section(mut outer: Section, block: &Block) -> Section {
+    for member in block.attributes().iter().filter(|member| is_needed(member, block)) {
+        match (member.syntax, member.shape.block()) {
+            (Syntax::Block(Nesting::Map), Some(inner)) => {
+                outer.inner.push(section(Section::named(&member.name, "key"), inner));
+            }
+            (Syntax::Block(_), Some(inner)) => {
+                outer.inner.push(section(Section::new(&member.name), inner));
+            }
+            _ => outer.set(&member.name, literal(&value(member))),
+        }
     }
-    for member in blocks {
-        let label = if member.syntax == Syntax::Block(Nesting::Map) { " \"key\"" } else { "" };
-        let header = format!("{}{label}", member.name);
-        body.extend(member.shape.block().map(|inner| section(&header, inner, indent + 2)));
-    }
-    if body.is_empty() {
-        return format!("{:indent$}{header} {{}}\n", "");
-    }
-    format!("{0:indent$}{header} {{\n{body}{0:indent$}}}\n", "")
+    outer
 }
 
 /// A value for `attribute`, which its validators take unless it has a pattern.

@@ -1,15 +1,82 @@
 //! One named part of an object: an attribute, a nested attribute or a nested block.
 
-use std::sync::{Arc, LazyLock};
+use std::{ops::Deref, panic::Location, sync::LazyLock};
 
-use super::{
-    Added, Attribute, Block, Contains, CustomType, Nesting, Options, Shape, Syntax,
-    definitions::Description,
-};
+use super::{Added, Block, Contains, CustomType, Globs, Nesting, Options, Shape};
 use crate::{
     coerce::{Constraint, Member, Rules, convert},
     value::{Text, Value},
 };
+
+/// How the engine is told about an attribute, and so how users write it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// An attribute with a type. The engine treats its value as one piece.
+    Typed,
+    /// An attribute with attributes of its own.
+    Nested(Nesting),
+    /// A block.
+    Block(Nesting),
+}
+
+/// An attribute or a nested block. [`Block::new`] completes it.
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    /// What users call it.
+    pub name: Text,
+    /// The structure of its value.
+    pub shape: Shape,
+    /// How it is published.
+    pub syntax: Syntax,
+    /// Markdown.
+    pub description: Description,
+    /// The description is plain text, and not Markdown.
+    pub plain_description: bool,
+    /// Users may leave it out.
+    pub optional: bool,
+    /// The provider gives it a value when users don't.
+    pub computed: bool,
+    /// An update doesn't change its computed value.
+    pub stable: bool,
+    /// Its computed value is never null.
+    pub not_null: bool,
+    /// A change replaces the object.
+    pub replace: bool,
+    /// Its value is never shown.
+    pub sensitive: bool,
+    /// Its value reaches the handler, and no plan or state.
+    pub write_only: bool,
+    /// It is part of the resource's identity.
+    pub identity: bool,
+    /// Users may give its collections null elements.
+    pub null_elements: bool,
+    /// terrashim uses it, and the handler never sees it: the `timeouts` block.
+    pub internal: bool,
+    /// Where a Rust provider declares it.
+    pub rust_location: Option<&'static Location<'static>>,
+    /// What it has at any depth, as [`Block::new`] found.
+    pub contents: Contains,
+    /// The rarer settings. Read them through [`options`](Self::options()).
+    pub options: Option<Box<Options>>,
+}
+
+/// Text in the room of one pointer, since large schemas have tens of thousands of attributes with none.
+#[derive(Clone, Debug, Default)]
+pub struct Description(Option<Box<Text>>);
+
+impl<T: Into<Text>> From<T> for Description {
+    fn from(text: T) -> Description {
+        Description(Some(text.into()).filter(|text| !text.is_empty()).map(Box::new))
+    }
+}
+
+impl Deref for Description {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        self.0.as_deref().map_or("", Text::as_str)
+    }
+}
 
 impl Attribute {
     /// A required attribute with no other traits.
@@ -84,6 +151,11 @@ impl Attribute {
     /// Whether the remote never gives its value back.
     pub fn is_unreadable(&self) -> bool {
         self.options.as_ref().is_some_and(|options| options.unreadable)
+    }
+
+    /// The members of its value that the remote never gives back, if it gives the rest.
+    pub fn unreadable_members(&self) -> Option<&Globs> {
+        self.options.as_ref()?.unreadable_members.as_ref()
     }
 
     /// What the remote adds to it, if that is to be dropped.
@@ -203,9 +275,7 @@ impl Attribute {
             (self.write_only, self.syntax, self.shape.block())
         {
             // Engines want every attribute inside a write-only one to say so too.
-            let inner =
-                block.attributes().iter().map(|a| Attribute { write_only: true, ..a.clone() });
-            self.shape = Shape::nested(nesting, block.with_attributes(inner.collect()));
+            self.shape = Shape::nested(nesting, block.map_attributes(|own| own.write_only = true));
         }
         let own = [
             (self.computed, Contains::COMPUTED),
@@ -229,48 +299,19 @@ impl Attribute {
     }
 }
 
-impl Options {
-    fn contents(&self) -> Contains {
-        let own = [
-            (self.default.is_some(), Contains::DEFAULT),
-            (self.default_from.is_some(), Contains::PROVIDER_DEFAULT),
-            (self.server_default, Contains::SERVER_DEFAULT),
-            (self.custom_type.is_some(), Contains::SEMANTIC_EQUALITY),
-            (self.normalize.is_some(), Contains::SEMANTIC_EQUALITY | Contains::NORMALIZE),
-            (self.unreadable, Contains::UNREADABLE),
-            (self.ignore_added.is_some(), Contains::IGNORE_ADDED),
-            (!self.stable_unless.is_empty(), Contains::STABLE_UNLESS),
-            (self.replace_if.is_some(), Contains::REPLACE_IF),
-            (self.handler_type.is_some(), Contains::RETYPED),
-        ];
-        own.into_iter().filter_map(|(holds, flags)| holds.then_some(flags)).collect()
-    }
-}
-
 /// `shape`, in which each attribute that users can set ignores `added`, unless it says otherwise.
 fn handing_down(added: &Added, shape: &Shape) -> Shape {
-    let inner = |element: &Shape| handing_down(added, element).into_element();
-    match shape {
-        Shape::List(element) => Shape::List(inner(element)),
-        Shape::Set(element) => Shape::Set(inner(element)),
-        Shape::Map(element) => Shape::Map(inner(element)),
-        Shape::Tuple(members) => {
-            Shape::Tuple(Arc::new(members.iter().map(|m| handing_down(added, m)).collect()))
+    let inherits = |inner: &Attribute| inner.is_settable() && inner.ignore_added().is_none();
+    let hand_down = |inner: &mut Attribute| {
+        if inherits(inner) {
+            let options = inner.options_mut();
+            (options.ignore_added, options.inherits_ignore_added) = (Some(added.clone()), true);
         }
-        Shape::Object(block) => {
-            let inherits = |attribute: &Attribute| {
-                attribute.is_settable() && attribute.ignore_added().is_none()
-            };
-            if !block.attributes().iter().any(inherits) {
-                return shape.clone();
-            }
-            let mut attributes = block.attributes().to_vec();
-            for attribute in attributes.iter_mut().filter(|attribute| inherits(attribute)) {
-                let options = attribute.options_mut();
-                (options.ignore_added, options.inherits_ignore_added) = (Some(added.clone()), true);
-            }
-            Shape::Object(Arc::new(block.with_attributes(attributes)))
+    };
+    shape.map_inside(&|inside| match inside {
+        Shape::Object(block) if block.attributes().iter().any(inherits) => {
+            Shape::Object(block.map_attributes(hand_down).into())
         }
-        Shape::Bool | Shape::Number(_) | Shape::String | Shape::Any => shape.clone(),
-    }
+        other => other.clone(),
+    })
 }

@@ -1,10 +1,29 @@
 //! The attributes of one object.
 
-use super::{Attribute, Block, Contains, Shape};
+use std::sync::OnceLock;
+
+use super::{Attribute, Contains, Shape, Validation};
 use crate::{
     coerce::Constraint,
-    value::{Fields, Names, Path, Step, Value},
+    value::{Fields, Names, Path, Step, Text, Type, Value},
 };
+
+/// The attributes and nested blocks of an object, sorted by name, as the object's values are.
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    attributes: Vec<Attribute>,
+    contents: Contains,
+    /// Groups of attribute names, of which users set exactly one each.
+    pub exactly_one_of: Vec<Vec<Text>>,
+    /// Groups of attribute names, of which users set at least one each.
+    pub at_least_one_of: Vec<Vec<Text>>,
+    /// The rules that an object must keep.
+    pub validations: Vec<Validation>,
+    // Most types of a large provider are never used in a run, so these are made on demand.
+    names: OnceLock<Names>,
+    constraint: OnceLock<Constraint>,
+    pub(super) implied_type: OnceLock<Type>,
+}
 
 impl Block {
     /// Takes attributes in any order. Faults in them are for `ProviderSchema::check` to find.
@@ -25,6 +44,13 @@ impl Block {
             validations: self.validations.clone(),
             ..Block::new(attributes)
         }
+    }
+
+    /// The same block, after `change` has had each of its attributes.
+    pub fn map_attributes(&self, change: impl FnMut(&mut Attribute)) -> Block {
+        let mut attributes = self.attributes.clone();
+        attributes.iter_mut().for_each(change);
+        self.with_attributes(attributes)
     }
 
     /// The attributes and nested blocks.

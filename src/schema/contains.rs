@@ -32,7 +32,7 @@ bitflags! {
         const HANDLER_COMPUTED = 1 << 11;
         /// Such a default that comes from the provider's settings.
         const PROVIDER_DEFAULT = 1 << 12;
-        /// An `unreadable` attribute.
+        /// An attribute that is `unreadable`, wholly or in some members.
         const UNREADABLE = 1 << 13;
         /// An attribute with `ignore_added`.
         const IGNORE_ADDED = 1 << 14;
@@ -44,5 +44,7 @@ bitflags! {
         const NORMALIZE = 1 << 17;
         /// An attribute with `server_default`.
         const SERVER_DEFAULT = 1 << 18;
+        /// An attribute with `renamed_from`.
+        const RENAMED = 1 << 19;
     }
 }

@@ -68,6 +68,15 @@ impl Formula {
         self.source.as_deref()
     }
 
+    /// Its text as the value of a key.
+    pub fn as_hcl(&self) -> String {
+        // Its source may have stood in parentheses, which let it span lines. A heredoc ends its line.
+        match self.to_string() {
+            text if text.contains('\n') && !text.starts_with("<<") => format!("({text}\n)"),
+            text => text.trim_end().into(),
+        }
+    }
+
     /// Its result. It may run between a mutation and the storing of its state, so it never panics.
     pub fn call(&self, arguments: &[&Value]) -> Result<Value, FormulaError> {
         catch_unwind(AssertUnwindSafe(|| (self.compute)(arguments)))

@@ -77,7 +77,8 @@ impl Attribute {
             (Shape::Object(block), ..) => block.to_handler(value, numbers, at)?,
             (Shape::Any, ..) => numbers.untyped(value),
             (Shape::String, Value::String(_), Some(Constraint::Number(width))) => {
-                at_width(canonical_number(value, *width, at)?, *width)
+                // Its width was judged in the configuration, and may have been narrowed since.
+                at_width(canonical_number(value, Width::Exact, at)?, *width)
             }
             // It is in the form of a handler that takes exact numbers already.
             (Shape::String, Value::Number(number), Some(Constraint::Number(width))) => {

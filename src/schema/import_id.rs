@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt};
 
 use percent_encoding::{percent_decode_str, percent_encode_byte};
 
-use crate::value::{Text, Value, hcl::quote};
+use crate::value::{Text, Value, hcl::in_template};
 
 /// How the text that users import by is made of an object's attributes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -135,12 +135,7 @@ impl fmt::Display for ImportId {
         f.write_str("\"")?;
         for part in parts {
             match part {
-                // Before `${`, a bare dollar sign would be read as an escape.
-                IdPart::Literal(text) if text.ends_with('$') => write!(f, "${{{}}}", quote(text))?,
-                IdPart::Literal(text) => {
-                    let quoted = quote(text);
-                    f.write_str(&quoted[1..quoted.len() - 1])?;
-                }
+                IdPart::Literal(text) => f.write_str(&in_template(text))?,
                 IdPart::Attribute(path) => write!(f, "${{self.{}}}", path.join("."))?,
             }
         }

@@ -37,28 +37,15 @@ fn with_strings(block: &Arc<Block>, is_at_top: bool) -> Arc<Block> {
     if !block.contains(Contains::NUMBER) {
         return block.clone();
     }
-    let mut attributes = block.attributes().to_vec();
-    for attribute in &mut attributes {
+    Arc::new(block.map_attributes(|attribute| {
         let becomes_string = attribute.has_wide_integers(is_at_top);
         if let (true, &Shape::Number(width)) = (becomes_string, attribute.shape.innermost()) {
             attribute.options_mut().handler_type = Some(Constraint::Number(width));
         }
-        attribute.shape = retyped(&attribute.shape, becomes_string);
-    }
-    Arc::new(block.with_attributes(attributes))
-}
-
-fn retyped(shape: &Shape, becomes_string: bool) -> Shape {
-    let element = |element: &Shape| retyped(element, becomes_string).into_element();
-    match shape {
-        Shape::Number(_) if becomes_string => Shape::String,
-        Shape::List(inner) => Shape::List(element(inner)),
-        Shape::Set(inner) => Shape::Set(element(inner)),
-        Shape::Map(inner) => Shape::Map(element(inner)),
-        Shape::Tuple(members) => {
-            Shape::Tuple(Arc::new(members.iter().map(|m| retyped(m, false)).collect()))
-        }
-        Shape::Object(block) => Shape::Object(with_strings(block, false)),
-        Shape::Bool | Shape::Number(_) | Shape::String | Shape::Any => shape.clone(),
-    }
+        attribute.shape = attribute.shape.map_inside(&|inside| match inside {
+            Shape::Number(_) if becomes_string => Shape::String,
+            Shape::Object(inner) => Shape::Object(with_strings(inner, false)),
+            other => other.clone(),
+        });
+    }))
 }

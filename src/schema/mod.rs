@@ -1,8 +1,9 @@
 //! What a provider declares: attributes, blocks, custom types, validators and the habits of its API.
 //!
 //! A manifest and a Rust provider both end up as one [`ProviderSchema`]. Each of its types has a
-//! [`Block`] of [`Attribute`]s, and an attribute's [`Shape`] may hold further blocks. `check/` finds
-//! what could never work, and `describe` writes a schema back as a manifest. The other files say how
+//! [`Block`] of [`Attribute`]s, and an attribute's [`Shape`] may hold further blocks. `keys/` has
+//! a row for each key of the manifest, `check/` finds what could never work, and `describe` writes a
+//! schema back as a manifest. The other files say how
 //! an object looks to the engine and to a handler, and how a fault in one is shown without its secrets.
 
 mod attribute;
@@ -10,7 +11,6 @@ mod block;
 mod check;
 mod contains;
 mod custom_type;
-mod definitions;
 mod describe;
 mod diagnostic;
 mod duration;
@@ -19,6 +19,7 @@ mod formula;
 mod handler_form;
 mod import_id;
 mod integers;
+pub mod keys;
 mod leaf;
 mod naming;
 mod parallel;
@@ -30,10 +31,11 @@ mod suggest;
 mod validators;
 mod wire_form;
 
+pub use attribute::{Attribute, Syntax};
+pub use block::Block;
 pub use check::{SchemaError, SchemaPlace};
 pub use contains::Contains;
 pub use custom_type::CustomType;
-pub use definitions::{Added, Attribute, Block, Nesting, Options, Shape, Syntax};
 pub use describe::MANIFEST_FORMAT;
 pub use diagnostic::{Diagnostic, Severity, has_errors};
 pub use duration::parse_duration;
@@ -41,10 +43,12 @@ pub use finder::Finder;
 pub use formula::{Formula, FormulaError, RUST_FUNCTION, Validation};
 pub use handler_form::Numbers;
 pub use import_id::{IdPart, ImportId};
+pub use keys::attribute::{Added, Options};
 pub use naming::naming_attributes;
 pub use parallel::in_parallel;
-pub use pattern::Globs;
+pub use pattern::{Globs, LazyRegex};
 pub use provider::{Declared, Function, Hook, Kind, Locator, Parameter, ProviderSchema, Schema};
 pub use secrets::Secrets;
+pub use shape::{Nesting, Shape};
 pub use suggest::suggest;
 pub use validators::Validators;

@@ -92,12 +92,14 @@ pub struct Schema {
     pub version: u64,
     /// The version of a resource's identity.
     pub identity_version: u64,
+    /// The names that a resource had in earlier releases.
+    pub renamed_from: Vec<Text>,
     /// The optional methods that the handler has.
     pub hooks: Vec<Hook>,
     /// The remote leaves out what is empty. Where a type doesn't say, its back end decides.
     pub omits_empty: Option<bool>,
     /// For how long after a create a read may find nothing, as [`parse_duration`] reads it, or "0s".
-    pub appears_within: Option<Text>,
+    pub appears_within: Option<String>,
     /// Gives, of an object and the provider's settings, the text whose mutations take turns.
     pub lock: Option<Formula>,
     /// The form of its import ID, where that is not just the attribute `id`.

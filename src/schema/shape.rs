@@ -2,11 +2,49 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::{Attribute, Block, Contains, Nesting, Shape};
+use super::{Attribute, Block, Contains};
 use crate::{
-    coerce::Constraint,
+    coerce::{Constraint, Width},
     value::{Fields, Value},
 };
+
+/// A constraint whose objects are blocks, so that one walk serves types, nested attributes and blocks.
+#[derive(Clone, Debug)]
+pub enum Shape {
+    /// `bool`
+    Bool,
+    /// `number`, or one of its widths.
+    Number(Width),
+    /// `string`
+    String,
+    /// `any`
+    Any,
+    /// A list.
+    List(Arc<Shape>),
+    /// A set.
+    Set(Arc<Shape>),
+    /// A map.
+    Map(Arc<Shape>),
+    /// A tuple. A slice's wider pointer would make every attribute larger.
+    Tuple(Arc<Vec<Shape>>),
+    /// An object.
+    Object(Arc<Block>),
+}
+
+/// How many objects a nested attribute or a block holds, and in what.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nesting {
+    /// One, or null.
+    Single,
+    /// One, never null. Only blocks have it.
+    Group,
+    /// A list.
+    List,
+    /// A set.
+    Set,
+    /// A map.
+    Map,
+}
 
 impl Nesting {
     /// Every nesting, with its name in a manifest.
@@ -53,6 +91,18 @@ impl Shape {
     /// The shape inside any number of collections.
     pub fn innermost(&self) -> &Shape {
         self.element().map_or(self, Shape::innermost)
+    }
+
+    /// The same collections and tuples, around what `change` makes of each shape that is neither.
+    pub fn map_inside(&self, change: &impl Fn(&Shape) -> Shape) -> Shape {
+        let inside = |element: &Shape| element.map_inside(change);
+        match self {
+            Shape::List(element) => Shape::List(inside(element).into_element()),
+            Shape::Set(element) => Shape::Set(inside(element).into_element()),
+            Shape::Map(element) => Shape::Map(inside(element).into_element()),
+            Shape::Tuple(members) => Shape::Tuple(Arc::new(members.iter().map(inside).collect())),
+            other => change(other),
+        }
     }
 
     /// The block of an object, or of a collection of objects.

@@ -10,17 +10,18 @@ use std::{
 use anyhow::Result;
 
 use super::provider::Provider;
+pub use crate::value::markdown::prose;
 use crate::{
-    coerce::Width,
     manifest::files::{cannot, write_file},
     scaffold::example,
     schema::{
-        Added, Attribute, Block, CustomType, Formula, Function, Hook, ImportId, Kind, Options,
-        Schema, Shape, Syntax, Validators,
+        Attribute, Block, Function, Hook, ImportId, Kind, Schema, Shape, Syntax,
+        keys::{ATTRIBUTE_KEYS, TYPE_KEYS, sentences},
     },
     value::{
         Text, Value,
         hcl::{literal, quote},
+        markdown::{code, code_list, fence},
         strip_bom,
     },
 };
@@ -79,30 +80,9 @@ pub fn write_docs(provider: &Provider, out: &Path) -> Result<usize> {
     Ok(written.len())
 }
 
-/// A run of backticks longer than any in `text`, and at least `least` long.
-fn fence(text: &str, least: usize) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    "`".repeat(least.max(longest + 1))
-}
-
-fn code(text: &str) -> String {
-    let (fence, pad) = (fence(text, 1), if text.contains('`') { " " } else { "" });
-    format!("{fence}{pad}{}{pad}{fence}", text.replace('\n', "\\n"))
-}
-
 fn code_block(language: &str, text: &str) -> String {
     let text = strip_bom(text).trim_end().replace("\r\n", "\n");
     format!("{0}{language}\n{text}\n{0}\n", fence(&text, 3))
-}
-
-/// A description as Markdown.
-pub fn prose(text: &str, is_plain: bool) -> String {
-    let mut markdown = String::new();
-    for c in text.trim().chars() {
-        markdown.extend((is_plain && "\\*_[]<>#|&~".contains(c)).then_some('\\'));
-        markdown.push(c);
-    }
-    markdown
 }
 
 fn heading(title: &str, description: &str, deprecated: &Option<String>, usage: &str) -> String {
@@ -160,15 +140,11 @@ fn group_of(attribute: &Attribute) -> &'static str {
     }
 }
 
-fn names(names: &[Text]) -> String {
-    names.iter().map(|name| code(name)).collect::<Vec<_>>().join(", ")
-}
-
 fn group_rules(block: &Block) -> String {
     let exactly = block.exactly_one_of.iter().map(|group| ("exactly", group));
     let all = exactly.chain(block.at_least_one_of.iter().map(|group| ("at least", group)));
     let groups =
-        all.map(|(how_many, group)| format!("\nSet {how_many} one of {}.\n", names(group)));
+        all.map(|(how_many, group)| format!("\nSet {how_many} one of {}.\n", code_list(group)));
     let validations = block.validations.iter().map(|rule| {
         // A message that is no plain string needs an object to be made of.
         let message = rule.error_message.call(&[&Value::UNKNOWN]).unwrap_or_default();
@@ -191,148 +167,16 @@ fn item(attribute: &Attribute) -> String {
     };
     let description = prose(&attribute.description, attribute.plain_description);
     let parts = [format!("- {} ({ty})", code(&attribute.name)), description];
-    let parts = parts.into_iter().chain(traits(attribute)).filter(|part| !part.is_empty());
+    let parts = parts
+        .into_iter()
+        .chain(sentences(ATTRIBUTE_KEYS, attribute))
+        .filter(|part| !part.is_empty());
     parts.collect::<Vec<_>>().join(" ").replace('\n', "\n  ")
 }
 
-fn between(least: Option<impl ToString>, most: Option<impl ToString>) -> Option<String> {
-    match (least.map(|n| n.to_string()), most.map(|n| n.to_string())) {
-        (Some(least), Some(most)) => Some(format!("{least} to {most}")),
-        (Some(least), None) => Some(format!("at least {least}")),
-        (None, most) => most.map(|most| format!("at most {most}")),
-    }
-}
-
-/// A sentence for each thing that users should know, beyond the type.
-fn traits(attribute: &Attribute) -> impl Iterator<Item = String> {
-    let Attribute {
-        sensitive,
-        write_only,
-        replace,
-        optional,
-        // The item and its heading say these.
-        name: _,
-        shape: _,
-        syntax: _,
-        description: _,
-        plain_description: _,
-        computed: _,
-        // These don't change what users write.
-        stable: _,
-        not_null: _,
-        identity: _,
-        null_elements: _,
-        internal: _,
-        rust_location: _,
-        contents: _,
-        options: _,
-    } = attribute;
-    let Options {
-        default,
-        default_from,
-        server_default,
-        env,
-        key,
-        custom_type,
-        normalize,
-        unreadable,
-        ignore_added,
-        inherits_ignore_added,
-        stable_unless,
-        replace_if,
-        handler_type: _,
-        validators,
-        min_items,
-        max_items,
-        deprecated,
-    } = attribute.options();
-    let Validators { one_of, min, max, min_length, max_length, pattern, conflicts_with, requires } =
-        validators;
-    let width = match attribute.shape.innermost() {
-        // No value that people write comes near its ends.
-        Shape::Number(Width::Int64) => Width::Exact,
-        Shape::Number(width) if attribute.is_settable() => *width,
-        _ => Width::Exact,
-    };
-    let least = min.clone().or(width.range().map(|range| (*range.start()).into()));
-    let most = max.clone().or(width.range().map(|range| (*range.end()).into()));
-    let shown = |value: &Value| code(&literal(value));
-    let default = default.as_ref().map(|default| match attribute.is_secret() {
-        true => "It has a default.".into(),
-        false => format!("Default: {}.", shown(default)),
-    });
-    let choices: Vec<String> = one_of.iter().map(shown).collect();
-    let count = |count: u64| (count > 0).then_some(count);
-    let listed = |words: &str, list: &[Text]| {
-        (!list.is_empty()).then(|| format!("{words} {}.", names(list)))
-    };
-    let said = |is_so: bool, words: &str| is_so.then(|| words.to_owned());
-    let equality = custom_type.map(|custom| match custom {
-        CustomType::Json => "JSON text, whose spacing and key order don't count.",
-        CustomType::CaseInsensitive => "Letter case doesn't count.",
-        CustomType::Rfc3339 => "An RFC 3339 time, in any time zone.",
-        CustomType::Cidr => "An address range in CIDR notation.",
-        CustomType::Duration => "A length of time, such as `1h30m`, `PT90M` or `5400`.",
-        CustomType::Multiset => "The order doesn't count.",
-    });
-    // A Rust function has no text to show.
-    let computing = |formula: &Option<Formula>, before: &str, after: &str, otherwise: &str| {
-        let source = formula.as_ref()?.source();
-        Some(source.map_or(otherwise.into(), |source| format!("{before} {}{after}", code(source))))
-    };
-    let added = ignore_added.as_ref().filter(|_| !inherits_ignore_added).map(|added| match added {
-        Added::Anything => "What the service adds to it is ignored.".into(),
-        Added::Named(globs) => {
-            format!("What the service adds as {} is ignored.", names(globs.written()))
-        }
-    });
-    [
-        deprecated.as_ref().map(|why| format!("**Deprecated.** {}", prose(why, true))),
-        default,
-        computing(default_from, "Default:", ".", "Its default comes from the provider's settings."),
-        env.as_ref().map(|name| match attribute.is_required() {
-            true => format!("Required, here or in the variable {}.", code(name)),
-            false => format!("When unset, it is read from {}.", code(name)),
-        }),
-        (!choices.is_empty()).then(|| format!("One of {}.", choices.join(", "))),
-        between(least, most).filter(|_| choices.is_empty()).map(|range| format!("Range: {range}.")),
-        between(*min_length, *max_length).map(|n| format!("Length: {n}.")),
-        between(count(*min_items), count(*max_items))
-            .map(|n| format!("Blocks: {n}.")),
-        pattern.as_ref().map(|pattern| format!("Must match {}.", code(pattern))),
-        listed("Conflicts with", conflicts_with),
-        listed("Requires", requires),
-        listed("Elements are identified by", key),
-        equality.map(String::from),
-        computing(normalize, "Values are the same if they agree in", ".", "Some spellings mean the same."),
-        added,
-        said(*unreadable, "The service never gives it back, so a change there is not seen, and an import leaves it null."),
-        listed("It changes only with", stable_unless),
-        said(
-            *optional && attribute.is_handler_computed(),
-            "When unset, the provider chooses it.",
-        ),
-        said(*server_default, "Removing it from a configuration resets it."),
-        said(*sensitive, "Sensitive."),
-        said(*write_only, "Write-only: it is kept in no plan or state."),
-        said(*replace, "**A change forces replacement.**"),
-        computing(replace_if, "**A change forces replacement if", ".**", "**Some changes force replacement.**"),
-    ]
-    .into_iter()
-    .flatten()
-}
-
 fn habits(schema: &Schema) -> String {
-    let waits = schema.appears_within.as_ref().filter(|time| *time != "0s");
-    let notes = [
-        (schema.omits_empty == Some(true)).then(|| "To the service, `\"\"`, `0`, `false` and an empty collection are the same as unset.".into()),
-        waits.map(|time| format!("A new object may take {} to appear, and a refresh waits for it.", code(time))),
-        schema.lock.as_ref().map(|lock| match lock.source() {
-            Some(source) => format!("Changes to objects with the same {} are made one at a time.", code(source)),
-            None => "Changes to related objects are made one at a time.".into(),
-        }),
-    ];
-    let notes: String = notes.into_iter().flatten().map(|note| format!("- {note}\n")).collect();
+    let notes = sentences(TYPE_KEYS, schema);
+    let notes: String = notes.map(|note| format!("- {note}\n")).collect();
     if notes.is_empty() { notes } else { format!("\n## Notes\n\n{notes}") }
 }
 

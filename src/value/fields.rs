@@ -2,7 +2,18 @@
 
 use std::{ops::Deref, sync::Arc};
 
-use super::{Fields, Names, Text, Value};
+use super::{Text, Value};
+
+/// Sorted, distinct names. Every object of one type shares one copy.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Names(Arc<Vec<Text>>);
+
+/// One value for each name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Fields {
+    names: Names,
+    values: Arc<[Value]>,
+}
 
 impl Names {
     /// Takes names that are already sorted.

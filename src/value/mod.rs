@@ -6,7 +6,6 @@
 //! engines store. What is wrong with a value is a [`ValueError`], which has the [`Path`] to it.
 
 mod byte_order_mark;
-mod definitions;
 mod display;
 mod dynamic;
 mod error;
@@ -14,6 +13,7 @@ mod fields;
 pub mod hcl;
 pub mod json;
 mod limits;
+pub mod markdown;
 pub mod msgpack;
 mod number;
 mod parts;
@@ -27,11 +27,13 @@ pub mod tree;
 mod types;
 
 pub use byte_order_mark::{strip_bom, strip_bom_bytes};
-pub use definitions::{Fields, Names, Refinements, Type, Value};
 pub use dynamic::{split_dynamic, wrap_dynamic};
 pub use error::{ValueError, ValueErrorKind};
+pub use fields::{Fields, Names};
 pub use limits::{MAX_DEPTH, MAX_FAULTS, MAX_MESSAGE_BYTES, MAX_OBJECT_BYTES, STACK_BYTES};
 pub use number::Number;
+pub use parts::{Refinements, Value};
 pub use path::{Path, PathRef, Step};
 pub use size::ByteSize;
 pub use text::{Text, normalize};
+pub use types::Type;

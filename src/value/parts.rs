@@ -1,8 +1,53 @@
-//! Making a value, and reaching the parts inside it.
+//! A value: making one, and reaching the parts inside it.
 
 use std::sync::Arc;
 
-use super::{Fields, Number, Path, PathRef, Refinements, Step, Text, Type, Value, normalize};
+use super::{Fields, Number, Path, PathRef, Step, Text, Type, normalize};
+
+/// A value of the engine. Its type comes from the schema, except under `Dynamic`.
+///
+/// Clones share their contents. The derived order is the canonical order of a set.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Value {
+    /// A bool.
+    Bool(bool),
+    /// An exact number.
+    Number(Number),
+    /// A string in Unicode NFC, as the engine holds it.
+    String(Text),
+    /// A list or a tuple.
+    List(Arc<[Value]>),
+    /// A set in canonical order. Build one with [`Value::set`].
+    Set(Arc<[Value]>),
+    /// A map.
+    Map(Fields),
+    /// An object.
+    Object(Fields),
+    /// A value where the schema says `any`, with its concrete type.
+    Dynamic(Arc<(Type, Value)>),
+    /// No value.
+    #[default]
+    Null,
+    /// A value that is known only after apply.
+    Unknown(Option<Arc<Refinements>>),
+}
+
+/// What is already known about an unknown value.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Refinements {
+    /// `Some(false)` means never null.
+    pub null: Option<bool>,
+    /// The start of a string.
+    pub prefix: Option<Text>,
+    /// A number's lower bound, and whether it is inclusive.
+    pub lower: Option<(Number, bool)>,
+    /// A number's upper bound, and whether it is inclusive.
+    pub upper: Option<(Number, bool)>,
+    /// A collection's least length.
+    pub min_length: Option<u64>,
+    /// A collection's greatest length.
+    pub max_length: Option<u64>,
+}
 
 impl Value {
     /// An unknown with no refinements.

@@ -1,10 +1,33 @@
-//! The parts of a concrete type, and its JSON form.
+//! A concrete type, its parts, and its JSON form.
 
 use std::{fmt, sync::Arc};
 
 use serde::{Serialize, Serializer, ser::SerializeMap};
 
-use super::{MAX_DEPTH, Names, PathRef, Text, Type, Value, ValueError, hcl, json};
+use super::{MAX_DEPTH, Names, PathRef, Text, Value, ValueError, hcl, json};
+
+/// A type of the engine. It has no optional attributes, defaults or widths: a constraint has those.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Type {
+    /// `bool`
+    Bool,
+    /// `number`
+    Number,
+    /// `string`
+    String,
+    /// `list(T)`
+    List(Arc<Type>),
+    /// `set(T)`
+    Set(Arc<Type>),
+    /// `map(T)`
+    Map(Arc<Type>),
+    /// `object({…})`, with one type for each name.
+    Object(Names, Arc<[Type]>),
+    /// `tuple([…])`
+    Tuple(Arc<[Type]>),
+    /// `any`: each value brings its own type.
+    Dynamic,
+}
 
 impl Type {
     /// An object type from attributes in any order.

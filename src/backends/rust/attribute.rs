@@ -2,11 +2,27 @@
 
 use std::{panic::Location, sync::Arc};
 
-use super::{Attribute, ToDynamic, Type, definitions::texts};
+use super::{ToDynamic, Type};
 use crate::{
     schema::{self, CustomType, Nesting, Shape, Syntax, Validators},
-    value::Number,
+    value::{Number, Text},
 };
+
+/// An attribute of a [`Schema`](crate::Schema). It is required unless it says otherwise.
+///
+/// Each method has a `#[tf(…)]` key of the same name, but for those that a field's type says.
+///
+/// ```
+/// use terrashim::{Attribute, Type};
+///
+/// let length = Attribute::new("prefix_len", Type::of::<u8>()).default(24).max(32).replace();
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Attribute {
+    pub(super) ty: Type,
+    pub(super) variadic: bool,
+}
 
 macro_rules! flags {
     ($($(#[$doc:meta])* $flag:ident,)*) => {$(
@@ -71,6 +87,12 @@ impl Attribute {
     /// Warns those who still set it.
     pub fn deprecated(self, message: impl Into<String>) -> Attribute {
         self.with(|attribute| attribute.options_mut().deprecated = Some(message.into()))
+    }
+
+    /// The names that it had in earlier releases, under which old state has it. Raise the
+    /// [`version`](crate::Schema::version) too.
+    pub fn renamed_from(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Attribute {
+        self.with(|attribute| attribute.options_mut().renamed_from = texts(names))
     }
 
     /// The value when users give none.
@@ -219,4 +241,8 @@ impl Attribute {
     pub fn requires(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Attribute {
         self.validator(|own| own.requires = texts(names))
     }
+}
+
+pub(super) fn texts(names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Text> {
+    names.into_iter().map(|name| name.as_ref().into()).collect()
 }

@@ -3,7 +3,7 @@
 use std::{fmt, str::FromStr};
 
 use super::{
-    Dynamic, Error, Field, Model, Result, Schema, ToDynamic, Traits, Type, derived::read_field,
+    Error, Field, Model, Result, Schema, ToDynamic, Traits, Type, derived::read_field,
     std_fields::primitive,
 };
 use crate::{
@@ -11,6 +11,24 @@ use crate::{
     schema::Shape,
     value::{self, Value, json, normalize},
 };
+
+/// A value of any type: an `any` field, an object of a [run-time schema](Schema), or old state.
+///
+/// Clones are cheap, and numbers stay exact. The default is null.
+///
+/// ```
+/// use terrashim::Dynamic;
+///
+/// let mut disk = Dynamic::from_json(r#"{"size": 9007199254740993, "tags": ["a"]}"#)?;
+/// assert_eq!(disk.get::<u64>("size")?, 9007199254740993);
+/// assert_eq!(disk.get::<Option<String>>("zone")?, None);
+/// disk.set("zone", "north");
+/// disk.remove("size");
+/// assert_eq!(disk.to_json(), r#"{"tags":["a"],"zone":"north"}"#);
+/// # Ok::<(), terrashim::Error>(())
+/// ```
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Dynamic(pub(crate) Value);
 
 impl Dynamic {
     /// The value of a string, a number, a collection or a model.

@@ -2,7 +2,7 @@
 
 use std::{borrow::Borrow, sync::LazyLock};
 
-use super::{Attribute, Field, Model, Partial, Result, Schema, ToDynamic, definitions::texts};
+use super::{Attribute, Field, Model, Partial, Result, Schema, ToDynamic, attribute::texts};
 use crate::{
     schema::{Added, Block, Formula, FormulaError, Globs, ImportId, Numbers, Secrets, Validation},
     value::{PathRef, Value},
@@ -46,6 +46,13 @@ impl Attribute {
     /// The service never gives it back, or gives a mask. No answer changes a value that it has.
     pub fn unreadable(self) -> Attribute {
         self.with(|attribute| attribute.options_mut().unreadable = true)
+    }
+
+    /// As [`unreadable`](Self::unreadable), for only the members of a JSON document or a map whose
+    /// dotted paths match one of `globs`. The derive's key is `unreadable = ["auth.password"]`.
+    pub fn unreadable_named(self, globs: impl IntoIterator<Item = impl AsRef<str>>) -> Attribute {
+        let members = Globs::new(texts(globs));
+        self.with(|attribute| attribute.options_mut().unreadable_members = Some(members))
     }
 
     /// Users may leave it out, and the service then fills it. When they remove it, the update
@@ -116,7 +123,8 @@ impl Attribute {
 
     /// When users give no value, it has what `function` makes of the provider's settings `S`.
     ///
-    /// A `?` on an unknown setting makes it unknown. If the setting is sensitive, so must this be.
+    /// A `?` on an unknown setting makes it unknown. If the setting is sensitive, so must this be,
+    /// or the plan fails.
     pub fn default_from<S: Model, R: ToDynamic>(
         self,
         function: impl Fn(&Partial<S>) -> Result<R> + Send + Sync + 'static,
@@ -128,12 +136,12 @@ impl Attribute {
 impl Schema {
     /// The service leaves out, or answers null for, `""`, `0`, `false` and empty collections.
     pub fn omits_empty(self) -> Schema {
-        Schema { omits_empty: true, ..self }
+        self.with(|keys| keys.omits_empty = Some(true))
     }
 
     /// For this long after a create, such as `"30s"`, a read that finds nothing is tried again.
     pub fn appears_within(self, duration: &str) -> Schema {
-        Schema { appears_within: Some(duration.into()), ..self }
+        self.with(|keys| keys.appears_within = Some(duration.into()))
     }
 
     /// Mutations for which `function` gives the same text take turns, across types. It is given the
@@ -142,14 +150,14 @@ impl Schema {
         self,
         function: impl Fn(&Partial<M>) -> Result<R> + Send + Sync + 'static,
     ) -> Schema {
-        Schema { lock: Some(of_object(function)), ..self }
+        self.with(|keys| keys.lock = Some(of_object(function)))
     }
 
     /// The form of the import ID, such as `"${self.project}/${self.id}"`. `None` says that the type
     /// can't be imported.
     pub fn import_id<'a>(mut self, template: impl Into<Option<&'a str>>) -> Schema {
-        self.import_id = template.into().map_or(Some(ImportId::Refused), ImportId::parse);
-        if self.import_id.is_none() {
+        self.keys.import_id = template.into().map_or(Some(ImportId::Refused), ImportId::parse);
+        if self.keys.import_id.is_none() {
             self.faults
                 .push("import_id can fill in only attributes; write each as ${self.NAME}".into());
         }

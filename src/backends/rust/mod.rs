@@ -9,7 +9,6 @@ mod adapters;
 mod attribute;
 mod client;
 mod context;
-mod definitions;
 pub mod derived;
 mod dynamic;
 mod error;
@@ -27,9 +26,9 @@ mod std_fields;
 mod tests;
 mod wrappers;
 
+pub use attribute::Attribute;
 pub use context::Context;
-pub use definitions::{Attribute, Dynamic, Schema, Type};
-pub use dynamic::Number;
+pub use dynamic::{Dynamic, Number};
 pub use error::{Error, Path, Result};
 pub use kinds::{Action, Client, DataSource, Ephemeral, Function, ListResource};
 pub use model::{Field, Model, ToDynamic, Traits};
@@ -41,4 +40,5 @@ pub use requests::{
     ValidateRequest,
 };
 pub use resource::Resource;
+pub use schema::{Schema, Type};
 pub use wrappers::{Computed, WriteOnly};

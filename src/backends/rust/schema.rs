@@ -1,12 +1,85 @@
 //! The builders of an object's schema and of a type.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-use super::{Attribute, Field, Schema, Type, definitions::texts};
+use super::{Attribute, Field, attribute::texts};
 use crate::{
-    schema::{self, Block, Kind, Shape, Syntax},
+    schema::{self, Block, Kind, Shape, Syntax, Validation},
     value::Text,
 };
+
+/// The type of an [`Attribute`] in a [`Schema`].
+///
+/// ```
+/// use terrashim::{Attribute, Schema, Type};
+///
+/// let port = Attribute::new("port", Type::of::<u16>());
+/// let rules = Type::set(Type::object(Schema::new().attribute(port)));
+/// let schema = Schema::new().attribute(Attribute::new("rules", rules).optional());
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Type {
+    /// An attribute without a name, since a Rust type also says optional, computed or one-of.
+    pub(super) attribute: schema::Attribute,
+    pub(super) faults: Vec<String>,
+}
+
+/// The schema of an object. The derive builds one, and so can a program at run time.
+///
+/// A fault in it is reported when the provider starts.
+///
+/// ```
+/// use terrashim::{
+///     Attribute, Context, CreateRequest, DeleteRequest, Dynamic, Provider, ReadRequest, Resource,
+///     Result, Schema, Tester, Type,
+/// };
+///
+/// struct Rows {
+///     columns: Vec<&'static str>,
+/// }
+///
+/// impl Resource for Rows {
+///     type Model = Dynamic;
+///
+///     fn schema(&self) -> Schema {
+///         let id = Attribute::new("id", Type::of::<u64>()).computed().stable();
+///         let column = |name| Attribute::new(name, Type::of::<String>()).default("").replace();
+///         Schema::new().attribute(id).attributes(self.columns.iter().copied().map(column))
+///     }
+///     async fn create(&self, _: &Context, req: CreateRequest<Dynamic>) -> Result<Dynamic> {
+///         let mut row = req.planned;
+///         row.set("id", 1);
+///         Ok(row)
+///     }
+///     async fn read(&self, _: &Context, req: ReadRequest<Dynamic>) -> Result<Option<Dynamic>> {
+///         req.prior.to_model().map(Some)
+///     }
+///     async fn delete(&self, _: &Context, _: DeleteRequest<Dynamic>) -> Result<()> {
+///         Ok(())
+///     }
+/// }
+///
+/// let people = Rows { columns: vec!["name", "city"] };
+/// let tester = Tester::new(Provider::new("example.com/acme/db", "0.1.0").resource("db_row", people))?;
+/// let row: Dynamic = tester.resource("db_row").apply(r#"{"name": "a"}"#)?;
+/// assert_eq!(row.to_json(), r#"{"city":"","id":1,"name":"a"}"#);
+/// # Ok::<(), terrashim::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Schema {
+    /// In the order of declaration, which is that of a function's parameters.
+    pub(super) attributes: Vec<schema::Attribute>,
+    pub(super) variadic: Vec<Text>,
+    /// The keys of the type as a whole. Its block is made last, of the other fields.
+    pub(super) keys: schema::Schema,
+    pub(super) timeouts: BTreeMap<Text, Text>,
+    pub(super) exactly_one_of: Vec<Vec<Text>>,
+    pub(super) at_least_one_of: Vec<Vec<Text>>,
+    pub(super) validations: Vec<Validation>,
+    pub(super) faults: Vec<String>,
+}
 
 impl Schema {
     /// A schema with no attributes.
@@ -43,29 +116,40 @@ impl Schema {
         self
     }
 
+    pub(super) fn with(mut self, change: impl FnOnce(&mut schema::Schema)) -> Schema {
+        change(&mut self.keys);
+        self
+    }
+
     /// Describes the type in Markdown. A function's summary is the first paragraph.
     pub fn description(self, markdown: impl AsRef<str>) -> Schema {
-        Schema { description: markdown.as_ref().into(), ..self }
+        self.with(|keys| keys.description = markdown.as_ref().into())
     }
 
     /// Says that its description is plain text, not Markdown.
     pub fn plain_description(self) -> Schema {
-        Schema { plain_description: true, ..self }
+        self.with(|keys| keys.plain_description = true)
     }
 
     /// Warns those who still use the type.
     pub fn deprecated(self, message: impl Into<String>) -> Schema {
-        Schema { deprecated: Some(message.into()), ..self }
+        self.with(|keys| keys.deprecated = Some(message.into()))
     }
 
     /// The version of stored state. Older state goes through [`upgrade`](crate::Resource::upgrade).
     pub fn version(self, version: u64) -> Schema {
-        Schema { version, ..self }
+        self.with(|keys| keys.version = version)
     }
 
     /// The version of the identity: see [`upgrade_identity`](crate::Resource::upgrade_identity).
     pub fn identity_version(self, identity_version: u64) -> Schema {
-        Schema { identity_version, ..self }
+        self.with(|keys| keys.identity_version = identity_version)
+    }
+
+    /// The names that this resource type had in earlier releases. Users move their objects with a
+    /// `moved` block.
+    pub fn renamed_from(self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Schema {
+        self.with(|keys| keys.renamed_from = texts(names))
     }
 
     /// How long an operation may take, as in `timeout("create", "1h")`. It also gives users a
@@ -100,12 +184,9 @@ impl Schema {
 
     /// The schema of a type of `kind`, or with none of a provider's settings, and its faults.
     pub(super) fn into_type(mut self, kind: Option<Kind>) -> (schema::Schema, Vec<String>) {
-        let mut built = schema::Schema::new(self.take_block());
-        (built.description, built.deprecated) = (self.description, self.deprecated);
-        (built.version, built.identity_version) = (self.version, self.identity_version);
-        built.plain_description = self.plain_description;
-        (built.omits_empty, built.appears_within) = (Some(self.omits_empty), self.appears_within);
-        (built.lock, built.import_id) = (self.lock, self.import_id);
+        let block = Arc::new(self.take_block());
+        let mut built = self.keys;
+        built.block = block;
         match kind {
             _ if self.timeouts.is_empty() => {}
             Some(kind) => built.set_timeouts(kind, self.timeouts),
@@ -124,13 +205,13 @@ impl Schema {
             }
             schema::Parameter::new(attribute, variadic)
         };
-        let summary = self.description.split("\n\n").next().unwrap_or_default();
+        let summary = self.keys.description.split("\n\n").next().unwrap_or_default();
         let function = schema::Function {
             parameters: self.attributes.into_iter().map(parameter).collect(),
             returns: returns.attribute.shape,
             summary: summary.replace('\n', " ").into(),
-            description: self.description.clone(),
-            deprecated: self.deprecated,
+            description: self.keys.description.clone(),
+            deprecated: self.keys.deprecated,
         };
         self.faults.extend(returns.faults);
         (function, self.faults)
@@ -180,7 +261,7 @@ impl Type {
     pub fn object(mut schema: Schema) -> Type {
         let object = Type::new(Shape::Object(Arc::new(schema.take_block())));
         Type { faults: schema.faults, ..object }
-            .with(|own| own.description = schema.description.into())
+            .with(|own| own.description = schema.keys.description.into())
     }
 
     fn inside(self, collection: fn(Arc<Shape>) -> Shape) -> Type {

@@ -152,6 +152,7 @@ impl Comparison {
         (self.by_meaning && attribute.write_only)
             || (self.settable_only && !attribute.is_settable())
             || (self.has_habits && attribute.is_unreadable())
+            || (self.has_habits && attribute.unreadable_members().is_some())
             || (self.skips_replace_if && attribute.options().replace_if.is_some())
     }
 

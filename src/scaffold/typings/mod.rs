@@ -5,7 +5,6 @@
 //! written once, from an imported schema, and are the schema from then on.
 
 mod names;
-mod notes;
 mod python;
 mod records;
 mod rust;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::names::{Taken, camel_case, of_type};
 use crate::{
     coerce::Constraint,
-    schema::{Attribute, Block, Kind, Numbers, ProviderSchema, Shape},
+    schema::{Attribute, Block, Kind, Numbers, ProviderSchema, Shape, keys},
 };
 
 /// The first words of a generated file, by which it is told from one that people wrote.
@@ -113,9 +113,8 @@ impl Collector {
             // An import leaves an unreadable attribute null.
             let is_there = (is_given && !attribute.write_only && !attribute.is_unreadable())
                 || !attribute.absent().is_null();
-            let prose = [attribute.description.to_string()]
-                .into_iter()
-                .chain(super::notes::notes(attribute));
+            let prose =
+                [attribute.description.to_string()].into_iter().chain(keys::habits_of(attribute));
             let prose = prose.collect::<Vec<_>>().join(" ");
             Field {
                 name: attribute.name.to_string(),

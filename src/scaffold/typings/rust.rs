@@ -146,36 +146,9 @@ impl Models {
         taken: &mut Taken,
     ) -> String {
         let name = attribute.name.as_str();
-        let Options {
-            min_items,
-            max_items,
-            deprecated,
-            validators,
-            default: _,
-            // No dump of a schema has these.
-            default_from: _,
-            server_default: _,
-            env: _,
-            key: _,
-            custom_type: _,
-            normalize: _,
-            unreadable: _,
-            ignore_added: _,
-            inherits_ignore_added: _,
-            stable_unless: _,
-            replace_if: _,
-            handler_type: _,
-        } = attribute.options();
-        let Validators {
-            min_length,
-            max_length,
-            one_of: _,
-            min: _,
-            max: _,
-            pattern: _,
-            conflicts_with: _,
-            requires: _,
-        } = validators;
+        // A dump of a schema has no other keys.
+        let Options { min_items, max_items, deprecated, validators, .. } = attribute.options();
+        let Validators { min_length, max_length, .. } = validators;
         let mut ident = name.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         // Each field has the accessors NAME and set_NAME.
         if !is_plain(&ident, KEYWORDS) || ident.starts_with("set_") {

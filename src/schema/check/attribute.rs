@@ -46,6 +46,7 @@ impl SchemaChecker {
             if attribute.has_options() {
                 self.options(attribute, block);
                 self.server_default(attribute, within);
+                self.renamed(attribute, block, within);
             }
             let is_typed = attribute.syntax == Syntax::Typed;
             let inner = Within {
@@ -57,7 +58,7 @@ impl SchemaChecker {
                 replace: within.replace || attribute.replace,
                 nested_attribute: within.nested_attribute || !attribute.is_block(),
                 plain_type: within.plain_type || is_typed,
-                depth: within.depth,
+                ..within
             };
             self.shape(&attribute.shape, inner);
             self.path.pop();
@@ -86,6 +87,27 @@ impl SchemaChecker {
         let validators = &attribute.options().validators;
         self.settable_names("conflicts_with", &validators.conflicts_with, siblings);
         self.settable_names("requires", &validators.requires, siblings);
+    }
+
+    fn renamed(&mut self, attribute: &Attribute, siblings: &Block, within: Within) {
+        let names = &attribute.options().renamed_from;
+        for name in names.iter().filter(|name| siblings.attribute(name).is_some()) {
+            self.refuse(
+                "renamed_from",
+                format!("{name} is still declared; remove it there or here"),
+            );
+        }
+        for (is_due, key) in [
+            (within.first_version, "version"),
+            (within.first_identity_version && attribute.identity, "identity_version"),
+        ] {
+            if is_due && !names.is_empty() {
+                let message = format!(
+                    "engines lose the old name unless {key} rises; add {key} = 1 to the resource"
+                );
+                self.refuse("renamed_from", message);
+            }
+        }
     }
 
     fn settable_names(&mut self, key: &'static str, names: &[Text], block: &Block) {
@@ -312,7 +334,7 @@ impl SchemaChecker {
         let crossed = max_length.is_some() && min_length > max_length;
         self.refuse_if(crossed, "min_length", "min_length is above max_length; swap them");
         if let Some(Err(error)) = pattern.as_ref().map(|pattern| pattern.regex()) {
-            self.refuse("pattern", format!("this is not a regular expression; mend it: {error}"));
+            self.refuse("pattern", format!("this is not a regular expression; fix it: {error}"));
         }
     }
 }

@@ -52,6 +52,10 @@ pub(super) struct Within {
     /// A list or set with no `key`, whose elements can't be told apart once they change.
     pub keyless: bool,
     pub replace: bool,
+    /// A resource whose `version` is 0.
+    pub first_version: bool,
+    /// A resource whose `identity_version` is 0.
+    pub first_identity_version: bool,
     pub nested_attribute: bool,
     pub plain_type: bool,
 }

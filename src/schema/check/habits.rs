@@ -3,11 +3,14 @@
 use super::checker::{SchemaChecker, SchemaPlace, Within};
 use crate::{
     schema::{
-        Added, Attribute, Block, CustomType, IdPart, ImportId, Kind, Schema, Shape, parse_duration,
-        suggest,
+        Added, Attribute, Block, CustomType, IdPart, ImportId, Kind, Schema, Shape,
+        keys::{Key, Places, TYPE_KEYS},
+        parse_duration, suggest,
     },
     value::Text,
 };
+
+const UNUSABLE_GLOBS: &str = "these names are none, or too many; list some, or write true";
 
 impl SchemaChecker {
     /// The keys that say when two values of `attribute` mean the same.
@@ -29,8 +32,7 @@ impl SchemaChecker {
         let is_json = attribute.custom_type() == Some(CustomType::Json);
         self.refuse_if(is_primitive && !is_json, "ignore_added", message);
         let is_unusable = matches!(added, Added::Named(globs) if !globs.are_usable());
-        let message = "these names are none, or too many; list some, or write true";
-        self.refuse_if(is_unusable, "ignore_added", message);
+        self.refuse_if(is_unusable, "ignore_added", UNUSABLE_GLOBS);
     }
 
     pub(super) fn habits(&mut self, attribute: &Attribute, siblings: &Block) {
@@ -41,13 +43,27 @@ impl SchemaChecker {
         }
         let is_added_to = options.ignore_added.is_some() && !options.inherits_ignore_added;
         for (key, is_used) in [
-            ("unreadable", options.unreadable),
+            ("unreadable", options.unreadable || options.unreadable_members.is_some()),
             ("ignore_added", is_added_to),
             ("replace_if", options.replace_if.is_some()),
         ] {
             if is_used && attribute.write_only {
                 self.refuse(key, format!("a write-only value is never stored; remove {key}"));
             }
+        }
+        if let Some(members) = attribute.unreadable_members() {
+            let has_members = match &attribute.shape {
+                Shape::Any => true,
+                Shape::String => attribute.custom_type() == Some(CustomType::Json),
+                Shape::Map(element) => {
+                    matches!(**element, Shape::Bool | Shape::Number(_) | Shape::String)
+                }
+                _ => false,
+            };
+            let message = "only any, a map of strings, numbers or bools, and a string with \
+                custom_type = json have members to name; write true, here or on an attribute inside";
+            self.refuse_if(!has_members, "unreadable", message);
+            self.refuse_if(!members.are_usable(), "unreadable", UNUSABLE_GLOBS);
         }
         if options.replace_if.is_some() {
             let message = "with replace, every change replaces; remove one";
@@ -98,14 +114,10 @@ impl SchemaChecker {
     }
 
     pub(super) fn habits_of_type(&mut self, kind: Option<Kind>, schema: &Schema) {
-        let is_resource = kind == Some(Kind::Resource);
-        for (key, is_used) in [
-            ("appears_within", schema.appears_within.is_some()),
-            ("lock", schema.lock.is_some()),
-            ("import_id", schema.import_id.is_some()),
-        ] {
-            if is_used && !is_resource {
-                self.refuse(key, format!("only a resource has {key}; remove it"));
+        let is_of_resource = |key: &&Key<Schema>| key.is_habit && key.places == Places::RESOURCE;
+        for Key { name, slot, .. } in TYPE_KEYS.iter().filter(is_of_resource) {
+            if kind != Some(Kind::Resource) && slot.write(schema).is_some() {
+                self.refuse(name, format!("only a resource has {name}; remove it"));
             }
         }
         if let Some(duration) = schema.appears_within.as_ref().filter(|text| *text != "0s")

@@ -137,7 +137,14 @@ impl SchemaChecker {
                 and set identity = true on the attributes that identify it";
             self.refuse("", message);
         }
-        self.block(&schema.block, Within::default());
+        let message = "this is the resource's own name; list only those that it had before";
+        self.refuse_if(schema.renamed_from.iter().any(|old| old == name), "renamed_from", message);
+        let within = Within {
+            first_version: kind == Kind::Resource && schema.version == 0,
+            first_identity_version: kind == Kind::Resource && schema.identity_version == 0,
+            ..Within::default()
+        };
+        self.block(&schema.block, within);
     }
 
     fn function(&mut self, name: &str, function: &Function) {

@@ -3,7 +3,10 @@
 use serde_json::json;
 
 use super::containers::{Everywhere, attributes, everywhere, instance, outside_sets, resource};
-use crate::support::{Engine, Workspace, on_each_engine};
+use crate::{
+    rest::{against_mock, manifest},
+    support::{Engine, Workspace, on_any_engine, on_each_engine},
+};
 
 fn amend(all: &Everywhere, old: &str, new: &str) {
     let manifest = all.workspace.read("plugins/t/provider.hcl");
@@ -48,6 +51,102 @@ fn a_new_default_from_the_settings_replaces_nothing_at_any_depth() {
 }
 
 #[test]
+fn a_new_default_from_the_settings_reaches_each_element_that_lacks_it() {
+    let declare = |more: &str| {
+        let disk =
+            format!("attribute \"disk\" {{\nnesting = \"single\"\noptional = true\n{more}\n}}");
+        resource(&format!("attribute \"hosts\" {{\nnesting = \"list\"\n{disk}\n}}"))
+            + &attributes("provider: region: type = string; default = \"eu\"")
+    };
+    on_any_engine(&declare("size: type = number"), |w| {
+        w.config(&instance("hosts = [{}, { disk = { size = 1 } }]")).apply();
+        w.declare(&declare(
+            "size: type = number\nregion: type = string; default = provider.region; replace",
+        ));
+        w.assert_empty_plan();
+    });
+}
+
+#[test]
+fn state_past_a_narrowed_width_can_be_updated_and_destroyed() {
+    let declare = |width: &str| {
+        resource(&format!("size: type = {width}\ncode: type = string; handler_type = {width}"))
+    };
+    on_any_engine(&declare("uint32"), |w| {
+        let config = |name: &str, number: u32| {
+            format!("resource \"t_x\" {name:?} {{\nsize = {number}\ncode = \"{number}\"\n}}\n")
+        };
+        w.config(&(config("kept", 300) + &config("gone", 300))).apply();
+        w.declare(&declare("uint8")).config(&config("kept", 200));
+        w.apply().says(&["300 -> 200", "1 changed, 1 destroyed"]);
+        // A state that fits its width still refuses an answer that doesn't.
+        w.behave("read = lambda params: {'state': {'size': 300}}");
+        w.run(&["plan"]).fails_with(&["size: 300"]);
+    });
+}
+
+#[test]
+fn a_renamed_attribute_keeps_its_value_at_any_depth() {
+    let old = attributes("org: type = string; replace");
+    everywhere(&old, |all| {
+        all.config("org = \"acme\"").workspace.apply();
+        amend(all, &old, &attributes("team: type = string; replace; renamed_from = [\"org\"]"));
+        let first = all.workspace.read("plugins/t/provider.hcl");
+        let at_version = |version: u32| {
+            let header = regex::Regex::new("(?m)^resource .*").unwrap();
+            let raised = header.replace_all(&first, format!("$0\nversion = {version}"));
+            all.workspace.write("plugins/t/provider.hcl", &raised);
+        };
+        all.config("team = \"acme\"").workspace.run(&["plan"]).fails_with(&["add version = 1"]);
+        at_version(1);
+        all.workspace.apply().says(&["0 added, 0 changed, 0 destroyed"]);
+
+        // A second renaming, for which the author has forgotten the version.
+        amend(all, "attribute \"team\"", "attribute \"owner\"");
+        amend(all, "[\"org\"]", "[\"org\", \"team\"]");
+        all.config("owner = \"acme\"").refuses(&["plan"], &["owner was renamed"]);
+    });
+}
+
+#[test]
+fn a_provider_with_no_code_renames_a_type_and_changes_its_attributes() {
+    let declare = |name: &str, org: &str, rest: &str| {
+        let path = format!("path = \"/orgs/${{self.{org}}}/things/${{self.id}}\"\nid = int64");
+        format!("resource {name:?} {{\n{path}\n{}}}", attributes(rest))
+    };
+    let old = "org: type = string\nttl: type = number; server_default
+        spec: type = string; custom_type = json; handler_type = any";
+    let new = r#"version = 1
+        renamed_from = ["t_old"]
+        team: type = string; renamed_from = ["org"]
+        life: type = number; server_default; field = "ttl"; renamed_from = ["ttl"]
+        spec: type = map(number); replace"#;
+    against_mock("", &declare("t_old", "org", old), |w, mock| {
+        w.config(
+            "resource \"t_old\" \"x\" {\norg = \"acme\"\nttl = 5\nspec = jsonencode({ a = 1 })\n}",
+        )
+        .apply();
+        w.write("plugins/t/provider.hcl", &manifest("", &declare("t_new", "team", new)));
+        let config = |more: &str| {
+            let moved = "moved {\nfrom = t_old.x\nto = t_new.x\n}";
+            format!(
+                "{moved}\nresource \"t_new\" \"x\" {{\nteam = \"acme\"\nspec = {{ a = 1 }}\n{more}\n}}"
+            )
+        };
+        w.config(&config("life = 5"))
+            .apply()
+            .says(&["0 added, 0 changed, 0 destroyed", "The type of spec"]);
+        assert_eq!(
+            w.state("t_new.x"),
+            json!({"id": 9007199254740993_u64, "team": "acme", "life": 5, "spec": {"a": 1}})
+        );
+        assert_eq!(mock.paths(), ["/orgs/acme/things/9007199254740993"]);
+        // Its private data, too, is read under the new names.
+        assert_eq!(w.config(&config("")).plan().action("t_new.x"), "update");
+    });
+}
+
+#[test]
 fn any_comes_and_goes_at_every_depth() {
     let types = [
         ("text", "string", "\"a\""),
@@ -74,7 +173,7 @@ fn any_comes_and_goes_at_every_depth() {
         all.workspace.write("plugins/t/provider.hcl", &typed);
         let upgraded = all.workspace.apply().says(&["0 added", "0 destroyed"]);
         // The engine strips a map block that had `any` inside.
-        upgraded.says(&["The engine dropped a stored value of t_"]);
+        upgraded.says(&["A stored value of t_"]);
         all.stores(stored.clone()).plans_nothing();
     });
 }

@@ -4,7 +4,7 @@ use super::{instances, resources};
 use crate::support::on_any_engine;
 
 /// The attribute's keys, its configured value, the answer in Python, and the line that is advised.
-const CASES: [(&str, &str, &str, &str); 17] = [
+const CASES: [(&str, &str, &str, &str); 18] = [
     ("type = string", r#""90s""#, "'1m30s'", "custom_type = duration"),
     ("type = string", r#""{\"a\": 1}""#, r#"'{"a":1}'"#, "custom_type = json"),
     ("type = string", r#""Ann""#, "'ann'", "custom_type = case_insensitive"),
@@ -34,6 +34,12 @@ const CASES: [(&str, &str, &str, &str); 17] = [
     ("type = any", "{ a = [1] }", "{'a': [1, 2], 'b': 3}", "ignore_added = true"),
     ("type = string; custom_type = json", r#""{}""#, r#"'{"v": 1}'"#, "ignore_added = true"),
     ("type = string; sensitive", r#""hunter2""#, "'********'", "unreadable = true"),
+    (
+        "type = string; custom_type = json",
+        r#"jsonencode({ auth = { key = "k" }, host = "h" })"#,
+        r#"'{"auth": {"key": "****"}, "host": "h"}'"#,
+        r#"unreadable = ["auth.key"]"#,
+    ),
     ("type = string; sensitive", r#""hunter2""#, "''", "unreadable = true"),
     ("type = string; sensitive", r#""hunter2 ""#, "'hunter2'", "normalize = trimspace(value)"),
     ("type = string", r#""""#, "None", "omits_empty = true"),

@@ -121,13 +121,13 @@ fn the_keys_show_in_types_and_pages() {
         phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "{phrase:?} in {text}"));
     };
     let notes = [
-        "(unreadable)",
-        "as sys/* is dropped",
-        "normalize = lower(value)",
-        "only with color",
-        "replace_if = new < old",
-        "default is provider.project",
-        "same duration",
+        "never gives it back",
+        "adds as `sys/*` is ignored",
+        "`lower(value)`",
+        "only with `color`",
+        "`new < old`",
+        "Default: `provider.project`",
+        "A length of time",
     ];
     for (language, file) in [("python", "provider_types.py"), ("node", "provider_types.d.mts")] {
         terrashim(&workspace, &["types", "--lang", language]).succeeds();

@@ -14,6 +14,8 @@ use terrashim::{
 struct Settings {
     #[tf(default = "main")]
     project: String,
+    #[tf(default = "hunter2", sensitive)]
+    token: String,
 }
 
 struct Connection;
@@ -273,5 +275,41 @@ fn an_update_learns_which_server_default_was_removed() -> Result<()> {
     volume.apply(r#"{"tier": "fast"}"#)?;
     assert_eq!(volume.apply("{}")?.tier.get()?, "standard");
     assert_eq!(volume.plan("{}")?, Change::None);
+    Ok(())
+}
+
+#[test]
+fn a_default_from_a_sensitive_setting_needs_a_sensitive_attribute() -> Result<()> {
+    let plan = |attribute: Attribute| {
+        let (tester, _) = Service::start(Schema::new().attribute(attribute), |_| {});
+        tester.resource::<Dynamic>("t_x").plan("{}").map_err(|error| error.to_string())
+    };
+    let copy = Attribute::new("copy", Type::of::<String>());
+    let of_token = copy.clone().default_from(|settings: &Partial<Settings>| settings.token());
+    let refusal = plan(of_token.clone()).unwrap_err();
+    assert!(
+        refusal.contains("made of a sensitive setting") && !refusal.contains("hunter2"),
+        "{refusal}"
+    );
+    assert_eq!(plan(of_token.sensitive()), Ok(Change::Create));
+    assert_eq!(plan(copy.default_from(configured_project)), Ok(Change::Create));
+    Ok(())
+}
+
+#[test]
+fn old_state_opens_under_new_names_and_a_masked_member_is_kept() -> Result<()> {
+    #[derive(Model)]
+    #[tf(version = 1, renamed_from = ["t_old"])]
+    struct Hook {
+        #[tf(renamed_from = ["options"], unreadable = ["key"])]
+        settings: BTreeMap<String, String>,
+    }
+    let (tester, _) = Service::start(Hook::schema(), |hook| {
+        hook.set("settings", BTreeMap::from([("key".to_owned(), "***".to_owned())]));
+    });
+    let old = tester.resource::<Hook>("t_x").load(0, r#"{"options": {"key": "old"}}"#)?;
+    assert_eq!(old.settings()?["key"], "old");
+    let made = tester.resource::<Hook>("t_x").apply(r#"{"settings": {"key": "new"}}"#)?;
+    assert_eq!(made.settings["key"], "new");
     Ok(())
 }

@@ -4,6 +4,7 @@ mod advice;
 mod at_depth;
 mod declaring;
 mod in_rust;
+mod masked_members;
 mod recipes;
 mod remote;
 mod server_default;

@@ -1,7 +1,14 @@
-//! Values as HCL text.
+//! Writing HCL: values here, blocks in `section`, and what only generated files need in `generated`.
+
+#[cfg(feature = "cli")]
+mod generated;
+mod section;
 
 use std::fmt::Write;
 
+#[cfg(feature = "cli")]
+pub use self::generated::{member, one_line, wrapped_list};
+pub use self::section::Section;
 use super::{Text, Value};
 
 /// `text` as an HCL string in which nothing is filled in.
@@ -19,11 +26,26 @@ pub fn quote(text: &str) -> String {
     quoted + "\""
 }
 
-fn key(name: &str) -> String {
-    let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+/// `text` as a part of a quoted template, in which `${…}` may follow.
+pub fn in_template(text: &str) -> String {
+    let quoted = quote(text);
+    // Before `${`, a bare dollar sign would be read as an escape.
+    if text.ends_with('$') { format!("${{{quoted}}}") } else { quoted[1..quoted.len() - 1].into() }
+}
+
+fn is_plain(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        && !["for", "null", "true", "false"].contains(&name);
-    if is_plain { name.into() } else { quote(name) }
+}
+
+fn key(name: &str) -> String {
+    let is_keyword = ["for", "null", "true", "false"].contains(&name);
+    if is_plain(name) && !is_keyword { name.into() } else { quote(name) }
+}
+
+/// A list of strings.
+pub fn strings(texts: &[Text]) -> String {
+    list(texts.iter().map(|text| quote(text)))
 }
 
 /// A list of items that are HCL already.
