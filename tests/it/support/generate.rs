@@ -152,9 +152,6 @@ fn field(rng: &mut Rng, name: &str, within: Within) -> Field {
         );
         field.nesting =
             [outer, pick(rng, &["list", "set", "map"])][..pick(rng, &[0, 0, 0, 1, 1, 2])].into();
-        if field.nesting.len() == 2 && matches!(outer, "set") {
-            field.nesting[0] = "map";
-        }
     }
     if field.mode == "default" {
         field.default = present(rng, &field, 0, &Value::Null);
@@ -265,12 +262,37 @@ fn present(rng: &mut Rng, field: &Field, level: usize, earlier: &Value) -> Value
             };
             names.into_iter().map(element).collect()
         }
-        Some("set") => {
-            let meanings = rng.choose_multiple(&field.values, names.len());
-            meanings.into_iter().map(|spellings| pick(rng, spellings)).collect()
-        }
+        Some("set") => distinct_elements(rng, field, level, names.len()).into(),
         Some(_) => names.iter().map(|_| present(rng, field, level + 1, &Value::Null)).collect(),
     }
+}
+
+/// Up to `count` elements for the set at `level`, no two of which mean the same.
+fn distinct_elements(rng: &mut Rng, field: &Field, level: usize, count: usize) -> Vec<Value> {
+    let Some(&inner) = field.nesting.get(level + 1) else {
+        let meanings = rng.choose_multiple(&field.values, count);
+        return meanings.into_iter().map(|spellings| pick(rng, spellings)).collect();
+    };
+    // Each inner collection has another subset of the first two meanings.
+    let subsets = rng.choose_multiple([&[][..], &[0], &[1], &[0, 1]], count);
+    let collection = |subset: &[usize]| -> Value {
+        let leaves = subset.iter().map(|&meaning| pick(rng, &field.values[meaning]));
+        if inner == "map" { NAMES.into_iter().zip(leaves).collect() } else { leaves.collect() }
+    };
+    subsets.into_iter().map(collection).collect()
+}
+
+/// `expression`, which is unknown until `terraform_data.u` is known, one time in six.
+fn perhaps_late(rng: &mut Rng, late: bool, expression: String) -> String {
+    match late && rng.u8(..6) == 0 {
+        true => format!("[{expression}][length(trimspace(terraform_data.u.output))]"),
+        false => expression,
+    }
+}
+
+fn holds_any(fields: &[Field]) -> bool {
+    let is_any = |field: &Field| field.loose || (field.syntax == "typed" && field.leaf == "any");
+    fields.iter().any(|field| is_any(field) || holds_any(&field.fields))
 }
 
 fn holds_multiset_of_objects(fields: &[Field]) -> bool {
@@ -306,11 +328,11 @@ pub fn hcl(rng: &mut Rng, fields: &[Field], config: &Value, late: bool) -> Strin
         let nesting = field.nesting[0];
         let is_anonymous =
             nesting == "list" && !field.keyed && holds_multiset_of_objects(&field.fields);
+        let is_late_inside = late && nesting != "multiset" && !is_anonymous;
+        let may_be_unknown = field.syntax == "attribute" && !holds_any(&field.fields);
         let mut body = |object| {
-            format!(
-                "{{\n{}}}",
-                hcl(rng, &field.fields, object, late && nesting != "multiset" && !is_anonymous)
-            )
+            let text = format!("{{\n{}}}", hcl(rng, &field.fields, object, is_late_inside));
+            perhaps_late(rng, is_late_inside && may_be_unknown, text)
         };
         let elements: Vec<(String, String)> = match value {
             Value::Array(items) => items.iter().map(|item| (String::new(), body(item))).collect(),
@@ -322,16 +344,15 @@ pub fn hcl(rng: &mut Rng, fields: &[Field], config: &Value, late: bool) -> Strin
         let joined = |each: &dyn Fn(&(String, String)) -> String| {
             elements.iter().map(each).collect::<String>()
         };
-        match nesting {
+        let whole = match nesting {
             _ if field.syntax == "block" => {
-                joined(&|(label, body)| format!("{name} {label} {body}\n"))
+                return joined(&|(label, body)| format!("{name} {label} {body}\n"));
             }
-            "single" => joined(&|(_, body)| format!("{name} = {body}\n")),
-            "map" => {
-                format!("{name} = {{\n{}}}\n", joined(&|(key, body)| format!("{key} = {body}\n")))
-            }
-            _ => format!("{name} = [{}]\n", joined(&|(_, body)| format!("{body},\n"))),
-        }
+            "single" => joined(&|(_, body)| body.clone()),
+            "map" => format!("{{\n{}}}", joined(&|(key, body)| format!("{key} = {body}\n"))),
+            _ => format!("[{}]", joined(&|(_, body)| format!("{body},\n"))),
+        };
+        format!("{name} = {}\n", perhaps_late(rng, late && may_be_unknown, whole))
     };
     fields.iter().map(argument).collect()
 }

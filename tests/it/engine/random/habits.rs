@@ -31,12 +31,15 @@ pub fn validation(field: &Field) -> String {
 }
 
 /// Gives some of `fields`, at every depth, the keys that suit them.
-pub fn add_to(rng: &mut Rng, fields: &mut [Field]) {
+/// `can_clear` says that no list or set without a key, and nothing that replaces, is around them.
+pub fn add_to(rng: &mut Rng, fields: &mut [Field], can_clear: bool) {
     let is_drawn = |field: &Field| field.name.starts_with('f');
     let settable = fields.iter().filter(|field| is_drawn(field) && field.mode != "computed");
     let settable: Vec<String> = settable.map(|field| field.name.clone()).collect();
     for field in fields.iter_mut().filter(|field| is_drawn(field)) {
-        add_to(rng, &mut field.fields);
+        let can_clear = can_clear && !field.replace;
+        let is_keyless = !field.keyed && field.fields.iter().any(|inner| inner.name == "name");
+        add_to(rng, &mut field.fields, can_clear && !is_keyless);
         let others: Vec<&String> = settable.iter().filter(|name| **name != field.name).collect();
         let is_typed = field.syntax == "typed";
         let is_chosen = matches!(field.mode, "computed" | "both");
@@ -54,6 +57,9 @@ pub fn add_to(rng: &mut Rng, fields: &mut [Field]) {
         }
         if is_chosen && !others.is_empty() && !field.stable && rng.bool() {
             field.habits.insert("stable_unless", format!("[{:?}]", pick(rng, &others)));
+        }
+        if can_clear && field.mode == "both" && rng.bool() {
+            field.habits.insert("server_default", "true".into());
         }
         if is_ordered && field.mode != "computed" && !field.replace && rng.u8(..3) == 0 {
             field.habits.insert("replace_if", "new < old".into());

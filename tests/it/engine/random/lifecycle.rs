@@ -36,7 +36,7 @@ impl Lifecycle {
         let mut rng = Rng::with_seed(seed);
         let (mut fields, mut keys) = (generate::schema(&mut rng), BTreeMap::new());
         if rng.bool() {
-            habits::add_to(&mut rng, &mut fields);
+            habits::add_to(&mut rng, &mut fields, true);
             keys = habits::of_resource(&mut rng);
         }
         let (mut next_release, shrinks) = (widened(&mut rng, &fields), rng.bool());

@@ -89,32 +89,32 @@ def with_defaults(fields, value):
     return kept
 
 
-def add_own(field, value):
-    """Always the same addition: one that state has adopted would otherwise drift with each read."""
-    rng = random.Random(json.dumps(field["values"]))
-    own = invent(rng, field, 1) if field["fields"] or field["nesting"] == ["map"] else "sys/own"
+def add_own(rng, field, value):
+    """Adds an entry, whose name and content differ from one answer to the next."""
+    name = rng.choice(["sys/own", "sys/other"])
+    own = invent(rng, field, 1) if field["fields"] or field["nesting"] == ["map"] else name
     if field["fields"]:
         # An import adopts it, and `ignore_changes` can't keep a null where there is a default.
         own = with_defaults(field["fields"], own)
     if field["nesting"] == ["map"]:
-        return {"sys/own": own, **(value or {})}
+        return {name: own, **(value or {})}
     if field["fields"]:
-        own["name"] = "sys/own"
+        own["name"] = name
     items = value or []
-    if any((item["name"] if field["fields"] else item) == "sys/own" for item in items):
+    if any((item["name"] if field["fields"] else item) == name for item in items):
         return items
     return [*items, own]
 
 
-def with_habits(fields, value, hides_chosen):
+def with_habits(rng, fields, value, hides_chosen):
     """The object with masks and additions. A chosen secret is shown only in a mutation."""
     shown = {}
     for field in fields:
         inner = value.get(field["name"], unset(field))
         if inner and field["fields"]:
-            inner = each_object(field, inner, lambda f, v: with_habits(f, v, hides_chosen))
+            inner = each_object(field, inner, lambda f, v: with_habits(rng, f, v, hides_chosen))
         if "ignore_added" in field["habits"]:
-            inner = add_own(field, inner)
+            inner = add_own(rng, field, inner)
         is_chosen = field["mode"] in ("computed", "both")
         if "unreadable" in field["habits"] and (hides_chosen or not is_chosen):
             is_text = field["leaf"] == "string" and not field["nesting"]
@@ -144,7 +144,7 @@ def without_empty(fields, value):
 
 def answer(params, state, may_omit=True):
     rng, fields = random.Random(json.dumps([params, state])), SCHEMAS[params["type"]]
-    state = with_habits(fields, state, hides_chosen="planned" not in params)
+    state = with_habits(rng, fields, state, hides_chosen="planned" not in params)
     if "omits_empty" in KEYS[params["type"]]:
         return {"state": respell_object(rng, fields, without_empty(fields, state), False)}
     return {"state": respell_object(rng, fields, state, may_omit)}
