@@ -117,12 +117,12 @@ impl Listener<'_> {
     /// Acts on one line. It gives the call's outcome, or nothing while the call goes on.
     async fn interpret(&self, line: &[u8]) -> Option<Outcome> {
         let line = strip_bom_bytes(line).trim_ascii();
-        let mended;
+        let quoted;
         let message = match Message::parse(line) {
             Ok(message) => message,
             Err(_) if line.starts_with(b"{\"") || line == b"{" => {
-                mended = jsonrpc::quote_non_finite(line);
-                match Message::parse(&mended) {
+                quoted = jsonrpc::quote_non_finite(line);
+                match Message::parse(&quoted) {
                     Ok(message) => message,
                     Err(error) => return Some(Err(not_json(&error))),
                 }

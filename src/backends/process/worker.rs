@@ -65,7 +65,7 @@ impl Worker {
 
         let refuse = |error: std::io::Error| {
             let detail =
-                format!("{error}. Install it, or mend command in the manifest's handler block.");
+                format!("{error}. Install it, or fix command in the manifest's handler block.");
             HandlerError::new(
                 Cause::NotSent,
                 format!("the handler {program:?} could not be started"),
