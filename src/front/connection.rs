@@ -93,7 +93,11 @@ impl Upstream for Connection {
                 let taken = process.get_or_try_init(|| provider.processes.take()).await;
                 self.forward(taken.map_err(failed_to_start)?, &path, request).await
             }
-            (_, None) => {
+            (name, None) => {
+                // Engines validate settings just before they configure, and this may start a process.
+                if name == "ValidateProviderConfig" {
+                    self.configurations.end_rested(&provider.source, self.connected_at).await;
+                }
                 let spare = provider.processes.borrow().await.map_err(failed_to_start)?;
                 let replies: Vec<_> = self.forward(&spare, &path, request).await?.collect().await;
                 Ok(stream::iter(replies).boxed())

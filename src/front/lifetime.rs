@@ -57,10 +57,10 @@ impl Configured {
         self.process.try_write().is_ok()
     }
 
-    /// Whether it has read and planned, but nothing since `other` connected.
-    fn only_planned_before(&self, other: &Configured) -> bool {
+    /// Whether it has read and planned, but nothing since `moment`.
+    fn only_planned_before(&self, moment: Instant) -> bool {
         let Activity { last_call, has_worked, has_applied, was_ended, .. } = *self.activity.lock();
-        has_worked && !has_applied && !was_ended && last_call < other.connected_at
+        has_worked && !has_applied && !was_ended && last_call < moment
     }
 
     /// Ends its process, unless a call or an ephemeral resource is using that.
@@ -81,9 +81,7 @@ impl Configured {
 pub struct Configurations(tokio::sync::Mutex<Vec<Arc<Configured>>>);
 
 impl Configurations {
-    /// Adds one, once those of its provider that an earlier phase left have ended.
-    ///
-    /// Those are one with the same settings, and if the provider is wholly idle, any that has planned.
+    /// Adds one, once any earlier one with the same settings has ended.
     pub async fn add(
         &self,
         source: &str,
@@ -104,25 +102,34 @@ impl Configurations {
             }),
         });
         let mut all = self.0.lock().await;
-        let siblings: Vec<_> = all.iter().filter(|old| old.source == source).collect();
-        let is_at_rest = siblings.iter().all(|old| old.is_idle());
-        let is_done = |old: &&Arc<Configured>| {
-            let is_succeeded =
-                old.request == new.request && old.activity.lock().last_call < connected_at;
-            is_succeeded || (is_at_rest && old.only_planned_before(&new))
+        let is_succeeded = |old: &Configured| {
+            (&old.source, &old.request) == (&new.source, &new.request)
+                && old.activity.lock().last_call < connected_at
         };
-        let ending: Vec<_> =
-            siblings.into_iter().filter(is_done).map(|old| old.end_if_idle()).collect();
-        join_all(ending).await;
+        end_where(&all, is_succeeded).await;
         all.push(new.clone());
         new
+    }
+
+    /// Ends the processes of `source` that have planned, if all of them rest as a new connection
+    /// prepares its settings.
+    pub async fn end_rested(&self, source: &str, connected_at: Instant) {
+        let all = self.0.lock().await;
+        if all.iter().all(|old| old.source != source || old.is_idle()) {
+            end_where(&all, |old| old.source == source && old.only_planned_before(connected_at))
+                .await;
+        }
     }
 
     /// Ends what the plan left of any provider, now that `applying` begins to change things.
     pub async fn end_plan_phase(&self, applying: &Configured) {
         let all = self.0.lock().await;
-        let planners = all.iter().filter(|old| old.only_planned_before(applying));
-        let ending: Vec<_> = planners.map(|old| old.end_if_idle()).collect();
-        join_all(ending).await;
+        end_where(&all, |old| old.only_planned_before(applying.connected_at)).await;
     }
+}
+
+async fn end_where(all: &[Arc<Configured>], is_done: impl Fn(&Configured) -> bool) {
+    let ending: Vec<_> =
+        all.iter().filter(|old| is_done(old)).map(|old| old.end_if_idle()).collect();
+    join_all(ending).await;
 }
