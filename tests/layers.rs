@@ -125,14 +125,22 @@ impl Crate {
 fn table() -> BTreeMap<String, Vec<String>> {
     let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/architecture.md");
     let page = fs::read_to_string(page).unwrap();
-    let mut allowed: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for row in Regex::new(r"(?m)^\| `(\w+)/` \|.*\| ([^|]*) \|\r?$").unwrap().captures_iter(&page) {
-        let named = allowed
+    let row = Regex::new(r"(?m)^\| `(\w+)/` \|.*\| ([^|]*) \|\r?$").unwrap();
+    let mut rows = Vec::from_iter(row.captures_iter(&page).map(|row| row.extract::<2>().1));
+    let mut allowed = BTreeMap::from([("nothing".to_owned(), Vec::new())]);
+    while !rows.is_empty() {
+        let is_ready = |[_, named]: &[&str; 2]| {
+            rows.len() == 1 || named.split(", ").all(|name| allowed.contains_key(name))
+        };
+        let [folder, named] =
+            rows.remove(rows.iter().position(is_ready).expect("folders form a circle"));
+        let used = allowed
             .iter()
-            .filter(|(name, _)| &row[2] == "all" || row[2].split(", ").any(|n| n == *name));
-        let reach = named.flat_map(|(_, reach)| reach.clone()).chain([row[1].to_owned()]).collect();
-        allowed.insert(row[1].to_owned(), reach);
+            .filter(|(name, _)| named == "all" || named.split(", ").any(|n| n == *name));
+        let reach = used.flat_map(|(_, reach)| reach.clone()).chain([folder.to_owned()]).collect();
+        allowed.insert(folder.to_owned(), reach);
     }
+    allowed.remove("nothing");
     allowed
 }
 
