@@ -35,7 +35,7 @@ fn check_json(input: &[u8]) -> bool {
     let quoted = jsonrpc::quote_non_finite(input);
     jsonrpc::result(&quoted, Method::Create);
     let Ok(value) = json::parse(input).map_err(|fault| fault.to_string()) else { return false };
-    assert_eq!(quoted, input, "valid JSON needs no mending");
+    assert_eq!(quoted, input, "valid JSON needs no fixing");
     assert_eq!(json::parse(json::to_string(&value).as_bytes()), Ok(value));
     true
 }

@@ -261,17 +261,8 @@ fn with_rule(
             let message = format!("{name} has no attributes inside; end the path there");
             return Err(ManifestError::new(rule.at, message));
         };
-        attribute.shape = around(&attribute.shape, with_rule(inner, rest, rule, reader)?);
+        let amended = Shape::Object(with_rule(inner, rest, rule, reader)?.into());
+        attribute.shape = attribute.shape.map_inside(&|_| amended.clone());
     }
     Ok(block.with_attributes(attributes))
-}
-
-/// The same collections as `shape` has, around objects of `block`.
-fn around(shape: &Shape, block: Block) -> Shape {
-    match shape {
-        Shape::List(element) => Shape::List(around(element, block).into()),
-        Shape::Set(element) => Shape::Set(around(element, block).into()),
-        Shape::Map(element) => Shape::Map(around(element, block).into()),
-        _ => Shape::Object(block.into()),
-    }
 }

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Serialize, Serializer};
-
 use crate::{
     client::published::{Published, nesting},
     protocol::wire::{self, StringKind, schema as part},
-    value::{Value, json},
+    value::{json, tree::Tree},
 };
 
 /// Whose output to match. Terraform's adds identities, lists, actions and deprecation messages.
@@ -19,62 +17,41 @@ pub enum Flavor {
     Terraform,
 }
 
-/// JSON whose objects keep their order.
-#[derive(Clone)]
-enum Json {
-    /// Anything with no order to keep.
-    Leaf(Value),
-    /// An array.
-    Array(Vec<Json>),
-    /// An object.
-    Object(Vec<(String, Json)>),
-}
-
-impl Serialize for Json {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Json::Leaf(value) => value.serialize(out),
-            Json::Array(items) => out.collect_seq(items),
-            Json::Object(members) => out.collect_map(members.iter().map(|(name, v)| (name, v))),
-        }
-    }
-}
-
 /// An object of the members that are there.
-fn object<const N: usize>(members: [(&str, Option<Json>); N]) -> Json {
-    Json::Object(members.into_iter().filter_map(|(name, v)| Some((name.into(), v?))).collect())
+fn object<const N: usize>(members: [(&str, Option<Tree>); N]) -> Tree {
+    members.into_iter().filter_map(|(name, member)| Some((name, member?))).collect()
 }
 
-fn sorted<'a>(members: impl Iterator<Item = (&'a String, Json)>) -> Option<Json> {
-    let members: BTreeMap<String, Json> = members.map(|(name, v)| (name.clone(), v)).collect();
-    (!members.is_empty()).then(|| Json::Object(members.into_iter().collect()))
+fn sorted<'a>(members: impl Iterator<Item = (&'a String, Tree)>) -> Option<Tree> {
+    let members: BTreeMap<String, Tree> = members.map(|(name, v)| (name.clone(), v)).collect();
+    (!members.is_empty()).then(|| members.into_iter().collect())
 }
 
-fn always(text: &str) -> Option<Json> {
-    Some(Json::Leaf(Value::String(text.into())))
+fn always(text: &str) -> Option<Tree> {
+    Some(Tree::String(text.into()))
 }
 
-fn text(text: &str) -> Option<Json> {
+fn text(text: &str) -> Option<Tree> {
     always(text).filter(|_| !text.is_empty())
 }
 
-fn flag(is_set: bool) -> Option<Json> {
-    is_set.then_some(Json::Leaf(Value::Bool(true)))
+fn flag(is_set: bool) -> Option<Tree> {
+    is_set.then_some(Tree::Bool(true))
 }
 
-fn number(number: i64) -> Option<Json> {
-    Some(Json::Leaf(number.into()))
+fn number(number: i64) -> Option<Tree> {
+    Some(Tree::Number(number.into()))
 }
 
-fn type_of(type_json: &[u8]) -> Option<Json> {
-    json::parse_stored(type_json).ok().map(Json::Leaf)
+fn type_of(type_json: &[u8]) -> Option<Tree> {
+    json::parse_stored(type_json).ok().as_ref().map(Tree::from)
 }
 
-fn kind(kind: StringKind) -> Option<Json> {
+fn kind(kind: StringKind) -> Option<Tree> {
     always(if kind == StringKind::Markdown { "markdown" } else { "plain" })
 }
 
-fn mode(mode: i32) -> Option<Json> {
+fn mode(mode: i32) -> Option<Tree> {
     always(nesting(mode).name())
 }
 
@@ -112,16 +89,16 @@ impl Flavor {
         })
     }
 
-    fn in_terraform(self, member: Option<Json>) -> Option<Json> {
+    fn in_terraform(self, member: Option<Tree>) -> Option<Tree> {
         member.filter(|_| self == Flavor::Terraform)
     }
 
-    fn schema(self, schema: &wire::Schema) -> Json {
+    fn schema(self, schema: &wire::Schema) -> Tree {
         let block = schema.block.as_ref().map(|block| self.block(block));
         object([("version", number(schema.version)), ("block", block)])
     }
 
-    fn block(self, block: &part::Block) -> Json {
+    fn block(self, block: &part::Block) -> Tree {
         let nested = |nested: &part::NestedBlock| {
             object([
                 ("nesting_mode", mode(nested.nesting)),
@@ -140,11 +117,11 @@ impl Flavor {
         ])
     }
 
-    fn attributes(self, attributes: &[part::Attribute]) -> Option<Json> {
+    fn attributes(self, attributes: &[part::Attribute]) -> Option<Tree> {
         sorted(attributes.iter().map(|attribute| (&attribute.name, self.attribute(attribute))))
     }
 
-    fn attribute(self, attribute: &part::Attribute) -> Json {
+    fn attribute(self, attribute: &part::Attribute) -> Tree {
         let nested = attribute.nested_type.as_ref().map(|nested| {
             let attributes = self.attributes(&nested.attributes);
             object([("attributes", attributes), ("nesting_mode", mode(nested.nesting))])
@@ -164,7 +141,7 @@ impl Flavor {
         ])
     }
 
-    fn function(self, function: &wire::Function) -> Json {
+    fn function(self, function: &wire::Function) -> Tree {
         // OpenTofu prints these even when they are empty.
         let words = if self == Flavor::OpenTofu { always } else { text };
         let parameter = |parameter: &wire::function::Parameter| {
@@ -177,19 +154,19 @@ impl Flavor {
                 ("is_nullable", nullable.filter(|_| self == Flavor::OpenTofu)),
             ])
         };
-        let parameters: Vec<Json> = function.parameters.iter().map(parameter).collect();
+        let parameters: Vec<Tree> = function.parameters.iter().map(parameter).collect();
         object([
             ("description", words(&function.description)),
             ("summary", words(&function.summary)),
             ("deprecation_message", self.in_terraform(text(&function.deprecation_message))),
             ("return_type", function.r#return.as_ref().and_then(|r| type_of(&r.r#type))),
-            ("parameters", (!parameters.is_empty()).then_some(Json::Array(parameters))),
+            ("parameters", (!parameters.is_empty()).then_some(Tree::Array(parameters))),
             ("variadic_parameter", function.variadic_parameter.as_ref().map(parameter)),
         ])
     }
 }
 
-fn identity(identity: &wire::ResourceIdentitySchema) -> Json {
+fn identity(identity: &wire::ResourceIdentitySchema) -> Tree {
     let attributes = identity.identity_attributes.iter().map(|attribute| {
         let described = object([
             ("type", type_of(&attribute.r#type)),

@@ -42,7 +42,7 @@ pub use advice::{Advice, Habit, advise};
 #[cfg(feature = "manifest")]
 pub use children::{pair_children, same_meaning};
 pub use configured::keep_configured;
-pub use cursor::SchemaCursor;
+pub use cursor::{SchemaCursor, find_faults};
 pub use defaults::{
     fill_absent_blocks, fill_defaults, fill_provider_defaults, normalize_state, values_of,
     write_only_values,

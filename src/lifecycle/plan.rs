@@ -71,7 +71,7 @@ pub fn amend_plan(
 ) -> Result<Value, ValueError> {
     if let Some(path) = unknown.iter().find(|path| path.is_root() || amended.at(path).is_none()) {
         let problem =
-            format!("the plan hook made {path} unknown, which the plan lacks; mend the path");
+            format!("the plan hook made {path} unknown, which the plan lacks; fix the path");
         return Err(ValueError::new(&PathRef::Root, problem));
     }
     let amended = make_unknown(amended, unknown.iter().map(Path::steps).collect());

@@ -69,7 +69,11 @@ pub(super) fn nearest_float(value: &Value) -> Option<u64> {
 
 /// The place of a child of `value`, which is not converted yet: an object may stand in a list of
 /// one, or for one.
-fn inside<'a>(cursor: SchemaCursor<'a>, value: &Value, index: usize) -> Option<SchemaCursor<'a>> {
+pub(super) fn inside<'a>(
+    cursor: SchemaCursor<'a>,
+    value: &Value,
+    index: usize,
+) -> Option<SchemaCursor<'a>> {
     match (cursor.shape, value.fields()) {
         (Shape::Object(block), Some(fields)) => {
             block.attribute(&fields.names()[index]).map(SchemaCursor::of)

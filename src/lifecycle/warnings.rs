@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    cursor::find_faults,
-    rounding::{looks_rounded, nearest_float},
+    cursor::{SchemaCursor, find_faults},
+    rounding::{inside, looks_rounded, nearest_float},
 };
 use crate::{
     coerce::Width,
@@ -19,7 +19,15 @@ pub fn passed_through_a_float(block: &Block, base: &Value, answer: &Value) -> Ve
     }
     let mut floats = Floats { given: BTreeSet::new(), found: Vec::new() };
     floats.note_given(base);
-    floats.in_object(block, answer, &PathRef::Root);
+    for (name, value) in answer.fields().into_iter().flat_map(|fields| fields.iter()) {
+        if let Some(attribute) = block.attribute(name) {
+            floats.search(
+                SchemaCursor::of(attribute),
+                value,
+                &PathRef::Attribute(&PathRef::Root, name),
+            );
+        }
+    }
     floats.found
 }
 
@@ -39,36 +47,19 @@ impl Floats {
         value.children().iter().for_each(|child| self.note_given(child));
     }
 
-    /// `answer` is not converted yet, so it may be the object, or a list of it.
-    fn in_object(&mut self, block: &Block, answer: &Value, at: &PathRef) {
-        for (index, child) in answer.children().iter().enumerate() {
-            let at = at.child(answer, index);
-            match answer.fields().map(|fields| block.attribute(&fields.names()[index])) {
-                Some(Some(attribute)) => self.in_part(&attribute.shape, child, &at),
-                Some(None) => {}
-                None => self.in_object(block, child, &at),
-            }
+    fn search(&mut self, cursor: SchemaCursor, answer: &Value, at: &PathRef) {
+        let is_wide =
+            matches!(cursor.shape, Shape::Number(Width::Int64 | Width::Uint64) | Shape::String);
+        let is_new = || nearest_float(answer).is_none_or(|float| !self.given.contains(&float));
+        if is_wide && is_rounded_number(answer) && is_new() && self.found.len() < MAX_FAULTS {
+            let problem = "came as a JSON number, and looks rounded through a float. JSON.parse, \
+                response.json() and jq round the service's own integers; read them as text, and \
+                answer with strings";
+            self.found.push(ValueError::about(at, answer, problem));
         }
-    }
-
-    fn in_part(&mut self, shape: &Shape, answer: &Value, at: &PathRef) {
-        match shape {
-            Shape::Object(block) => self.in_object(block, answer, at),
-            Shape::Number(Width::Int64 | Width::Uint64) | Shape::String => {
-                let is_new =
-                    || nearest_float(answer).is_none_or(|float| !self.given.contains(&float));
-                if is_rounded_number(answer) && is_new() && self.found.len() < MAX_FAULTS {
-                    let problem = "came as a JSON number, and looks rounded through a float. \
-                        JSON.parse, response.json() and jq round the service's own \
-                        integers; read them as text, and answer with strings";
-                    self.found.push(ValueError::about(at, answer, problem));
-                }
-            }
-            Shape::Any => {}
-            _ => {
-                for (index, child) in answer.children().iter().enumerate() {
-                    self.in_part(shape.child(index), child, &at.child(answer, index));
-                }
+        for (index, child) in answer.children().iter().enumerate() {
+            if let Some(cursor) = inside(cursor, answer, index) {
+                self.search(cursor, child, &at.child(answer, index));
             }
         }
     }

@@ -68,8 +68,8 @@ impl Finished<'_> {
             } else {
                 format!("At {}.", failure.path)
             };
-            let doubt = if self.may_exist() { MAY_EXIST } else { "" };
-            let parts = [more, &self.scrub(&failure.detail), &self.scrub(&place), doubt];
+            let ending = if self.may_exist() { MAY_EXIST } else { "" };
+            let parts = [more, &self.scrub(&failure.detail), &self.scrub(&place), ending];
             let detail: Vec<&str> = parts.into_iter().filter(|part| !part.is_empty()).collect();
             Diagnostic::error(
                 format!("{method} of {name} failed: {first_line}"),
@@ -117,8 +117,8 @@ impl Finished<'_> {
     }
 
     /// A warning about the answer.
-    pub fn warning(&self, summary: &str, doubt: &ValueError) -> Diagnostic {
-        self.explain(summary, doubt).into_warning()
+    pub fn warning(&self, summary: &str, warning: &ValueError) -> Diagnostic {
+        self.explain(summary, warning).into_warning()
     }
 
     fn explain(&self, summary: &str, fault: &ValueError) -> Diagnostic {
@@ -164,9 +164,9 @@ impl Finished<'_> {
             );
         }
         if ignore_unknown_keys {
-            let doubt = warnings::left_in_an_envelope(block, answer);
+            let warning = warnings::left_in_an_envelope(block, answer);
             diagnostics.extend(
-                doubt.map(|d| self.warning("Nothing of the handler's answer was used", &d)),
+                warning.map(|d| self.warning("Nothing of the handler's answer was used", &d)),
             );
         }
         let reconciled = reconcile(block, base, answer, phase, self.reading());

@@ -3,12 +3,15 @@
 use std::fmt;
 
 use indexmap::IndexMap;
-use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::{
+    Serialize, Serializer,
+    de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor},
+};
 
 use super::{Number, Text, Value};
 
 /// A value of a document. Asking for a member that it lacks gives null.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Tree {
     #[default]
     Null,
@@ -49,6 +52,43 @@ impl Tree {
     pub fn members(&self) -> impl Iterator<Item = (&str, &Tree)> {
         let members = if let Tree::Object(members) = self { Some(&**members) } else { None };
         members.into_iter().flatten().map(|(name, member)| (name.as_str(), member))
+    }
+}
+
+impl<N: Into<Text>> FromIterator<(N, Tree)> for Tree {
+    fn from_iter<I: IntoIterator<Item = (N, Tree)>>(members: I) -> Tree {
+        Tree::Object(Box::new(
+            members.into_iter().map(|(name, tree)| (name.into(), tree)).collect(),
+        ))
+    }
+}
+
+impl From<&Value> for Tree {
+    fn from(value: &Value) -> Tree {
+        match value {
+            Value::Null | Value::Unknown(_) => Tree::Null,
+            Value::Bool(flag) => Tree::Bool(*flag),
+            Value::Number(number) => Tree::Number(number.clone()),
+            Value::String(text) => Tree::String(text.clone()),
+            Value::List(items) | Value::Set(items) => {
+                Tree::Array(items.iter().map(Tree::from).collect())
+            }
+            Value::Map(fields) | Value::Object(fields) => {
+                fields.iter().map(|(name, member)| (name.clone(), member.into())).collect()
+            }
+            Value::Dynamic(typed) => Tree::from(&typed.1),
+        }
+    }
+}
+
+impl Serialize for Tree {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Tree::String(text) => out.serialize_str(text),
+            Tree::Array(items) => out.collect_seq(items),
+            Tree::Object(_) => out.collect_map(self.members()),
+            Tree::Null | Tree::Bool(_) | Tree::Number(_) => self.scalar().serialize(out),
+        }
     }
 }
 

@@ -1,9 +1,10 @@
 //! What differs when the engine is Pulumi's bridge, whose numbers are 64-bit floats.
 
 use crate::{
+    lifecycle::{SchemaCursor, find_faults},
     pipeline::{Session, Target},
-    schema::{Attribute, Diagnostic, Shape},
-    value::{Number, PathRef, Value, ValueError, msgpack::Fractions},
+    schema::{Contains, Diagnostic, Shape},
+    value::{Number, Path, PathRef, Step, Value, ValueError, msgpack::Fractions},
 };
 
 /// What the bridge gives as its `terraform_version`.
@@ -25,45 +26,30 @@ pub(super) fn check_integers(
     if !session.is_pulumi() {
         return Ok(());
     }
-    let attributes = target.block().attributes().iter().zip(object.children());
-    for (attribute, value) in attributes {
-        let at = PathRef::Attribute(&PathRef::Root, &attribute.name);
-        check(attribute, true, &attribute.shape, value, &at)
-            .map_err(|fault| target.invalid("An integer is too large for Pulumi", &fault))?;
-    }
-    Ok(())
+    let faults =
+        find_faults(target.block(), object, Contains::NUMBER | Contains::DYNAMIC, too_large);
+    faults
+        .first()
+        .map_or(Ok(()), |fault| Err(target.invalid("An integer is too large for Pulumi", fault)))
 }
 
-fn check(
-    attribute: &Attribute,
-    is_at_top: bool,
-    shape: &Shape,
-    value: &Value,
-    at: &PathRef,
-) -> Result<(), ValueError> {
-    let value = value.bare();
-    let is_float = matches!(shape, Shape::Number(width) if width.is_float());
-    if !is_float && value.as_number().is_some_and(is_inexact) {
-        let remedy = match attribute.has_wide_integers(is_at_top) {
-            true => "set integers_as_strings = true on the provider",
-            false => {
-                "declare it an int64 or a uint64, and set integers_as_strings = true on the provider"
-            }
-        };
-        let problem = format!("is 2^53 or more in size, and Pulumi rounds such integers; {remedy}");
-        return Err(ValueError::about(at, value, problem));
-    }
-    for (index, child) in value.children().iter().enumerate() {
-        let at = at.child(value, index);
-        match shape {
-            Shape::Object(block) => {
-                let inner = &block.attributes()[index];
-                check(inner, false, &inner.shape, child, &at)?;
-            }
-            _ => check(attribute, is_at_top, shape.child(index), child, &at)?,
+fn too_large(cursor: SchemaCursor, value: &Value, at: &PathRef) -> Option<ValueError> {
+    let has_integers = match cursor.shape {
+        Shape::Number(width) => !width.is_float(),
+        other => matches!(other, Shape::Any),
+    };
+    let is_too_large = |part: &Value| part.as_number().is_some_and(is_inexact);
+    let inside = has_integers.then(|| value.paths_where(&is_too_large))?.into_iter().next()?;
+    let path: Path = at.path().steps().iter().chain(inside.steps()).cloned().collect();
+    let is_at_top = !path.steps().iter().skip(1).any(|step| matches!(step, Step::Attribute(_)));
+    let remedy = match cursor.attribute.has_wide_integers(is_at_top) {
+        true => "set integers_as_strings = true on the provider",
+        false => {
+            "declare it an int64 or a uint64, and set integers_as_strings = true on the provider"
         }
-    }
-    Ok(())
+    };
+    let problem = format!("is 2^53 or more in size, and Pulumi rounds such integers; {remedy}");
+    Some(ValueError { path, ..ValueError::about(at, value.at(&inside)?, problem) })
 }
 
 fn is_inexact(number: &Number) -> bool {

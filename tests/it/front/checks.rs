@@ -4,8 +4,8 @@ use std::{fs, os::unix::fs::MetadataExt, process::Stdio, time::UNIX_EPOCH};
 
 use serde_json::json;
 
-use super::{Site, THING, files_in, wait_until};
-use crate::support::{Engine, Run, any_engine, engines};
+use super::{Site, THING, files_in};
+use crate::support::{Engine, Run, any_engine, engines, wait_until};
 
 const OVERLAY: &str = "overlay \"test/t\" {}";
 
@@ -23,7 +23,9 @@ fn a_changed_binary_is_refused_even_with_its_size_and_time_as_they_were() {
         let binary = files_in(&site.path("mirror")).remove(0);
         // The checksum of a file that has only just changed is not remembered.
         let before = binary.metadata().unwrap();
-        wait_until(|| UNIX_EPOCH.elapsed().unwrap().as_secs() > before.ctime() as u64 + 3);
+        wait_until("the clock moved on", || {
+            UNIX_EPOCH.elapsed().unwrap().as_secs() > before.ctime() as u64 + 3
+        });
         site.front(&["validate"]).succeeds();
         assert_eq!(files_in(&site.path("cache/terrashim/front/v1/checksums")).len(), 1);
 
@@ -31,7 +33,9 @@ fn a_changed_binary_is_refused_even_with_its_size_and_time_as_they_were() {
             .unwrap();
         fs::File::open(&binary).unwrap().set_modified(before.modified().unwrap()).unwrap();
         let changed = binary.metadata().unwrap();
-        wait_until(|| UNIX_EPOCH.elapsed().unwrap().as_secs() > changed.ctime() as u64 + 3);
+        wait_until("the clock moved on", || {
+            UNIX_EPOCH.elapsed().unwrap().as_secs() > changed.ctime() as u64 + 3
+        });
         site.starts("t");
         site.front(&["plan"]).fails_with(&["does not match any of the checksums"]);
         site.write("overlay.hcl", OVERLAY);

@@ -11,8 +11,8 @@ use nix::{
     unistd::Pid,
 };
 
-use super::{Site, THING, wait_until};
-use crate::support::{Run, engines};
+use super::{Site, THING};
+use crate::support::{Run, engines, wait_until};
 
 /// Its create waits for the `cancel` that a stop brings, and then for the file `go`.
 const CREATES_WHEN_TOLD: &str = r#"
@@ -41,7 +41,7 @@ fn start_create(site: &Site, name: &str) -> (Child, Pid) {
         .stdout(output.try_clone().unwrap())
         .stderr(output);
     let child = command.spawn().unwrap();
-    wait_until(|| site.read("calls.jsonl").contains("\"create\""));
+    wait_until("the create began", || site.read("calls.jsonl").contains("\"create\""));
     let id = Pid::from_raw(child.id() as i32);
     (child, id)
 }
@@ -61,7 +61,8 @@ fn ctrl_c_reaches_the_engine_and_no_object_is_lost_in_silence() {
     for engine in engines() {
         let site = Site::new(engine).with_scripted(THING);
         site.init();
-        let wait_for_stop = || wait_until(|| site.read("heard").contains("\"cancel\""));
+        let wait_for_stop =
+            || wait_until("the stop came", || site.read("heard").contains("\"cancel\""));
 
         let (mut front, group) = start_create(&site, "once");
         killpg(group, Signal::SIGINT).unwrap();
@@ -74,7 +75,7 @@ fn ctrl_c_reaches_the_engine_and_no_object_is_lost_in_silence() {
         killpg(group, Signal::SIGINT).unwrap();
         wait_for_stop();
         killpg(group, Signal::SIGINT).unwrap();
-        wait_until(|| site.read("output").contains("Waiting for the provider"));
+        wait_until("the front waited", || site.read("output").contains("Waiting for the provider"));
         site.write("go", "");
         assert_eq!(front.wait().unwrap().code(), Some(1));
         assert!(!site.is_stored("t_thing.twice"));
@@ -96,15 +97,15 @@ fn full_a_killed_front_leaves_no_provider() {
         let mut command = site.front_command(&[], &["apply"]);
         command.env("TF_INPUT", "1").stdin(Stdio::piped()).stderr(Stdio::null());
         let mut front = command.stdout(File::create(site.path("output")).unwrap()).spawn().unwrap();
-        wait_until(|| site.read("output").contains("Enter a value"));
+        wait_until("the engine asked", || site.read("output").contains("Enter a value"));
         let started = [site.starts("t"), site.starts("random")].concat();
         assert!(started.len() == 2 && started.iter().all(|id| is_running(id)));
 
         kill(Pid::from_raw(front.id() as i32), Signal::SIGKILL).unwrap();
         front.wait().unwrap();
-        wait_until(|| !started.iter().any(|id| is_running(id)));
+        wait_until("the providers ended", || !started.iter().any(|id| is_running(id)));
         // The engine's input closed with the wait, and it ends by itself.
-        wait_until(|| !site.path(".terraform.tfstate.lock.info").exists());
+        wait_until("the lock was freed", || !site.path(".terraform.tfstate.lock.info").exists());
     }
 }
 

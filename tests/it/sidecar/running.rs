@@ -7,7 +7,6 @@ use std::{
     os::unix::process::CommandExt,
     process::{Child, Command, Stdio},
     thread,
-    time::{Duration, Instant},
 };
 
 use nix::{
@@ -17,6 +16,7 @@ use nix::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+pub use crate::support::wait_until;
 use crate::support::{Engine, Run, TERRASHIM, Workspace, engines};
 
 /// A resource whose handler names it after the provider's `tenant`.
@@ -68,15 +68,6 @@ pub fn with_engines(test: impl Fn(Engine) + Sync) {
             thread::Builder::new().name(name).spawn_scoped(scope, || test(engine)).unwrap();
         }
     });
-}
-
-#[track_caller]
-pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < Duration::from_secs(120), "it never happened that {what}");
-        thread::sleep(Duration::from_millis(25));
-    }
 }
 
 /// Waits until `count` creates of [`GATED`] are waiting, and gives the terrashim that runs them.

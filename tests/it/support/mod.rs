@@ -8,7 +8,8 @@ use std::{
     env, fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
-    sync::{LazyLock, Once},
+    sync::LazyLock,
+    time::{Duration, Instant},
 };
 
 use serde_json::{Value, json};
@@ -59,18 +60,39 @@ pub fn cargo_in(folder: &Path) -> Command {
     cargo
 }
 
+/// What cargo says, as JSON, when it builds the workspace's Rust providers.
+static BUILT: LazyLock<String> = LazyLock::new(|| {
+    // With the same packages and an example, the features are those that `cargo test` built with.
+    let mut build = cargo(repository());
+    build.args(["build", "--locked", "--workspace", "--message-format=json"]);
+    build.args(["--bin", "terraform-provider-local", "--example", "terraform-provider-demo"]);
+    Run::of(build.args((!cfg!(debug_assertions)).then_some("--release"))).succeeds().stdout
+});
+
 /// An executable of the workspace. Cargo tells a test only of its own package's binaries.
 pub fn executable(name: &str) -> PathBuf {
-    static BUILD: Once = Once::new();
-    BUILD.call_once(|| {
-        // With the same packages and an example, the features are those that `cargo test` built with.
-        let mut build = cargo(repository());
-        build.args(["build", "--locked", "--workspace"]);
-        build.args(["--bin", "terraform-provider-local", "--example", "terraform-provider-demo"]);
-        build.args(["--bin", "bench-driver"]);
-        Run::of(build.args((!cfg!(debug_assertions)).then_some("--release"))).succeeds();
-    });
+    LazyLock::force(&BUILT);
     Path::new(TERRASHIM).with_file_name(name)
+}
+
+/// The crate's library, for the compiler to be given.
+pub fn library() -> PathBuf {
+    let mut messages = BUILT.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let is_library = |own: &Value| {
+        own["filenames"].is_array()
+            && own["target"]["name"] == "terrashim"
+            && own["target"]["kind"][0] == "lib"
+    };
+    messages.find(is_library).unwrap()["filenames"][0].as_str().unwrap().into()
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(120), "it never happened that {what}");
+        std::thread::sleep(Duration::from_millis(25));
+    }
 }
 
 /// The interpreter itself, since a version manager's shim is slow to start.

@@ -1,5 +1,6 @@
 //! Providers written in Rust: in process, through real engines, and from outside the checkout.
 
+mod compile_errors;
 mod features;
 mod in_process;
 mod integers;

@@ -1,11 +1,6 @@
 //! A crate outside the checkout, which depends on terrashim by a git URL with default features off.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-    sync::LazyLock,
-};
+use std::{fs, path::Path, process::Command, sync::LazyLock};
 
 use serde_json::Value;
 
@@ -31,16 +26,11 @@ fn snapshot(folder: &Path) {
     git(&["commit", "--message", "Snapshot"]);
 }
 
-fn misuses() -> Vec<PathBuf> {
-    let files = fs::read_dir(repository().join("tests/it/typed/misuse")).unwrap();
-    files.map(|file| file.unwrap().path()).collect()
-}
-
-/// What cargo says as it builds the minimal provider, and each misuse as a binary beside it.
+/// What cargo says as it builds the minimal provider.
 static BUILD: LazyLock<Vec<Value>> = LazyLock::new(|| {
     let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("git-dependent");
     _ = fs::remove_dir_all(&root);
-    fs::create_dir_all(root.join("src/bin")).unwrap();
+    fs::create_dir_all(root.join("src")).unwrap();
     snapshot(&root.join("terrashim.git"));
     let url = format!("file://{}/terrashim.git", root.display());
     let manifest = format!(
@@ -50,10 +40,7 @@ static BUILD: LazyLock<Vec<Value>> = LazyLock::new(|| {
     fs::write(root.join("Cargo.toml"), manifest).unwrap();
     fs::copy(repository().join("Cargo.lock"), root.join("Cargo.lock")).unwrap();
     fs::write(root.join("src/main.rs"), MINIMAL).unwrap();
-    for file in misuses() {
-        fs::copy(&file, root.join("src/bin").join(file.file_name().unwrap())).unwrap();
-    }
-    let run = Run::of(cargo_in(&root).args(["build", "--keep-going", "--message-format=json"]));
+    let run = Run::of(cargo_in(&root).args(["build", "--message-format=json"]));
     eprintln!("{}", run.stderr);
     run.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 });
@@ -79,38 +66,5 @@ fn slow_the_minimal_provider_builds_outside_and_serves() {
         w.assert_empty_plan();
         w.destroy();
         assert!(!w.path("made").exists());
-    }
-}
-
-#[test]
-fn slow_misuse_is_a_compile_error_at_the_field() {
-    for file in misuses() {
-        let (name, source) =
-            (file.file_stem().unwrap().to_str().unwrap(), fs::read_to_string(&file).unwrap());
-        let diagnostics = messages_of(name).map(|message| &message["message"]);
-        let errors: Vec<_> = diagnostics.filter(|message| message["level"] == "error").collect();
-        let marks: Vec<_> = (1..)
-            .zip(source.lines())
-            .filter_map(|(number, line)| Some((number, line.split_once("//~ ")?.1)))
-            .collect();
-        assert!(!marks.is_empty());
-        let answers = |error: &Value, &(line, words): &(u64, &str)| {
-            error["message"].as_str().unwrap().contains(words)
-                && error["rendered"].as_str().unwrap().contains(&format!("bin/{name}.rs:{line}:"))
-        };
-        for mark in &marks {
-            assert!(
-                errors.iter().any(|error| answers(error, mark)),
-                "{name} lacks the error {mark:?}"
-            );
-        }
-        for error in errors {
-            let is_expected = marks.iter().any(|mark| answers(error, mark));
-            assert!(
-                is_expected,
-                "{name} has another error: {}",
-                error["rendered"].as_str().unwrap()
-            );
-        }
     }
 }

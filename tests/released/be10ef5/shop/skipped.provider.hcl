@@ -1,0 +1,1 @@
+# The paths of the OpenAPI document that the provider leaves out, and why.
