@@ -23,6 +23,8 @@ pub enum Method {
     Import,
     Validate,
     Plan,
+    /// Whether its requests can carry out a planned update. Only the REST back end is asked.
+    CheckUpdate,
     Upgrade,
     UpgradeIdentity,
     Move,
@@ -45,7 +47,7 @@ impl Method {
             Method::Data => "data",
             Method::Import => "import",
             Method::Validate => "validate",
-            Method::Plan => "plan",
+            Method::Plan | Method::CheckUpdate => "plan",
             Method::Upgrade => "upgrade",
             Method::UpgradeIdentity => "upgrade_identity",
             Method::Move => "move",

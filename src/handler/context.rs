@@ -58,6 +58,8 @@ pub struct CallContext {
     pub idempotency_key: OnceLock<String>,
     /// It needs the schema, which the pipeline has. Without it, the last state stands alone.
     pub merge_states: Option<MergeStates>,
+    /// What a back end keeps for itself in the object's private data, beside any handler's.
+    pub backend_private: Mutex<Value>,
     /// The error for when the back end is given up on, if it knows what it is waiting for.
     pub silence: Mutex<Option<HandlerError>>,
     /// The provider's name and version, as in `gitea/0.1.0`.

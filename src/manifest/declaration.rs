@@ -8,7 +8,7 @@ use super::{
     keys::Context,
     locate::locator,
     reader::{Grammar, Reader},
-    rest::{GONE, READ_KEYS, REQUEST_KEYS},
+    rest::{RESOURCE_KEYS, keys as request_keys},
     routes::{DraftRoutes, TypeRoute},
     syntax::{Expr, Node},
 };
@@ -35,7 +35,7 @@ const META: Grammar = Grammar { is_named: false, keys: &[PROSE, GROUPS], blocks:
 const OF_TYPE: &[&str] = &["hooks", "timeouts"];
 const RESOURCE: Grammar = Grammar {
     is_named: true,
-    keys: &[OF_TYPE, &["id", "adopt"], PROSE, GROUPS, REQUEST_KEYS, READ_KEYS, GONE],
+    keys: &[OF_TYPE, &["id"], PROSE, GROUPS, RESOURCE_KEYS, request_keys::OF_ANY_OPERATION],
     blocks: &[
         "attribute",
         "block",
@@ -50,22 +50,22 @@ const RESOURCE: Grammar = Grammar {
 };
 const DATA: Grammar = Grammar {
     is_named: true,
-    keys: &[OF_TYPE, &["id"], PROSE, GROUPS, REQUEST_KEYS, READ_KEYS, GONE],
+    keys: &[OF_TYPE, &["id"], PROSE, GROUPS, request_keys::OF_DATA],
     blocks: &["attribute", "block", "validation", "handler", "read"],
 };
 const EPHEMERAL: Grammar = Grammar {
     is_named: true,
-    keys: &[OF_TYPE, PROSE, GROUPS, REQUEST_KEYS, GONE],
+    keys: &[OF_TYPE, PROSE, GROUPS, request_keys::OF_EPHEMERAL],
     blocks: &["attribute", "block", "validation", "handler", "open", "close", "wait"],
 };
 const LIST: Grammar = Grammar {
     is_named: true,
-    keys: &[OF_TYPE, PROSE, GROUPS, REQUEST_KEYS, READ_KEYS],
+    keys: &[OF_TYPE, PROSE, GROUPS, request_keys::OF_LIST],
     blocks: &["attribute", "block", "validation", "handler", "list"],
 };
 const ACTION: Grammar = Grammar {
     is_named: true,
-    keys: &[OF_TYPE, PROSE, GROUPS, REQUEST_KEYS],
+    keys: &[OF_TYPE, PROSE, GROUPS, request_keys::OF_ACTION],
     blocks: &["attribute", "block", "validation", "handler", "invoke", "wait"],
 };
 const FUNCTION: Grammar = Grammar {

@@ -14,7 +14,7 @@ use crate::{
         Route, Router,
         rest::{Api, Rest, RestType},
     },
-    handler::Handler,
+    handler::{Handler, Method},
     schema::{Hook, Kind, ProviderSchema},
     value::Text,
 };
@@ -144,6 +144,7 @@ impl Routes {
             let is_kept = |hook: Hook| !declared.schema.has(hook);
             route.by_requests =
                 methods.filter(|method| method.hook().is_none_or(is_kept)).collect();
+            route.by_requests.extend(is_kept(Hook::Update).then_some(Method::CheckUpdate));
             let reader =
                 route.handler.as_ref().or(shared.as_ref()).filter(|_| !is_kept(Hook::Read));
             readers.extend(reader.map(|reader| (key.1.clone(), reader.clone())));

@@ -60,6 +60,7 @@ impl Session {
             call = call.prior(prior)?;
         }
         call.params.changed = (method == Method::Update).then(|| changed.clone());
+        call.backend_private = private.backend.clone();
         call.params.cleared.clone_from(&cleared.paths);
         let locked = if method == Method::Create { planned } else { prior };
         let settings = self.settings.lock().configured.clone();
@@ -69,6 +70,7 @@ impl Session {
         let finished = call.send(&mut outcome.diagnostics).await;
         let reported = finished.reported();
         private.keep(reported.private);
+        private.backend = finished.call.context.backend_private.lock().clone();
         if method == Method::Create && (finished.result.is_ok() || reported.state.is_some()) {
             private.note_creation(target.schema);
         }
@@ -209,6 +211,23 @@ fn hold_to_plan(
     lifecycle::keep_plan(block, planned, &state)
 }
 
+/// The plan as the remote has it now, and the attributes in which that is not as planned. Null
+/// against empty is no change to a remote.
+pub(super) fn really_changed(
+    target: Target,
+    [prior, planned]: [&Value; 2],
+    private: &Private,
+    cleared: &Cleared,
+) -> (Value, Vec<Text>) {
+    // An import took the remote's word for what it adds, and has no value for what it hides.
+    let source = if private.is_imported { AnswerSource::Response } else { AnswerSource::Handler };
+    let omits_empty = target.schema.omits_empty == Some(true);
+    let reading = Interpretation { source, omits_empty, ..Interpretation::default() };
+    let kept = lifecycle::reconcile(target.block(), planned, prior, Phase::Apply, reading).value;
+    let changed = changed_or_cleared(target.block(), &kept, planned, cleared);
+    (kept, changed)
+}
+
 /// An update for a handler that has none. It can store a change only where none is due remotely:
 /// null against empty, or a change to a `replace` attribute that planning chose not to replace for.
 fn update_in_state_only(
@@ -218,12 +237,7 @@ fn update_in_state_only(
     cleared: &Cleared,
 ) -> Result<Value, Diagnostic> {
     let (block, Request { prior, planned, .. }) = (target.block(), request);
-    // An import took the remote's word for what it adds, and has no value for what it hides.
-    let source = if private.is_imported { AnswerSource::Response } else { AnswerSource::Handler };
-    let omits_empty = target.schema.omits_empty == Some(true);
-    let reading = Interpretation { source, omits_empty, ..Interpretation::default() };
-    let kept = lifecycle::reconcile(block, planned, prior, Phase::Apply, reading).value;
-    let really_changed = changed_or_cleared(block, &kept, planned, cleared);
+    let (kept, really_changed) = really_changed(target, [prior, planned], private, cleared);
     let needs_handler = |name: &&Text| {
         let is_first_value = prior.get(name).is_some_and(|value| value.children().is_empty());
         block.attribute(name).is_some_and(|attribute| {

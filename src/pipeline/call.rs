@@ -32,6 +32,8 @@ pub(super) struct Dispatch<'a> {
     pub params: Params,
     pub secrets: Secrets,
     pub progress: Option<mpsc::Sender<String>>,
+    /// What the back end has kept in the private data.
+    pub backend_private: Value,
     /// The text of the lock that it holds while it runs.
     pub lock: Option<Text>,
 }
@@ -69,6 +71,7 @@ impl Session {
             },
             secrets: settings.secrets.clone(),
             progress: None,
+            backend_private: Value::Null,
             lock: None,
         }
     }
@@ -127,6 +130,7 @@ impl<'a> Dispatch<'a> {
         context.engine_gone = session.left.clone();
         context.connection = session.settings.lock().connection.clone();
         context.progress = self.progress;
+        context.backend_private = self.backend_private.into();
         let schema = &session.pipeline.schema;
         context.provider = format_smolstr!("{}/{}", schema.name, schema.version);
         let block = target.schema.block.clone();

@@ -1,6 +1,6 @@
 //! Planning a managed resource.
 
-use super::{Outcome, Request, Session, Target, private::Private};
+use super::{Outcome, Request, Session, Target, apply::really_changed, private::Private};
 use crate::{
     handler::Method,
     lifecycle::{self, HookAnswer, Leniency, Phase, rules, server_default},
@@ -56,10 +56,39 @@ impl Session {
                 outcome.diagnostics.extend(warning);
             }
         }
+        if outcome.replace.is_empty() && !prior.is_null() && outcome.state != *prior {
+            Box::pin(self.check_update(outcome, target, request, &private)).await?;
+        }
         let faults = rules::check_plan(block, prior, &request.config, &outcome.state);
         let summary = || format!("The plan for {} breaks the engine's rules", target.name);
         outcome.diagnostics.extend(faults.iter().map(|fault| target.invalid(&summary(), fault)));
         Ok(())
+    }
+
+    /// Has a back end that makes an API's requests say whether they can carry out the update.
+    async fn check_update(
+        &self,
+        outcome: &mut Outcome,
+        target: Target<'_>,
+        Request { prior, config, .. }: &Request,
+        private: &Private,
+    ) -> Result<(), Diagnostic> {
+        let (block, planned) = (target.block(), &outcome.state);
+        let handler = self.pipeline.handler();
+        if !handler.dialect_for(target.kind, target.name, Method::CheckUpdate).is_the_api {
+            return Ok(());
+        }
+        let cleared = server_default::Cleared::find(block, planned, prior, &private.configured);
+        let mut changed = really_changed(target, [prior, planned], private, &cleared).1;
+        // The first value after an import may be the one that the object has.
+        changed.retain(|name| {
+            !private.unfilled.contains(name)
+                || prior.get(name).is_some_and(|own| !own.contains(&Value::is_absent))
+        });
+        let call = self.dispatch(target, Method::CheckUpdate, &Value::Null);
+        let mut call = call.config(config)?.prior(prior)?.planned(planned)?;
+        call.params.changed = Some(changed);
+        call.send(&mut outcome.diagnostics).await.answer().map(drop)
     }
 
     async fn ask_plan_hook(

@@ -25,6 +25,8 @@ const VERSION: i64 = 1;
 pub(super) struct Private {
     /// The handler's own.
     pub handler: Value,
+    /// What the REST back end keeps.
+    pub backend: Value,
     /// The top-level attributes that an import left wholly or partly empty.
     pub unfilled: Vec<Text>,
     /// The `server_default` attributes that the configuration set in the last create or update.
@@ -62,6 +64,7 @@ impl Private {
         }
         Ok(Private {
             handler: member("handler").clone(),
+            backend: member("backend").clone(),
             unfilled: read_names(member("unfilled")),
             configured: member("configured").children().iter().map(read_names).collect(),
             has_real_zeros: *member("real_zeros") == Value::Bool(true),
@@ -106,6 +109,7 @@ impl Private {
             let places = self.configured.iter().map(|place| write_names(place));
             members.push(("configured", Value::list(places)));
         }
+        members.extend((!self.backend.is_null()).then(|| ("backend", self.backend.clone())));
         members.extend(self.unseen_since.map(|time| ("unseen_since", time.into())));
         members.extend(self.lease.clone().map(|lease| ("lease", Value::String(lease))));
         let stored = Value::object(members);

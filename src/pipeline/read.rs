@@ -54,6 +54,7 @@ impl Session {
             return Ok(());
         }
         private.keep(finished.answer()?.private.clone());
+        private.backend = finished.call.context.backend_private.lock().clone();
         private
             .unfilled
             .retain(|name| state.get(name).is_some_and(|value| value.contains(&Value::is_absent)));
@@ -73,7 +74,8 @@ impl Session {
         let mut backoff = WHILE_UNSEEN;
         loop {
             let time_left = deadline.and_then(|end| end.checked_duration_since(Instant::now()));
-            let call = self.dispatch(target, Method::Read, &request.prior);
+            let mut call = self.dispatch(target, Method::Read, &request.prior);
+            call.backend_private = private.backend.clone();
             let call = call.extras(private.for_handler(), &request.meta).prior(&request.prior)?;
             let mut said = Vec::new();
             let finished = call.send(&mut said).await;

@@ -37,7 +37,15 @@ impl Session {
             Ok(finished) => finished,
             Err(failure) => return outcome.ending(Err(failure)),
         };
-        let Ok(answer) = finished.answer() else { return outcome };
+        let Ok(answer) = finished.answer() else {
+            // A part of it is open, and an engine closes nothing that came with an error.
+            if let Some(handler) = finished.reported().private {
+                let private = Private { handler, ..Private::default() }.encode();
+                let closed = self.follow_up(target, Method::Close, private).await;
+                outcome.diagnostics.extend(closed.diagnostics);
+            }
+            return outcome;
+        };
         let handler = answer.private.clone().unwrap_or_default();
         let lease = answer.renew_at.map(|_| format!("{:x}", fastrand::u64(..)).into());
         outcome.private = Private { handler, lease, ..Private::default() }.encode();

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::{
+    backends::rest::Probe,
     client::block_on,
     harness::ProviderPath,
     manifest::{FILE_NAME, Manifest, files::cannot},
@@ -70,10 +71,11 @@ impl Provider {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings: Vec<String> = foreign_names(self.schema()).collect();
         let Provider::Folder(manifest) = self else { return warnings };
-        if manifest.routes.api.as_ref().is_some_and(|api| api.probe.is_none()) {
+        if manifest.routes.api.as_ref().is_some_and(|api| matches!(api.probe, Probe::PathsAbove(_)))
+        {
             warnings.push(
-                "the api has no probe, so a 404 from bad credentials or a wrong url would remove \
-                 objects from state; add probe = \"/a/path/that/needs/credentials\""
+                "the api has no probe, so an object that is gone is an error unless a path above it \
+                 can be read; add probe = \"/a/path/that/needs/credentials\""
                     .into(),
             );
         }

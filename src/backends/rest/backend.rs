@@ -10,7 +10,7 @@ use super::{
     change::Change,
     connection::Connection,
     declared::{Api, RestType},
-    object::Object,
+    object::{Object, normalized},
 };
 use crate::{
     expression::Marked,
@@ -40,26 +40,35 @@ impl Rest {
         let declared = declared.ok_or_else(no_method)?;
         let provider = Marked::by_block(call.params.provider.clone(), &self.settings);
         let bindings = Bindings::new(&call.context).with("provider", provider);
-        let connection = Connection::of(&self.api, &bindings).await?;
+        let connection = match Connection::of(&self.api, &bindings).await {
+            // The settings are not known yet. The engine plans again once they are.
+            Err(_) if call.method == Method::CheckUpdate => return Ok(Answer::default()),
+            connection => connection?,
+        };
         let caller =
             Caller { api: &self.api, settings: &self.settings, declared, connection, bindings };
         let reader = self.readers.get(name).filter(|_| call.kind == Some(Kind::Resource));
-        let object = Object::new(call, caller, reader.map(|reader| &**reader));
+        let mut object = Object::new(call, caller, reader.map(|reader| &**reader));
         // Each is boxed, so that a call holds only the memory of its own method.
-        match call.method {
+        let answer = match call.method {
             Method::Read => Box::pin(object.read()).await,
             Method::Data => Box::pin(object.read_data()).await,
             Method::List => {
                 let resource = self.types.get(&(Kind::Resource, name.clone()));
                 Box::pin(object.list(resource.ok_or_else(no_method)?)).await
             }
-            Method::Create => Box::pin(Change::new(object).create()).await,
+            Method::Create => {
+                Box::pin(Change::new(object).create(self.types.get(&(Kind::List, name.clone()))))
+                    .await
+            }
+            Method::CheckUpdate => object.check_update(),
             Method::Update => Box::pin(Change::new(object).update()).await,
             Method::Delete => Box::pin(Change::new(object).delete()).await,
             Method::Open => Box::pin(Change::new(object).open()).await,
             Method::Close | Method::Invoke => Box::pin(Change::new(object).perform()).await,
             _ => Err(no_method()),
-        }
+        }?;
+        Ok(Answer { state: answer.state.as_ref().map(normalized), ..answer })
     }
 }
 

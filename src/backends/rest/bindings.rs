@@ -46,6 +46,11 @@ impl<'a> Bindings<'a> {
         Ok(condition.holds(&self.scope).map_err(failed)? == Some(true))
     }
 
+    /// Whether `condition` holds, fails, or depends on an unknown.
+    pub fn may_hold(&self, condition: &Expression) -> bool {
+        !matches!(condition.holds(&self.scope), Ok(Some(false)))
+    }
+
     pub fn tls(&self, block: &TlsBlock) -> Result<Tls> {
         block.evaluate(&self.scope).map_err(failed)
     }

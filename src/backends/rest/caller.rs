@@ -1,8 +1,8 @@
-//! One declared request, from its keys to the judgement of its response.
+//! One declared request, from its keys to its response.
 
 use std::sync::Arc;
 
-use http::{StatusCode, header};
+use http::{HeaderMap, StatusCode, header};
 use url::Url;
 
 use super::{
@@ -14,13 +14,14 @@ use super::{
     transport::{Outgoing, Verdict},
 };
 use crate::{
-    expression::{Expression, Marked, to_text},
-    handler::{Cause, HandlerError},
+    expression::{Expression, Marked},
+    handler::Cause,
     schema::Block,
-    value::{Value, json},
+    value::Value,
 };
 
 /// What the requests of one call have in common.
+#[derive(Clone)]
 pub struct Caller<'a> {
     pub api: &'a Api,
     pub settings: &'a Block,
@@ -30,41 +31,28 @@ pub struct Caller<'a> {
     pub bindings: Bindings<'a>,
 }
 
-/// A response, with the keys that judge it and the variables that they see.
-pub struct Reply<'a> {
+/// A request and its response, with the variables that its keys see.
+pub struct Exchange<'a> {
     pub request: &'a Request,
     pub response: Response,
     pub bindings: Bindings<'a>,
-    wants_html: bool,
+    pub wants_html: bool,
 }
 
 impl<'a> Caller<'a> {
-    /// Builds `request`. `after` is the response that a poll's URL comes from.
+    /// Builds `request`, less its body. `after` is the response that a poll's URL comes from.
     pub fn prepare(
         &self,
         request: &Request,
         bindings: &Bindings,
-        fields: &Value,
         after: Option<&Response>,
     ) -> Result<Outgoing> {
         let url = self.url(request, bindings, after)?;
         let line = self.connection.line(&request.method, &url);
         let label = Label { line, location: request.location.clone() };
-        let mut headers = encoding::headers(bindings, &request.headers)?;
-        let content = match &request.body {
-            Body::None => Value::Null,
-            Body::Fields => fields.clone(),
-            Body::Computed(body) => bindings.value(body)?,
-        };
-        let mut body = None;
-        if !content.is_null() {
-            body = Some(encoding::body(&content, &mut headers).ok_or_else(|| {
-                let remedy = "Its Content-Type is neither JSON nor a form, so make body a string.";
-                label.error(Cause::NotSent, "was not sent", &[remedy])
-            })?);
-        }
-        let method = request.method.clone();
-        Ok(Outgoing { label, method, url, headers, body, is_mutation: false })
+        let headers = encoding::headers(bindings, &request.headers)?;
+        let (method, is_mutation) = (request.method.clone(), request.is_mutation);
+        Ok(Outgoing { label, method, url, headers, body: None, is_mutation })
     }
 
     fn url(&self, request: &Request, bindings: &Bindings, after: Option<&Response>) -> Result<Url> {
@@ -93,8 +81,20 @@ impl<'a> Caller<'a> {
         request: &'a Request,
         bindings: Bindings<'a>,
         outgoing: Outgoing,
-    ) -> Result<Reply<'a>> {
-        let judge = |response: &Response| {
+    ) -> Result<Exchange<'a>> {
+        let wants_html = wants_html(&outgoing.headers);
+        let response = self.respond(request, &bindings, outgoing).await?;
+        Ok(Exchange::new(request, bindings, response, wants_html))
+    }
+
+    /// As [`send`](Self::send), for a response that may be shared.
+    pub async fn respond(
+        &self,
+        request: &Request,
+        bindings: &Bindings<'a>,
+        outgoing: Outgoing,
+    ) -> Result<Response> {
+        let verdict = |response: &Response| {
             // A key that fails here must not hide the response, which may tell of a new object.
             let holds = |condition: &Option<Expression>, default| match condition {
                 None => default,
@@ -103,112 +103,42 @@ impl<'a> Caller<'a> {
                     bindings.holds(Some(condition), default).unwrap_or(false)
                 }
             };
-            match response.status {
-                status if holds(&request.retry, status == StatusCode::TOO_MANY_REQUESTS) => {
-                    Verdict::Busy
-                }
-                status if status.is_server_error() && !holds(&request.gone, false) => {
-                    Verdict::Broken
-                }
-                _ => Verdict::Final,
+            let (status, is_broken) = (response.status, response.status.is_server_error());
+            let may_retry = !is_broken || request.retries_server_errors;
+            if may_retry && holds(&request.retry, status == StatusCode::TOO_MANY_REQUESTS) {
+                Verdict::Busy
+            } else if is_broken && !holds(&request.gone, false) {
+                Verdict::Broken
+            } else {
+                Verdict::Final
             }
         };
-        let accept = outgoing.headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
-        let wants_html = accept.is_some_and(|accept| accept.contains("html"));
-        let response = self.connection.send(bindings.context, outgoing, judge).await?;
-        let bindings = bindings.with("response", response.variable());
-        let reply = Reply { request, response, bindings, wants_html };
-        if reply.response.is_busy {
+        let response = self.connection.send(bindings.context, outgoing, verdict).await?;
+        if response.is_busy {
             let ended = "The call ended before it could be tried again.";
-            return Err(reply.response.error(Cause::Reported, "", &[&self.excerpt(&reply), ended]));
+            return Err(response.error(Cause::Reported, "", &[&self.excerpt(&response), ended]));
         }
-        Ok(reply)
+        Ok(response)
     }
 
-    /// Fails unless the API did what `reply` answers. Its body may still have been lost.
-    pub fn accepted(&self, reply: &Reply, is_mutation: bool) -> Result<()> {
-        let Reply { request, response, bindings, .. } = reply;
-        let unknown = if is_mutation { Cause::NoAnswer } else { Cause::Reported };
-        let message = error_message(bindings, request.error.as_ref());
-        let told = message.as_ref().ok().and_then(Option::as_deref);
-        let but = told.map(|message| format!(": {message}")).unwrap_or_default();
-        let (cause, remedy) = match response.status.as_u16() {
-            200..=299 if response.is_web_page() && !reply.wants_html => {
-                let remedy = "Check the API's url and credentials: this may be a login page.";
-                return Err(response.error(unknown, ", but with a web page, not JSON", &[remedy]));
-            }
-            200..=299 | 303 if told.is_none() => {
-                return message.map(drop).map_err(|error| HandlerError { cause: unknown, ..error });
-            }
-            302 => (unknown, "A change is never redirected. Use the final address."),
-            301 | 307 | 308 => {
-                (Cause::Reported, "A change is never redirected. Use the final address.")
-            }
-            401 | 403 => (Cause::Reported, "Check the credentials, and what they may do."),
-            500.. if is_mutation => (unknown, "What it did is unknown, so it was not sent again."),
-            _ => (Cause::Reported, ""),
-        };
-        Err(response.error(cause, &but, &[&self.excerpt(reply), remedy]))
-    }
-
-    /// Fails unless a read's `reply` is a whole and good answer.
-    pub fn answered(&self, reply: &Reply) -> Result<()> {
-        self.accepted(reply, false)?;
-        reply.is_whole()
-    }
-
-    fn excerpt(&self, reply: &Reply) -> String {
+    /// What an error may show of the body of `response`.
+    pub fn excerpt(&self, response: &Response) -> String {
         let (mapping, mut names) = (&self.declared.mapping, Vec::new());
         mapping.secret_names(&self.declared.schema.block, &mapping.keys, &mut names);
         mapping.secret_names(self.settings, &Default::default(), &mut names);
-        reply.response.excerpt(self.bindings.context, &names)
-    }
-
-    /// The error for an object that must exist, and that `reply` lacks.
-    pub fn not_found(&self, reply: &Reply) -> HandlerError {
-        let but = match reply.response.status.is_success() {
-            true => ", but without the object",
-            false => "",
-        };
-        reply.response.error(Cause::Reported, but, &[&self.excerpt(reply)])
-    }
-
-    /// Makes sure that an object is gone, and not hidden by bad credentials or a wrong URL.
-    pub async fn probe(&self) -> Result<()> {
-        let Some(probe) = &self.api.probe else { return Ok(()) };
-        let probed = async {
-            let outgoing = self.prepare(probe, &self.bindings, &Value::Null, None)?;
-            self.answered(&self.send(probe, self.bindings.clone(), outgoing).await?)
-        };
-        probed.await.map_err(|error| HandlerError {
-            message: format!("the object reads as gone, but the probe {}", error.message),
-            detail: format!(
-                "Bad credentials or a wrong URL look the same, so it does not count as gone.\n\n{}",
-                error.detail
-            ),
-            ..error
-        })
+        response.excerpt(self.bindings.context, &names)
     }
 }
 
-impl Reply<'_> {
-    pub fn is_gone(&self) -> Result<bool> {
-        let status = self.response.status;
-        let by_status = status == StatusCode::NOT_FOUND || status == StatusCode::GONE;
-        match self.bindings.holds(self.request.gone.as_ref(), by_status) {
-            // The key was written for other bodies. The status is the news.
-            Err(_) if !status.is_success() => Ok(false),
-            // A key such as `response.body.id == null` holds for what is no answer at all.
-            Ok(_) if status.is_success() && self.response.is_web_page() => Ok(false),
-            Ok(_) if status.is_success() && self.response.lost.is_some() => Ok(false),
-            holds => holds,
-        }
-    }
-
-    pub fn is_whole(&self) -> Result<()> {
-        let Some(lost) = &self.response.lost else { return Ok(()) };
-        let but = ", but its body can't be read";
-        Err(self.response.error(Cause::Reported, but, &[&format!("{lost}.")]))
+impl<'a> Exchange<'a> {
+    pub fn new(
+        request: &'a Request,
+        bindings: Bindings<'a>,
+        response: Response,
+        wants_html: bool,
+    ) -> Exchange<'a> {
+        let bindings = bindings.with("response", response.variable());
+        Exchange { request, response, bindings, wants_html }
     }
 
     pub fn result(&self) -> Result<Value> {
@@ -217,33 +147,36 @@ impl Reply<'_> {
             None => Ok(self.response.body.clone()),
         }
     }
-
-    /// The error for a `result` that is not what is `due`.
-    pub fn wrong_result(&self, result: &Value, due: &str) -> HandlerError {
-        let found = match result.bare() {
-            Value::Null => "null",
-            Value::String(_) => "text",
-            Value::List(_) | Value::Set(_) => "a list",
-            Value::Map(_) | Value::Object(_) => "an object",
-            _ => "a number or a bool",
-        };
-        let remedy = match self.response.body.as_str().map(|text| json::parse(text.as_bytes())) {
-            Some(Err(fault)) => format!("The body is not JSON: {}.", fault.problem),
-            _ => "Say with result where that is in the response.".into(),
-        };
-        let but = format!(", but its result is {found}, not {due}");
-        self.response.error(Cause::Reported, &but, &[&remedy])
-    }
 }
 
-/// The message that the key `error` gives, if it gives one.
-pub fn error_message(bindings: &Bindings, error: Option<&Expression>) -> Result<Option<String>> {
-    let Some(error) = error else { return Ok(None) };
-    let message = bindings.value(error)?;
-    if message.is_absent() || message == Value::Bool(false) || message.as_str() == Some("") {
-        return Ok(None);
+pub fn wants_html(headers: &HeaderMap) -> bool {
+    let accept = headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
+    accept.is_some_and(|accept| accept.contains("html"))
+}
+
+/// What `request` sends, or null for nothing. `default` is its default body.
+pub fn content(request: &Request, bindings: &Bindings, default: Value) -> Result<Value> {
+    let body = match &request.body {
+        Body::None => return Ok(Value::Null),
+        Body::Fields => return Ok(default),
+        Body::Computed(body) => body,
+    };
+    let remedy = "The request was not sent. Give it a value with coalesce, or send it only when \
+                  it has one, with when. To send no body, write body = null.";
+    Some(bindings.value(body)?)
+        .filter(|content| !content.is_null() || body.is_null())
+        .ok_or_else(|| unusable(body, "the request's body came out as null", remedy))
+}
+
+/// Gives `outgoing` the body for `content`, unless that is null.
+pub fn set_body(outgoing: &mut Outgoing, content: &Value) -> Result<()> {
+    if !content.is_null() {
+        outgoing.body = Some(encoding::body(content, &mut outgoing.headers).ok_or_else(|| {
+            let remedy = "Its Content-Type is neither JSON nor a form, so make body a string.";
+            outgoing.label.error(Cause::NotSent, "was not sent", &[remedy])
+        })?);
     }
-    Ok(Some(to_text(&message).map_or_else(|| json::to_string(&message), String::from)))
+    Ok(())
 }
 
 /// The value of `each` for every time that `request` is to be sent.

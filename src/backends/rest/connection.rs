@@ -11,6 +11,7 @@ use super::{
     encoding,
     oauth2::{Tokens, URL_REMEDY, parse_url},
     response::Response,
+    shared::Shared,
     transport::{Outgoing, Verdict, deliver},
 };
 use crate::{
@@ -27,6 +28,7 @@ pub struct Connection {
     query: Vec<(Text, Value)>,
     client: Client,
     tokens: Option<Tokens>,
+    pub shared: Shared,
 }
 
 impl Connection {
@@ -56,6 +58,7 @@ impl Connection {
             base,
             query,
             tokens,
+            shared: Shared::default(),
         })
     }
 

@@ -10,7 +10,7 @@ use crate::{
     backends::http::TlsBlock,
     expression::{Expression, Location},
     handler::Method,
-    schema::{Schema, parse_duration},
+    schema::{Hook, Schema, parse_duration},
     value::Text,
 };
 
@@ -21,12 +21,23 @@ pub struct Api {
     pub url: Expression,
     /// Its own `query`, which may hold credentials, and so also goes to the URLs that it answers.
     pub query: Option<Expression>,
-    /// The request that must succeed before an object counts as gone.
-    pub probe: Option<Request>,
+    /// What shows that the API is there, before an object counts as gone.
+    pub probe: Probe,
     /// How a token is got.
     pub oauth2: Option<OAuth2>,
     /// Its certificates.
     pub tls: TlsBlock,
+}
+
+/// The key `probe`.
+#[derive(Clone, Debug)]
+pub enum Probe {
+    /// This request must succeed.
+    Declared(Request),
+    /// There is no key, so this request is tried on the paths above the object's.
+    PathsAbove(Request),
+    /// It is null: every 404 can be believed.
+    Waived,
 }
 
 /// The `oauth2` block.
@@ -51,6 +62,14 @@ pub struct RestType {
     pub path: Option<PathTemplate>,
     /// The attributes that a read needs, to find the object, by the names that lead to each.
     pub address: Vec<Vec<Text>>,
+    /// The computed attributes that tell one object from another, in the same way.
+    pub ids: Vec<Vec<Text>>,
+    /// The key `unique`.
+    pub unique: Vec<Text>,
+    /// The request that lists the collection for `unique`, where no `list` block does.
+    pub search: Option<Request>,
+    /// Whether a delete is followed by reads, until the object is gone.
+    pub confirms_delete: bool,
     /// Whether a create takes over an object that exists.
     pub adopt: bool,
     /// Each operation's requests, less those whose method is null.
@@ -90,8 +109,14 @@ pub struct Request {
     pub when: Option<Expression>,
     /// What it is repeated for.
     pub for_each: Option<Expression>,
-    /// It is a mutation that removes something, so that `gone` is success.
-    pub is_removal: bool,
+    /// The top-level attributes that its default body is limited to.
+    pub only: Option<Vec<Text>>,
+    /// It may change something. The operation decides this, since some APIs read by POST.
+    pub is_mutation: bool,
+    /// `gone` counts: it is a read of the object, or a removal.
+    pub may_be_gone: bool,
+    /// `retry` counts for a 5xx too. A create must say so itself.
+    pub retries_server_errors: bool,
     /// An operation's block sets `result`, so that it counts even for a task.
     pub has_own_result: bool,
     /// Its own block sets `next`, so that it counts even where the result is an object.
@@ -141,8 +166,18 @@ impl RestType {
     /// A type with no requests, whose attributes have their default JSON names.
     pub fn plain(schema: Schema, casing: Casing) -> RestType {
         let mapping = Mapping { casing, ..Mapping::default() };
-        let (address, operations) = (Vec::new(), Vec::new());
-        RestType { schema, mapping, path: None, address, adopt: false, operations }
+        RestType {
+            schema,
+            mapping,
+            path: None,
+            address: Vec::new(),
+            ids: Vec::new(),
+            unique: Vec::new(),
+            search: None,
+            confirms_delete: false,
+            adopt: false,
+            operations: Vec::new(),
+        }
     }
 
     /// Whether a read needs the top-level attribute `name`, or a part of it.
@@ -150,7 +185,22 @@ impl RestType {
         self.address.iter().any(|names| names.first() == Some(name))
     }
 
-    /// How long a new object may take to be found.
+    /// The parts of the address that users choose.
+    pub fn names(&self) -> impl Iterator<Item = &Vec<Text>> {
+        self.address.iter().filter(|part| !self.ids.contains(part))
+    }
+
+    /// Whether another object could be found at this one's address, and be told from it.
+    pub fn has_id_beside_address(&self) -> bool {
+        self.ids.iter().any(|id| !self.address.contains(id))
+    }
+
+    /// Whether a read asks anything. One that doesn't finds whatever it looks for.
+    pub fn has_read(&self) -> bool {
+        self.schema.has(Hook::Read) || !self.requests(Method::Read).is_empty()
+    }
+
+    /// How long a change may take to show in a read.
     pub fn appears_within(&self) -> Duration {
         let declared = self.schema.appears_within.as_deref();
         declared.and_then(|text| parse_duration(text).ok()).unwrap_or_default()
@@ -182,10 +232,52 @@ impl Request {
             wait: None,
             when: None,
             for_each: None,
-            is_removal: false,
+            only: None,
+            is_mutation: false,
+            may_be_gone: false,
+            retries_server_errors: true,
             has_own_result: false,
             has_own_next: false,
             has_own_path: false,
         }
     }
+
+    /// What stands in each `${…}` of its path.
+    pub fn path_expressions(&self) -> impl Iterator<Item = &Expression> {
+        let path = match &self.target {
+            Target::Path(path) => Some(path),
+            Target::Url(_) => None,
+        };
+        path.into_iter().flat_map(PathTemplate::expressions)
+    }
+
+    /// The key `body`, if it is written.
+    pub fn written_body(&self) -> Option<&Expression> {
+        match &self.body {
+            Body::Computed(body) => Some(body),
+            Body::None | Body::Fields => None,
+        }
+    }
+
+    /// The expressions that decide whether it is sent, and what with.
+    pub fn inputs(&self) -> impl Iterator<Item = &Expression> {
+        let sent = self.path_expressions().chain(&self.query).chain(&self.headers);
+        sent.chain(self.written_body()).chain(&self.when).chain(&self.for_each)
+    }
+
+    /// Whether it is made from any of `variables`. The default body is `fields`.
+    pub fn uses(&self, variables: &[&str]) -> bool {
+        (matches!(self.body, Body::Fields) && variables.contains(&"fields"))
+            || self.inputs().any(|input| reads(input, variables))
+    }
+
+    /// Whether `only` lets its default body have the top-level attribute `name`.
+    pub fn takes(&self, name: &Text) -> bool {
+        self.only.as_ref().is_none_or(|only| only.contains(name))
+    }
+}
+
+/// Whether `expression` reads any of `variables`.
+pub fn reads(expression: &Expression, variables: &[&str]) -> bool {
+    expression.references().iter().any(|read| variables.contains(&read.variable.as_str()))
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use heck::{ToKebabCase, ToLowerCamelCase, ToUpperCamelCase};
 
+use super::declared::reads;
 use crate::{
     expression::Expression,
     schema::{Attribute, Block},
@@ -94,6 +95,16 @@ impl Mapping {
             Some(field) => field.clone(),
             None => Some(self.casing.spell(&attribute.name)),
         }
+    }
+
+    /// Whether a result can give `attribute` its value.
+    pub(super) fn is_readable(&self, attribute: &Attribute) -> bool {
+        let keys = self.keys.of(&attribute.name);
+        let has_source = match &keys.from {
+            Some(from) => reads(from, &["object"]),
+            None => self.name(attribute, keys).is_some(),
+        };
+        has_source && !attribute.write_only && !attribute.is_unreadable()
     }
 
     /// Adds both names of each sensitive attribute of `block`, at any depth.

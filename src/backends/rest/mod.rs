@@ -1,35 +1,56 @@
 //! The back end that needs no handler: it makes the requests that a manifest declares.
 //!
-//! `declared`, `path` and `mapping` hold what the manifest says. `backend` takes a call, and
-//! `mutate`, `read`, `wait` and `transient` decide which requests it needs, while `object` and `change` keep
-//! what is known of the object so far. `fields` turns attributes into JSON, and `members` turns JSON
-//! back. `caller` builds one request, with `bindings` and `encoding`, and judges its `response`;
-//! `pages` goes on to the next. `connection` and `oauth2` keep a configuration's client and token,
-//! and `transport` alone decides whether a request is sent again.
+//! | stage | files |
+//! | --- | --- |
+//! | what the manifest says | `declared`, `path`, `mapping` |
+//! | which requests a call needs | `backend`, `plan`, `create`, `unique`, `update`, `rename`, `delete`, `read`, `gone`, `wait`, `transient` |
+//! | what is known of the object | `object`, `change`, `identity`, `private`, and for a whole run `shared` |
+//! | what is sent | `payload`, which builds it from `merge`, `encode`, `undeclared` and `patch` |
+//! | one request | `caller`, `bindings`, `encoding`, `connection`, `oauth2`, `transport` |
+//! | what came back | `response`, `body`, `links`, `pages`, `matcher`; `judge` says what it means, and `decode` reads it |
+//!
+//! No answer is believed before `judge` has seen it, and no update is built outside `payload`.
 
 mod backend;
 mod bindings;
+mod body;
 mod caller;
 mod change;
 mod connection;
+mod create;
 mod declared;
+mod decode;
+mod delete;
+mod encode;
 mod encoding;
-mod fields;
+mod gone;
+mod identity;
+mod judge;
+mod links;
 mod mapping;
-mod members;
-mod mutate;
+mod matcher;
+mod merge;
 mod oauth2;
 mod object;
 mod pages;
+mod patch;
 mod path;
+mod payload;
+mod plan;
+mod private;
 mod read;
+mod rename;
 mod response;
+mod shared;
 mod transient;
 mod transport;
+mod undeclared;
+mod unique;
+mod update;
 mod wait;
 
 pub use backend::Rest;
-pub use declared::{Api, Body, OAuth2, Request, RestType, Target, Wait};
+pub use declared::{Api, Body, OAuth2, Probe, Request, RestType, Target, Wait};
 pub use mapping::{AttributeKeys, Casing, Mapping};
 pub use path::{PathTemplate, attributes_in};
 pub use response::RESPONSE_MEMBERS;

@@ -3,15 +3,17 @@
 use super::{
     bindings::{Bindings, Result},
     caller::Caller,
-    declared::{Request, RestType},
-    fields::{Writer, merge_patch, with_write_only},
-    members::{Decoder, lay_over},
+    declared::RestType,
+    decode::{Decoded, Decoder},
+    identity::{is_blank, is_same},
+    merge::with_write_only,
+    private::Private,
 };
 use crate::{
     expression::Marked,
     handler::{Call, Handler, Method},
     schema::{Attribute, Block, Contains, Kind},
-    value::{Text, Value},
+    value::{Text, Value, normalize},
 };
 
 pub struct Object<'a> {
@@ -28,18 +30,8 @@ pub struct Object<'a> {
     /// The plan or the configuration, with its write-only values.
     pub planned: Value,
     /// The variable `self`, but with its unknowns.
-    pub current: Value,
-}
-
-/// Where a result comes from, which decides how far it is believed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Source {
-    /// A read of the object itself.
-    Whole,
-    /// An answer about the object, which may leave out much.
-    Part,
-    /// An answer from another path, whose ID may be another object's.
-    Aside,
+    pub known: Value,
+    pub private: Private,
 }
 
 /// `object`, with the value that `change` gives any attribute of `block`.
@@ -51,7 +43,7 @@ pub fn amend(block: &Block, object: &Value, change: impl Fn(&Attribute) -> Optio
 }
 
 /// The attribute `name` of `object`, unless it is unknown.
-pub fn known<'v>(object: &'v Value, name: &str) -> Option<&'v Value> {
+pub fn given<'v>(object: &'v Value, name: &str) -> Option<&'v Value> {
     object.get(name).filter(|value| !value.is_unknown())
 }
 
@@ -64,30 +56,52 @@ pub fn part<'v>(object: &'v Value, names: &[Text]) -> &'v Value {
     })
 }
 
+/// `object`, with `value` where `names` lead.
+pub fn with_part(object: &Value, names: &[Text], value: &Value) -> Value {
+    let Some((name, inner)) = names.split_first() else { return value.clone() };
+    let position = object.fields().and_then(|fields| fields.names().position(name));
+    object.map_children(|index, child| match position == Some(index) {
+        true => with_part(child, inner, value),
+        false => child.clone(),
+    })
+}
+
+/// `value` with its strings and keys in the engines' normal form, which the API's need not have.
+pub fn normalized(value: &Value) -> Value {
+    let is_foreign = |value: &Value| {
+        let mut names = value.fields().into_iter().flat_map(|fields| fields.names().iter());
+        value.as_str().is_some_and(|text| !text.is_ascii()) || names.any(|name| !name.is_ascii())
+    };
+    let entries = || {
+        let entries = value.fields().into_iter().flat_map(|fields| fields.iter());
+        entries.map(|(name, value)| (normalize(name), normalized(value))).collect()
+    };
+    match value {
+        _ if !value.contains(&is_foreign) => value.clone(),
+        Value::String(text) => Value::string(text),
+        Value::Map(_) => Value::Map(entries()),
+        Value::Object(_) => Value::Object(entries()),
+        _ => value.map_children(|_, child| normalized(child)),
+    }
+}
+
 impl<'a> Object<'a> {
     pub fn new(call: &'a Call, caller: Caller<'a>, reader: Option<&'a dyn Handler>) -> Object<'a> {
         let (declared, params) = (caller.declared, &call.params);
         let block = &*declared.schema.block;
         let [prior, config] =
             [&params.prior, &params.config].map(|v| v.clone().unwrap_or_default());
-        let (current, planned) = match (call.method, &params.planned) {
+        let (known, planned) = match (call.method, &params.planned) {
             (Method::Create, Some(plan)) => (plan.clone(), with_write_only(block, plan, &config)),
             (_, Some(plan)) => (prior.clone(), with_write_only(block, plan, &config)),
             (Method::Read | Method::Delete, _) => (prior.clone(), Value::Null),
             (Method::Close, _) => (params.private.clone().unwrap_or_default(), Value::Null),
             _ => (config.clone(), config),
         };
-        Object {
-            call,
-            caller,
-            declared,
-            block,
-            reader,
-            operation: call.method,
-            prior,
-            planned,
-            current,
-        }
+        let private = Private::of(call);
+        let known = private.as_spelled(&declared.address, &known);
+        let operation = call.method;
+        Object { call, caller, declared, block, reader, operation, prior, planned, known, private }
     }
 
     /// An answer that leaves everything out.
@@ -102,87 +116,80 @@ impl<'a> Object<'a> {
         bindings.with("self", marked(object)).with("planned", marked(&self.planned))
     }
 
-    /// The variables of `request`, with `fields` and `changes`, and the value of `fields`.
-    pub fn with_fields(&self, request: &Request, object: &Value) -> (Bindings<'a>, Value) {
-        if self.planned.is_null() {
-            return (self.bindings(object), Value::Null);
-        }
-        let (block, mapping) = (self.block, &self.declared.mapping);
-        let writer = Writer { mapping, is_put: request.method == http::Method::PUT };
-        let is_sent = |attribute: &Attribute| self.is_sent(attribute, writer.is_put);
-        let write = |old, new| writer.object(block, &mapping.keys, [old, new], &is_sent);
-        let fields = write(&self.prior, &self.planned);
-        let changes = match self.operation {
-            Method::Update => {
-                // What is unknown is not removed.
-                let new = lay_over(&self.prior, &self.planned);
-                merge_patch(&write(&Value::Null, &self.prior), &write(&Value::Null, &new))
-            }
-            _ => fields.clone(),
-        };
-        let bindings = self.bindings(object).with("changes", writer.marked(block, changes));
-        (bindings.with("fields", writer.marked(block, fields.clone())), fields)
+    /// The attributes in `json`, which `is_whole` if it is a read of the object itself.
+    pub fn decode(&self, json: &Value, bindings: &Bindings, is_whole: bool) -> Decoded {
+        let decoded =
+            Decoder::new(&self.declared.mapping, bindings, is_whole).read(self.block, json);
+        self.hide_secrets(&decoded.attributes);
+        decoded
     }
 
-    fn is_sent(&self, attribute: &Attribute, is_put: bool) -> bool {
-        let (mapping, name) = (&self.declared.mapping, &attribute.name);
-        match self.operation {
-            // A new value for a part of the path has no other way to the API.
-            Method::Update if mapping.in_url.contains(name) => {
-                !attribute.replace && self.prior.get(name) != self.planned.get(name)
+    /// Has the secrets of `answer` masked from here on.
+    pub fn hide_secrets(&self, answer: &Value) {
+        for attribute in self.block.attributes() {
+            let is_secret = attribute.is_secret() || self.call.kind == Some(Kind::Ephemeral);
+            if let Some(value) = given(answer, &attribute.name).filter(|_| is_secret) {
+                self.call.context.hide(value);
             }
-            Method::Update => is_put || !attribute.replace,
-            _ => !mapping.in_url.contains(name) && !mapping.keys.of(name).after_create,
         }
     }
 
-    /// The attributes in `json` that may be laid over `object`, and the first `from` that failed.
-    pub fn decode(
-        &self,
-        object: &Value,
-        json: &Value,
-        bindings: &Bindings,
-        source: Source,
-    ) -> (Value, Result<()>) {
-        let decoder = Decoder::new(&self.declared.mapping, bindings, source == Source::Whole);
-        let (answer, outcome) = decoder.read(self.block, json);
-        (self.believed(object, &answer, source), outcome)
-    }
-
-    /// `answer`, less what must not change `object`. Its secrets are masked from here on.
-    pub fn believed(&self, object: &Value, answer: &Value, source: Source) -> Value {
-        let (mapping, context) = (&self.declared.mapping, self.caller.bindings.context);
-        self.block.object(|_, attribute| {
+    /// `answer`, less what must not change `object`.
+    ///
+    /// An answer `is_aside` if it comes from another path. Its ID may then be another object's.
+    pub fn filter_answer(&self, object: &Value, answer: &Value, is_aside: bool) -> Value {
+        let mapping = &self.declared.mapping;
+        let mut usable = self.block.object(|_, attribute| {
             let name = &attribute.name;
-            let Some(value) = known(answer, name) else { return Value::UNKNOWN };
-            if attribute.is_secret() || self.call.kind == Some(Kind::Ephemeral) {
-                context.hide(value);
-            }
-            let keys = mapping.keys.of(name);
-            let has_value = known(object, name).is_some_and(|value| !value.is_null());
-            let is_planned = self.planned.get(name) == Some(value);
-            let is_address = self.declared.is_address(name);
-            let is_fixed_id = !attribute.is_settable()
-                && (self.operation != Method::Update || known(&self.planned, name).is_some());
-            let is_ignored = (keys.after_create && self.operation == Method::Create)
-                || (mapping.in_url.contains(name)
-                    && keys.from.is_none()
-                    && has_value
-                    && !is_planned)
-                || (is_address && (value.is_null() || value.as_str() == Some("")))
-                || (is_address && source == Source::Aside && has_value && is_fixed_id);
+            let Some(value) = given(answer, name) else { return Value::UNKNOWN };
+            let has_value = given(object, name).is_some_and(|value| !value.is_null());
+            let is_ignored = (mapping.keys.of(name).after_create
+                && self.operation == Method::Create)
+                || (self.is_only_in_url(name) && has_value && !self.is_planned(attribute, value))
+                || (self.declared.is_address(name) && is_blank(value));
             if is_ignored { Value::UNKNOWN } else { value.clone() }
-        })
+        });
+        for names in self.declared.address.iter().chain(&self.declared.ids) {
+            let (ours, theirs) = (part(object, names), part(&usable, names));
+            let is_kept = match self.agree_on(names, object, &usable) {
+                // The API's own spelling of the same text is the one that finds it.
+                Some(true) => normalized(ours) != normalized(theirs),
+                Some(false) => is_aside && !part(&self.planned, names).is_unknown(),
+                None => false,
+            };
+            if is_kept {
+                usable = with_part(&usable, names, ours);
+            }
+        }
+        usable
+    }
+
+    /// Whether `value` is what the plan has for `attribute`.
+    pub fn is_planned(&self, attribute: &Attribute, value: &Value) -> bool {
+        let planned = given(&self.planned, &attribute.name);
+        planned.is_some_and(|planned| is_same(attribute, planned, value))
     }
 
     /// What a read needs, and `object` doesn't know yet.
-    pub fn unknown_address(&self, object: &Value) -> Vec<&'a [Text]> {
-        let address = self.declared.address.iter().map(Vec::as_slice);
-        address.filter(|names| !part(object, names).is_wholly_known()).collect()
+    pub fn unknown_address(&self, object: &Value) -> Option<&'a Vec<Text>> {
+        self.declared.address.iter().find(|names| !part(object, names).is_wholly_known())
     }
 
     pub fn is_addressed(&self, object: &Value) -> bool {
-        self.unknown_address(object).is_empty()
+        self.unknown_address(object).is_none()
+    }
+
+    /// `object`, with the parts of the address that `other` has.
+    pub fn with_address_of(&self, object: &Value, other: &Value) -> Value {
+        let parts = self.declared.address.iter().filter(|names| !is_blank(part(other, names)));
+        parts.fold(object.clone(), |object, names| with_part(&object, names, part(other, names)))
+    }
+
+    /// The resource's `path` for `object`.
+    pub fn path_of(&self, object: &Value) -> Result<String> {
+        let Some(path) = &self.declared.path else { return Ok(String::new()) };
+        let bindings = self.bindings(object);
+        path.render(|part| bindings.value(part))
     }
 
     /// Whether an answer may fill `attribute` of a type that has only a configuration.

@@ -1,21 +1,20 @@
-//! Reads that take several pages, and the search for one object among them.
+//! Reads that take several pages. A list is whole, or an error.
 
-use std::{collections::HashSet, hash::BuildHasher};
+use std::{collections::HashSet, hash::BuildHasher, mem::discriminant};
 
 use foldhash::quality::FixedState;
 
 use super::{
     bindings::{Bindings, Result},
-    caller::{Caller, Reply},
-    declared::{Request, RestType},
+    caller::{Caller, Exchange, content, set_body, wants_html},
+    declared::{Request, reads},
     encoding,
-    members::id_as,
+    identity::is_blank,
     transport::Outgoing,
 };
 use crate::{
-    expression::to_text,
     handler::{Cause, HandlerError},
-    value::{ByteSize, MAX_MESSAGE_BYTES, Value},
+    value::{ByteSize, MAX_MESSAGE_BYTES, Text, Value},
 };
 
 const MOST_PAGES: i64 = 10_000;
@@ -25,25 +24,49 @@ pub struct Pages<'c, 'a> {
     caller: &'c Caller<'a>,
     bindings: Bindings<'a>,
     outgoing: Outgoing,
+    /// What the body of `outgoing` holds.
+    content: Value,
+    /// Whether the pages may be those that another refresh has read.
+    is_shared: bool,
     count: i64,
+    /// How many items the pages have held.
+    items: i64,
     bytes: usize,
-    /// The hashes of the URLs and the results so far.
+    /// The hashes of the requests and the results so far.
     seen: HashSet<u64>,
-    pub reply: Reply<'a>,
+    pub exchange: Exchange<'a>,
+    /// The request was not written for a list. So a result may be an envelope around one, and with
+    /// no `next`, the `Link` header leads on.
+    pub finds_its_list: bool,
 }
 
 impl<'c, 'a> Pages<'c, 'a> {
-    /// Asks for the first page. Its reply is not judged yet, since it may say `gone`.
+    /// Asks for the first page. It is not judged yet, since it may say `gone`.
     pub async fn first(
         caller: &'c Caller<'a>,
         request: &'a Request,
-        bindings: Bindings<'a>,
-        fields: &Value,
+        (bindings, fields): (Bindings<'a>, Value),
+        is_shared: bool,
     ) -> Result<Pages<'c, 'a>> {
-        let outgoing = caller.prepare(request, &bindings, fields, None)?;
+        let mut outgoing = caller.prepare(request, &bindings, None)?;
+        let content = content(request, &bindings, fields)?;
+        set_body(&mut outgoing, &content)?;
         let first = bindings.clone().with("page", Value::from(1));
-        let reply = caller.send(request, first, outgoing.clone()).await?;
-        Ok(Pages { caller, bindings, outgoing, count: 1, bytes: 0, seen: HashSet::new(), reply })
+        let exchange = fetch(caller, request, first, outgoing.clone(), is_shared).await?;
+        let (count, items, bytes, seen) = (1, 0, 0, HashSet::new());
+        Ok(Pages {
+            caller,
+            bindings,
+            outgoing,
+            content,
+            is_shared,
+            count,
+            items,
+            bytes,
+            seen,
+            exchange,
+            finds_its_list: false,
+        })
     }
 
     pub fn is_first(&self) -> bool {
@@ -51,77 +74,82 @@ impl<'c, 'a> Pages<'c, 'a> {
     }
 
     pub fn result(&self) -> Result<Value> {
-        self.caller.answered(&self.reply)?;
-        self.reply.result()
-    }
-
-    /// The elements of `result` for which `match` holds, or all if there is no such key.
-    pub fn matches(&self, result: &Value) -> Result<Vec<Value>> {
-        let items = result.items().ok_or_else(|| self.reply.wrong_result(result, "a list"))?;
-        let Some(matching) = &self.reply.request.matching else { return Ok(items.to_vec()) };
-        let holds = |item: Value| {
-            self.reply.bindings.clone().with("object", item).holds(Some(matching), true)
-        };
-        let mut found = Vec::new();
-        for item in items {
-            if holds(item.clone())? || self.retyped(item).map_or(Ok(false), holds)? {
-                found.push(item.clone());
-            }
+        self.caller.answered(&self.exchange)?;
+        let result = self.exchange.result()?;
+        let body = &self.exchange.response.body;
+        let envelope = if result.is_null() { body } else { &result };
+        if !self.finds_its_list || envelope.items().is_some() {
+            return Ok(if self.finds_its_list { envelope.clone() } else { result });
         }
-        Ok(found)
+        let lists: Vec<_> =
+            envelope.children().iter().filter(|one| one.items().is_some()).collect();
+        Ok(if let [only] = lists[..] { only.clone() } else { result.clone() })
     }
 
-    /// `item` with its IDs in the types of their attributes, if the API gives them in others.
-    ///
-    /// To `==`, 7 is not "7". A miss for that reason would drop the object, and then double it.
-    fn retyped(&self, item: &Value) -> Option<Value> {
-        let RestType { schema, mapping, address, .. } = self.caller.declared;
-        let mut changes = Vec::new();
-        for name in address.iter().filter_map(|names| names.first()) {
-            let attribute = schema.block.attribute(name)?;
-            let Some(member) = mapping.name(attribute, mapping.keys.of(name)) else { continue };
-            let given = item.get(&member);
-            let typed = given.and_then(to_text).and_then(|text| id_as(attribute, &text));
-            changes.extend(typed.filter(|typed| Some(typed) != given).map(|typed| (member, typed)));
-        }
-        let members = item.fields().filter(|_| !changes.is_empty())?.iter();
-        Some(Value::object(members.map(|(name, v)| (name.clone(), v.clone())).chain(changes)))
-    }
-
-    /// Goes on from the page that had `result`, and says whether there was another.
-    pub async fn advance(&mut self, result: &Value) -> Result<bool> {
-        let Reply { request, response, bindings, .. } = &self.reply;
-        let request = *request;
+    /// What `next` gives after the page that had `result`, unless that was the last.
+    fn next(&mut self, result: &Value) -> Result<Option<Value>> {
+        let lists =
+            result.fields().map_or(std::slice::from_ref(result), |members| members.values());
+        let items = lists.iter().filter_map(Value::items).map(<[Value]>::len).max();
+        self.items += items.unwrap_or(0) as i64;
+        let Exchange { request, response, bindings, .. } = &self.exchange;
         let Some(next) = &request.next else {
+            // Members beside the list may be a cursor or a total.
+            let is_bare = response.body.items().is_some() || response.body.children().len() == 1;
+            match response.links().filter(|_| self.finds_its_list) {
+                Some(links) if is_bare || links.get("next").is_some() || self.count > 1 => {
+                    return Ok(links.get("next").cloned());
+                }
+                _ => {}
+            }
             let remedy = "Say with next how to get the next page, or write next = null.";
             return Err(self.error(", a list that may have more pages", remedy));
         };
-        let next = bindings.value(next)?;
-        // An API that ignores the paging parameters gives its first page for ever.
-        let is_empty = result.children().iter().all(Value::is_empty_collection);
-        if !is_empty && !self.seen.insert(FixedState::default().hash_one(result)) {
-            return Err(self.error(", with a page that it gave before", "Check next."));
+        let mut references = next.references().into_iter();
+        let reads_links = references.any(|read| {
+            read.variable == "response" && read.path.first().is_some_and(|name| name == "links")
+        });
+        if reads_links && response.links().is_none() {
+            let remedy = "It may name a next page. Write next in another way, as with page.";
+            return Err(self.error(", but its Link header can't be parsed", remedy));
         }
-        let is_blank = |value: &Value| value.is_null() || value.as_str() == Some("");
-        let url = match (next.as_str(), next.fields()) {
-            _ if is_blank(&next) => return Ok(false),
-            (_, Some(changes)) if changes.values().iter().all(is_blank) => return Ok(false),
-            (_, Some(changes)) => {
-                let changes: Vec<_> = changes.iter().map(|(k, v)| (k.clone(), v.clone())).collect();
+        let next = bindings.clone().with("seen", Value::from(self.items)).value(next)?;
+        let is_last =
+            next.fields().map_or(is_blank(&next), |all| all.values().iter().all(is_blank));
+        Ok((!is_last).then_some(next))
+    }
+
+    /// Goes to the page that `next` names.
+    async fn turn(&mut self, next: &Value) -> Result<()> {
+        let Exchange { request, response, .. } = &self.exchange;
+        let request = *request;
+        let hash =
+            |pages: &Pages| FixedState::default().hash_one((&pages.outgoing.url, &pages.content));
+        self.seen.insert(hash(self));
+        let url = match next.fields() {
+            Some(changes) => {
+                let changes = changes.iter().map(|(name, value)| (name.clone(), value.clone()));
+                let (in_body, in_query): (Vec<_>, Vec<_>) =
+                    changes.partition(|(name, _)| self.content.get(name).is_some());
+                if let Some(members) = self.content.fields().filter(|_| !in_body.is_empty()) {
+                    let members = members.iter().map(|(name, value)| (name.clone(), value.clone()));
+                    self.content = Value::object(members.chain(in_body));
+                    set_body(&mut self.outgoing, &self.content)?;
+                }
                 let mut url = response.url.clone();
-                encoding::set_query(&mut url, &changes);
+                encoding::set_query(&mut url, &in_query);
                 url
             }
-            (text, None) => {
-                let url = text.and_then(|text| response.url.join(text).ok());
+            None => {
+                let url = next.as_str().and_then(|text| response.url.join(text).ok());
                 self.caller.connection.trusted(response, "its next page", url)?
             }
         };
-        self.seen.insert(FixedState::default().hash_one(&self.outgoing.url));
-        if self.seen.contains(&FixedState::default().hash_one(&url)) {
+        self.bytes += response.body_bytes;
+        self.caller.connection.redirect(&mut self.outgoing, url);
+        if self.seen.contains(&hash(self)) {
             return Err(self.error(", but its next page was read before", "Check next."));
         }
-        self.bytes += response.body_bytes;
         if self.count == MOST_PAGES || self.bytes > MAX_MESSAGE_BYTES {
             let bytes = ByteSize(MAX_MESSAGE_BYTES);
             let but = &format!(", but its pages go on past the limit of 10,000 or {bytes}");
@@ -130,42 +158,121 @@ impl<'c, 'a> Pages<'c, 'a> {
             );
         }
         self.count += 1;
-        self.caller.connection.redirect(&mut self.outgoing, url);
+        let form = discriminant(&self.exchange.response.body);
         let bindings = self.bindings.clone().with("page", Value::from(self.count));
-        self.reply = self.caller.send(request, bindings, self.outgoing.clone()).await?;
-        Ok(true)
+        self.exchange =
+            fetch(self.caller, request, bindings, self.outgoing.clone(), self.is_shared).await?;
+        self.caller.answered(&self.exchange)?;
+        let body = &self.exchange.response.body;
+        if discriminant(body) != form && !body.is_null() {
+            return Err(self.error(", but not in the form of the page before", "Check next."));
+        }
+        Ok(())
     }
 
-    /// The matching elements, from the page that had `result` on, until there are `enough`.
-    pub async fn collect(&mut self, mut result: Value, enough: usize) -> Result<Vec<Value>> {
-        let mut found = self.matches(&result)?;
-        while found.len() < enough && self.advance(&result).await? {
-            result = self.result()?;
-            found.extend(self.matches(&result)?);
+    /// Refuses a page that was read before: an API that ignores paging gives its first for ever.
+    fn refuse_repeat(&mut self, result: &Value) -> Result<()> {
+        let is_empty = result.children().iter().all(Value::is_empty_collection);
+        let goes_on = self.exchange.request.next.as_ref().is_some_and(|next| !next.is_null());
+        if goes_on && !is_empty && !self.seen.insert(FixedState::default().hash_one(result)) {
+            return Err(self.error(", with a page that it gave before", "Check next."));
         }
-        Ok(found)
+        Ok(())
+    }
+
+    /// The elements that `is_wanted`, from the page that had `result` on, until there are `enough`.
+    pub async fn collect(
+        &mut self,
+        mut result: Value,
+        enough: usize,
+        is_wanted: impl Fn(&Exchange, &Value) -> Result<bool>,
+    ) -> Result<Vec<Value>> {
+        let mut found = Vec::new();
+        loop {
+            let items =
+                result.items().ok_or_else(|| self.exchange.wrong_result(&result, "a list"))?;
+            for item in items {
+                found.extend(is_wanted(&self.exchange, item)?.then(|| item.clone()));
+            }
+            if found.len() >= enough {
+                return Ok(found);
+            }
+            self.refuse_repeat(&result)?;
+            let Some(next) = self.next(&result)? else { return Ok(found) };
+            self.turn(&next).await?;
+            result = self.result()?;
+        }
     }
 
     /// The object `first`, whose lists go on in the objects of the later pages.
-    pub async fn join(&mut self, first: Value) -> Result<Value> {
-        let mut pages = vec![first.clone()];
-        let mut result = first.clone();
-        while self.advance(&result).await? {
-            result = self.result()?;
-            if result.fields().is_none() {
-                return Err(self.reply.wrong_result(&result, "an object"));
-            }
-            pages.push(result.clone());
+    ///
+    /// `is_resource` says that it is a resource's own JSON, which few APIs page.
+    pub async fn join(&mut self, first: Value, is_resource: bool) -> Result<Value> {
+        let Exchange { request, response, .. } = &self.exchange;
+        let members = first.fields().into_iter().flat_map(|members| members.iter());
+        let mut lists: Vec<(Text, Vec<Value>)> = members
+            .filter_map(|(name, list)| Some((name.clone(), list.items()?.to_vec())))
+            .collect();
+        // An inherited `next` was written for lists, and one that counts pages holds for anything.
+        let is_inherited = !request.has_own_next && response.body.items().is_none();
+        let may_go_on = match &request.next {
+            None => response.links().is_none_or(|links| links.get("next").is_some()),
+            Some(next) => !(is_inherited && is_resource && reads(next, &["page", "seen"])),
+        };
+        if lists.is_empty() || !may_go_on {
+            return Ok(first);
         }
-        let members = first.fields().into_iter().flat_map(|fields| fields.iter());
-        Ok(Value::object(members.map(|(name, value)| {
-            let parts = pages.iter().filter_map(|page| page.get(name)?.items());
-            let joined = value.items().map(|_| Value::list(parts.flatten().cloned()));
-            (name.clone(), joined.unwrap_or_else(|| value.clone()))
-        })))
+        let is_optional = is_inherited && request.next.is_some() && response.links().is_some();
+        let mut result = first.clone();
+        loop {
+            self.refuse_repeat(&result)?;
+            match self.next(&result) {
+                Err(_) if is_optional && self.is_first() => break,
+                next => match next? {
+                    Some(next) => self.turn(&next).await?,
+                    None => break,
+                },
+            }
+            result = self.exchange.result()?;
+            if is_inherited && self.count == 2 && result == first {
+                break;
+            }
+            let is_empty = self.exchange.response.body.children().is_empty();
+            let mut has_list = false;
+            for (name, list) in &mut lists {
+                let items = result.get(name).and_then(Value::items);
+                has_list |= items.is_some();
+                list.extend_from_slice(items.unwrap_or_default());
+            }
+            if !has_list && !is_empty {
+                let remedy = "If the API leaves out an empty list, use coalesce(…, []) in result.";
+                return Err(self.error(", but without the lists of the first page", remedy));
+            }
+        }
+        let members = first.fields().into_iter().flat_map(|members| members.iter());
+        let members = members.map(|(name, value)| (name.clone(), value.clone()));
+        Ok(Value::object(
+            members.chain(lists.into_iter().map(|(name, all)| (name, Value::list(all)))),
+        ))
     }
 
     pub fn error(&self, but: &str, remedy: &str) -> HandlerError {
-        self.reply.response.error(Cause::Reported, but, &[remedy])
+        self.exchange.response.error(Cause::Reported, but, &[remedy])
     }
+}
+
+async fn fetch<'a>(
+    caller: &Caller<'a>,
+    request: &'a Request,
+    bindings: Bindings<'a>,
+    outgoing: Outgoing,
+    is_shared: bool,
+) -> Result<Exchange<'a>> {
+    if !is_shared {
+        return caller.send(request, bindings, outgoing).await;
+    }
+    let (page, wants_html) =
+        (caller.connection.shared.page(&outgoing), wants_html(&outgoing.headers));
+    let response = page.get_or_try_init(|| caller.respond(request, &bindings, outgoing)).await?;
+    Ok(Exchange::new(request, bindings, response.clone(), wants_html))
 }

@@ -1,6 +1,7 @@
 //! The key `path`: a template whose values each become one segment.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use regex::Regex;
 
 use super::bindings::{Result, unusable};
 use crate::{
@@ -58,6 +59,48 @@ impl PathTemplate {
         PathTemplate(parts)
     }
 
+    /// The text that stands in `path` for each `${…}`, if `path` ends as the template does.
+    pub fn parse(&self, path: &str) -> Option<Vec<(&Expression, String)>> {
+        let pattern = self.0.iter().map(|part| match part {
+            TemplatePart::Literal(text) => regex::escape(&decoded(text)),
+            TemplatePart::Interpolated(part) if part.as_reference().is_some() => "([^/]+)".into(),
+            // It may be a list of segments.
+            TemplatePart::Interpolated(_) => "(.+)".into(),
+        });
+        let pattern: String = pattern.collect();
+        let pattern = Regex::new(&format!("{}/?$", pattern.trim_end_matches('/'))).ok()?;
+        let path = decoded(path);
+        let found = pattern.captures(&path)?;
+        let texts = found.iter().skip(1).flatten().map(|text| text.as_str().replace('\0', "/"));
+        Some(self.expressions().zip(texts).collect())
+    }
+
+    /// Whether it has the text of `other`.
+    pub fn is_written_as(&self, other: &PathTemplate) -> bool {
+        fn text(part: &TemplatePart) -> &str {
+            match part {
+                TemplatePart::Literal(text) => text,
+                TemplatePart::Interpolated(expression) => expression.source(),
+            }
+        }
+        self.0.iter().map(text).eq(other.0.iter().map(text))
+    }
+
+    /// The template of its last segment alone.
+    pub fn last_segment(&self) -> PathTemplate {
+        let (mut parts, kept) = (self.0.clone(), self.parent().0.len());
+        parts.drain(..kept.saturating_sub(1));
+        if let Some(TemplatePart::Literal(first)) = parts.first_mut() {
+            *first = first[first.rfind('/').unwrap_or(0)..].into();
+        }
+        PathTemplate(parts)
+    }
+
+    /// Whether its last segment has a `${…}`, so that it names one object and not a list.
+    pub fn names_one(&self) -> bool {
+        self.last_segment().expressions().next().is_some()
+    }
+
     /// The path, with the value that `evaluate` gives each `${…}`.
     pub fn render(&self, evaluate: impl Fn(&Expression) -> Result<Value>) -> Result<String> {
         let mut path = String::new();
@@ -77,6 +120,12 @@ impl PathTemplate {
         }
         Ok(path)
     }
+}
+
+/// `path` without its escapes. A slash inside a segment becomes a NUL, to stay apart.
+fn decoded(path: &str) -> String {
+    let segment = |text| percent_decode_str(text).decode_utf8_lossy().replace('/', "\0");
+    path.split('/').map(segment).collect::<Vec<_>>().join("/")
 }
 
 /// Refuses what would name another object, or a whole collection.

@@ -1,210 +1,196 @@
-//! Finding the object. Only `gone`, or a `match` that finds nothing, says that there is none.
-
-use std::time::Duration;
-
-use tokio::time::Instant;
+//! Finding the object: by its path, in a list, or through a handler.
 
 use super::{
     bindings::{Bindings, Result},
-    caller::{Reply, repeats},
+    caller::{Exchange, repeats},
     declared::Request,
-    members::{Decoder, lay_over},
-    object::{Object, Source, amend, known, part},
+    decode::lay_over,
+    judge::{NotFound, Why},
+    matcher::Matcher,
+    object::{Object, amend, given, part},
     pages::Pages,
-    transport::sleep,
 };
 use crate::{
-    expression::to_text,
-    handler::{Answer, Backoff, Call, Cause, Handler, HandlerError, Method, Params, Warning},
+    handler::{Answer, Call, Cause, Handler, HandlerError, Method, Params},
     schema::Block,
     value::{PathRef, Text, Value},
 };
 
-/// The pauses between two looks at something that takes time.
-pub const POLLING: Backoff = Backoff::new(Duration::from_millis(50), Duration::from_secs(5));
+pub type Lookup<'a> = std::result::Result<Remote<'a>, NotFound>;
 
-/// A read's outcome. Where the object is missing, it has the error for a caller that needs it.
-pub enum Lookup<'a> {
-    Found(Reading<'a>),
-    Missing(HandlerError),
-}
-
-pub struct Reading<'a> {
+/// The object, as a read found it at the API.
+pub struct Remote<'a> {
     /// The attributes that the read gave.
+    pub attributes: Value,
+    /// Those of them that may be laid over the object.
     pub answer: Value,
-    /// The JSON of its first request.
+    /// The JSON of its first request, or null if it has none.
     pub json: Value,
-    /// That request's reply, unless nothing was sent.
-    pub reply: Option<Box<Reply<'a>>>,
-}
-
-impl Reading<'_> {
-    /// Whether anything was asked. A read with no request to send finds whatever it looks for.
-    pub fn is_real(&self) -> bool {
-        !self.json.is_null()
-    }
+    /// That request and its response, unless a handler made the read.
+    pub exchange: Option<Box<Exchange<'a>>>,
 }
 
 impl<'a> Object<'a> {
     /// The method `read`.
-    pub async fn read(&self) -> Result<Answer> {
-        let Lookup::Found(reading) = self.look_up_surely(&self.current).await? else {
-            return Ok(Answer { state: Some(Value::Null), ..Answer::default() });
-        };
-        // What names the object must not count as empty because an answer left it out.
-        let state = amend(self.block, &reading.answer, |attribute| {
-            let name = &attribute.name;
-            let is_kept = reading.reply.is_none()
-                || self.declared.is_address(name)
-                || self.declared.mapping.in_url.contains(name);
-            let is_left_out = known(&reading.answer, name).is_none();
-            self.current.get(name).filter(|_| is_kept && is_left_out).cloned()
-        });
-        let warnings = self.envelope_warning(&reading).into_iter().collect();
-        Ok(Answer { state: Some(state), warnings, ..Answer::default() })
-    }
-
-    /// Notices a read that gave no attribute, while a member of it has some.
-    pub fn envelope_warning(&self, reading: &Reading) -> Option<Warning> {
-        let mapping = &self.declared.mapping;
-        let has_attribute = |json: &Value| {
-            let attributes = self.block.attributes().iter();
-            let mut names = attributes.filter_map(|a| mapping.name(a, mapping.keys.of(&a.name)));
-            names.any(|name| json.get(&name).is_some())
-        };
-        if !reading.answer.children().iter().all(Value::is_unknown) || has_attribute(&reading.json)
-        {
-            return None;
-        }
-        let (member, _) = reading.json.fields()?.iter().find(|(_, json)| has_attribute(json))?;
-        let label = &reading.reply.as_ref()?.response.label;
-        Some(Warning {
-            message: format!("Nothing of the answer to {} was used", label.line),
-            detail: format!(
-                "The object seems to be in its member {member}. If so, add \
-                 result = response.body.{member} at {}.",
-                label.location
-            ),
-            ..Warning::default()
-        })
-    }
-
-    /// Whether the path only redirects to an object that once had this name, which is free again.
-    pub fn was_renamed(&self, reading: &Reading) -> bool {
-        let reply = reading.reply.as_ref().filter(|reply| reply.response.was_redirected);
-        let Some(reply) = reply else { return false };
-        let decoder = Decoder::new(&self.declared.mapping, &reply.bindings, true);
-        let (found, _) = decoder.read(self.block, &reading.json);
-        self.declared.address.iter().any(|names| {
-            let [found, wanted] =
-                [&found, &self.current].map(|object| to_text(part(object, names)));
-            found
-                .is_some_and(|found| Some(found.to_lowercase()) != wanted.map(|w| w.to_lowercase()))
-        })
-    }
-
-    /// Reads `object`, and believes that it is missing only after the probe.
-    pub async fn look_up_surely(&self, object: &Value) -> Result<Lookup<'a>> {
-        let lookup = self.look_up(object).await?;
-        if matches!(lookup, Lookup::Missing(_)) && self.reader.is_none() {
-            self.caller.probe().await?;
-        }
-        Ok(lookup)
-    }
-
-    /// Reads `object`, again and again while it is missing and there is `patience` left.
-    pub async fn look_up_within(&self, object: &Value, patience: Duration) -> Result<Lookup<'a>> {
-        let (began, mut pauses) = (Instant::now(), POLLING);
-        while let Some(left) = patience.checked_sub(began.elapsed()).filter(|left| !left.is_zero())
-        {
-            let lookup = self.look_up(object).await?;
-            let Lookup::Missing(missing) = lookup else { return Ok(lookup) };
-            if !sleep(&self.call.context, pauses.pause().min(left)).await {
-                return Err(missing);
+    pub async fn read(&mut self) -> Result<Answer> {
+        let uses_listing =
+            self.declared.requests(Method::Read).iter().any(|r| r.matching.is_some());
+        self.shared().begin_refresh(self.key_of(&self.known), uses_listing);
+        let mut lookup = self.look_up_in(&self.known, uses_listing).await;
+        if uses_listing && let Err(missing) = &lookup {
+            // The listing may be older than the object.
+            if missing.is_gone() {
+                lookup = self.look_up(&self.known).await;
+            }
+            if !lookup.as_ref().is_err_and(NotFound::is_gone) {
+                self.shared().forget_listings();
             }
         }
-        self.look_up_surely(object).await
+        if let Some(renamed) = self.after_unsettled_rename(&lookup).await? {
+            self.known = renamed;
+            lookup = self.look_up(&self.known).await;
+        }
+        let remote = match self.confirm_gone(&self.known, lookup).await {
+            Err(missing) if missing.is_gone() => {
+                return Ok(Answer { state: Some(Value::Null), ..Answer::default() });
+            }
+            other => other?,
+        };
+        // What names the object must not count as empty because an answer left it out.
+        let state = amend(self.block, &remote.answer, |attribute| {
+            let name = &attribute.name;
+            let is_kept = remote.exchange.is_none()
+                || self.declared.is_address(name)
+                || self.declared.mapping.in_url.contains(name);
+            let is_left_out = given(&remote.answer, name).is_none();
+            self.known.get(name).filter(|_| is_kept && is_left_out).cloned()
+        });
+        self.private.renaming = Value::Null;
+        self.private.store(self.call, &self.declared.address, &lay_over(&self.known, &state));
+        Ok(Answer { state: Some(state), ..Answer::default() })
     }
 
-    /// Sends the read's requests for `object`.
-    pub async fn look_up(&self, object: &Value) -> Result<Lookup<'a>> {
+    /// Sends the read's requests for `object`, once.
+    pub async fn look_up(&self, object: &Value) -> Lookup<'a> {
+        self.look_up_in(object, false).await
+    }
+
+    /// The same, but with `shares_listings` it may use the pages that another refresh has read.
+    async fn look_up_in(&self, ours: &Value, shares_listings: bool) -> Lookup<'a> {
         if let Some(reader) = self.reader {
-            return self.ask(reader, object).await;
+            return self.ask(reader, ours).await;
         }
         let method = if self.call.method == Method::Data { Method::Data } else { Method::Read };
-        let mut reading = Reading { answer: self.nothing(), json: Value::Null, reply: None };
-        let mut object = object.clone();
+        let (attributes, answer) = (self.nothing(), self.nothing());
+        let mut remote = Remote { attributes, answer, json: Value::Null, exchange: None };
+        let (mut object, mut looks_like_one) = (ours.clone(), false);
         for request in self.declared.requests(method) {
             let variables = |object: &Value| match method {
                 Method::Data => self.with_fields(request, object),
                 _ => (self.bindings(object), Value::Null),
             };
+            if request.matching.is_none() {
+                self.refuse_blank_names(request, &object)?;
+            }
             for each in repeats(request, || variables(&object).0)? {
                 let (bindings, fields) = variables(&object);
-                let is_first = reading.reply.is_none();
-                let bindings = bindings.with("each", each);
-                let (json, reply) = self.fetch(request, bindings, &fields, is_first).await?;
-                let json = match json {
-                    Some(json) => json,
-                    None if is_first => return Ok(Lookup::Missing(self.caller.not_found(&reply))),
-                    None => continue,
-                };
-                let source = if is_first { Source::Whole } else { Source::Aside };
-                let (answer, outcome) = self.decode(&object, &json, &reply.bindings, source);
-                outcome?;
+                let (variables, is_first) =
+                    ((bindings.with("each", each), fields), remote.exchange.is_none());
+                let is_shared = shares_listings && request.matching.is_some();
+                let fetched =
+                    self.fetch(request, variables, &object, [is_first, is_shared]).await?;
+                let Some((json, exchange)) = fetched else { continue };
+                let decoded = self.decode(&json, &exchange.bindings, is_first);
+                looks_like_one |= self.looks_like_one(&decoded, &json, &exchange);
+                if is_first && !self.is_imported_by_alias(&json) {
+                    self.recognise(ours, &decoded.attributes, &exchange)?;
+                }
+                if is_first && !looks_like_one && decoded.fault.is_some() {
+                    self.may_be_blank(&json, &exchange)?;
+                }
+                decoded.fault.map_or(Ok(()), Err)?;
+                let answer = self.filter_answer(&object, &decoded.attributes, !is_first);
                 object = lay_over(&object, &answer);
-                reading.answer = lay_over(&reading.answer, &answer);
+                remote.answer = lay_over(&remote.answer, &answer);
                 if is_first {
-                    (reading.json, reading.reply) = (json, Some(Box::new(reply)));
+                    (remote.attributes, remote.json) = (decoded.attributes, json);
+                    remote.exchange = Some(Box::new(exchange));
                 }
             }
         }
-        Ok(Lookup::Found(reading))
+        if let Some(exchange) = remote.exchange.as_ref().filter(|_| !looks_like_one) {
+            self.may_be_blank(&remote.json, exchange)?;
+        }
+        Ok(remote)
     }
 
-    /// The JSON object that one request finds, over all its pages, and its last reply.
+    /// Whether this is the first read after an import by a slug, which the API takes for an ID.
+    fn is_imported_by_alias(&self, json: &Value) -> bool {
+        let is_stub = || {
+            let mut others = self.block.attributes().iter();
+            others.all(|attribute| {
+                self.declared.is_address(&attribute.name)
+                    || attribute.has_default()
+                    || self.known.get(&attribute.name).is_none_or(Value::is_absent)
+            })
+        };
+        let is_alias = |id: &Vec<Text>| {
+            let id = part(&self.known, id);
+            id.as_str().is_some_and(|id| id.parse::<f64>().is_err()) && json.children().contains(id)
+        };
+        self.call.method == Method::Read && self.declared.ids.iter().any(is_alias) && is_stub()
+    }
+
+    /// The JSON object that one request finds for `object`, over all its pages, and its last
+    /// exchange. Only the first request of a read can say that there is none.
     async fn fetch(
         &self,
         request: &'a Request,
-        bindings: Bindings<'a>,
-        fields: &Value,
-        is_first: bool,
-    ) -> Result<(Option<Value>, Reply<'a>)> {
+        variables: (Bindings<'a>, Value),
+        object: &Value,
+        [is_first, is_shared]: [bool; 2],
+    ) -> std::result::Result<Option<(Value, Exchange<'a>)>, NotFound> {
         let is_data = self.call.method == Method::Data;
-        let mut may_have_moved = true;
+        let mut may_have_moved = !is_shared;
         loop {
-            let mut pages = Pages::first(&self.caller, request, bindings.clone(), fields).await?;
-            if is_first && pages.reply.is_gone()? {
-                return Ok((None, pages.reply));
+            let mut pages =
+                Pages::first(&self.caller, request, variables.clone(), is_shared).await?;
+            match self.caller.answered(&pages.exchange) {
+                Err(missing) if missing.is_gone() && !is_first => return Err(missing.error.into()),
+                other => other?,
             }
-            let result = pages.result()?;
+            let result = pages.exchange.result()?;
             let is_object = result.fields().is_some();
             if request.matching.is_none() || (is_object && !is_first) {
                 let json = match self.items_member().filter(|_| result.items().is_some()) {
                     Some(items) => {
-                        let all = pages.collect(result, usize::MAX).await?;
+                        let all = pages.collect(result, usize::MAX, |_, _| Ok(true)).await?;
                         Value::object([(items, Value::list(all))])
                     }
-                    None if !is_object => {
-                        return Err(pages.reply.wrong_result(&result, "an object"));
-                    }
-                    None if request.has_own_next => pages.join(result).await?,
-                    None => result,
+                    None if is_object => pages.join(result, is_first && !is_data).await?,
+                    None => return Err(pages.exchange.wrong_result(&result, "an object").into()),
                 };
-                return Ok((Some(json), pages.reply));
+                return Ok(Some((json, pages.exchange)));
             }
-            // A data source has no ID of its own, so a second match on any page is a doubt.
-            let found = pages.collect(result, if is_data { 2 } else { 1 }).await?;
-            match &found[..] {
-                [only] if only.fields().is_some() => return Ok((Some(only.clone()), pages.reply)),
-                [only] => return Err(pages.reply.wrong_result(only, "an object")),
-                [] if may_have_moved && !pages.is_first() => may_have_moved = false,
-                [] => return Ok((None, pages.reply)),
+            // A data source has no ID of its own, so a second match on any page is an error.
+            let matcher = Matcher::new(self.block, request, object);
+            let enough = if is_data { 2 } else { 1 };
+            let found =
+                pages.collect(result, enough, |page, item| matcher.holds(page, item)).await?;
+            return match &found[..] {
+                [only] if only.fields().is_some() => Ok(Some((only.clone(), pages.exchange))),
+                [only] => Err(pages.exchange.wrong_result(only, "an object").into()),
+                [] if may_have_moved && !pages.is_first() => {
+                    may_have_moved = false;
+                    continue;
+                }
+                [] if is_first => Err(self.caller.gone(&pages.exchange)),
+                [] => Ok(None),
                 _ => {
                     let remedy = "Make match tell them apart, or remove one of them.";
-                    return Err(pages.error(", but more than one object matches", remedy));
+                    Err(pages.error(", but more than one object matches", remedy).into())
                 }
-            }
+            };
         }
     }
 
@@ -215,7 +201,7 @@ impl<'a> Object<'a> {
     }
 
     /// Has the handler read `object`, in the midst of a mutation that requests make.
-    async fn ask(&self, reader: &dyn Handler, object: &Value) -> Result<Lookup<'a>> {
+    async fn ask(&self, reader: &dyn Handler, object: &Value) -> Lookup<'a> {
         let Call { kind, params, context, .. } = self.call;
         let in_dialect = |block: &Block, object: &Value| {
             let whole = amend(block, object, |_| None).without_unknowns();
@@ -233,14 +219,22 @@ impl<'a> Object<'a> {
         // As retryable, its error would have the whole mutation made again.
         let answer = reader.call(&read).await;
         let answer = answer.map_err(|error| HandlerError { cause: Cause::Reported, ..error })?;
-        let failure = |message| HandlerError::new(Cause::Reported, message, "");
+        let failure =
+            |why, message| NotFound { why, error: HandlerError::new(Cause::Reported, message, "") };
         match answer.state {
-            Some(Value::Null) => Ok(Lookup::Missing(failure("the handler's read found no object"))),
-            Some(json) if json.fields().is_some() => {
-                let answer = self.believed(object, &json, Source::Whole);
-                Ok(Lookup::Found(Reading { answer, json, reply: None }))
+            Some(Value::Null) => {
+                Err(failure(Why::Gone(None), "the handler's read found no object"))
             }
-            _ => Err(failure("the handler's read gave no state")),
+            Some(json) if self.other_id(object, &json).is_some() => {
+                Err(failure(Why::Another, "the handler's read found an object with another ID"))
+            }
+            Some(json) if json.fields().is_some() => {
+                self.hide_secrets(&json);
+                let attributes = amend(self.block, &json, |_| None);
+                let answer = self.filter_answer(object, &attributes, false);
+                Ok(Remote { attributes, answer, json, exchange: None })
+            }
+            _ => Err(failure(Why::Failed, "the handler's read gave no state")),
         }
     }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use http::{HeaderMap, StatusCode, header};
 use url::Url;
 
+use super::{body, links};
 use crate::{
     backends::{http as client, http::SendError},
     expression::Location,
@@ -38,13 +39,14 @@ impl Label {
     }
 }
 
+#[derive(Clone)]
 pub struct Response {
     pub label: Label,
     pub url: Url,
     pub status: StatusCode,
     pub headers: HeaderMap,
     pub retry_after: Option<Duration>,
-    /// Parsed JSON, else text, or null if it is empty or was lost.
+    /// Parsed JSON, else text, or null if it is empty or was lost. Its strings are not normalised.
     pub body: Value,
     pub body_bytes: usize,
     /// Why the body is not all there.
@@ -59,11 +61,10 @@ impl Response {
         let retry_after = response.retry_after();
         let client::Response { status, headers, body } = response;
         let bytes = strip_bom_bytes(body.as_deref().unwrap_or_default());
-        let parsed = match bytes.trim_ascii() {
-            [] => Value::Null,
-            _ => json::parse(bytes)
-                .unwrap_or_else(|_| Value::string(&String::from_utf8_lossy(bytes))),
-        };
+        let content_type = headers.get(header::CONTENT_TYPE).map(|name| name.as_bytes());
+        let is_text =
+            content_type.is_some_and(|name| name.to_ascii_lowercase().starts_with(b"text/"));
+        let parsed = body::parse(bytes, is_text);
         let body_bytes = bytes.len();
         Response {
             label,
@@ -90,16 +91,22 @@ impl Response {
             let values: Vec<_> = values.map(|v| String::from_utf8_lossy(v.as_bytes())).collect();
             (name.as_str(), Value::string(&values.join(", ")))
         });
-        let link_headers = self.headers.get_all(header::LINK).iter();
-        let links = link_headers.filter_map(|line| line.to_str().ok()).flat_map(links);
         let status = i64::from(self.status.as_u16()).into();
-        let members = [self.body.clone(), Value::object(headers), Value::object(links), status];
+        let members =
+            [self.body.clone(), Value::object(headers), self.links().unwrap_or_default(), status];
         Value::object(RESPONSE_MEMBERS.into_iter().zip(members))
+    }
+
+    /// The URLs of its `Link` headers by their relation, unless one of them is malformed.
+    pub fn links(&self) -> Option<Value> {
+        links::parse(self.headers.get_all(header::LINK).iter().map(|line| line.as_bytes()))
     }
 
     /// The URL in its `Location` header.
     pub fn location(&self) -> Option<Url> {
-        self.url.join(self.headers.get(header::LOCATION)?.to_str().ok()?).ok()
+        self.url
+            .join(std::str::from_utf8(self.headers.get(header::LOCATION)?.as_bytes()).ok()?)
+            .ok()
     }
 
     /// Whether the body is a whole HTML page, as a login form or a proxy's notice is.
@@ -143,30 +150,4 @@ fn without(json: &Value, names: &[Text]) -> Value {
     };
     let kept = fields.iter().filter(|(name, _)| !names.contains(name));
     Value::object(kept.map(|(name, value)| (name.clone(), without(value, names))))
-}
-
-/// Each relation in a `Link` header of RFC 8288, with its URL.
-fn links(header: &str) -> Vec<(String, Value)> {
-    let mut found = Vec::new();
-    for (url, parameters) in header.split('<').filter_map(|link| link.split_once('>')) {
-        let mut parameters = parameters.split([';', ',']).filter_map(|p| p.split_once('='));
-        let relations = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("rel"));
-        let relations = relations.map_or("", |(_, value)| value.trim().trim_matches('"'));
-        for relation in relations.split_whitespace() {
-            found.push((relation.to_lowercase(), Value::string(url)));
-        }
-    }
-    found
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn links_are_found_by_each_of_their_relations() {
-        let header = r#"</a?x=1,2;3>; title="t"; REL="Next last", <http://h/b>;rel=prev, <c>"#;
-        let expected = r#"{"last":"/a?x=1,2;3","next":"/a?x=1,2;3","prev":"http://h/b"}"#;
-        assert_eq!(json::to_string(&Value::object(links(header))), expected);
-    }
 }

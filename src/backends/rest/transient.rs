@@ -2,29 +2,24 @@
 
 use super::{
     bindings::Result,
-    change::Change,
+    caller::Exchange,
+    change::{Change, Progress},
     declared::RestType,
-    members::lay_over,
-    object::{Object, Source, amend, known},
+    decode::lay_over,
+    matcher::Matcher,
+    object::{Object, amend, given, normalized},
     pages::Pages,
-    read::Lookup,
 };
 use crate::{
     expression::to_text,
-    handler::{Answer, Method},
-    value::{Text, Value},
+    handler::{Answer, Checkpoint, Method},
+    value::{Text, Value, normalize},
 };
 
 impl<'a> Object<'a> {
     pub async fn read_data(&self) -> Result<Answer> {
-        match self.look_up(&self.current).await? {
-            Lookup::Missing(missing) => Err(missing),
-            Lookup::Found(reading) => Ok(Answer {
-                state: Some(self.over_configuration(&reading.answer)),
-                warnings: self.envelope_warning(&reading).into_iter().collect(),
-                ..Answer::default()
-            }),
-        }
+        let remote = self.look_up(&self.known).await?;
+        Ok(Answer { state: Some(self.over_configuration(&remote.answer)), ..Answer::default() })
     }
 
     /// The configuration, with what it leaves open filled from `answer`.
@@ -39,11 +34,13 @@ impl<'a> Object<'a> {
     pub async fn list(self, resource: &'a RestType) -> Result<Answer> {
         let limit = self.call.params.limit.and_then(|limit| usize::try_from(limit).ok());
         let [request] = self.declared.requests(Method::List) else { return Ok(Answer::default()) };
-        let (bindings, fields) = self.with_fields(request, &self.current);
-        let mut pages = Pages::first(&self.caller, request, bindings, &fields).await?;
-        let found = pages.collect(pages.result()?, limit.unwrap_or(usize::MAX)).await?;
+        let variables = self.with_fields(request, &self.known);
+        let mut pages = Pages::first(&self.caller, request, variables, false).await?;
+        let matcher = Matcher::new(self.block, request, &self.known);
+        let is_wanted = |page: &Exchange, item: &Value| matcher.holds(page, item);
+        let found = pages.collect(pages.result()?, limit.unwrap_or(usize::MAX), is_wanted).await?;
         if let Some(stray) = found.iter().find(|json| json.fields().is_none()) {
-            return Err(pages.reply.wrong_result(stray, "a list of objects"));
+            return Err(pages.exchange.wrong_result(stray, "a list of objects"));
         }
         let item = Object { declared: resource, block: &resource.schema.block, ..self };
         let items = found.iter().map(|json| item.listed(json)).collect::<Result<_>>()?;
@@ -53,19 +50,19 @@ impl<'a> Object<'a> {
     /// One item, over the list's attributes of the same names, and its display name.
     fn listed(&self, json: &Value) -> Result<(Value, Text)> {
         let shared = amend(self.block, &Value::Null, |attribute| {
-            self.current.get(&attribute.name).filter(|value| !value.is_null()).cloned()
+            self.known.get(&attribute.name).filter(|value| !value.is_null()).cloned()
         });
         // The headers of a page say nothing of one item.
         let bindings = self.bindings(&shared).with("response", Value::Null);
-        let (answer, outcome) = self.decode(&shared, json, &bindings, Source::Whole);
-        let state = lay_over(&shared, &answer);
+        let decoded = self.decode(json, &bindings, true);
+        let state = lay_over(&shared, &self.filter_answer(&shared, &decoded.attributes, false));
         let name = self.display_name(&state);
-        outcome.map(|()| (state, name))
+        decoded.fault.map_or(Ok((normalized(&state), normalize(&name))), Err)
     }
 
     /// Its `name` or `title`, or else its identity.
     fn display_name(&self, state: &Value) -> Text {
-        let text = |name: &str| known(state, name).and_then(to_text);
+        let text = |name: &str| given(state, name).and_then(to_text);
         let identity = self.block.attributes().iter().filter(|attribute| attribute.identity);
         let identity: Vec<Text> = identity.filter_map(|attribute| text(&attribute.name)).collect();
         text("name").or_else(|| text("title")).unwrap_or_else(|| identity.join("/").into())
@@ -74,11 +71,16 @@ impl<'a> Object<'a> {
 
 impl Change<'_> {
     pub async fn open(&mut self) -> Result<Answer> {
-        self.send_all().await?;
+        let sent = self.send_all().await;
         let object = &self.object;
         // The engine hands only private data to `close`, and stores none of it.
         let is_closed = !object.declared.requests(Method::Close).is_empty();
-        let private = is_closed.then(|| object.current.without_unknowns());
+        let private = is_closed.then(|| object.known.without_unknowns());
+        if self.progress != Progress::NotStarted {
+            // The pipeline closes what a later request's failure would leave open.
+            object.call.context.report(Checkpoint { state: None, private: private.clone() });
+        }
+        sent?;
         let state = Some(object.over_configuration(&self.answered));
         Ok(Answer { state, private, ..Answer::default() })
     }

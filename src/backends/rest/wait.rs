@@ -6,18 +6,48 @@ use http::header;
 
 use super::{
     bindings::{Bindings, Result},
-    caller::{Reply, error_message},
-    change::{Change, Standing},
+    caller::Exchange,
+    change::{Change, Progress},
     declared::{Request, Wait},
-    object::{Source, amend, known},
-    read::{Lookup, POLLING},
-    transport::sleep,
+    judge::error_message,
+    object::{amend, given},
+    transport::{heeds_retry_after, sleep},
 };
 use crate::{
     expression::Marked,
-    handler::{Backoff, Cause, HandlerError, Method},
+    handler::{Backoff, CallContext, Cause, HandlerError, Method},
     value::Value,
 };
+
+/// The pauses between two looks at something that takes time.
+const POLLING: Backoff = Backoff::new(Duration::from_millis(50), Duration::from_secs(5));
+/// These are about the object, and would fail on its task.
+const CONDITIONS: [header::HeaderName; 5] = [
+    header::IF_MATCH,
+    header::IF_NONE_MATCH,
+    header::IF_MODIFIED_SINCE,
+    header::IF_UNMODIFIED_SINCE,
+    header::IF_RANGE,
+];
+
+/// Looks at the object that go on for a limited time.
+pub struct Polling {
+    left: Duration,
+    pauses: Backoff,
+}
+
+impl Polling {
+    pub fn within(timeout: Duration) -> Polling {
+        Polling { left: timeout, pauses: POLLING }
+    }
+
+    /// Waits for the next look, and says whether there is to be one.
+    pub async fn goes_on(&mut self, context: &CallContext) -> bool {
+        let pause = self.pauses.pause().min(self.left);
+        self.left -= pause;
+        !pause.is_zero() && sleep(context, pause).await
+    }
+}
 
 impl<'a> Change<'a> {
     /// Polls the task that `started` answered, until it ends.
@@ -25,35 +55,38 @@ impl<'a> Change<'a> {
         &mut self,
         wait: &Wait,
         poll: &'a Request,
-        started: &Reply<'a>,
+        started: &Exchange<'a>,
     ) -> Result<()> {
         let after = Some(&started.response);
-        let mut outgoing =
-            self.object.caller.prepare(poll, &started.bindings, &Value::Null, after)?;
-        // An inherited condition is about the object, and would fail on the task.
-        outgoing.headers.remove(header::IF_MATCH);
+        let mut outgoing = self.object.caller.prepare(poll, &started.bindings, after)?;
+        CONDITIONS.iter().for_each(|name| _ = outgoing.headers.remove(name));
         let (mut pauses, mut retry_after) = (POLLING, started.response.retry_after);
         loop {
             self.pause(wait, &mut pauses, retry_after).await?;
             let caller = &self.object.caller;
-            let reply = caller.send(poll, started.bindings.clone(), outgoing.clone()).await?;
-            caller.answered(&reply)?;
-            let bindings = reply.bindings.clone().with("object", reply.response.body.clone());
+            let polled = caller.send(poll, started.bindings.clone(), outgoing.clone()).await?;
+            caller.answered(&polled)?;
+            let bindings = polled.bindings.clone().with("object", polled.response.body.clone());
             let failure = error_message(&bindings, wait.error.as_ref())?;
             if failure.is_none() && bindings.holds(wait.until.as_ref(), true)? {
                 let Some(result) = &wait.result else { return Ok(()) };
-                return self.take_result(&bindings.value(result)?, &bindings, Source::Part);
+                let (object, json) = (&self.object, bindings.value(result)?);
+                let decoded = object.decode(&json, &bindings, false);
+                // Where the object has an ID already, the one in a task's result doesn't replace it.
+                self.take(&object.filter_answer(&object.known, &decoded.attributes, true));
+                return decoded.fault.map_or(Ok(()), Err);
             }
             self.take_address(wait, &bindings);
             if let Some(message) = failure {
-                if self.standing != Standing::Stored {
-                    self.standing = Standing::Untouched;
+                if self.progress != Progress::Stored {
+                    self.progress = Progress::NotStarted;
                 }
                 let did = format!("started a task that failed: {message}");
-                let polled = format!("{} said so.", reply.response.label.line);
-                return Err(started.response.label.error(Cause::Reported, &did, &[&polled]));
+                let source = format!("{} said so.", polled.response.label.line);
+                return Err(started.response.label.error(Cause::Reported, &did, &[&source]));
             }
-            retry_after = reply.response.retry_after;
+            heeds_retry_after(&self.object.call.context, &polled.response)?;
+            retry_after = polled.response.retry_after;
         }
     }
 
@@ -63,38 +96,43 @@ impl<'a> Change<'a> {
         let Some(Ok(json)) = wait.result.as_ref().map(|result| bindings.value(result)) else {
             return;
         };
-        let (answer, _) = object.decode(&object.current, &json, bindings, Source::Part);
+        let told = object.decode(&json, bindings, false).attributes;
+        let answer = object.filter_answer(&object.known, &told, true);
         let address = amend(object.block, &Value::Null, |attribute| {
             let name = &attribute.name;
-            let is_due = object.declared.is_address(name) && known(&object.current, name).is_none();
-            answer.get(name).filter(|_| is_due).cloned()
+            let is_lacking =
+                object.declared.is_address(name) && given(&object.known, name).is_none();
+            answer.get(name).filter(|_| is_lacking).cloned()
         });
         self.take(&address);
     }
 
     /// Reads the object until `until` holds, or after a delete until it is gone.
-    pub async fn wait_for_object(&mut self, wait: &Wait, started: &Reply<'a>) -> Result<()> {
+    pub async fn wait_for_object(&mut self, wait: &Wait, started: &Exchange<'a>) -> Result<()> {
         let is_delete = self.object.operation == Method::Delete;
-        let mut patience = match self.object.operation {
+        let mut timeout = match self.object.operation {
             Method::Create => self.object.declared.appears_within(),
             _ => Duration::ZERO,
         };
         let (mut pauses, mut retry_after) = (POLLING, started.response.retry_after);
         loop {
             self.pause(wait, &mut pauses, retry_after).await?;
-            let reading = match self.object.look_up_within(&self.object.current, patience).await? {
-                Lookup::Found(reading) if reading.is_real() => reading,
-                Lookup::Found(_) => return Ok(()),
-                Lookup::Missing(_) if is_delete => return Ok(()),
-                Lookup::Missing(missing) => return Err(missing),
+            let object = &self.object;
+            let lookup = match is_delete {
+                true => object.look_up_briefly(&object.known).await,
+                false => object.look_up_within(&self.without_planned_ids(), timeout).await,
             };
-            patience = Duration::ZERO;
-            self.take(&reading.answer);
-            let response = reading.reply.as_ref().map(|reply| &reply.response);
-            let current =
-                Marked::by_block(self.object.current.without_unknowns(), self.object.block);
-            let bindings = started.bindings.clone().with("self", current);
-            let bindings = bindings.with("object", reading.json.clone());
+            let remote = match lookup {
+                Ok(remote) if remote.json.is_null() => return Ok(()),
+                Err(missing) if is_delete && missing.is_gone() => return Ok(()),
+                other => other?,
+            };
+            timeout = Duration::ZERO;
+            self.take(&remote.answer);
+            let response = remote.exchange.as_ref().map(|exchange| &exchange.response);
+            let known = Marked::by_block(self.object.known.without_unknowns(), self.object.block);
+            let bindings = started.bindings.clone().with("self", known);
+            let bindings = bindings.with("object", remote.json.clone());
             let bindings =
                 bindings.with("response", response.map(|r| r.variable()).unwrap_or_default());
             if let Some(message) = error_message(&bindings, wait.error.as_ref())? {

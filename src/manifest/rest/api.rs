@@ -1,15 +1,19 @@
 //! The `api` block.
 
-use super::layer::{GONE, Layer, READ_KEYS, REQUEST_KEYS, path};
+use super::{
+    keys::OF_ANY_OPERATION,
+    layer::{Layer, path},
+};
 use crate::{
-    backends::rest::{Api, Casing, OAuth2, RESPONSE_MEMBERS, Request, Target},
+    backends::rest::{Api, Casing, OAuth2, PathTemplate, Probe, RESPONSE_MEMBERS, Request, Target},
     expression::{Expression, Variables},
     handler::Method,
     manifest::{
         reader::{Grammar, Reader},
-        syntax::{Expr, Node},
+        syntax::{Expr, Form, Node},
     },
     schema::Block,
+    value::Value,
 };
 
 const OPERATIONS: [Method; 8] = [
@@ -24,7 +28,7 @@ const OPERATIONS: [Method; 8] = [
 ];
 const API: Grammar = Grammar {
     is_named: false,
-    keys: &[&["url", "probe", "names"], REQUEST_KEYS, READ_KEYS, GONE],
+    keys: &[&["url", "probe", "names"], OF_ANY_OPERATION],
     blocks: &[
         "create", "read", "update", "delete", "list", "open", "close", "invoke", "wait", "oauth2",
         "tls",
@@ -51,23 +55,16 @@ impl Reader {
         let mut operations = Vec::new();
         for method in OPERATIONS {
             if let Some(block) = self.only(node, method.name()) {
-                for entry in ["when", "for_each"].into_iter().filter_map(|key| block.entry(key)) {
+                for entry in
+                    ["when", "for_each", "only"].into_iter().filter_map(|key| block.entry(key))
+                {
                     let message = format!("{} belongs in a type's own block; move it", entry.key);
                     self.refuse(entry.at, message);
                 }
                 operations.push((method, self.operation_layer(block, method)));
             }
         }
-        let probe = self.get(node, "probe", path).map(|path| {
-            let location = node.entry("probe").map_or(node.location(), |key| key.value.location());
-            Request {
-                query: layer.get("query").cloned().into_iter().collect(),
-                headers: layer.get("headers").cloned().into_iter().collect(),
-                retry: layer.get("retry").cloned(),
-                error: layer.get("error").cloned(),
-                ..Request::get(location, Target::Path(path))
-            }
-        });
+        let probe = self.probe(node, &layer);
         let oauth2 = self.only(node, "oauth2").and_then(|block| self.oauth2(block));
         let tls = self.tls(node);
         let casing = self.or_default(node, "names", |expr| expr.choice("casing", &Casing::NAMES));
@@ -75,6 +72,25 @@ impl Reader {
         let api = Api { url, query: layer.get("query").cloned(), probe, oauth2, tls };
         self.check_api(&api, &layer, settings);
         Some(ApiKeys { api, casing, layer, operations })
+    }
+
+    fn probe(&mut self, node: &Node, layer: &Layer) -> Probe {
+        let entry = node.entry("probe");
+        if entry.is_some_and(|entry| matches!(entry.value.form, Form::Literal(Value::Null))) {
+            return Probe::Waived;
+        }
+        let location = entry.map_or(node.location(), |entry| entry.value.location());
+        let request = |path| Request {
+            query: layer.get("query").cloned().into_iter().collect(),
+            headers: layer.get("headers").cloned().into_iter().collect(),
+            retry: layer.get("retry").cloned(),
+            error: layer.get("error").cloned(),
+            ..Request::get(location, Target::Path(path))
+        };
+        match self.get(node, "probe", path) {
+            Some(path) => Probe::Declared(request(path)),
+            None => Probe::PathsAbove(request(PathTemplate(Vec::new()))),
+        }
     }
 
     fn oauth2(&mut self, node: &Node) -> Option<OAuth2> {
@@ -97,7 +113,9 @@ impl Reader {
         let before = Variables::new().block("provider", settings);
         let after = before.clone().object("response", &RESPONSE_MEMBERS);
         let mut checks: Vec<_> = sent.into_iter().map(|sent| sent.check(&before)).collect();
-        if let Some(Request { target: Target::Path(path), retry, error, .. }) = &api.probe {
+        if let Probe::Declared(Request { target: Target::Path(path), retry, error, .. }) =
+            &api.probe
+        {
             checks.extend(path.expressions().map(|part| part.check(&before)));
             checks.extend(retry.iter().chain(error).map(|judge| judge.check(&after)));
         }

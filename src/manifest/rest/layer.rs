@@ -1,5 +1,6 @@
 //! The request keys of one block. A request takes each key from the nearest block that has it.
 
+use super::keys::{KEYS, OF_ANY_OPERATION, Operations, Sees, key_names};
 use crate::{
     backends::rest::PathTemplate,
     expression::{Expression, Location, TemplatePart},
@@ -9,27 +10,25 @@ use crate::{
         source::ManifestError,
         syntax::{Expr, Form, Node},
     },
-    value::Value,
+    value::{Text, Value},
 };
 
-/// The keys of every request.
-pub const REQUEST_KEYS: &[&str] =
-    &["method", "path", "query", "headers", "body", "result", "retry", "error"];
-/// The keys that only a read has.
-pub const READ_KEYS: &[&str] = &["match", "next"];
-/// The key of a request that may find its object missing.
-pub const GONE: &[&str] = &["gone"];
-const REPEAT_KEYS: &[&str] = &["when", "for_each"];
 const WAIT_KEYS: &[&str] =
     &["path", "url", "query", "headers", "retry", "when", "until", "error", "result"];
-
 const WAIT: Grammar = Grammar { is_named: false, keys: &[WAIT_KEYS], blocks: &[] };
-const MUTATION: Grammar =
-    Grammar { is_named: false, keys: &[REQUEST_KEYS, REPEAT_KEYS], blocks: &["wait"] };
-const REMOVAL: Grammar = Grammar { keys: &[REQUEST_KEYS, GONE, REPEAT_KEYS], ..MUTATION };
-const READ: Grammar =
-    Grammar { is_named: false, keys: &[REQUEST_KEYS, READ_KEYS, GONE, REPEAT_KEYS], blocks: &[] };
-const LIST: Grammar = Grammar { keys: &[REQUEST_KEYS, READ_KEYS], ..READ };
+
+/// What the block of an operation may hold.
+macro_rules! grammar {
+    ($operation:ident, $blocks:expr) => {
+        &const {
+            Grammar {
+                is_named: false,
+                keys: &[key_names!(Operations::$operation, true)],
+                blocks: $blocks,
+            }
+        }
+    };
+}
 
 #[derive(Clone)]
 pub struct Layer {
@@ -38,6 +37,9 @@ pub struct Layer {
     pub method: Option<Option<http::Method>>,
     pub path: Option<PathTemplate>,
     pub wait: Option<Box<Layer>>,
+    /// The key `only`, with its offset.
+    pub only: Option<(usize, Vec<Text>)>,
+    pub confirm: Option<bool>,
     expressions: Vec<(&'static str, Expression)>,
 }
 
@@ -59,23 +61,28 @@ pub fn keyword(method: Method) -> &'static str {
 impl Reader {
     /// The request keys of `api` or of a type, beside their other keys.
     pub(super) fn outer_layer(&mut self, node: &Node) -> Layer {
-        self.layer(node, &[REQUEST_KEYS, READ_KEYS, GONE])
+        self.layer(node, &[OF_ANY_OPERATION])
     }
 
     /// The block of an operation.
     pub(super) fn operation_layer(&mut self, node: &Node, method: Method) -> Layer {
-        let grammar = match method {
-            Method::Read | Method::Data => &READ,
-            Method::List => &LIST,
-            Method::Update | Method::Delete | Method::Close => &REMOVAL,
-            _ => &MUTATION,
+        let grammar: &Grammar = match method {
+            Method::Create => grammar!(CREATE, &["wait"]),
+            Method::Read | Method::Data => grammar!(READ, &[]),
+            Method::Update => grammar!(UPDATE, &["wait"]),
+            Method::Delete => grammar!(DELETE, &["wait"]),
+            Method::List => grammar!(LIST, &[]),
+            Method::Close => grammar!(CLOSE, &["wait"]),
+            _ => grammar!(PERFORM, &["wait"]),
         };
         self.open(node, grammar);
         self.layer(node, grammar.keys)
     }
 
     fn layer(&mut self, node: &Node, keys: &[&[&'static str]]) -> Layer {
-        let computed = keys.iter().copied().flatten().filter(|key| **key != "method");
+        let is_literal =
+            |name: &str| KEYS.iter().any(|key| key.name == name && key.sees == Sees::Nothing);
+        let computed = keys.iter().copied().flatten().filter(|key| !is_literal(key));
         let expressions: Vec<_> = computed
             .filter_map(|key| Some((*key, self.get(node, key, Expr::expression)?)))
             .collect();
@@ -85,6 +92,8 @@ impl Reader {
             method: self.get(node, "method", method),
             path: is_path_sound.then(|| self.get(node, "path", path)).flatten(),
             wait: self.only(node, "wait").map(|wait| Box::new(self.wait(wait))),
+            only: node.entry("only").map(|entry| entry.at).zip(self.get(node, "only", Expr::names)),
+            confirm: self.get(node, "confirm", Expr::flag),
             expressions,
         }
     }

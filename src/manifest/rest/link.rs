@@ -8,7 +8,7 @@ use crate::{
     expression::{Expression, Scope},
     handler::Method,
     manifest::{reader::Reader, source::ManifestError},
-    schema::{Attribute, Block, Formula, Hook, IdPart, ImportId, Kind, Schema, Shape},
+    schema::{Attribute, Block, Formula, Hook, IdPart, ImportId, Kind, Schema, Shape, suggest},
     value::{Step, Text, Value},
 };
 
@@ -30,6 +30,7 @@ impl Reader {
         let mut checker = Checker::new(settings, &block);
         checker.attributes(&keys.attributes);
         let (mut operations, mut in_url) = (Vec::new(), None);
+        let (mut search, mut confirm) = (None, None);
         for (method, blocks) in &keys.operations {
             let mut requests = Vec::new();
             for layers in Layers::of(*method, blocks, &keys, api) {
@@ -41,7 +42,11 @@ impl Reader {
                 // The first request of all is the one that makes or finds the object.
                 in_url.get_or_insert_with(|| attributes_in(url_expressions(&request)));
                 if layers.is_sent() && !is_handed_over(schema, *method) {
-                    checker.request(*method, &request);
+                    checker.request(*method, &layers, &request);
+                    if *method == Method::Create && keys.unique.is_some() {
+                        search.get_or_insert_with(|| layers.search(&request, api));
+                    }
+                    confirm = layers.confirm().or(confirm);
                     requests.push(request);
                 }
             }
@@ -63,6 +68,10 @@ impl Reader {
         if kind == Kind::Resource {
             self.check_resource(&keys, &declared);
             declared.address = address(&declared);
+            declared.ids = ids(&declared);
+            declared.unique = keys.unique.clone().map(|(_, names)| names).unwrap_or_default();
+            declared.search = listing(&declared).or(search);
+            declared.confirms_delete = confirms_delete(&declared, confirm);
             (rules.replaced, rules.stable) = (&in_url, &declared.address);
             give_defaults(schema, &keys, &declared);
         }
@@ -95,11 +104,68 @@ impl Reader {
                 self.refuse(gone.location().offset, message);
             }
         }
+        let onlys = keys
+            .operations
+            .iter()
+            .flat_map(|operation| &operation.1)
+            .map(|block| ("only", &block.only));
+        for (key, names) in onlys.chain([("unique", &keys.unique)]) {
+            let Some((at, names)) = names else { continue };
+            if key == "unique" && (names.is_empty() || keys.adopt || schema.has(Hook::Create)) {
+                let message =
+                    "unique names the attributes that a create by request looks for first";
+                self.refuse(
+                    *at,
+                    format!("{message}; name one, with no adopt or hook create, or remove it"),
+                );
+            }
+            let settable = || {
+                schema.block.attributes().iter().filter(|own| own.is_settable() && !own.internal)
+            };
+            for name in names.iter().filter(|name| !settable().any(|own| own.name == **name)) {
+                let hint = suggest(name, settable().map(|own| own.name.as_str()));
+                self.refuse(*at, format!("{key}: users can set no attribute {name}; {hint}"));
+            }
+        }
+        self.refuse_mutating_the_list(declared);
         let is_late = keys.attributes.inner.values().any(|keys| keys.after_create);
         if is_late && !schema.has(Hook::Create) && declared.requests(Method::Update).is_empty() {
             let message =
                 "after_create needs an update that is a request; declare one, or remove it";
             self.refuse(at, message);
+        }
+    }
+
+    /// Where `path` is a list's, a request that takes it by default reaches every object.
+    fn refuse_mutating_the_list(&mut self, declared: &RestType) {
+        let Some(read) = declared.requests(Method::Read).first() else { return };
+        let Some(matching) = &read.matching else { return };
+        let (Target::Path(list), Some(path)) = (&read.target, &declared.path) else { return };
+        let in_path = attributes_in(list.expressions());
+        let mut naming = attributes_in([matching]);
+        naming.retain(|names| !in_path.contains(names));
+        let mut attributes = declared.schema.block.attributes().iter();
+        let can_change = attributes.any(|own| {
+            own.is_settable()
+                && !own.replace
+                && !own.internal
+                && !in_path.contains(&vec![own.name.clone()])
+        });
+        for method in [Method::Update, Method::Delete] {
+            for request in declared.requests(method).iter().filter(|request| !request.has_own_path)
+            {
+                let is_named =
+                    attributes_in(request.inputs()).iter().any(|names| naming.contains(names));
+                if list.is_written_as(path) && !is_named && (can_change || method == Method::Delete)
+                {
+                    let name = method.name();
+                    let message = format!(
+                        "this {name} would go to the list that match searches, and so reach every \
+                         object; give the {name} block a path or a query that names one, or method = null"
+                    );
+                    self.refuse(request.location.offset, message);
+                }
+            }
         }
     }
 }
@@ -109,11 +175,7 @@ fn is_handed_over(schema: &Schema, method: Method) -> bool {
 }
 
 fn url_expressions(request: &Request) -> impl Iterator<Item = &Expression> {
-    let path = match &request.target {
-        Target::Path(path) => Some(path),
-        Target::Url(_) => None,
-    };
-    path.into_iter().flat_map(|path| path.expressions()).chain(&request.query)
+    request.path_expressions().chain(&request.query)
 }
 
 /// The attributes that `path` and the first request of a read need.
@@ -121,6 +183,43 @@ fn address(declared: &RestType) -> Vec<Names> {
     let path = declared.path.iter().flat_map(|path| path.expressions());
     let read = declared.requests(Method::Read).first().into_iter();
     attributes_in(path.chain(read.flat_map(|read| url_expressions(read).chain(&read.matching))))
+}
+
+/// The computed attributes that tell one object from another.
+fn ids(declared: &RestType) -> Vec<Names> {
+    let block = &declared.schema.block;
+    let is_computed = |names: &&Names| {
+        let followed = block.follow(&names.iter().cloned().map(Step::Attribute).collect());
+        followed.iter().any(|(_, attribute, _)| !attribute.is_settable())
+    };
+    let mut ids: Vec<Names> = declared.address.iter().filter(is_computed).cloned().collect();
+    for attribute in block.attributes() {
+        let names = vec![attribute.name.clone()];
+        let is_fixed = attribute.stable && attribute.options().stable_unless.is_empty();
+        let is_id = (attribute.name == "id" || attribute.identity) && !attribute.is_settable();
+        if is_id && is_fixed && !ids.contains(&names) {
+            ids.push(names);
+        }
+    }
+    ids
+}
+
+/// The request of a read that searches a list, as one for that whole list.
+fn listing(declared: &RestType) -> Option<Request> {
+    let read = declared.requests(Method::Read).first().filter(|_| !declared.unique.is_empty())?;
+    read.matching.as_ref().map(|_| Request { matching: None, may_be_gone: false, ..read.clone() })
+}
+
+/// Whether a deleted object stops being read. `confirm` is that key.
+fn confirms_delete(declared: &RestType, confirm: Option<bool>) -> bool {
+    let requests = declared.requests(Method::Delete);
+    let deletes = requests.iter().any(|request| request.method == http::Method::DELETE);
+    // Such a wait reads until the object is gone, or until it is as `until` says.
+    let is_waited_for = requests.last().and_then(|request| request.wait.as_ref());
+    let is_waited_for =
+        is_waited_for.is_some_and(|wait| wait.poll.is_none() && wait.until.is_some());
+    let by_default = deletes && !declared.adopt && !is_waited_for;
+    declared.has_read() && !requests.is_empty() && confirm.unwrap_or(by_default)
 }
 
 /// The habits whose defaults differ for a REST resource.

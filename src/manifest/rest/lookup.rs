@@ -1,6 +1,11 @@
 //! Makes a request from the blocks that it takes its keys from.
 
-use super::{api::ApiKeys, layer::Layer, type_keys::TypeKeys};
+use super::{
+    api::ApiKeys,
+    keys::{Inherited, KEYS, Key, Operations},
+    layer::Layer,
+    type_keys::TypeKeys,
+};
 use crate::{
     backends::rest::{Body, Request, Target, Wait},
     expression::Expression,
@@ -61,6 +66,28 @@ impl<'a> Layers<'a> {
         self.own?.get(key).cloned()
     }
 
+    /// Each value that the request takes for any of its keys.
+    pub fn values(&self) -> impl Iterator<Item = (&'static Key, Expression)> {
+        let keys = KEYS.iter().filter(|key| key.operations.intersects(Operations::of(self.method)));
+        keys.flat_map(|key| {
+            let values = match key.inherited {
+                Inherited::Merged => self.merged(key.name),
+                Inherited::Never => Vec::from_iter(self.own(key.name)),
+                Inherited::AsBody => Vec::from_iter(self.body(key.name)),
+                Inherited::AsMatch if self.method == Method::List => {
+                    Vec::from_iter(self.own(key.name).or(self.of_type.get(key.name).cloned()))
+                }
+                Inherited::Nearest | Inherited::AsMatch => Vec::from_iter(self.nearest(key.name)),
+            };
+            values.into_iter().map(move |value| (key, value))
+        })
+    }
+
+    /// The key `confirm`, which the delete block of `api` may hold for every type.
+    pub fn confirm(&self) -> Option<bool> {
+        self.nearest_first().find_map(|layer| layer.confirm)
+    }
+
     /// Whether it is sent at all.
     pub fn is_sent(&self) -> bool {
         self.http_method().is_some()
@@ -89,40 +116,31 @@ impl<'a> Layers<'a> {
         if self.method == Method::Create && method == http::Method::POST && !has_own_path {
             path = path.parent();
         }
-        let is_read = !self.method.is_mutation();
-        let is_removal = match self.method {
-            Method::Delete | Method::Close => true,
+        let is_mutation = self.method.is_mutation();
+        let may_be_gone = match self.method {
+            Method::Read | Method::Data | Method::Delete | Method::Close => true,
             Method::Update => method == http::Method::DELETE || self.own("gone").is_some(),
             _ => false,
         };
-        let may_be_gone = is_removal || matches!(self.method, Method::Read | Method::Data);
-        let matching = match self.method {
-            // The API's own `match` finds one object, and a list wants them all.
-            Method::List => self.own("match").or(self.of_type.get("match").cloned()),
-            _ => self.nearest("match").filter(|_| is_read),
-        };
-        let request = Request {
-            query: self.merged("query"),
-            headers: self.merged("headers"),
-            body: self.body(&method),
-            result: self.nearest("result"),
-            matching: matching.filter(|matching| !matching.is_null()),
-            next: self.nearest("next").filter(|_| is_read),
-            gone: self.nearest("gone").filter(|_| may_be_gone),
-            retry: self.nearest("retry"),
-            error: self.nearest("error"),
-            wait: self.wait().filter(|_| !is_read).map(Box::new),
-            when: self.own("when"),
-            for_each: self.own("for_each"),
+        let mut request = Request {
+            body: if self.sends_object() { Body::Fields } else { Body::None },
+            wait: self.wait().filter(|_| is_mutation).map(Box::new),
+            only: self.own.and_then(|own| own.only.clone()).map(|(_, names)| names),
+            retries_server_errors: self.method != Method::Create
+                || self.own("retry").is_some()
+                || self.of_type.get("retry").is_some(),
             has_own_result: self.own("result").is_some()
                 || self.of_api_operation.is_some_and(|layer| layer.get("result").is_some()),
             has_own_next: self.own("next").is_some()
                 || (self.method == Method::Data && self.of_type.get("next").is_some()),
             has_own_path,
-            is_removal,
+            is_mutation,
+            may_be_gone,
             method,
             ..Request::get(location, Target::Path(path))
         };
+        self.values().for_each(|(key, value)| (key.set)(&mut request, value));
+        request.matching.take_if(|matching| matching.is_null());
         if request.next.is_none() && (request.matching.is_some() || self.method == Method::List) {
             let remedy = "add next = response.links.next, or next = null if it has only one page";
             let message = format!("this reads a list, and doesn't say how that goes on; {remedy}");
@@ -131,21 +149,35 @@ impl<'a> Layers<'a> {
         Ok(Some(request))
     }
 
-    fn body(&self, method: &http::Method) -> Body {
+    /// A GET of the path of this request, a create, that lists the collection there.
+    pub fn search(&self, create: &Request, api: &'a ApiKeys) -> Request {
+        let of_api_operation = api.operations.iter().find(|o| o.0 == Method::List).map(|o| &o.1);
+        let list = Layers { method: Method::List, own: None, of_api_operation, ..*self };
+        let mut request = Request::get(create.location.clone(), create.target.clone());
+        // The type's own `result` and `body` are for one object.
+        let values =
+            list.values().filter(|(key, _)| !["result", "body", "match"].contains(&key.name));
+        values.for_each(|(key, value)| (key.set)(&mut request, value));
+        request.result = of_api_operation.and_then(|layer| layer.get("result")).cloned();
+        request
+    }
+
+    /// Whether its body is the object, unless a block says otherwise.
+    fn sends_object(&self) -> bool {
+        use http::Method as Http;
+        !matches!(self.method, Method::Read | Method::Delete | Method::Close)
+            && !matches!(self.http_method(), Some(Http::GET | Http::HEAD | Http::DELETE))
+    }
+
+    fn body(&self, key: &str) -> Option<Expression> {
         let is_resource_body = matches!(self.method, Method::Create | Method::Update);
-        let sends_object = !matches!(self.method, Method::Read | Method::Delete | Method::Close)
-            && !matches!(*method, http::Method::GET | http::Method::HEAD | http::Method::DELETE);
         let layers = [
             self.own,
-            Some(self.of_type).filter(|_| sends_object),
-            self.of_api_operation.filter(|_| sends_object || !is_resource_body),
-            Some(self.of_api).filter(|_| sends_object && is_resource_body),
+            Some(self.of_type).filter(|_| self.sends_object()),
+            self.of_api_operation.filter(|_| self.sends_object() || !is_resource_body),
+            Some(self.of_api).filter(|_| self.sends_object() && is_resource_body),
         ];
-        match layers.into_iter().flatten().find_map(|layer| layer.get("body")) {
-            Some(body) => Body::Computed(body.clone()),
-            None if sends_object => Body::Fields,
-            None => Body::None,
-        }
+        layers.into_iter().flatten().find_map(|layer| layer.get(key)).cloned()
     }
 
     fn wait(&self) -> Option<Wait> {

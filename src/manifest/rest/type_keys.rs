@@ -16,12 +16,17 @@ use crate::{
 /// The keys that an attribute or a block has only in a type with a `path`.
 pub const ATTRIBUTE_KEYS: &[&str] = &["field", "from", "after_create"];
 
+/// The keys that a resource has only with a `path`, beside those of its requests.
+pub const RESOURCE_KEYS: &[&str] = &["adopt", "unique"];
+
 pub struct TypeKeys {
     pub(super) layer: Layer,
     /// Each operation of its kind, with its blocks in order.
     pub(super) operations: Vec<(Method, Vec<Layer>)>,
     pub(super) attributes: AttributeKeys,
     pub(super) adopt: bool,
+    /// The key `unique`, with its offset.
+    pub(super) unique: Option<(usize, Vec<Text>)>,
     pub(super) says_lock: bool,
     /// The attributes that say `replace = false`, by the names that lead to them.
     pub(super) updatable: Vec<Vec<Text>>,
@@ -51,7 +56,7 @@ impl Reader {
         };
         let operations: Vec<_> = operations(kind).iter().copied().map(&mut read_blocks).collect();
         let is_declared = node.entry("path").is_some()
-            || node.entry("adopt").is_some()
+            || RESOURCE_KEYS.iter().any(|key| node.entry(key).is_some())
             || !layer.is_empty()
             || operations.iter().any(|operation| !operation.1.is_empty());
         if !is_declared {
@@ -71,6 +76,11 @@ impl Reader {
             operations,
             attributes: self.attribute_keys(kind, node, &[], &mut updatable),
             adopt: self.or_default(node, "adopt", Expr::flag),
+            unique: node.entry("unique").map(|entry| entry.at).zip(self.get(
+                node,
+                "unique",
+                Expr::names,
+            )),
             says_lock: node.entry("lock").is_some(),
             updatable,
         })

@@ -1,7 +1,8 @@
 //! Holds each expression of a request to the variables that it will be given.
 
+use super::{keys::Sees, lookup::Layers};
 use crate::{
-    backends::rest::{AttributeKeys, Body, RESPONSE_MEMBERS, Request, Target},
+    backends::rest::{AttributeKeys, RESPONSE_MEMBERS, Request, Target},
     expression::{Expression, ExpressionError, Variables},
     handler::Method,
     schema::Block,
@@ -27,44 +28,44 @@ impl<'a> Checker<'a> {
         self.faults.extend(all.into_iter().filter_map(|one| one.check(variables).err()));
     }
 
-    pub fn request(&mut self, method: Method, request: &Request) {
-        let mut before = self.variables();
+    /// Checks `request`, which was made from `layers`.
+    pub fn request(&mut self, method: Method, layers: &Layers, request: &Request) {
+        let mut of_plan = self.variables();
         if !matches!(method, Method::Read | Method::Delete | Method::Close) {
-            before = before.block("planned", self.block).any("fields").any("changes");
+            of_plan = of_plan.block("planned", self.block).any("fields").any("changes");
         }
-        self.check(&request.for_each, &before);
-        if request.for_each.is_some() {
-            before = before.any("each");
+        if method == Method::Update {
+            of_plan = of_plan.any("current").any("patch");
         }
-        self.check(&request.when, &before);
-        self.sent(request, &before);
-
-        let mut after = before.object("response", &RESPONSE_MEMBERS);
+        let of_each =
+            if request.for_each.is_some() { of_plan.clone().any("each") } else { of_plan.clone() };
+        let mut of_response = of_each.clone().object("response", &RESPONSE_MEMBERS);
         if !method.is_mutation() {
-            after = after.any("page");
+            of_response = of_response.any("page");
         }
-        let Request { result, next, gone, retry, error, .. } = request;
-        self.check([result, next, gone, retry, error].into_iter().flatten(), &after);
-        let with_object = after.clone().any("object");
-        self.check(&request.matching, &with_object);
+        let of_object = of_response.clone().any("object");
+        for (key, value) in layers.values() {
+            let variables = match key.sees {
+                // A create may go to the parent of the path, and an update has no use for `gone`.
+                _ if key.name == "path" || (key.name == "gone" && !request.may_be_gone) => continue,
+                Sees::Nothing | Sees::Plan => &of_plan,
+                Sees::Each => &of_each,
+                Sees::Response if key.name == "next" => &of_response.clone().any("seen"),
+                Sees::Response => &of_response,
+                Sees::Object => &of_object,
+            };
+            self.check([&value], variables);
+        }
+        self.check(request.path_expressions(), &of_each);
 
         let Some(wait) = &request.wait else { return };
-        self.check(&wait.when, &after);
-        self.check([&wait.until, &wait.error, &wait.result].into_iter().flatten(), &with_object);
+        self.check(&wait.when, &of_response);
+        self.check([&wait.until, &wait.error, &wait.result].into_iter().flatten(), &of_object);
         if let Some(poll) = &wait.poll {
-            self.sent(poll, &after);
-            self.check(&poll.retry, &after);
-        }
-    }
-
-    fn sent(&mut self, request: &Request, variables: &Variables) {
-        match &request.target {
-            Target::Path(path) => self.check(path.expressions(), variables),
-            Target::Url(url) => self.check([url], variables),
-        }
-        self.check(request.query.iter().chain(&request.headers), variables);
-        if let Body::Computed(body) = &request.body {
-            self.check([body], variables);
+            self.check(poll.inputs().chain(&poll.retry), &of_response);
+            if let Target::Url(url) = &poll.target {
+                self.check([url], &of_response);
+            }
         }
     }
 

@@ -97,10 +97,9 @@ fn fields_has_what_users_set_under_its_json_names() {
 
         // The mock's JSON library rounds the number, so it is put right.
         mock.behave(|request, store| {
-            let object = store.objects.get(&request.path).filter(|_| request.method == "GET");
-            let exact =
-                object.map(|object| object.to_string().replace("0.1,", "0.10000000000000000001,"));
-            Some(text(200, &exact.unwrap_or_default()))
+            store.serve(request);
+            let object = store.objects[&request.path].to_string();
+            Some(text(200, &object.replace("0.1,", "0.10000000000000000001,")))
         });
         workspace.assert_empty_plan();
         workspace.config(&all(r#"{ keep_me = "1" }"#, r#"{ second_part = "b" }"#)).apply();
@@ -179,13 +178,10 @@ fn keys_are_looked_up_from_the_operation_outward_and_headers_and_query_merge() {
         mock.behave(|request, _| match request.line().as_str() {
             "GET /texts/one" => Some(text(200, "changed")),
             "GET /things/k" => Some(reply(200, json!({"data": {"note": "n", "zone": "other"}}))),
-            "GET /forms/one" => Some(reply(200, json!({"data": {"form": {"deep": {}}}}))),
+            "GET /forms/one" => Some(reply(200, json!({"data": {"deep": {"a": "x"}}}))),
             _ => None,
         });
         workspace.config(&config("z2"));
-        workspace
-            .run(&["plan", "-target=t_form.a"])
-            .says(&["Nothing of the answer to GET /forms/one was used"]);
         let plan = workspace.plan();
         assert_eq!(plan.action("t_thing.a"), "delete,create");
         assert_eq!(plan.change("t_thing.a")["before"]["zone"], "z1");

@@ -135,7 +135,7 @@ fn a_token_is_kept_and_renewed_before_it_expires_or_once_after_a_401() {
         assert!(mock.seen("").iter().all(|seen| seen.header("authorization") == "Bearer bearer-0"));
 
         apply("/short", "\"a\"", &[]).succeeds();
-        assert_eq!((issuer.lines("").len(), mock.seen("DELETE").len()), (3, 3));
+        assert_eq!((issuer.lines("").len(), mock.seen("DELETE").len()), (6, 3));
         apply("/long", "\"a\"", &["stale", "never"])
             .fails_with(&["POST /never answered 401", "Bearer (sensitive)"]);
         assert_eq!((mock.seen("POST /never").len(), mock.paths().len()), (2, 1));
@@ -216,7 +216,7 @@ fn tls_takes_a_private_authority_and_a_client_certificate() {
 
 #[test]
 fn a_proxy_is_used_for_all_but_loopback_and_what_no_proxy_names() {
-    against_mock("", &things(""), |workspace, mock| {
+    against_mock("probe = null", &things(""), |workspace, mock| {
         let proxy = Mock::start();
         // This address is not loopback by name, but leads to the mock if nothing proxies it.
         let elsewhere = format!("http://0.0.0.0:{}", mock.port);

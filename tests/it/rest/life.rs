@@ -136,7 +136,7 @@ fn an_id_comes_from_the_result_the_location_or_a_read() {
           }
           delete { headers = { If-Match = self.etag } }
         }"#;
-    against_mock("", &types, |workspace, mock| {
+    against_mock("probe = null", &types, |workspace, mock| {
         mock.behave(|request, store| {
             let at = |id: &str| format!("{}/{id}", request.path);
             match (request.line().as_str(), request.nth) {
@@ -164,6 +164,7 @@ fn an_id_comes_from_the_result_the_location_or_a_read() {
             json!({"case": "bare", "id": FIRST_ID, "etag": "\"v1\""})
         );
         assert_eq!(mock.lines("").iter().filter(|line| line.starts_with("GET")).count(), 3);
+        mock.behave(|_, _| None);
         workspace.run(&["destroy", "-auto-approve", "-refresh=false"]).succeeds();
         assert_eq!(mock.only("DELETE /bare").header("if-match"), "\"v1\"");
     });

@@ -1,8 +1,12 @@
 //! The REST back end, through an engine, against a mock on loopback.
 
+mod answers;
 mod bodies;
 mod check;
+mod cost;
 mod credentials;
+mod deletes;
+mod ledger;
 mod life;
 pub mod mock;
 mod other_types;
@@ -10,6 +14,7 @@ mod paging;
 mod retries;
 mod routing;
 mod safety;
+mod updates;
 mod waiting;
 
 use std::path::Path;

@@ -63,7 +63,7 @@ fn a_match_is_searched_page_by_page_and_a_doubt_is_an_error() {
             (0, 3)
         );
         let counts = |all: [&str; 3]| all.map(|case| mock.lines(case).len());
-        assert_eq!([counts(found), counts(missing)], [[2, 2, 3], [4, 1, 1]]);
+        assert_eq!([counts(found), counts(missing)], [[2, 2, 3], [10, 3, 3]]);
         assert_eq!(mock.seen("GET /numbered")[1].query, "limit=1&page=2");
 
         workspace.run(&["apply", "-auto-approve", "-refresh-only"]).fails_with(&[

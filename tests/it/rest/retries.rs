@@ -85,7 +85,10 @@ fn a_read_gets_three_more_tries_and_five_redirects() {
         let abroad = format!("{}/abroad/k", other.url);
         mock.behave(move |request, _| {
             let hops = request.path.matches("/hop").count();
-            let hop = || text(301, "").header("Location", &format!("{}/hop", request.path));
+            let hop = || {
+                text(301, "")
+                    .header("Location", &format!("/{}/hop{}", case_of(request), request.path))
+            };
             match (case_of(request), request.nth) {
                 ("busy", 0..=3) => Some(text(429, "")),
                 ("flaky", 0..=2) | ("broken", _) => Some(text(502, "bad gateway")),

@@ -165,36 +165,6 @@ fn only_gone_removes_an_object_and_only_after_the_probe() {
 }
 
 #[test]
-fn a_delete_succeeds_only_when_the_object_is_gone() {
-    let all = ["gone", "done_anyway", "dropped", "stuck", "page"];
-    against_mock("", &things("appears_within = \"0s\""), |workspace, mock| {
-        workspace.config(&cases("t_thing", &all, "")).apply();
-        mock.behave(|request, store| {
-            let case = case_of(request);
-            if request.method == "DELETE" && ["done_anyway", "dropped"].contains(&case) {
-                store.serve(request);
-            }
-            (request.method == "DELETE").then(|| match case {
-                "gone" => text(410, ""),
-                "dropped" => hang_up(),
-                "page" => text(200, PAGE),
-                _ => reply(500, json!({"message": "in use"})),
-            })
-        });
-        let id = &workspace.state("t_thing.stuck")["id"];
-        assert!(id.as_u64().unwrap() >= FIRST_ID);
-        let run = workspace.run(&["destroy", "-auto-approve", "-refresh=false"]);
-        run.fails_with(&[
-            &format!("DELETE /stuck/{id} answered 500"),
-            "in use",
-            "but with a web page",
-        ]);
-        assert_eq!(stored(workspace, "t_thing", &all), ["stuck", "page"]);
-        assert_eq!((mock.seen("DELETE").len(), mock.seen("GET").len()), (5, 4));
-    });
-}
-
-#[test]
 fn an_answer_from_another_path_never_changes_the_id() {
     let keys = "create {}\ncreate { path = \"/notes\" }\nread {}\nread { path = \"/me\" }";
     against_mock("", &things(keys), |workspace, mock| {

@@ -138,6 +138,6 @@ fn with_no_task_the_object_is_read_until_it_is_ready_or_gone() {
                 .then(|| reply(200, json!({"status": case_of(request)})))
         });
         workspace.run(&["destroy", "-auto-approve", "-refresh=false"]).succeeds();
-        assert_eq!((mock.seen("DELETE").len(), mock.seen("GET").len()), (2, 6));
+        assert_eq!((mock.seen("DELETE").len(), mock.seen("GET").len()), (2, 8));
     });
 }

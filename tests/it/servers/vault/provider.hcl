@@ -57,6 +57,8 @@ resource "vault_approle" {
   path = "/auth/approle/role/${self.name}"
   read {}
   read { path = "/auth/approle/role/${self.name}/role-id" }
+  # Vault refuses a PUT that repeats what it gave, and keeps what a PUT leaves out.
+  update { body = fields }
 
   attribute "name" { type = string }
   attribute "token_policies" { type = set(string) }

@@ -1,13 +1,13 @@
 //! JSON that was received, as attributes. What it leaves out is unknown, as in any answer.
 
 use super::{
-    bindings::{Bindings, Result},
+    bindings::Bindings,
     mapping::{AttributeKeys, Mapping},
 };
 use crate::{
     coerce::Constraint,
     expression::Expression,
-    handler::HandlerError,
+    handler::{Cause, HandlerError},
     schema::{Attribute, Block, Shape},
     value::{Fields, Value, json},
 };
@@ -18,18 +18,28 @@ pub struct Decoder<'a> {
     bindings: &'a Bindings<'a>,
     /// The result is the whole object. Otherwise a `from` whose members it lacks is passed over.
     is_whole: bool,
+    /// How many attributes the result has given.
+    given: usize,
     fault: Option<HandlerError>,
+}
+
+/// The attributes in one result.
+pub struct Decoded {
+    pub attributes: Value,
+    /// Whether a member of the result is the source of any of them.
+    pub has_attribute: bool,
+    /// The first that could not be read. The rest are there all the same, so an ID is never missed.
+    pub fault: Option<HandlerError>,
 }
 
 impl<'a> Decoder<'a> {
     pub fn new(mapping: &'a Mapping, bindings: &'a Bindings, is_whole: bool) -> Decoder<'a> {
-        Decoder { mapping, bindings, is_whole, fault: None }
+        Decoder { mapping, bindings, is_whole, given: 0, fault: None }
     }
 
-    /// The attributes in `json`. It goes on past a `from` that fails, so that an ID is never missed.
-    pub fn read(mut self, block: &Block, json: &Value) -> (Value, Result<()>) {
-        let object = self.object(block, &self.mapping.keys, json);
-        (object, self.fault.map_or(Ok(()), Err))
+    pub fn read(mut self, block: &Block, json: &Value) -> Decoded {
+        let attributes = self.object(block, &self.mapping.keys, json);
+        Decoded { attributes, has_attribute: self.given > 0, fault: self.fault }
     }
 
     fn object(&mut self, block: &Block, keys: &AttributeKeys, json: &Value) -> Value {
@@ -39,10 +49,18 @@ impl<'a> Decoder<'a> {
                 _ if attribute.write_only => None,
                 Some(from) => self.compute(from, json),
                 None => {
-                    self.mapping.name(attribute, keys).and_then(|name| json.get(&name).cloned())
+                    let member =
+                        self.mapping.name(attribute, keys).and_then(|name| json.get(&name));
+                    member.inspect(|_| self.given += 1).cloned()
                 }
             };
-            member.map_or(Value::UNKNOWN, |member| self.value(&attribute.shape, keys, &member))
+            let Some(member) = member else { return Value::UNKNOWN };
+            if attribute.shape.block().is_none() && !member.is_wholly_known() {
+                let message = format!("the API's value for {} can't be read", attribute.name);
+                let detail = "It has a number or a nesting that is past the limits.";
+                self.fault.get_or_insert(HandlerError::new(Cause::Reported, message, detail));
+            }
+            self.value(&attribute.shape, keys, &member)
         })
     }
 
@@ -52,6 +70,7 @@ impl<'a> Decoder<'a> {
             .map(|read| read.path.first().map_or(!json.is_null(), |name| json.get(name).is_some()))
             .collect();
         let has_source = are_there.contains(&true);
+        self.given += usize::from(has_source);
         if !self.is_whole && !are_there.is_empty() && !has_source {
             return None;
         }
@@ -69,6 +88,10 @@ impl<'a> Decoder<'a> {
         match (shape, json.fields(), json.items()) {
             _ if json.is_null() => Value::Null,
             (Shape::String, ..) if keys.is_parsed => Value::string(&json::to_string(json)),
+            // A body of plain text often ends in a line break.
+            (Shape::Number(_) | Shape::Bool, ..) => {
+                json.as_str().map_or_else(|| json.clone(), |text| Value::string(text.trim()))
+            }
             (Shape::Object(block), Some(_), _) => self.object(block, keys, json),
             (Shape::Map(element), Some(entries), _) => {
                 let values = entries.values().iter().map(|value| self.value(element, keys, value));
@@ -94,7 +117,7 @@ pub fn id_as(attribute: &Attribute, text: &str) -> Option<Value> {
         (Some(Constraint::Number(_)), _) | (None, Shape::Number(_)) => {
             text.parse().ok().map(Value::Number)
         }
-        (_, Shape::String | Shape::Number(_)) => Some(Value::string(text)),
+        (_, Shape::String | Shape::Number(_)) => Some(Value::String(text.into())),
         _ => None,
     }
 }

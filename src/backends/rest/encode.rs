@@ -1,4 +1,4 @@
-//! Attributes as the JSON that is sent: the variables `fields` and `changes`.
+//! Attributes as the JSON that is sent.
 
 use super::mapping::{AttributeKeys, Mapping};
 use crate::{
@@ -7,14 +7,14 @@ use crate::{
     value::{Text, Value, json},
 };
 
-/// Writes the default body of one request.
-pub struct Writer<'a> {
+/// Writes attributes under their JSON names.
+pub struct Encoder<'a> {
     pub mapping: &'a Mapping,
-    /// The request replaces the whole object, so a map's removed keys need not be named.
+    /// The request replaces the whole object, so removed keys need not be named.
     pub is_put: bool,
 }
 
-impl Writer<'_> {
+impl Encoder<'_> {
     /// The members for the attributes of `new` that `is_sent` picks, and null for those that only
     /// `old` has.
     pub fn object(
@@ -38,19 +38,22 @@ impl Writer<'_> {
     }
 
     fn value(&self, shape: &Shape, keys: &AttributeKeys, [old, new]: [&Value; 2]) -> Value {
-        match (shape, new) {
+        match (shape, new.bare()) {
             (_, Value::Null | Value::Unknown(_)) => Value::Null,
             (Shape::String, Value::String(text)) if keys.is_parsed => {
-                json::parse(text.as_bytes()).unwrap_or_else(|_| new.clone())
+                let parsed = |text: &str| json::parse_verbatim(text.as_bytes()).ok();
+                let old = old.as_str().and_then(parsed).unwrap_or_default();
+                let Some(new) = parsed(text) else { return new.clone() };
+                self.value(&Shape::Any, keys, [&old, &new])
             }
             (Shape::Object(block), _) => self.object(block, keys, [old, new], &|_| true),
-            (Shape::Map(element), Value::Map(entries)) => {
+            (Shape::Map(_) | Shape::Any, Value::Map(entries) | Value::Object(entries)) => {
                 let old_entries = old.fields().filter(|_| !self.is_put).into_iter();
                 let removed = old_entries.flat_map(|old| old.names().iter());
                 let removed = removed.map(|key| (key.clone(), Value::Null));
                 let kept = entries.iter().map(|(key, new)| {
                     let old = old.get(key).unwrap_or(&Value::Null);
-                    (key.clone(), self.value(element, keys, [old, new]))
+                    (key.clone(), self.value(shape.child(0), keys, [old, new]))
                 });
                 // Of a repeated name, the last wins.
                 Value::object(removed.chain(kept))
@@ -79,37 +82,4 @@ impl Writer<'_> {
             }),
         )
     }
-}
-
-/// The JSON merge patch of RFC 7396 that turns `old` into `new`.
-pub fn merge_patch(old: &Value, new: &Value) -> Value {
-    let (Some(olds), Some(news)) = (old.fields(), new.fields()) else { return new.clone() };
-    let removed = olds.names().iter().filter(|name| news.get(name).is_none());
-    let changed = news.iter().filter_map(|(name, new)| match olds.get(name) {
-        Some(old) if old == new => None,
-        Some(old) => Some((name.clone(), merge_patch(old, new))),
-        None => Some((name.clone(), new.clone())),
-    });
-    Value::object(removed.map(|name| (name.clone(), Value::Null)).chain(changed))
-}
-
-/// `planned`, with the write-only values that only `config` has.
-pub fn with_write_only(block: &Block, planned: &Value, config: &Value) -> Value {
-    let Some(fields) = planned.fields().filter(|_| block.contains(Contains::WRITE_ONLY)) else {
-        return planned.clone();
-    };
-    planned.map_children(|index, planned| {
-        let name = &fields.names()[index];
-        let (Some(attribute), Some(config)) = (block.attribute(name), config.get(name)) else {
-            return planned.clone();
-        };
-        match (&attribute.shape, attribute.shape.block()) {
-            _ if attribute.write_only => config.clone(),
-            (Shape::Object(inner), _) => with_write_only(inner, planned, config),
-            (_, Some(inner)) => planned.map_children(|index, element| {
-                with_write_only(inner, element, config.child(index))
-            }),
-            (_, None) => planned.clone(),
-        }
-    })
 }

@@ -1,0 +1,186 @@
+//! What is refused before anything is sent, because the requests could not do what the plan shows.
+
+use super::{
+    bindings::{Result, unusable},
+    declared::{Request, Target, reads},
+    identity::{attribute_at, is_blank},
+    merge::{is_hidden, is_mask},
+    object::{Object, part},
+    path::attributes_in,
+    payload::BODY_VARIABLES,
+};
+use crate::{
+    expression::{Expression, Marked},
+    handler::{Answer, Cause, HandlerError, Method, Warning},
+    schema::{Attribute, Block},
+    value::{Path, Text, Value},
+};
+
+impl Object<'_> {
+    /// Judges the plan of an update.
+    pub fn check_update(&self) -> Result<Answer> {
+        let requests = self.declared.requests(Method::Update).iter();
+        let sent: Vec<&Request> = requests.filter(|request| self.may_be_sent(request)).collect();
+        let mut changed = self.block.attributes().iter().filter(|own| self.is_changed(own));
+        if let Some(Attribute { name, .. }) = changed.find(|own| !self.has_a_way(own, &sent)) {
+            let message = format!("no request sends a change of {name}");
+            let detail = "The API would keep the old value. Send it in an update block, or if the \
+                          API can't change it, mark it with replace.";
+            let error = HandlerError::new(Cause::Reported, message, detail);
+            return Err(HandlerError { path: Path::attribute(name.clone()), ..error });
+        }
+        let config = self.call.params.config.as_ref().unwrap_or(&Value::Null);
+        let mut erased = Vec::new();
+        for put in
+            sent.iter().filter(|put| put.method == http::Method::PUT && put.uses(&["fields"]))
+        {
+            let is_sent = |own: &Attribute| {
+                let mapping = &self.declared.mapping;
+                self.may_send(put, own) && mapping.name(own, mapping.keys.of(&own.name)).is_some()
+            };
+            let mut names = Vec::new();
+            unset_secrets(self.block, config, &is_sent, &mut names);
+            // The plan shows the removal of one that was configured.
+            names.retain(|name| {
+                !self
+                    .block
+                    .attribute(name)
+                    .is_some_and(|own| is_hidden(own) && self.is_changed(own))
+            });
+            erased.extend(names);
+        }
+        erased.sort();
+        erased.dedup();
+        let warning = Warning {
+            message: format!("The update may erase {}", erased.join(", ")),
+            detail:
+                "It is a PUT, which replaces the whole object, and a secret can't be read to be \
+                     sent back. If the object has one, set it in the configuration."
+                    .into(),
+            ..Warning::default()
+        };
+        Ok(Answer {
+            warnings: Vec::from_iter((!erased.is_empty()).then_some(warning)),
+            ..Answer::default()
+        })
+    }
+
+    /// Whether the update may come to send `request`, as far as the plan tells.
+    fn may_be_sent(&self, request: &Request) -> bool {
+        let mut changed = self.block.attributes().iter().filter(|own| self.is_changed(own));
+        let Some(when) = &request.when else { return changed.any(|own| request.takes(&own.name)) };
+        // An earlier request may change `self`, and the rest is known only at the apply.
+        let is_first = self
+            .declared
+            .requests(Method::Update)
+            .first()
+            .is_some_and(|own| std::ptr::eq(own, request));
+        let is_later =
+            reads(when, &["each", "current", "provider"]) || reads(when, &BODY_VARIABLES);
+        let reads_address =
+            attributes_in([when]).iter().any(|names| self.declared.is_address(&names[0]));
+        let bindings = self
+            .bindings(&self.known)
+            .with("planned", Marked::by_block(self.planned.clone(), self.block));
+        is_later || (reads_address && !is_first) || bindings.may_hold(when)
+    }
+
+    /// Whether a change of `attribute` reaches the API by one of the requests `sent`, or need not.
+    fn has_a_way(&self, attribute: &Attribute, sent: &[&Request]) -> bool {
+        let (declared, name) = (self.declared, &attribute.name);
+        let is_named = |input: &Expression, variables: &[&str]| {
+            input.references().iter().any(|read| {
+                variables.contains(&read.variable.as_str())
+                    && read.path.first().is_none_or(|first| first == name)
+            })
+        };
+        let names_it = |method, variables: &[&str]| {
+            let mut inputs = declared
+                .requests(method)
+                .iter()
+                .flat_map(|request| request.inputs().chain(&request.matching));
+            inputs.any(|input| is_named(input, variables))
+        };
+        let member = declared.mapping.name(attribute, declared.mapping.keys.of(name));
+        let Some(member) = member.filter(|_| attribute.is_settable() && !attribute.replace) else {
+            return true;
+        };
+        let is_in_body = |request: &&Request| {
+            let mut references = request.inputs().flat_map(Expression::references);
+            let is_whole = request.written_body().is_none() && request.uses(&["fields"]);
+            self.may_send(request, attribute)
+                && (is_whole
+                    || references.any(|read| {
+                        BODY_VARIABLES.contains(&read.variable.as_str())
+                            && read.path.first().is_none_or(|first| *first == member)
+                    }))
+        };
+        sent.iter().any(is_in_body)
+            || names_it(Method::Update, &["planned"])
+            || names_it(Method::Read, &["self"])
+            || names_it(Method::Delete, &["self"])
+    }
+
+    /// Refuses a name that no later request could be sent for, while nothing is done yet.
+    pub fn check_planned_address(&self) -> Result<()> {
+        let (planned, Some(path)) = (&self.planned, &self.declared.path) else { return Ok(()) };
+        let bindings = self.bindings(planned);
+        let is_known = |names: &Vec<Text>| part(planned, names).is_wholly_known();
+        path.render(|segment| match attributes_in([segment]).iter().all(is_known) {
+            true => bindings.value(segment),
+            false => Ok(Value::string("unknown")),
+        })?;
+        let later =
+            [Method::Read, Method::Update, Method::Delete].map(|own| self.declared.requests(own));
+        let later = later.into_iter().flatten().filter(|request| request.matching.is_none());
+        later
+            .filter(|request| request.when.is_none())
+            .try_for_each(|request| self.refuse_blank_names(request, planned))
+    }
+
+    /// Refuses a query, or a delete's body, that would name `object` by nothing. To many APIs an
+    /// empty filter is no filter.
+    pub fn refuse_blank_names(&self, request: &Request, object: &Value) -> Result<()> {
+        let body = request.written_body().filter(|_| request.method == http::Method::DELETE);
+        let path_names_it = matches!(&request.target, Target::Path(path) if path.names_one());
+        for input in request.query.iter().chain(body) {
+            for names in
+                attributes_in([input]).iter().filter(|names| self.declared.address.contains(names))
+            {
+                let value = part(object, names);
+                // Such as a namespace that users may leave out.
+                let is_unset = value.is_null()
+                    && attribute_at(self.block, names).is_some_and(|own| own.optional);
+                if is_blank(value) && !value.is_unknown() && !(is_unset && path_names_it) {
+                    let fault = if value.is_null() { "null" } else { "empty" };
+                    let problem =
+                        format!("self.{} is {fault}, so it can't name the object", names.join("."));
+                    let remedy =
+                        "The request was not sent, since it could have reached other objects.";
+                    return Err(unusable(input, problem, remedy));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Adds the name of each hidden attribute that users could set in `config`, and have not.
+fn unset_secrets(
+    block: &Block,
+    config: &Value,
+    is_sent: &dyn Fn(&Attribute) -> bool,
+    names: &mut Vec<Text>,
+) {
+    for attribute in block.attributes().iter().filter(|own| own.is_settable() && is_sent(own)) {
+        let value = config.get(&attribute.name).unwrap_or(&Value::Null);
+        if is_hidden(attribute) {
+            let is_unset = value.is_null() && !attribute.has_default();
+            names.extend((is_unset || is_mask(value)).then(|| attribute.name.clone()));
+        } else if let Some(inner) = attribute.shape.block().filter(|_| !value.is_null()) {
+            let objects =
+                attribute.shape.element().map_or(std::slice::from_ref(value), |_| value.children());
+            objects.iter().for_each(|object| unset_secrets(inner, object, &|_| true, names));
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Random manifests and lives, judged by what happened at the API. `ledger/` has the mock and its ledger.
+
+use std::{collections::BTreeSet, path::Path, process::Command};
+
+use serde_json::Value;
+
+use crate::support::{Engine, Run, TERRASHIM, engines, python, repository, setting, tool};
+
+/// The breaches of `lives` lives, and the count of each outcome.
+fn run(terrashim: &Path, engine: &Engine, first_seed: u64, lives: u64) -> (Vec<Value>, Value) {
+    let mut command = Command::new(python());
+    command.arg("-B").arg(repository().join("tests/it/rest/ledger/run.py"));
+    command.args([terrashim, &engine.0]).args([first_seed, lives].map(|number| number.to_string()));
+    let run = Run::of(&mut command).succeeds();
+    let mut lines: Vec<Value> = run.stdout.lines().map(|line| line.parse().unwrap()).collect();
+    let counts = lines.pop().unwrap()["counts"].take();
+    (lines, counts)
+}
+
+/// Takes batches of lives on the engines in turn. Every second batch has a `probe`.
+fn holds(batches: u64, lives: u64) {
+    let first_batch = setting("TERRASHIM_TEST_SEED", 0);
+    for (batch, engine) in (first_batch..first_batch + batches)
+        .zip(engines().iter().cycle().flat_map(|e| [e, e]).skip(1))
+    {
+        let (breaches, counts) = run(Path::new(TERRASHIM), engine, batch * lives, lives);
+        eprintln!("{lives} lives from {} on {}: {counts}", batch * lives, engine.0.display());
+        assert!(breaches.is_empty(), "{}", serde_json::to_string_pretty(&breaches).unwrap());
+        // To fail always would keep every promise too.
+        assert!(counts["whole lives"].as_u64().unwrap() > lives * 9 / 10, "{counts}");
+        for action in ["create", "update", "delete", "list"] {
+            let [done, failed] =
+                ["done", "failed"].map(|end| counts[format!("{action} {end}")].as_u64());
+            assert!(done > failed && failed.is_some(), "{counts}");
+        }
+    }
+}
+
+#[test]
+fn the_six_promises_hold() {
+    holds(2, 40);
+}
+
+#[test]
+fn slow_the_six_promises_hold_for_5000_lives() {
+    holds(20, 250);
+}
+
+/// A ledger that nothing fails proves nothing. `scripts/build-release` builds that release.
+#[test]
+fn slow_the_ledger_catches_a_release_that_believed_each_answer() {
+    let (breaches, _) = run(&tool("terrashim-be10ef5"), &engines()[0], 120, 120);
+    let promises: BTreeSet<_> = breaches.iter().filter_map(|one| one["promise"].as_u64()).collect();
+    assert!(promises.is_superset(&(1..=6).collect()), "{promises:?}");
+}
