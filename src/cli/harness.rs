@@ -3,7 +3,7 @@
 use std::{
     ffi::OsString,
     io::{self, IsTerminal, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::ExitCode,
     time::Duration,
 };
@@ -16,8 +16,8 @@ use crate::{
     client::block_on,
     engine,
     harness::{
-        Check, Conformance, Flavor, GivenSettings, Progress, ProviderPath, Record, Replay,
-        START_TIMEOUT_SECONDS,
+        Check, Conformance, Flavor, GivenSettings, Progress, ProviderPath, Record, Recorder,
+        Replay, START_TIMEOUT_SECONDS,
     },
     server::Interrupts,
 };
@@ -109,9 +109,13 @@ impl Recording {
                 "the engine never called the provider; see that --source is its address in required_providers"
             );
         }
-        _ = writeln!(io::stderr(), "Recorded {calls} calls in {}.", out.display());
+        tell_recorded(calls, &out);
         Ok(engine::exit_code(status))
     }
+}
+
+fn tell_recorded(calls: usize, out: &Path) {
+    _ = writeln!(io::stderr(), "Recorded {calls} calls in {}.", out.display());
 }
 
 #[derive(Args)]
@@ -140,11 +144,15 @@ pub struct Replaying {
     /// Update and delete objects that this replay did not create, too
     #[arg(long)]
     allow_existing: bool,
+    /// Answer a REST provider's requests from the recording, and send none
+    #[arg(long)]
+    offline: bool,
 }
 
 impl Replaying {
     async fn run(self) -> Result<String, Error> {
-        let replay = Replay::new(self.file).allow_existing(self.allow_existing);
+        let replay =
+            Replay::new(self.file).allow_existing(self.allow_existing).offline(self.offline);
         let replay = self.ignore.into_iter().fold(replay, Replay::ignore);
         let replay = self
             .settings
@@ -198,6 +206,9 @@ pub struct Testing {
     /// After a failure, run at most this many simpler cases; each makes real objects
     #[arg(long, value_name = "N", default_value_t = 50)]
     shrink: usize,
+    /// Write the run down, for `terrashim replay`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
 }
 
 impl Testing {
@@ -221,7 +232,13 @@ impl Testing {
             reads_data: self.data,
             shrinks: self.shrink,
         };
-        let (target, interrupts) = (self.provider.target()?, Interrupts::catch()?);
+        let (mut target, interrupts) = (self.provider.target()?, Interrupts::catch()?);
+        if let Some(out) = &self.record {
+            // No engine looks this provider up, so any name will do for its address.
+            let name = target.folder().is_none().then(|| target.name());
+            Recorder::attach(&mut target, out, name, false).await?;
+        }
+        let recorder = target.recorder.clone();
         _ = writeln!(
             io::stderr(),
             "Testing with seed {seed}. This creates, changes and deletes real objects."
@@ -229,6 +246,9 @@ impl Testing {
         let progress = |name: &str, progress| show_progress(&conformance, name, progress);
         let outcome = conformance.run(target, &interrupts, &progress).await;
         clear_line();
+        if let Some((recorder, out)) = recorder.zip(self.record) {
+            tell_recorded(recorder.finish()?, &out);
+        }
         outcome
     }
 }
@@ -271,8 +291,8 @@ pub enum Command {
         --out local.jsonl -- tofu apply")]
     Record(Recording),
     /// Play a recording against the provider and compare the replies, with no engine
-    #[command(after_help = "The real handlers run, and make real objects.\n\n\
-        Examples:\n  terrashim replay life.jsonl\n  \
+    #[command(after_help = "Without --offline, it makes real objects.\n\n\
+        Examples:\n  terrashim replay life.jsonl --offline\n  \
         terrashim replay life.jsonl --ignore id --setting database=scratch.db")]
     Replay(Replaying),
     /// Take real objects through random lifecycles, held to the engine's rules

@@ -192,7 +192,7 @@ fn an_error_has_its_line_and_its_kind_and_shows_no_value() {
         ("lowr(1)", Syntax, "there is no function lowr; did you mean lower?"),
         ("planned.a", UnknownName, "planned has no value"),
         ("split(1)", Syntax, "write split(separator, string)"),
-        ("1 +", Syntax, "a value is due"),
+        ("1 +", Syntax, "not valid HCL"),
         ("1e99999", Syntax, "10,000 digits"),
         ("1e9999 * 1e9999", Limit, "10,000 digits"),
     ] {

@@ -13,6 +13,7 @@ mod fields;
 mod provider_path;
 pub(crate) mod recording;
 mod replay;
+mod running;
 #[cfg(feature = "cli")]
 mod schema_json;
 mod settings;
@@ -20,8 +21,9 @@ mod settings;
 pub(crate) use conformance::{Check, Conformance, Progress};
 pub use error::Error;
 pub(crate) use provider_path::{ProviderPath, START_TIMEOUT_SECONDS};
-pub(crate) use recording::Record;
+pub(crate) use recording::{Record, Recorder};
 pub use replay::{Replay, Report};
+pub(crate) use running::Running;
 #[cfg(feature = "cli")]
 pub(crate) use schema_json::Flavor;
 pub(crate) use settings::GivenSettings;

@@ -10,7 +10,9 @@ use std::{
 use anyhow::{Context, Error, Result, ensure};
 use tokio::process::Command;
 
+use super::{Recorder, Running};
 use crate::{
+    backends::rest::Tap,
     client::{
         catalog::Catalog,
         plugin::{Launch, Plugin},
@@ -19,7 +21,7 @@ use crate::{
     manifest::{self, Manifest},
     protocol::handshake::COOKIE,
     schema::ProviderSchema,
-    server::Server,
+    server::{self, Server},
 };
 
 /// How long a provider may take to start, unless told otherwise.
@@ -37,6 +39,11 @@ pub(crate) struct ProviderPath {
     pub working_folder: Option<PathBuf>,
     /// Serves a folder in this process, for programs that are not the `terrashim` binary.
     pub in_process: bool,
+    /// Whether a REST provider's requests are answered from a recording.
+    pub is_offline: bool,
+    /// What writes its calls down.
+    pub recorder: Option<Arc<Recorder>>,
+    is_tapped: bool,
 }
 
 impl ProviderPath {
@@ -62,6 +69,9 @@ impl ProviderPath {
             start_timeout: Duration::from_secs(START_TIMEOUT_SECONDS),
             working_folder: None,
             in_process: false,
+            is_offline: false,
+            recorder: None,
+            is_tapped: false,
         })
     }
 
@@ -87,10 +97,26 @@ impl ProviderPath {
         self.given_folder.as_ref().map(|_| self.path())
     }
 
+    /// Has each launch show its HTTP requests, if the provider is a manifest with an `api`.
+    pub fn watch_requests(&mut self) -> Result<bool> {
+        self.is_tapped = self.manifest()?.is_some_and(|manifest| manifest.routes.api.is_some());
+        if self.is_tapped && !std::mem::replace(&mut self.in_process, true) {
+            server::log_if_asked();
+        }
+        Ok(self.is_tapped)
+    }
+
     /// Starts the provider, as an engine does for each phase of a run.
-    pub async fn launch(&self) -> Result<Plugin> {
+    pub async fn launch(&self) -> Result<Running> {
+        let tap = self.is_tapped.then(|| Arc::new(Tap::new(self.is_offline)));
+        let plugin = self.start(tap.clone()).await?;
+        let recording = self.recorder.as_ref().map(|recorder| recorder.connect(tap.clone()));
+        Ok(Running { plugin, tap, recording })
+    }
+
+    async fn start(&self, tap: Option<Arc<Tap>>) -> Result<Plugin> {
         let mut command = match self.folder() {
-            Some(folder) if self.in_process => return serve_here(folder).await,
+            Some(folder) if self.in_process => return serve_here(folder, tap).await,
             Some(folder) => {
                 let own = std::env::current_exe().context("can't find terrashim itself")?;
                 let mut command = Command::new(own);
@@ -112,7 +138,7 @@ impl ProviderPath {
         if let Some(Manifest { schema: full, .. }) = self.manifest()? {
             return Ok(Catalog::new(6, Published::of(&full)?, Some(full)));
         }
-        let plugin = self.launch().await?;
+        let plugin = self.start(None).await?;
         let published = Published::ask(&plugin).await;
         plugin.shut_down().await;
         let published = published?;
@@ -138,8 +164,13 @@ impl ProviderPath {
 }
 
 /// Serves the manifest in `folder` in this process, still over gRPC.
-async fn serve_here(folder: &Path) -> Result<Plugin> {
-    let pipeline = Manifest::load(folder).and_then(Manifest::into_pipeline);
+async fn serve_here(folder: &Path, tap: Option<Arc<Tap>>) -> Result<Plugin> {
+    let pipeline = Manifest::load(folder).and_then(|mut manifest| {
+        if let Some(api) = &mut manifest.routes.api {
+            api.tap = tap;
+        }
+        manifest.into_pipeline()
+    });
     let server = Server::new(pipeline);
     let (near, far) = tokio::io::duplex(1 << 20);
     tokio::spawn(server.clone().serve_connection(Box::new(far)));

@@ -40,5 +40,7 @@ pub use outcome::{Outcome, Request};
 pub use provider::Pipeline;
 pub use retry::TIME_TO_CLOSE;
 pub use session::Session;
+#[cfg(feature = "harness")]
+pub use settings::with_environment;
 pub use target::Target;
 pub use upgrade::MoveSource;

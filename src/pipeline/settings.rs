@@ -103,6 +103,14 @@ pub(super) fn fill_env(
     })
 }
 
+/// `config` as [`Session::configure`] completes it from the environment, less what is not valid.
+#[cfg(feature = "harness")]
+pub fn with_environment(block: &Block, config: &Value) -> Value {
+    fill_env(block, config, &PathRef::Root, &mut |attribute, variable, at| {
+        read_env(attribute, &Variable::of(block, variable), at).unwrap_or_default()
+    })
+}
+
 /// A variable's value at the attribute's type.
 fn read_env(attribute: &Attribute, variable: &Variable, at: &PathRef) -> Result<Value, ValueError> {
     let Some(text) = variable.read().map_err(|problem| ValueError::new(at, problem))? else {

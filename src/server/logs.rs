@@ -31,6 +31,14 @@ pub fn start(default: Level) {
     }));
 }
 
+/// Starts logging for a provider that is served inside a tool, if the engine's variables ask for it.
+#[cfg(feature = "harness")]
+pub fn log_if_asked() {
+    if asked_level().is_some() {
+        start(Level::ERROR);
+    }
+}
+
 fn asked_level() -> Option<LevelFilter> {
     let mut asked = ["TF_LOG_PROVIDER", "TF_LOG"].into_iter().flat_map(env::var);
     let level = asked.find(|level| !level.is_empty())?;

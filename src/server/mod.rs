@@ -30,5 +30,7 @@ mod unclaimed;
 
 pub use entry::main;
 pub use interrupt::Interrupts;
+#[cfg(feature = "harness")]
+pub use logs::log_if_asked;
 pub use runtime::runtime;
 pub use state::Server;

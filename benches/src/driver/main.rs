@@ -3,6 +3,7 @@
 mod calls;
 mod engines;
 mod front;
+mod large_answers;
 mod plugin;
 mod real;
 mod report;
@@ -22,9 +23,9 @@ pub struct Programs {
     tools: PathBuf,
 }
 
-const PARTS: [&str; 13] = [
-    "small", "set", "map", "start", "wide", "real", "local", "keyed", "rest", "beside", "front",
-    "aliases", "growth",
+const PARTS: [&str; 14] = [
+    "small", "set", "map", "start", "wide", "real", "local", "keyed", "rest", "answers", "beside",
+    "front", "aliases", "growth",
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -65,6 +66,7 @@ async fn main() {
             "aliases" => front::aliases(&programs, &report),
             "growth" => calls::growth(&programs, &mut report).await,
             "local" => engines::local_files(&programs, &mut report),
+            "answers" => large_answers::all(&programs, &report),
             "rest" => rest::objects(&programs, &mut report),
             _ => engines::keyed_list(&programs, &mut report),
         }

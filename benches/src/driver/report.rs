@@ -91,6 +91,11 @@ impl Report {
         );
     }
 
+    /// A number of things that should be at most `limit`.
+    pub fn count(&self, work: &str, count: usize, limit: usize) {
+        println!("| {work} | {count} | | | at most {limit}{} |", missed(count > limit));
+    }
+
     /// Two times with no target.
     pub fn note(&self, work: &str, ours: f64, other: &str, others: f64) {
         let [ours, others] = [ours, others].map(|seconds| Unit::Seconds.show(seconds));

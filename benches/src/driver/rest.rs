@@ -8,7 +8,10 @@ use std::{
     os::unix::fs::PermissionsExt,
     path::Path,
     process::{self, Command},
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     thread,
 };
 
@@ -17,6 +20,7 @@ use nix::sys::{
     time::TimeValLike,
 };
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::{
     Programs,
@@ -94,21 +98,12 @@ fn measure(
     count: usize,
     config: impl Fn(&str) -> String,
 ) -> Cost {
-    let folder = tempfile::tempdir().unwrap();
-    let [metered, costs] = ["metered", "costs"].map(|file| folder.path().join(file));
-    let driver = env::current_exe().unwrap();
-    let script = format!(
-        "#!/bin/sh\nTERRASHIM_PROVIDER_DIR={:?} TF_LOG_PROVIDER_RESTAPI=off \
-         exec {driver:?} {METER} {costs:?} {provider:?}\n",
-        folder.path()
-    );
-    fs::write(folder.path().join("provider.hcl"), MANIFEST).unwrap();
-    fs::write(&metered, script).unwrap();
-    fs::set_permissions(&metered, fs::Permissions::from_mode(0o755)).unwrap();
-
-    let (url, api) = start_mock();
-    let source = format!("example.com/bench/{name}");
-    let workspace = Workspace::new(programs.tools.join("tofu"), &source, &metered);
+    let api = Arc::new(Mutex::new(Api::default()));
+    let shared = api.clone();
+    let (url, connections) =
+        serve(move |method, path, body| shared.lock().unwrap().answer(method, path, body));
+    let metered = Metered::new(programs, name, provider, MANIFEST);
+    let workspace = &metered.workspace;
     workspace.write("main.tf", &config(&url));
     let mut wall = workspace.apply().wall;
     assert_eq!(api.lock().unwrap().things.len(), count);
@@ -117,11 +112,43 @@ fn measure(
     let api = api.lock().unwrap();
     assert!(api.things.is_empty() && api.reads >= count);
 
-    let costs = fs::read_to_string(costs).unwrap();
-    let costs = costs.lines().map(|line| serde_json::from_str::<[f64; 2]>(line).unwrap());
-    let (cpu, memory) =
-        costs.fold((0.0, 0.0), |(all, most), [cpu, memory]| (all + cpu, memory.max(most)));
-    Cost { cpu, memory, wall, connections: api.connections }
+    let (cpu, memory) = metered.cost();
+    Cost { cpu, memory, wall, connections: connections.load(Relaxed) }
+}
+
+/// A workspace whose provider's runs are measured.
+pub struct Metered {
+    pub workspace: Workspace,
+    folder: TempDir,
+}
+
+impl Metered {
+    pub fn new(programs: &Programs, name: &str, provider: &Path, manifest: &str) -> Metered {
+        let folder = tempfile::tempdir().unwrap();
+        let [metered, costs] = ["metered", "costs"].map(|file| folder.path().join(file));
+        let driver = env::current_exe().unwrap();
+        let script = format!(
+            "#!/bin/sh\nTERRASHIM_PROVIDER_DIR={:?} TF_LOG_PROVIDER_RESTAPI=off \
+         exec {driver:?} {METER} {costs:?} {provider:?}\n",
+            folder.path()
+        );
+        fs::write(folder.path().join("provider.hcl"), manifest).unwrap();
+        fs::write(&metered, script).unwrap();
+        fs::set_permissions(&metered, fs::Permissions::from_mode(0o755)).unwrap();
+
+        let source = format!("example.com/bench/{name}");
+        Metered {
+            workspace: Workspace::new(programs.tools.join("tofu"), &source, &metered),
+            folder,
+        }
+    }
+
+    /// The CPU seconds of all runs so far, and the peak bytes of any.
+    pub fn cost(&self) -> (f64, f64) {
+        let costs = fs::read_to_string(self.folder.path().join("costs")).unwrap();
+        let costs = costs.lines().map(|line| serde_json::from_str::<[f64; 2]>(line).unwrap());
+        costs.fold((0.0, 0.0), |(all, most), [cpu, memory]| (all + cpu, memory.max(most)))
+    }
 }
 
 /// Runs `provider` for the engine, and adds its CPU seconds and its peak bytes to the file `costs`.
@@ -139,25 +166,27 @@ struct Api {
     things: HashMap<String, String>,
     created: usize,
     reads: usize,
-    connections: usize,
 }
 
-fn start_mock() -> (String, Arc<Mutex<Api>>) {
+/// Serves what `answer` gives for a method, a path and a body, or 404. It counts connections.
+pub fn serve(
+    answer: impl Fn(&str, &str, &[u8]) -> Option<String> + Send + Sync + 'static,
+) -> (String, Arc<AtomicUsize>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let api = Arc::new(Mutex::new(Api::default()));
-    let shared = api.clone();
+    let (answer, connections) = (Arc::new(answer), Arc::new(AtomicUsize::new(0)));
+    let counted = connections.clone();
     thread::spawn(move || {
         for stream in listener.incoming().flatten() {
-            let api = shared.clone();
-            api.lock().unwrap().connections += 1;
-            thread::spawn(move || attend(stream, &api));
+            counted.fetch_add(1, Relaxed);
+            let answer = answer.clone();
+            thread::spawn(move || attend(stream, &*answer));
         }
     });
-    (url, api)
+    (url, connections)
 }
 
-fn attend(stream: TcpStream, api: &Mutex<Api>) -> Option<()> {
+fn attend(stream: TcpStream, answer: &impl Fn(&str, &str, &[u8]) -> Option<String>) -> Option<()> {
     let mut stream = BufReader::new(stream);
     loop {
         let lines = stream.by_ref().lines().map_while(Result::ok);
@@ -167,7 +196,7 @@ fn attend(stream: TcpStream, api: &Mutex<Api>) -> Option<()> {
         let mut body = vec![0; head.iter().find_map(length).unwrap_or(0)];
         stream.read_exact(&mut body).ok()?;
         let mut words = head.first()?.split(' ');
-        let answer = api.lock().unwrap().answer(words.next()?, words.next()?, &body);
+        let answer = answer(words.next()?, words.next()?, &body);
         let (status, body) = answer.map_or((404, String::new()), |body| (200, body));
         let response = format!(
             "HTTP/1.1 {status} X\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",

@@ -17,7 +17,7 @@ use crate::{
     expression::{Expression, Marked},
     handler::Cause,
     schema::Block,
-    value::Value,
+    value::{Text, Value},
 };
 
 /// What the requests of one call have in common.
@@ -52,7 +52,15 @@ impl<'a> Caller<'a> {
         let label = Label { line, location: request.location.clone() };
         let headers = encoding::headers(bindings, &request.headers)?;
         let (method, is_mutation) = (request.method.clone(), request.is_mutation);
-        Ok(Outgoing { label, method, url, headers, body: None, is_mutation })
+        Ok(Outgoing {
+            label,
+            method,
+            url,
+            headers,
+            body: None,
+            is_mutation,
+            secret_names: self.secret_names(),
+        })
     }
 
     fn url(&self, request: &Request, bindings: &Bindings, after: Option<&Response>) -> Result<Url> {
@@ -123,10 +131,14 @@ impl<'a> Caller<'a> {
 
     /// What an error may show of the body of `response`.
     pub fn excerpt(&self, response: &Response) -> String {
+        response.excerpt(self.bindings.context, &self.secret_names())
+    }
+
+    fn secret_names(&self) -> Vec<Text> {
         let (mapping, mut names) = (&self.declared.mapping, Vec::new());
         mapping.secret_names(&self.declared.schema.block, &mapping.keys, &mut names);
         mapping.secret_names(self.settings, &Default::default(), &mut names);
-        response.excerpt(self.bindings.context, &names)
+        names
     }
 }
 
@@ -172,7 +184,9 @@ pub fn content(request: &Request, bindings: &Bindings, default: Value) -> Result
 pub fn set_body(outgoing: &mut Outgoing, content: &Value) -> Result<()> {
     if !content.is_null() {
         outgoing.body = Some(encoding::body(content, &mut outgoing.headers).ok_or_else(|| {
-            let remedy = "Its Content-Type is neither JSON nor a form, so make body a string.";
+            let remedy = "Its body doesn't suit its Content-Type. A form or a multipart body is an \
+                object, in which a file is { filename = …, base64 = … }. Any other body that isn't \
+                JSON is a string, or { base64 = … }. Check that the base64 is valid.";
             outgoing.label.error(Cause::NotSent, "was not sent", &[remedy])
         })?);
     }

@@ -7,6 +7,7 @@ use super::{
     caller::{Exchange, content, repeats, set_body},
     declared::{Request, reads},
     decode::lay_over,
+    encoding,
     judge::Judgement,
     object::{Object, amend, given, normalized},
     payload::BODY_VARIABLES,
@@ -130,7 +131,11 @@ impl<'a> Change<'a> {
         let bindings = payload.bindings.clone().with("each", each);
         let mut outgoing = object.caller.prepare(request, &bindings, None)?;
         let (default, kept) = object.default_body(request, &outgoing, &payload, remote)?;
-        set_body(&mut outgoing, &content(request, &bindings, default)?)?;
+        let mut content = content(request, &bindings, default)?;
+        if object.operation != Method::Update {
+            content = encoding::without_removals(content, &outgoing.headers);
+        }
+        set_body(&mut outgoing, &content)?;
         for (name, sent) in &mut self.drifted {
             *sent = payload.attributes.get(name).cloned().unwrap_or_default();
         }

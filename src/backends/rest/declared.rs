@@ -1,8 +1,9 @@
 //! What a manifest says of an API, with every request key looked up already.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use super::{
+    connection::{Login, Tap},
     mapping::{Casing, Mapping},
     path::PathTemplate,
 };
@@ -24,7 +25,11 @@ pub struct Api {
     /// What shows that the API is there, before an object counts as gone.
     pub probe: Probe,
     /// How a token is got.
-    pub oauth2: Option<OAuth2>,
+    pub login: Option<Login>,
+    /// How many requests may be made, in how long.
+    pub rate_limit: Option<Expression>,
+    /// Where the harness watches its requests.
+    pub tap: Option<Arc<Tap>>,
     /// Its certificates.
     pub tls: TlsBlock,
 }
@@ -38,17 +43,6 @@ pub enum Probe {
     PathsAbove(Request),
     /// It is null: every 404 can be believed.
     Waived,
-}
-
-/// The `oauth2` block.
-#[derive(Clone, Debug)]
-#[allow(missing_docs, reason = "each field is named for its key")]
-pub struct OAuth2 {
-    pub token_url: Expression,
-    pub client_id: Expression,
-    pub client_secret: Option<Expression>,
-    pub scopes: Option<Expression>,
-    pub params: Option<Expression>,
 }
 
 /// A type that requests manage.

@@ -3,6 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use http::{HeaderMap, HeaderName, HeaderValue, header};
+use regex::bytes::Regex;
 use ring::digest;
 use url::{Url, form_urlencoded};
 
@@ -12,6 +13,8 @@ use crate::{
     value::{Fields, Text, Value, json},
 };
 
+/// The media type of a form.
+pub const FORM: &str = "application/x-www-form-urlencoded";
 const JSON: HeaderValue = HeaderValue::from_static("application/json");
 
 /// The entries of an object, or none for null.
@@ -84,6 +87,17 @@ pub fn form<'v>(entries: impl IntoIterator<Item = (&'v Text, &'v Value)>) -> Byt
     form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish().into()
 }
 
+/// The body of a request that has nothing to remove, in which `tags=` could only mean one empty tag.
+pub fn without_removals(content: Value, headers: &HeaderMap) -> Value {
+    let Some(fields) = content.fields().filter(|_| media_type(headers) == FORM) else {
+        return content;
+    };
+    let kept = fields.iter().filter(|(_, member)| !member.is_empty_collection());
+    Value::object(
+        kept.map(|(name, member)| (name.clone(), without_removals(member.clone(), headers))),
+    )
+}
+
 /// The headers of each layer, over those before it.
 pub fn headers(bindings: &Bindings, layers: &[Expression]) -> Result<HeaderMap> {
     let mut headers = HeaderMap::from_iter([(header::ACCEPT, JSON)]);
@@ -117,15 +131,13 @@ pub fn headers(bindings: &Bindings, layers: &[Expression]) -> Result<HeaderMap> 
 ///
 /// It gives nothing if that form can't hold the value.
 pub fn body(value: &Value, headers: &mut HeaderMap) -> Option<Bytes> {
-    let content_type = headers.entry(header::CONTENT_TYPE).or_insert(JSON).to_str().ok()?;
-    let media_type = content_type.split(';').next()?.trim().to_ascii_lowercase();
+    headers.entry(header::CONTENT_TYPE).or_insert(JSON);
+    let media_type = media_type(headers);
     match value.fields() {
         _ if media_type.ends_with("/json") || media_type.ends_with("+json") => {
             Some(json::to_string(value).into())
         }
-        Some(fields) if media_type == "application/x-www-form-urlencoded" => {
-            Some(form(fields.iter()))
-        }
+        Some(fields) if media_type == FORM => Some(form(fields.iter())),
         Some(fields) if media_type.starts_with("multipart/") => {
             let (boundary, body) = multipart(fields)?;
             let content_type = format!("{media_type}; boundary={boundary}");
@@ -137,6 +149,31 @@ pub fn body(value: &Value, headers: &mut HeaderMap) -> Option<Bytes> {
         }
         _ => value.as_str().map(|text| text.to_owned().into()),
     }
+}
+
+fn content_type(headers: &HeaderMap) -> &str {
+    headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()).unwrap_or_default()
+}
+
+/// `Content-Type` without its parameters.
+pub fn media_type(headers: &HeaderMap) -> String {
+    content_type(headers).split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+}
+
+/// The boundary of a multipart body.
+pub fn boundary(headers: &HeaderMap) -> Option<&str> {
+    Some(content_type(headers).split_once("boundary=")?.1.trim_matches('"'))
+}
+
+/// The headers and the content of each part of such a body.
+pub fn parts<'a>(body: &'a [u8], boundary: &str) -> Vec<(&'a str, &'a [u8])> {
+    let boundary = regex::escape(boundary);
+    let between = Regex::new(&format!(r"(?:\A|\r\n)--{boundary}(?:--)?(?:\r\n|\z)"));
+    let split = |part: &'a [u8]| {
+        let end = part.windows(4).position(|bytes| bytes == b"\r\n\r\n")?;
+        Some((str::from_utf8(&part[..end]).ok()?, &part[end + 4..]))
+    };
+    between.iter().flat_map(|between| between.split(body)).filter_map(split).collect()
 }
 
 fn from_base64(text: &Value) -> Option<Vec<u8>> {

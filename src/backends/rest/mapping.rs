@@ -107,13 +107,16 @@ impl Mapping {
         has_source && !attribute.write_only && !attribute.is_unreadable()
     }
 
-    /// Adds both names of each sensitive attribute of `block`, at any depth.
+    /// Adds each name that a sensitive attribute of `block` may have in JSON, at any depth.
     pub(super) fn secret_names(&self, block: &Block, keys: &AttributeKeys, names: &mut Vec<Text>) {
         for attribute in block.attributes() {
             let keys = keys.of(&attribute.name);
             if attribute.is_secret() {
                 names.push(attribute.name.clone());
                 names.extend(self.name(attribute, keys));
+                let read = keys.from.iter().flat_map(Expression::references);
+                let read = read.filter(|read| read.variable == "object" || read.path.len() > 1);
+                names.extend(read.filter_map(|mut read| read.path.pop()));
             } else if let Some(inner) = attribute.shape.block() {
                 self.secret_names(inner, keys, names);
             }

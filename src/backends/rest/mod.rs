@@ -6,7 +6,7 @@
 //! | which requests a call needs | `backend`, `plan`, `create`, `unique`, `update`, `rename`, `delete`, `read`, `gone`, `wait`, `transient` |
 //! | what is known of the object | `object`, `change`, `identity`, `private`, and for a whole run `shared` |
 //! | what is sent | `payload`, which builds it from `merge`, `encode`, `undeclared` and `patch` |
-//! | one request | `caller`, `bindings`, `encoding`, `connection`, `oauth2`, `transport` |
+//! | one request | `caller`, `bindings`, `encoding`, `connection`, `transport` |
 //! | what came back | `response`, `body`, `links`, `pages`, `matcher`; `judge` says what it means, and `decode` reads it |
 //!
 //! No answer is believed before `judge` has seen it, and no update is built outside `payload`.
@@ -30,7 +30,6 @@ mod links;
 mod mapping;
 mod matcher;
 mod merge;
-mod oauth2;
 mod object;
 mod pages;
 mod patch;
@@ -50,7 +49,10 @@ mod update;
 mod wait;
 
 pub use backend::Rest;
-pub use declared::{Api, Body, OAuth2, Probe, Request, RestType, Target, Wait};
+pub use connection::{Login, LoginRequest, OAuth2, RateLimit};
+#[cfg(feature = "harness")]
+pub use connection::{RoundTrip, Tap, Traffic, names_a_credential};
+pub use declared::{Api, Body, Probe, Request, RestType, Target, Wait};
 pub use mapping::{AttributeKeys, Casing, Mapping};
 pub use path::{PathTemplate, attributes_in};
 pub use response::RESPONSE_MEMBERS;

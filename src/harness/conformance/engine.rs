@@ -14,9 +14,8 @@ use crate::{
     client::{
         catalog::{Catalog, SETTINGS},
         diagnostics::{errors_in, path},
-        plugin::Plugin,
     },
-    harness::provider_path::ProviderPath,
+    harness::{Running, provider_path::ProviderPath},
     lifecycle::{
         propose,
         rules::{check_plan, check_result},
@@ -35,7 +34,7 @@ pub struct Engine {
     /// What the provider declares.
     pub catalog: Arc<Catalog>,
     settings: Value,
-    plugin: Plugin,
+    plugin: Running,
     /// The objects that exist, oldest first. Calls are always about the last.
     pub alive: Vec<(Resource, Object)>,
     /// The objects that could not be deleted, in words.
@@ -46,7 +45,7 @@ fn succeeded(rule: Rule, diagnostics: &[wire::Diagnostic]) -> Result<(), CaseErr
     errors_in(diagnostics).map_or(Ok(()), |detail| Err(CaseError { rule, detail }))
 }
 
-async fn connect(target: &ProviderPath, catalog: &Catalog, settings: &Value) -> Result<Plugin> {
+async fn connect(target: &ProviderPath, catalog: &Catalog, settings: &Value) -> Result<Running> {
     let config = Some(catalog.block(&SETTINGS)?.encode(settings)?.into());
     let plugin = target.launch().await?;
     let configure = async {

@@ -1,20 +1,25 @@
-//! The stored form of a recording: JSON Lines, with a header, outlines of types, and calls.
+//! The stored form of a recording: JSON Lines, with a header, outlines of types, and calls,
+//! each after the HTTP requests that it made.
 //!
 //! Every release must read what earlier ones wrote. Members may be added; any other change needs
 //! a new version.
+
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Error, Result, anyhow, bail};
 use tonic::Status;
 
 use super::marks::{mark, unmark};
 use crate::{
+    backends::rest::{RoundTrip, Traffic},
     client::{catalog::TypeName, rpc::Rpc},
     schema::Kind,
     value::{MAX_DEPTH, PathRef, Text, Value, json, strip_bom_bytes},
 };
 
 const FORMAT: &str = "terrashim_recording";
-const VERSION: i64 = 1;
+/// Version 1 has no HTTP requests, and its calls stand in the order to play them in.
+const VERSION: i64 = 2;
 /// The largest recording that is read.
 pub const MAX_BYTES: u64 = 1 << 30;
 /// A dynamic value's type takes two levels for each of its own, inside a message inside a line.
@@ -29,6 +34,10 @@ pub struct Header {
     pub protocol: u32,
     /// Whether secrets were replaced.
     pub has_placeholders: bool,
+    /// Whether the provider's HTTP requests were recorded.
+    pub has_requests: bool,
+    /// The IDs of the calls, in the order that they ended. It is empty if they stand in that order.
+    pub order: Vec<Text>,
 }
 
 /// What the provider declared of a type that the calls use.
@@ -45,6 +54,8 @@ pub struct Outline {
 /// One call, with all that came of it. Messages are objects of their fields.
 #[derive(Clone, Debug)]
 pub struct RecordedCall {
+    /// Its name in the header's `order`, if that has any.
+    pub id: Text,
     /// Each connection has its own provider configuration.
     pub connection: i64,
     /// What was called.
@@ -57,6 +68,10 @@ pub struct RecordedCall {
     pub error: Option<(Text, Text)>,
     /// Whether the engine hung up before the end.
     pub is_cancelled: bool,
+    /// The settings that a REST provider took from its environment, as it was configured.
+    pub environment: Option<Value>,
+    /// Its HTTP requests.
+    pub traffic: Traffic,
 }
 
 /// A whole recording. Outlines and calls have their line numbers.
@@ -85,6 +100,20 @@ fn line(members: impl IntoIterator<Item = (&'static str, Value)>) -> String {
     format!("{{{}}}\n", members.collect::<Vec<_>>().join(","))
 }
 
+/// Null, and so left out, unless it is set.
+fn flag(is_set: bool) -> Value {
+    if is_set { Value::Bool(true) } else { Value::Null }
+}
+
+/// Null, and so left out, if it is empty.
+fn words(text: &str) -> Value {
+    if text.is_empty() { Value::Null } else { Value::string(text) }
+}
+
+fn is_set(json: &Value, member: &str) -> bool {
+    json.get(member) == Some(&Value::Bool(true))
+}
+
 impl Header {
     /// Its line.
     pub fn to_line(&self) -> String {
@@ -93,6 +122,8 @@ impl Header {
             ("source", Value::string(&self.source)),
             ("protocol", i64::from(self.protocol).into()),
             ("placeholders", Value::Bool(self.has_placeholders)),
+            ("requests", flag(self.has_requests)),
+            ("order", words(&self.order.join(" "))),
         ])
     }
 
@@ -113,7 +144,7 @@ impl Header {
             );
         }
         let header = || {
-            whole(&json, FORMAT).and_then(|v| require(v == VERSION, FORMAT, "a version"))?;
+            whole(&json, FORMAT).and_then(|v| require(v >= 1, FORMAT, "a version"))?;
             let protocol = whole(&json, "protocol")?;
             require(matches!(protocol, 5 | 6), "protocol", "5 or 6")?;
             let placeholders = json.get("placeholders");
@@ -121,7 +152,13 @@ impl Header {
             Ok::<_, Error>(Header {
                 source: text(&json, "source")?.into(),
                 protocol: protocol as u32,
-                has_placeholders: placeholders == Some(&Value::Bool(true)),
+                has_placeholders: is_set(&json, "placeholders"),
+                has_requests: is_set(&json, "requests"),
+                order: text(&json, "order")
+                    .unwrap_or_default()
+                    .split_whitespace()
+                    .map(Text::from)
+                    .collect(),
             })
         };
         header().context(damaged)
@@ -153,25 +190,51 @@ impl Outline {
 }
 
 impl RecordedCall {
-    /// Its line.
+    /// A call that has only begun.
+    pub fn new(connection: i64, method: Rpc, request: Value) -> RecordedCall {
+        RecordedCall {
+            id: Text::default(),
+            connection,
+            method,
+            request,
+            replies: Vec::new(),
+            error: None,
+            is_cancelled: false,
+            environment: None,
+            traffic: Traffic::default(),
+        }
+    }
+
+    /// Its line, after those of its HTTP requests.
     pub fn to_line(&self) -> String {
         let error = self.error.clone().map(|(code, message)| {
             Value::object([("code", Value::String(code)), ("message", Value::String(message))])
         });
-        line([
-            ("connection", self.connection.into()),
-            ("call", Value::string(self.method.name())),
-            ("request", self.request.clone()),
-            match self.method.is_stream() {
-                true => ("replies", Value::list(self.replies.iter().cloned())),
-                false => ("reply", self.replies.first().cloned().unwrap_or_default()),
-            },
-            ("error", error.unwrap_or_default()),
-            ("cancelled", if self.is_cancelled { Value::Bool(true) } else { Value::Null }),
-        ])
+        let requests = self.traffic.exchanges.iter().map(|exchange| {
+            line([
+                ("http", Value::String(exchange.line.clone())),
+                ("login", flag(exchange.is_login)),
+                ("request", exchange.request.clone()),
+                ("response", exchange.response.clone()),
+            ])
+        });
+        requests.collect::<String>()
+            + &line([
+                ("connection", self.connection.into()),
+                ("call", Value::string(self.method.name())),
+                ("request", self.request.clone()),
+                ("environment", self.environment.clone().unwrap_or_default()),
+                match self.method.is_stream() {
+                    true => ("replies", Value::list(self.replies.iter().cloned())),
+                    false => ("reply", self.replies.first().cloned().unwrap_or_default()),
+                },
+                ("error", error.unwrap_or_default()),
+                ("cancelled", flag(self.is_cancelled)),
+                ("id", words(&self.id)),
+            ])
     }
 
-    fn read(json: &Value) -> Result<RecordedCall> {
+    fn read(json: &Value, exchanges: Vec<RoundTrip>) -> Result<RecordedCall> {
         let name = text(json, "call")?;
         let method = Rpc::named(name);
         let method = method.ok_or_else(|| anyhow!("{name:?} is not a provider's call"))?;
@@ -179,7 +242,7 @@ impl RecordedCall {
             .get("error")
             .map(|e| anyhow::Ok((text(e, "code")?.into(), text(e, "message")?.into())));
         let error = error.transpose()?;
-        let is_cancelled = json.get("cancelled") == Some(&Value::Bool(true));
+        let is_cancelled = is_set(json, "cancelled");
         let replies = if method.is_stream() {
             let events = json.get("replies").and_then(Value::items);
             require(events.is_some(), "replies", "an array")?;
@@ -191,9 +254,29 @@ impl RecordedCall {
             vec![object(json.get("reply"), "reply")?]
         };
         let request = object(json.get("request"), "request")?;
-        let connection = whole(json, "connection")?;
-        Ok(RecordedCall { connection, method, request, replies, error, is_cancelled })
+        Ok(RecordedCall {
+            id: text(json, "id").unwrap_or_default().into(),
+            replies,
+            error,
+            is_cancelled,
+            environment: optional_object(json, "environment")?,
+            traffic: Traffic { exchanges, ..Traffic::default() },
+            ..RecordedCall::new(whole(json, "connection")?, method, request)
+        })
     }
+}
+
+fn read_exchange(json: &Value) -> Result<RoundTrip> {
+    Ok(RoundTrip {
+        line: text(json, "http")?.into(),
+        is_login: is_set(json, "login"),
+        request: object(json.get("request"), "request")?,
+        response: optional_object(json, "response")?.unwrap_or_default(),
+    })
+}
+
+fn optional_object(json: &Value, member: &str) -> Result<Option<Value>> {
+    json.get(member).map(|given| object(Some(given), member)).transpose()
 }
 
 fn require(holds: bool, member: &str, due: &str) -> Result<()> {
@@ -239,26 +322,56 @@ impl Recording {
         let header = Header::read(lines.next().map_or(&[], |(line, _)| line))?;
         let mut recording =
             Recording { header, outlines: Vec::new(), calls: Vec::new(), is_cut_short: false };
+        let mut exchanges = Vec::new();
         for (line, number) in lines {
             if !matches!(line.last(), Some(b'\n' | b'\r')) && is_unfinished(line) {
                 recording.is_cut_short = true;
-            } else if let Err(fault) = recording.read_line(line, number) {
+            } else if let Err(fault) = recording.read_line(line, number, &mut exchanges) {
                 let remedy = "restore the file, or record again";
                 bail!("line {number} is damaged: {fault:#}; {remedy}");
             }
         }
+        recording.put_in_order();
         Ok(recording)
     }
 
-    fn read_line(&mut self, line: &[u8], number: usize) -> Result<()> {
+    /// A call that the header doesn't name is played after the one above it.
+    fn put_in_order(&mut self) {
+        let order = &self.header.order;
+        let places: HashMap<&Text, usize> = order.iter().zip(1..).collect();
+        let present: HashSet<&Text> = self.calls.iter().map(|(_, call)| &call.id).collect();
+        // What followed a call that was cut off may depend on it.
+        let lost = order.iter().position(|id| self.is_cut_short && !present.contains(id));
+        let mut place = 0;
+        let mut placed: Vec<_> = std::mem::take(&mut self.calls)
+            .into_iter()
+            .map(|call| {
+                place = places.get(&call.1.id).copied().unwrap_or(place);
+                (place, call)
+            })
+            .filter(|(place, _)| lost.is_none_or(|lost| *place <= lost))
+            .collect();
+        placed.sort_by_key(|(place, _)| *place);
+        self.calls = placed.into_iter().map(|(_, call)| call).collect();
+    }
+
+    /// `exchanges` are those since the last call.
+    fn read_line(
+        &mut self,
+        line: &[u8],
+        number: usize,
+        exchanges: &mut Vec<RoundTrip>,
+    ) -> Result<()> {
         let json = json::parse_nested(line.trim_ascii(), MAX_LINE_DEPTH);
         let json = json.map_err(|fault| anyhow!(fault.to_string().replace("line 1 ", "")))?;
         if json.get(FORMAT).is_some() {
             bail!("a second recording starts there, and each needs its own file");
         } else if json.get("schema").is_some() {
             self.outlines.push((number, Outline::read(&json)?));
+        } else if json.get("http").is_some() {
+            exchanges.push(read_exchange(&json)?);
         } else {
-            self.calls.push((number, RecordedCall::read(&json)?));
+            self.calls.push((number, RecordedCall::read(&json, std::mem::take(exchanges))?));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Recordings: what an engine and a provider said to each other, in a file that is safe to commit.
 //!
-//! [`Record`] relays the engine's calls and hands each to the log. A call's [`subject`] gives its
+//! [`Record`] relays the engine's calls to the [`Recorder`], which logs each with its HTTP requests. A call's [`subject`] gives its
 //! values their shapes, so that it can be decoded, and encoded again for a replay. Secrets give way
 //! to placeholders before anything is written in the stored [`format`].
 
@@ -10,8 +10,12 @@ pub mod format;
 mod log;
 pub mod marks;
 mod record;
+mod recorder;
 mod redact;
+mod redact_requests;
 pub mod replacer;
+mod responses;
 pub mod subject;
 
 pub use record::Record;
+pub use recorder::{RecordedConnection, Recorder};

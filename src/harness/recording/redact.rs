@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::Result;
+use base64::{Engine, prelude::BASE64_STANDARD};
 use smol_str::{ToSmolStr, format_smolstr};
 
 use super::{
@@ -14,17 +15,19 @@ use super::{
     subject::{Part, Subject},
 };
 use crate::{
+    backends::rest::names_a_credential,
+    client::catalog::SETTINGS,
     harness::{
         conformance::Generator,
         cursor::MessageCursor,
         fields::{field, split_path, text_of},
     },
-    schema::{Attribute, Secrets, Shape},
-    value::{Refinements, Type, Value, json},
+    schema::{Attribute, CustomType, Secrets, Shape},
+    value::{Refinements, Text, Type, Value, json},
 };
 
 /// A shorter secret that turns up in an ordinary attribute is more likely a coincidence than a copy.
-const SHORTEST_COPY: usize = 5;
+pub(super) const SHORTEST_COPY: usize = 5;
 /// The fields of free text, which may quote a secret.
 const PROSE: [&str; 6] = ["summary", "detail", "text", "message", "display_name", "Error"];
 
@@ -33,11 +36,15 @@ const PROSE: [&str; 6] = ["summary", "detail", "text", "message", "display_name"
 pub struct Redactor {
     /// Leaves values as they are. Private data is still left out.
     keeps_secrets: bool,
-    placeholders: HashMap<Value, Value>,
+    pub(super) placeholders: HashMap<Value, Value>,
     taken: HashSet<Value>,
     /// How many strings, numbers and bools have placeholders.
     counts: [i64; 3],
     copies: Replacer,
+    /// Secrets as an HTTP request may have them: in base64, or out of it.
+    encoded: Replacer,
+    /// The values and names that the calls show anyway.
+    pub(super) shown: HashSet<Value>,
     secrets: Secrets,
     private: HashMap<Value, usize>,
 }
@@ -48,16 +55,52 @@ impl Redactor {
         Redactor { keeps_secrets, ..Redactor::default() }
     }
 
-    /// Whether any secret has been seen.
-    pub fn has_secrets(&self) -> bool {
-        !self.placeholders.is_empty()
+    /// `calls` as a recording may show them.
+    pub fn redact(&mut self, calls: &[&(Subject, RecordedCall)]) -> Result<Vec<RecordedCall>> {
+        // The first passes learn the secrets, so that the last finds their copies in any field.
+        for (subject, call) in calls {
+            let hidden = self.pass(subject, call)?;
+            let messages = hidden.replies.iter().chain([&hidden.request]);
+            messages.for_each(|message| note_shown(message, &mut self.shown));
+        }
+        if self.keeps_secrets {
+            return calls.iter().map(|(subject, call)| self.pass(subject, call)).collect();
+        }
+        calls.iter().for_each(|(_, call)| self.learn_traffic(&call.traffic));
+        let hide = |(subject, call): &&(Subject, RecordedCall)| {
+            let traffic = self.hide_traffic(&call.traffic);
+            Ok(RecordedCall { traffic, ..self.pass(subject, call)? })
+        };
+        calls.iter().map(hide).collect()
     }
 
-    /// `call` as a recording may show it.
-    pub fn redact(&mut self, subject: &Subject, call: &RecordedCall) -> Result<RecordedCall> {
-        // The first pass learns the secrets, so that the second finds their copies in any field.
-        self.pass(subject, call)?;
-        self.pass(subject, call)
+    /// `text` of an HTTP request or response, with a placeholder for each secret in it.
+    pub(super) fn replace_copies(&self, text: &Text) -> Text {
+        self.encoded.replace(&self.copies.replace(text))
+    }
+
+    /// Has the base64 of `secret` hidden too, and the text that it is the base64 of.
+    pub(super) fn learn_encodings(&mut self, secret: &Text, placeholder: &Text) {
+        let [from, to] =
+            [secret, placeholder].map(|text| BASE64_STANDARD.encode(text.as_bytes()).into());
+        self.encoded.insert(from, to);
+        let decoded = BASE64_STANDARD
+            .decode(secret.as_bytes())
+            .ok()
+            .and_then(|bytes| String::from_utf8(bytes).ok());
+        if let Some(text) = decoded.filter(|text| text.len() >= SHORTEST_COPY) {
+            self.encoded.insert(text.into(), placeholder.clone());
+        }
+    }
+
+    /// Nobody wrote these settings down, so one that looks like a credential is hidden too.
+    fn hide_environment(&mut self, settings: &Value, shape: &Shape) -> Value {
+        settings.map_children(|index, value| {
+            let mut cursor = MessageCursor::root(shape).child(settings, index);
+            cursor.is_secret |=
+                value.as_str().is_some() && names_a_credential(&cursor.schema.attribute.name);
+            self.hide(value, cursor, false)
+        })
     }
 
     fn pass(&mut self, subject: &Subject, call: &RecordedCall) -> Result<RecordedCall> {
@@ -86,7 +129,14 @@ impl Redactor {
         let replies = replies.collect::<Result<_>>()?;
         let error =
             call.error.clone().map(|(code, message)| (code, self.secrets.scrub(&message).into()));
-        Ok(RecordedCall { request, replies, error, ..call.clone() })
+        let environment = match &call.environment {
+            Some(settings) if !self.keeps_secrets => {
+                let shape = Shape::Object(subject.catalog.block(&SETTINGS)?);
+                Some(self.hide_environment(settings, &shape))
+            }
+            other => other.clone(),
+        };
+        Ok(RecordedCall { request, replies, error, environment, ..call.clone() })
     }
 
     fn private_name(&mut self, bytes: &Value) -> Value {
@@ -178,7 +228,7 @@ impl Redactor {
         self.hide_keys(inner, cursor)
     }
 
-    fn placeholder(&mut self, secret: &Value, attribute: Option<&Attribute>) -> Value {
+    pub(super) fn placeholder(&mut self, secret: &Value, attribute: Option<&Attribute>) -> Value {
         if let Some(known) = self.placeholders.get(secret) {
             return known.clone();
         }
@@ -191,6 +241,7 @@ impl Redactor {
                 break next;
             }
         };
+        let plain = self.in_same_form(secret, attribute, plain);
         let placeholder = attribute.and_then(|a| self.to_suit(a, &plain)).unwrap_or(plain);
         self.taken.insert(placeholder.clone());
         self.placeholders.insert(secret.clone(), placeholder.clone());
@@ -198,9 +249,28 @@ impl Redactor {
         if let (Some(from), Some(to)) = (text_of(secret), text_of(&placeholder))
             && from.len() >= SHORTEST_COPY
         {
+            self.learn_encodings(&from, &to);
             self.copies.insert(from, to);
         }
         placeholder
+    }
+
+    /// A provider may take a JSON document apart, or send requests to a URL, in a replay too.
+    fn in_same_form(
+        &mut self,
+        secret: &Value,
+        attribute: Option<&Attribute>,
+        plain: Value,
+    ) -> Value {
+        let (Some(text), Some(name)) = (secret.as_str(), plain.as_str()) else { return plain };
+        let is_json = attribute.is_some_and(|own| own.custom_type() == Some(CustomType::Json));
+        if let Some(document) = is_json.then(|| json::parse(text.as_bytes()).ok()).flatten() {
+            let cursor = MessageCursor { is_secret: true, ..MessageCursor::root(&Shape::Any) };
+            return Value::string(&json::to_string(&self.hide(&document, cursor, false)));
+        }
+        // Nothing can listen on port 0.
+        let is_url = text.starts_with("http://") || text.starts_with("https://");
+        if is_url { Value::string(&format!("http://127.0.0.1:0/{name}")) } else { plain }
     }
 
     fn next_plain(&mut self, like: &Value) -> Value {
@@ -231,4 +301,14 @@ impl Redactor {
             .filter_map(|_| generator.leaf(attribute, shape))
             .find(|value| !self.taken.contains(value))
     }
+}
+
+fn note_shown(value: &Value, shown: &mut HashSet<Value>) {
+    let names = value.fields().into_iter().flat_map(|fields| fields.names().iter());
+    shown.extend(names.cloned().map(Value::String));
+    // A query or a form has a number as text.
+    shown.extend(
+        text_of(value).into_iter().flat_map(|text| [value.bare().clone(), Value::String(text)]),
+    );
+    value.children().iter().for_each(|child| note_shown(child, shown));
 }

@@ -106,6 +106,12 @@ impl Bindings {
         self.by_text.contains_key(recorded)
     }
 
+    /// Whether `live` has taken the place of `recorded` anywhere.
+    pub fn stands_for(&self, recorded: &str, live: &str) -> bool {
+        let mut known = self.by_text.get(recorded).into_iter().flatten();
+        known.any(|binding| text_of(&binding.live).is_some_and(|text| text == live))
+    }
+
     fn candidates(&self, recorded: &Value, site: &AttributeRef) -> impl Iterator<Item = &Binding> {
         let text = text_of(recorded).unwrap_or_default();
         let is_sure = text.len() >= DISTINCTIVE || self.references.contains(site);

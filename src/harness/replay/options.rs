@@ -23,6 +23,7 @@ pub struct Replay {
     pub(super) ignored: Vec<String>,
     pub(super) settings: GivenSettings,
     pub(super) allows_existing: bool,
+    pub(super) is_offline: bool,
 }
 
 impl Replay {
@@ -35,6 +36,7 @@ impl Replay {
             ignored: Vec::new(),
             settings: GivenSettings::default(),
             allows_existing: false,
+            is_offline: false,
         }
     }
 
@@ -59,6 +61,12 @@ impl Replay {
     /// Configures the provider with `value` for the setting `name`, whatever was recorded.
     pub fn setting(mut self, name: impl Into<String>, value: impl Into<String>) -> Replay {
         self.settings.0.push((name.into(), value.into()));
+        self
+    }
+
+    /// Whether a REST provider's requests are answered from the recording, and none is sent.
+    pub fn offline(mut self, is_offline: bool) -> Replay {
+        self.is_offline = is_offline;
         self
     }
 

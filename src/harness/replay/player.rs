@@ -15,15 +15,16 @@ use super::{
     objects::{Live, Move, Objects},
     options::Replay,
     report::{Report, show},
+    requests::Requests,
     verdict::{check, diagnostics},
 };
 use crate::{
     client::{
         catalog::{Catalog, SETTINGS},
-        plugin::Plugin,
         published::name_object,
     },
     harness::{
+        Running,
         cursor::MessageCursor,
         fields::{field, with_field},
         provider_path::ProviderPath,
@@ -49,9 +50,10 @@ struct Player<'a> {
     catalog: Arc<Catalog>,
     ignored: Ignored,
     /// The open connections, each with the settings that it was configured with in the recording.
-    connections: HashMap<i64, (Arc<Plugin>, Value)>,
+    connections: HashMap<i64, (Arc<Running>, Value)>,
     bindings: Bindings,
     objects: Objects,
+    requests: Requests,
     sent: HashSet<Text>,
     secrets: Secrets,
     has_secrets: bool,
@@ -78,6 +80,7 @@ pub async fn play(
         connections: HashMap::new(),
         bindings: Bindings::default(),
         objects: Objects::default(),
+        requests: Requests::default(),
         sent: HashSet::new(),
         secrets: Secrets::default(),
         has_secrets: false,
@@ -125,7 +128,7 @@ pub async fn play(
 
 impl Player<'_> {
     fn conclude(self, mut report: Report, stopped: Option<Error>) -> Result<Report> {
-        for (name, state) in self.objects.remaining() {
+        for (name, state) in self.objects.remaining().filter(|_| !self.options.is_offline) {
             let block = self.catalog.block(&(Some(Kind::Resource), name.clone()))?;
             report.remaining.push(self.secrets.scrub(&name_object(name, &block, state)).into());
         }
@@ -193,7 +196,15 @@ impl Player<'_> {
             Part::Value(shape) => with_shape(value, &shape, &PathRef::Root).map_err(Error::from),
             _ => Ok(value.clone()),
         };
-        let request = subject.map(&call.method.request(), &call.request, &mut shaped)?;
+        let mut request = call.request.clone();
+        let environment = call.environment.iter().filter(|_| self.options.is_offline);
+        for (name, value) in
+            environment.flat_map(Value::fields).flat_map(|settings| settings.iter())
+        {
+            let config = with_field(field(&request, "config"), name, Some(value.clone()));
+            request = with_field(&request, "config", Some(config));
+        }
+        let request = subject.map(&call.method.request(), &request, &mut shaped)?;
         let replies =
             call.replies.iter().map(|reply| subject.map(&call.method.reply(), reply, &mut shaped));
         let replies = replies.collect::<Result<_>>()?;
@@ -209,7 +220,7 @@ impl Player<'_> {
         Ok(RecordedCall { request, replies, ..call.clone() })
     }
 
-    async fn connection(&mut self, call: &RecordedCall) -> Result<(Arc<Plugin>, Value)> {
+    async fn connection(&mut self, call: &RecordedCall) -> Result<(Arc<Running>, Value)> {
         if let Some(open) = self.connections.get(&call.connection) {
             return Ok(open.clone());
         }
@@ -237,7 +248,7 @@ impl Player<'_> {
             subject,
             &settings,
             (&recorded.request, request),
-            self.options.allows_existing,
+            self.options.allows_existing || self.options.is_offline,
         )?;
         let Move::Send(request, object) = prepared else {
             if matches!(prepared, Move::Refuse) {
@@ -257,7 +268,11 @@ impl Player<'_> {
             return Ok(());
         };
 
+        plugin.tap.iter().for_each(|tap| tap.answer_with(&recorded.traffic.exchanges));
         let live = call(&plugin, subject, recorded, request).await?;
+        let traffic = plugin.tap.as_ref().map(|tap| tap.take());
+        let secrets = traffic.iter().flat_map(|traffic| &traffic.secrets);
+        self.secrets.add_all(&Value::list(secrets.cloned().map(Value::String)));
         let reply = live.replies.first().unwrap_or(&no_reply);
         let has_failed =
             diagnostics(reply).iter().any(|d| field(d, "severity").as_str() == Some("ERROR"));
@@ -268,7 +283,19 @@ impl Player<'_> {
         let comparer =
             Comparer { label: &label, ignored: &self.ignored, bindings: &self.bindings, sent };
         let found = check(&comparer, subject, recorded, &live)?;
+        let requests = traffic.map(|live| {
+            self.requests.compare(&comparer, &recorded.traffic.exchanges, &live.exchanges)
+        });
         found.bindings.into_iter().for_each(|binding| self.bindings.add(binding));
+        for (place, sides) in requests.into_iter().flatten() {
+            let [recorded, live] = sides.each_ref().map(|side| Value::string(side));
+            let difference = Difference { recorded, live, ..Difference::default() };
+            if self.reported.insert((format!("{label} {place}"), difference)) {
+                let scrub = |text: String| self.secrets.scrub(&text).into_owned();
+                let (place, sides) = (scrub(place), sides.map(scrub));
+                self.mismatch(&heading, &place, sides);
+            }
+        }
         for difference in found.differences {
             if self.reported.insert((label.clone(), difference.clone())) {
                 let path = self.secrets.scrub(&difference.path.to_string()).into_owned();
@@ -331,7 +358,8 @@ impl Player<'_> {
             return Ok(recorded.clone());
         }
         let is_placeholder = self.has_placeholders && attribute.is_secret() && !recorded.is_null();
-        let own_variable = attribute.options().env.as_ref().filter(|_| is_placeholder);
+        let own_variable =
+            attribute.options().env.as_ref().filter(|_| is_placeholder && !self.options.is_offline);
         let live = match (
             self.options.settings.get(attribute)?,
             own_variable.and_then(|name| std::env::var(name).ok()),

@@ -39,11 +39,39 @@ impl Replay {
     /// Plays every call against `target`, or those before an interrupt.
     pub(crate) async fn play(
         &self,
-        target: ProviderPath,
+        mut target: ProviderPath,
         interrupts: &Interrupts,
     ) -> Result<Report> {
         let recording = read(&self.recording).context(self.recording.display().to_string())?;
+        let has_requests = recording.header.has_requests;
+        if self.is_offline {
+            can_be_offline(&target, has_requests)?;
+        }
+        target.is_offline = self.is_offline;
+        let is_ignored =
+            self.ignored.iter().any(|paths| paths.split(',').any(|path| path == "requests"));
+        if has_requests && !target.watch_requests()? && !is_ignored {
+            bail!(
+                "the recording has HTTP requests, which only a manifest with an api block shows; \
+                 give its folder as --provider, or add --ignore requests"
+            );
+        }
         player::play(self, &recording, target, interrupts).await
+    }
+}
+
+/// Offline, nothing may run that a recording can't stand in for.
+fn can_be_offline(target: &ProviderPath, has_requests: bool) -> Result<()> {
+    match target.manifest()? {
+        None => bail!("--offline needs the folder of a REST provider's manifest as --provider"),
+        Some(manifest) if manifest.backend.is_some() || !manifest.routes.handlers.is_empty() => {
+            bail!("this provider has a handler, which would do real work; replay without --offline")
+        }
+        Some(_) if !has_requests => bail!(
+            "the recording has no HTTP requests to answer with; \
+             record again, with the manifest's folder as --provider"
+        ),
+        Some(_) => Ok(()),
     }
 }
 

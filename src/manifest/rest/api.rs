@@ -5,7 +5,7 @@ use super::{
     layer::{Layer, path},
 };
 use crate::{
-    backends::rest::{Api, Casing, OAuth2, PathTemplate, Probe, RESPONSE_MEMBERS, Request, Target},
+    backends::rest::{Api, Casing, PathTemplate, Probe, RESPONSE_MEMBERS, Request, Target},
     expression::{Expression, Variables},
     handler::Method,
     manifest::{
@@ -28,16 +28,11 @@ const OPERATIONS: [Method; 8] = [
 ];
 const API: Grammar = Grammar {
     is_named: false,
-    keys: &[&["url", "probe", "names"], OF_ANY_OPERATION],
+    keys: &[&["url", "probe", "names", "rate_limit"], OF_ANY_OPERATION],
     blocks: &[
-        "create", "read", "update", "delete", "list", "open", "close", "invoke", "wait", "oauth2",
-        "tls",
+        "create", "read", "update", "delete", "list", "open", "close", "invoke", "wait", "login",
+        "oauth2", "tls",
     ],
-};
-const OAUTH2: Grammar = Grammar {
-    is_named: false,
-    keys: &[&["token_url", "client_id", "client_secret", "scopes", "params"]],
-    blocks: &[],
 };
 
 /// What the `api` block says, for itself and for every type.
@@ -65,11 +60,20 @@ impl Reader {
             }
         }
         let probe = self.probe(node, &layer);
-        let oauth2 = self.only(node, "oauth2").and_then(|block| self.oauth2(block));
+        let (login, rate_limit) =
+            (self.login(node, &layer, settings), self.rate_limit(node, settings));
         let tls = self.tls(node);
         let casing = self.or_default(node, "names", |expr| expr.choice("casing", &Casing::NAMES));
         let url = self.require(node, ("url", "provider.url"), Expr::expression)?;
-        let api = Api { url, query: layer.get("query").cloned(), probe, oauth2, tls };
+        let api = Api {
+            url,
+            query: layer.get("query").cloned(),
+            probe,
+            login,
+            rate_limit,
+            tls,
+            tap: None,
+        };
         self.check_api(&api, &layer, settings);
         Some(ApiKeys { api, casing, layer, operations })
     }
@@ -93,23 +97,10 @@ impl Reader {
         }
     }
 
-    fn oauth2(&mut self, node: &Node) -> Option<OAuth2> {
-        self.open(node, &OAUTH2);
-        let token_url = self.require(node, ("token_url", "provider.token_url"), Expr::expression);
-        let client_id = self.require(node, ("client_id", "provider.client_id"), Expr::expression);
-        let [client_secret, scopes, params] =
-            ["client_secret", "scopes", "params"].map(|key| self.get(node, key, Expr::expression));
-        Some(OAuth2 { token_url: token_url?, client_id: client_id?, client_secret, scopes, params })
-    }
-
     /// What is sent with no object at hand may read only the settings.
     fn check_api(&mut self, api: &Api, layer: &Layer, settings: &Block) {
         let mut sent: Vec<&Expression> = vec![&api.url];
         sent.extend(["query", "headers"].into_iter().filter_map(|key| layer.get(key)));
-        if let Some(OAuth2 { token_url, client_id, client_secret, scopes, params }) = &api.oauth2 {
-            sent.extend([token_url, client_id]);
-            sent.extend([client_secret, scopes, params].into_iter().flatten());
-        }
         let before = Variables::new().block("provider", settings);
         let after = before.clone().object("response", &RESPONSE_MEMBERS);
         let mut checks: Vec<_> = sent.into_iter().map(|sent| sent.check(&before)).collect();

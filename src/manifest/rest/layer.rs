@@ -119,7 +119,7 @@ impl Reader {
     }
 }
 
-fn method(expr: &Expr) -> Result<Option<http::Method>, ManifestError> {
+pub fn method(expr: &Expr) -> Result<Option<http::Method>, ManifestError> {
     if matches!(expr.form, Form::Literal(Value::Null)) {
         return Ok(None);
     }

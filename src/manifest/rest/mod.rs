@@ -9,6 +9,7 @@ mod api;
 pub mod keys;
 mod layer;
 mod link;
+mod login;
 mod lookup;
 mod type_keys;
 mod variables;

@@ -115,6 +115,10 @@ fn a_form_says_that_a_list_or_a_map_was_emptied() {
             .apply();
         workspace.config(&cases("t_thing", &["a"], "tags = []\nrule = { ports = [] }")).apply();
         assert_eq!(mock.only("PATCH").text, "rule%5Bports%5D=&tags=");
+        mock.forget();
+        let new = cases("t_thing", &["b"], "tags = []\nrule = { ports = [1] }");
+        workspace.config(&new).run(&["apply", "-auto-approve", "-target=t_thing.b"]).succeeds();
+        assert_eq!(mock.only("POST").text, "rule%5Bports%5D=1");
     });
 }
 

@@ -3,3 +3,4 @@
 mod certificates;
 mod encodings;
 mod expressions;
+mod login;

@@ -60,8 +60,8 @@ fn a_damaged_recording_is_refused_with_its_line() {
         ("resource \"a\" \"b\" {}\n".into(), "this is not a recording"),
         (format!("{header}\n"), "it holds no calls"),
         (
-            VERSION_1.replacen("recording\":1", "recording\":2", 1),
-            "has version 2, and this terrashim reads up to 1",
+            VERSION_1.replacen("recording\":1", "recording\":3", 1),
+            "has version 3, and this terrashim reads up to 2",
         ),
         (VERSION_1.replacen("\"protocol\":6", "\"protocol\":9", 1), "\"protocol\" must be 5 or 6"),
         (VERSION_1.replacen("\n{", "\n<<<<<<< HEAD\n{", 1), "line 2 is damaged: invalid JSON"),

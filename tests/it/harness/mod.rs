@@ -3,6 +3,7 @@
 mod conformance;
 mod examples;
 mod files;
+mod offline;
 mod real_api;
 mod record;
 mod replay;

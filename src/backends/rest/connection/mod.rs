@@ -1,33 +1,48 @@
 //! What the calls of one provider configuration share: the API's URL, a client and a token.
+//!
+//! `login` gets and keeps the token, with `oauth2` as one way to ask for it. `rate_limit` spaces the
+//! requests. `round_trip` describes a request and its response for the log, and for the harness's `tap`.
+
+mod login;
+mod oauth2;
+mod rate_limit;
+mod round_trip;
+mod tap;
 
 use std::{any::Any, sync::Arc};
 
-use http::{Method, StatusCode, header::AUTHORIZATION};
+use http::{Method, StatusCode};
+use login::Session;
+pub use login::{Login, LoginRequest};
+pub use oauth2::OAuth2;
+pub use rate_limit::RateLimit;
+pub use round_trip::{RoundTrip, names_a_credential};
+pub use tap::{Tap, Traffic};
 use url::Url;
 
 use super::{
     bindings::{Bindings, Result, unusable},
     declared::Api,
     encoding,
-    oauth2::{Tokens, URL_REMEDY, parse_url},
     response::Response,
     shared::Shared,
-    transport::{Outgoing, Verdict, deliver},
+    transport::{Outgoing, Transport, Verdict},
 };
 use crate::{
-    backends::http::Client,
-    handler::{CallContext, Cause, HandlerError},
+    handler::{CallContext, Cause},
     value::{Text, Value},
 };
 
+/// The remedy for a URL that [`parse_url`] refuses.
+const URL_REMEDY: &str = "It must start with http:// or https://, and hold no login.";
 const MOST_REDIRECTS: usize = 5;
 
 pub struct Connection {
     base: Url,
     /// The parameters of the `api` block, for the URLs that the API answers.
     query: Vec<(Text, Value)>,
-    client: Client,
-    tokens: Option<Tokens>,
+    transport: Transport,
+    session: Option<Session>,
     pub shared: Shared,
 }
 
@@ -45,8 +60,21 @@ impl Connection {
         let base = parse_url(bindings.text("url", Some(&api.url))?)
             .ok_or_else(|| unusable(&api.url, "the API's url is not a URL", URL_REMEDY))?;
         let tls = bindings.tls(&api.tls)?;
-        let tokens = match &api.oauth2 {
-            Some(keys) => Tokens::new(keys, bindings, &tls)?,
+        let limit = match (&api.rate_limit, bindings.text("rate_limit", api.rate_limit.as_ref())?) {
+            (Some(key), Some(text)) => {
+                Some(Arc::new(text.parse::<RateLimit>().map_err(|remedy| {
+                    unusable(key, "rate_limit is not a rate", &format!("To fix it, {remedy}."))
+                })?))
+            }
+            _ => None,
+        };
+        let transport_to = |url: &Url| {
+            // Another host has a limit of its own.
+            let limit = limit.clone().filter(|_| url.origin() == base.origin());
+            Transport::new(url, bindings.context, &tls, limit, api.tap.clone())
+        };
+        let session = match &api.login {
+            Some(login) => Session::new(login, &bindings.scope, &base, transport_to)?,
             None => None,
         };
         let query = match &api.query {
@@ -54,19 +82,17 @@ impl Connection {
             None => Vec::new(),
         };
         Ok(Connection {
-            client: Client::new(&base, &bindings.context.provider, &tls, true)?,
+            transport: transport_to(&base)?,
             base,
             query,
-            tokens,
+            session,
             shared: Shared::default(),
         })
     }
 
     /// The URL of a path from the manifest.
     pub fn url(&self, path: &str) -> Url {
-        let mut url = self.base.clone();
-        url.set_path(&format!("{}{path}", self.prefix()));
-        url
+        below(&self.base, path)
     }
 
     fn prefix(&self) -> &str {
@@ -137,18 +163,29 @@ impl Connection {
         outgoing: &mut Outgoing,
         judge: &impl Fn(&Response) -> Verdict,
     ) -> Result<Response> {
-        let Some(tokens) = &self.tokens else {
-            return deliver(&self.client, context, outgoing, judge).await;
+        let Some(session) = &self.session else {
+            return self.transport.deliver(context, outgoing, judge).await;
         };
-        let not_sent = |error| HandlerError { cause: Cause::NotSent, ..error };
-        let token = tokens.header(context, None).await.map_err(not_sent)?;
-        outgoing.headers.insert(AUTHORIZATION, token.clone());
-        let response = deliver(&self.client, context, outgoing, judge).await?;
+        let grant = session.authorize(context, outgoing, None).await?;
+        let response = self.transport.deliver(context, outgoing, judge).await?;
         if response.status != StatusCode::UNAUTHORIZED {
             return Ok(response);
         }
-        let token = tokens.header(context, Some(&token)).await.map_err(not_sent)?;
-        outgoing.headers.insert(AUTHORIZATION, token);
-        deliver(&self.client, context, outgoing, judge).await
+        session.authorize(context, outgoing, Some(&grant)).await?;
+        self.transport.deliver(context, outgoing, judge).await
     }
+}
+
+/// The URL in a setting, if requests can go there.
+fn parse_url(text: Option<Text>) -> Option<Url> {
+    let url = Url::parse(&text?).ok()?;
+    let has_login = !url.username().is_empty() || url.password().is_some();
+    (matches!(url.scheme(), "http" | "https") && !has_login).then_some(url)
+}
+
+/// `base` with `path` appended.
+fn below(base: &Url, path: &str) -> Url {
+    let mut url = base.clone();
+    url.set_path(&format!("{}{path}", base.path().trim_end_matches('/')));
+    url
 }
