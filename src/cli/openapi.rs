@@ -8,7 +8,7 @@ use super::output::{counted, note, warn};
 use crate::{
     manifest::Manifest,
     openapi,
-    openapi::{Generated, Renewal, SKIPPED_FILE},
+    openapi::{Generated, SKIPPED_FILE, SyncPlan},
 };
 
 pub const ONLY_HELP: &str = "Generate only the types whose name or path matches";
@@ -55,24 +55,28 @@ fn note_counts(generated: &Generated) {
 
 impl Synchronize {
     pub fn run(self) -> Result<String> {
-        let renewal = Renewal::plan(&self.provider, &self.file, &self.only)?;
-        note_counts(&renewal.generated);
-        let edited = renewal.left_alone.iter().map(|file| {
+        let plan = SyncPlan::plan(&self.provider, &self.file, &self.only)?;
+        note_counts(&plan.generated);
+        let edited = plan.left_alone.iter().map(|file| {
             format!("left alone {file}, which was edited; to renew it, move your changes to override.hcl and delete it")
         });
-        let mut lines: Vec<String> = renewal.changes.iter().cloned().chain(edited).collect();
-        let files = counted(renewal.writes.len(), "file");
-        if renewal.writes.is_empty() {
+        let kept = plan.kept.iter().map(|(file, reason)| {
+            format!("kept {file} as it was, since {reason}; to go on without it, delete it and sync again")
+        });
+        let mut lines: Vec<String> =
+            plan.changes.iter().cloned().chain(edited).chain(kept).collect();
+        let files = counted(plan.writes.len(), "file");
+        if plan.writes.is_empty() {
             lines.push("There is nothing to write.".into());
         } else if self.check {
-            let names: Vec<&str> = renewal.writes.keys().map(String::as_str).collect();
+            let names: Vec<&str> = plan.writes.keys().map(String::as_str).collect();
             bail!(
                 "`terrashim sync` would change {files}: {}\n{}",
                 names.join(", "),
                 lines.join("\n")
             );
         } else {
-            renewal.write()?;
+            plan.write()?;
             lines.push(format!("Changed {files}."));
             if let Err(faults) = Manifest::load(&self.provider) {
                 warn(&format!("your own files no longer fit the generated ones:\n{faults}"));

@@ -2,22 +2,21 @@
 
 use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context as _, Result};
 
 use super::{
-    names::is_secret,
-    outline::{JsonType, Outline, Outlines},
-    property::{Property, Side, Use, properties},
-    section::{Section, member, wrapped_list},
+    context::Context,
+    names::{is_reference, is_volatile, snake_case},
+    property::{Change, Properties, Property, Side, Use, properties},
+    resolved::{JsonType, ResolvedSchema, opening},
+    secrets::{has_secret_flag, is_credential, is_secret, is_shown_once, is_surely_secret},
+    validators::{Layers, Validators, scalar_type},
+    values::{Suggestions, suggested},
 };
-use crate::{
-    backends::rest::Casing,
-    coerce::Width,
-    value::{
-        Number, Value,
-        hcl::{literal, quote},
-        tree::Tree,
-    },
+use crate::value::{
+    Value,
+    hcl::{Section, list, literal, member, quote},
+    tree::Tree,
 };
 
 /// How many attributes a type may have before its deepest objects become JSON text.
@@ -27,69 +26,80 @@ const DEPTHS: [usize; 6] = [8, 5, 3, 2, 1, 0];
 const DEEPEST_COMPUTED: usize = 2;
 /// The members by which an answered object may be what was sent as a scalar.
 const HANDLES: [&str; 6] = ["id", "value", "slug", "login", "name", "key"];
+pub const DEPRECATED: &str = "The API has deprecated it.";
 
 /// What an attribute has for its place in a type, whatever its schema says.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Role {
-    pub replace: bool,
+    pub change: Option<Change>,
     pub after_create: bool,
-    pub stable: bool,
+    /// It names the object.
+    pub is_key: bool,
+    /// The attribute inside it that names the object.
+    pub inner_key: Option<String>,
     pub identity: bool,
+    /// A data source may be looked up by it.
+    pub is_argument: bool,
+    /// It is part of what identifies an element of a list.
+    is_list_key: bool,
 }
 
-/// Writes the attributes of one type.
-pub struct AttributeWriter<'d, 'o> {
-    outlines: &'o Outlines<'d>,
-    casing: Casing,
-    deepest: usize,
-    /// How many it has written.
-    pub count: usize,
-    /// The objects around the current attribute.
-    around: Vec<Around<'d>>,
+impl Role {
+    pub fn of(change: Change) -> Role {
+        Role { change: Some(change), ..Role::default() }
+    }
 }
 
-struct Around<'d> {
-    outline: Rc<Outline<'d>>,
+/// An object that has attributes.
+#[derive(Clone)]
+pub struct Holder<'d> {
+    schema: Rc<ResolvedSchema<'d>>,
+    /// The names that lead to its attributes, each with a dot.
+    path: String,
     is_sent: bool,
     is_answered: bool,
+    /// It exists to hold a secret, as a token does.
+    is_credential: bool,
+    /// No update changes it.
+    is_fixed: bool,
+    /// It lies in a list or set whose elements have no key.
+    is_in_keyless: bool,
+    inner_key: Option<String>,
 }
 
-/// A scalar's type in a manifest.
-pub fn scalar_type(outline: &Outline) -> &'static str {
-    let named = Width::NAMES.iter().find(|width| width.1 == outline.keyword("format").text());
-    match (outline.ty, outline.keyword("format").text()) {
-        (JsonType::Bool, _) => "bool",
-        (JsonType::Integer, _) => named.filter(|w| !w.0.is_float()).map_or("int64", |w| w.1),
-        (JsonType::Number, "float") => "float32",
-        (JsonType::Number, "double") => "float64",
-        (JsonType::Number, _) => named.map_or("number", |width| width.1),
-        _ => "string",
+impl<'d> Holder<'d> {
+    /// The object of the type that is called `name`.
+    pub fn top(name: &str, schema: &Rc<ResolvedSchema<'d>>) -> Holder<'d> {
+        Holder {
+            schema: schema.clone(),
+            path: String::new(),
+            is_sent: true,
+            is_answered: true,
+            is_credential: is_credential(name) || has_secret_flag(schema),
+            is_fixed: false,
+            is_in_keyless: false,
+            inner_key: None,
+        }
+    }
+
+    /// Whether its key `name` is a secret. A key is public unless nothing else could be the secret.
+    pub fn hides_key(&self, name: &str, property: &Property) -> bool {
+        property.side().is_some_and(|side| {
+            let is_made_up = self.is_credential && property.sent.is_none() && name == "key";
+            let is_text = side.schema.ty == JsonType::String;
+            side.schema.is_marked_secret || is_text && (is_surely_secret(name) || is_made_up)
+        })
     }
 }
 
-/// The keyword for a collection, if `outline` is one.
-fn collection(outline: &Outline) -> Option<&'static str> {
-    match outline.ty {
-        JsonType::Array if outline.has("uniqueItems") => Some("set"),
-        JsonType::Array => Some("list"),
-        JsonType::Object if !outline.is_record() && outline.element.is_some() => Some("map"),
-        _ => None,
-    }
-}
-
-/// An outline, taken apart into its collections and what lies inside them all.
-struct Layers<'d> {
-    collections: Vec<&'static str>,
-    leaf: Rc<Outline<'d>>,
-}
-
-impl Layers<'_> {
-    /// Whether values of both have the same brackets around their leaves.
-    fn is_like(&self, other: &Layers) -> bool {
-        let maps =
-            |layers: &Layers| layers.collections.iter().map(|c| *c == "map").collect::<Vec<_>>();
-        maps(self) == maps(other)
-    }
+/// Where an optional attribute's value comes from when users give none.
+enum Unset {
+    /// It is null.
+    Null,
+    Default(Value),
+    ServerDefault,
+    /// The API gives one, and removing the attribute leaves it as it is.
+    Computed,
 }
 
 /// How the answer of a property that is also sent is read.
@@ -97,87 +107,217 @@ enum Reading {
     AsSent,
     /// By this expression.
     From(String),
+    /// By this expression at first, though another member may be what users send.
+    Ambiguous(String),
     /// It has another structure, and is passed over.
     Never,
 }
 
+/// Writes the attributes of one type.
+pub struct AttributeWriter<'d, 'o> {
+    context: &'o Context<'d>,
+    /// Users may have state of the type from before sets became lists, and defaults were applied.
+    is_earlier: bool,
+    deepest: usize,
+    /// How many it has written.
+    pub count: usize,
+    pub suggestions: Suggestions,
+    /// The objects around the current attribute.
+    around: Vec<Holder<'d>>,
+}
+
 impl<'d, 'o> AttributeWriter<'d, 'o> {
-    /// What `write` gives with the deepest nesting that keeps a type readable, and how many that is.
+    /// What `write` gives with the deepest nesting that keeps a type readable, and its writer.
     pub fn fitting(
-        outlines: &'o Outlines<'d>,
-        casing: Casing,
-        object: &Rc<Outline<'d>>,
+        context: &'o Context<'d>,
+        is_earlier: bool,
+        top: &Holder<'d>,
         write: impl Fn(&mut AttributeWriter<'d, 'o>) -> Result<Vec<Section>>,
-    ) -> Result<(Vec<Section>, usize)> {
-        let mut written = (Vec::new(), 0);
-        for deepest in DEPTHS {
-            let around = vec![Around { outline: object.clone(), is_sent: true, is_answered: true }];
-            let mut writer = AttributeWriter { outlines, casing, deepest, count: 0, around };
-            written = (write(&mut writer)?, writer.count);
-            if writer.count <= MOST_ATTRIBUTES {
-                break;
+    ) -> Result<(Vec<Section>, AttributeWriter<'d, 'o>)> {
+        let mut depths = DEPTHS.into_iter().peekable();
+        loop {
+            let (deepest, around) = (depths.next().unwrap_or(0), vec![top.clone()]);
+            let suggestions = Suggestions::new();
+            let mut writer =
+                AttributeWriter { context, is_earlier, deepest, count: 0, suggestions, around };
+            let sections = write(&mut writer)?;
+            if writer.count <= MOST_ATTRIBUTES || depths.peek().is_none() {
+                return Ok((sections, writer));
             }
         }
-        Ok(written)
     }
 
-    fn layers(&self, outline: &Rc<Outline<'d>>) -> Result<Layers<'d>> {
-        let mut layers = Layers { collections: Vec::new(), leaf: outline.clone() };
-        // A list may be its own element.
-        while let Some(keyword) = collection(&layers.leaf).filter(|_| layers.collections.len() < 4)
-        {
-            layers.collections.push(keyword);
-            layers.leaf = self.outlines.element(&layers.leaf)?;
-        }
-        Ok(layers)
+    fn layers(&self, schema: &Rc<ResolvedSchema<'d>>) -> Result<Layers<'d>> {
+        Layers::of(schema, self.is_earlier, &self.context.schemas)
     }
 
-    pub fn write(&mut self, name: &str, property: &Property<'d>, role: Role) -> Result<Section> {
+    fn holder(&self) -> &Holder<'d> {
+        &self.around[self.around.len() - 1]
+    }
+
+    pub fn write(&mut self, name: &str, property: &Property<'d>, role: &Role) -> Result<Section> {
         self.count += 1;
-        let mut section = Section::named("attribute", name);
-        let Some(Side { field, outline }) = property.side() else { return Ok(section) };
-        let layers = self.layers(outline).with_context(|| format!("the property {field}"))?;
-        let is_sent = property.sent.is_some();
-        let is_text = layers.leaf.ty == JsonType::String
-            || !layers.leaf.is_record() && !layers.leaf.ty.is_scalar();
-        let is_sensitive = outline.has("writeOnly")
-            || layers.leaf.keyword("format").text() == "password"
-            || (is_text && is_secret(name));
-        section.describe(&description(property, is_sensitive));
+        let (mut section, context) = (Section::named("attribute", name), self.context);
+        let Some(Side { field, schema }) = property.side() else { return Ok(section) };
+        let layers = self.layers(schema).with_context(|| format!("the property {field}"))?;
+        let (holder, is_sent) = (self.holder().clone(), property.sent.is_some());
+        property.checks.iter().for_each(|check| section.check(check));
 
         let reading = match &property.answered {
             Some(answered) if is_sent => self.reading(&layers, answered, &mut section)?,
             _ => Reading::AsSent,
         };
         let answered = property.answered.as_ref().filter(|_| !matches!(reading, Reading::Never));
-        let is_json = self.structure(&layers, is_sent, answered, &mut section)?;
+        let is_fixed = holder.is_fixed || role.change.is_some_and(|c| c != Change::Update);
+        let inside = Holder {
+            schema: layers.leaf.clone(),
+            path: format!("{}{name}.", holder.path),
+            is_sent,
+            is_answered: answered.is_some(),
+            is_credential: is_credential(name) || has_secret_flag(&layers.leaf),
+            is_fixed,
+            is_in_keyless: holder.is_in_keyless,
+            inner_key: role.inner_key.clone(),
+        };
+        let members = self.members(&layers, is_sent, answered)?;
+        let is_json = members.is_empty() && !layers.leaf.ty.is_scalar();
+        let is_marked = |side: &Side| side.schema.is_marked_secret;
+        let is_sensitive = match role.is_key {
+            true => holder.hides_key(name, property),
+            false => {
+                is_secret(&snake_case(field), schema, &layers.leaf, holder.is_credential)
+                    || answered.is_some_and(is_marked)
+                    || is_json && inside.is_credential && layers.leaf.is_record()
+                    || is_json && context.secrets.holds_secret(&layers.leaf, &context.schemas)
+            }
+        };
+        let validators = match is_sent && !is_json {
+            true => Validators::of(schema, &layers, context),
+            false => Validators::default(),
+        };
+        let is_nullable = schema.is_nullable && !role.is_key && role.inner_key.is_none();
+        let is_required = is_sent && property.is_required && !is_nullable;
+        let default = schema.keyword("default").scalar().filter(|_| !is_sensitive && is_sent);
+        let may_have_default = !self.is_earlier && property.in_variant.is_none() && !role.is_key;
+        let unset = (is_sent && !is_required).then(|| {
+            let stated = default.clone().or_else(|| described_default(schema, role));
+            let usable =
+                stated.filter(|default| may_have_default && validators.allow(default, schema));
+            self.unset(name, property, role, (usable, answered.is_some(), is_fixed))
+        });
+        let told = default.filter(|_| !matches!(unset, Some(Unset::Default(_))));
+        section.describe(&self.description(property, told));
 
-        let is_optional = is_sent && !property.is_required;
-        let is_computed = answered.is_some() && (is_optional || !is_sent);
-        let is_in_answer = self.around.last().is_some_and(|around| around.is_answered);
-        section.flag("optional", is_optional);
+        if is_json {
+            section.set("type", "string");
+            section.set("custom_type", "json");
+            section.set("handler_type", "any");
+        } else {
+            self.structure(&layers, schema, &members, inside, &mut section)?;
+        }
+        let is_computed = answered.is_some() && !is_sent || matches!(unset, Some(Unset::Computed));
+        let is_lasting = is_reference(name) && holder.is_sent || role.is_key;
+        let is_stable = match &unset {
+            Some(Unset::Computed) if is_fixed || self.is_earlier => {
+                !is_volatile(name) || holder.is_fixed
+            }
+            Some(Unset::Computed) => is_lasting,
+            Some(Unset::ServerDefault) => is_lasting && property.in_variant.is_none(),
+            _ => is_computed && is_lasting && role.change.is_some() && !holder.is_in_keyless,
+        };
+        section.flag(
+            "optional",
+            role.is_argument || matches!(unset, Some(Unset::Null | Unset::Computed)),
+        );
         section.flag("computed", is_computed);
-        section.flag("stable", is_computed && (is_optional || role.stable));
-        section
-            .flag("unreadable", (answered.is_none() && is_in_answer) || property.is_answered_once);
-        section.flag("replace", role.replace);
+        section.flag("server_default", matches!(unset, Some(Unset::ServerDefault)));
+        if let Some(Unset::Default(default)) = &unset {
+            section.set("default", literal(default));
+        }
+        section.flag("stable", is_stable);
+
+        let replaces = is_sent && role.change == Some(Change::Replace);
+        // An answer that may be a mask, or another spelling, must not replace the object in every plan.
+        let is_doubtful = is_sensitive && !role.is_key || matches!(reading, Reading::From(_));
+        let is_kept = is_sensitive
+            && !is_sent
+            && !role.is_key
+            && property.is_answered_at_first
+            && (holder.is_credential || is_shown_once(schema.description()));
+        let is_unanswered = answered.is_none() && holder.is_answered;
+        let is_unreadable = is_unanswered
+            || property.is_answered_once
+            || is_kept
+            || matches!(reading, Reading::Ambiguous(_)) && !holder.is_in_keyless
+            || is_doubtful && is_sent && is_fixed && !holder.is_in_keyless;
+        section.flag("unreadable", is_unreadable);
+        section.flag("replace", replaces);
         section.flag("after_create", role.after_create);
         section.flag("sensitive", is_sensitive);
         section.flag("identity", role.identity);
-        section.set_some("field", (self.casing.spell(name) != *field).then(|| quote(field)));
+        section.set_some("field", (context.casing.spell(name) != *field).then(|| quote(field)));
         match (reading, answered) {
-            (Reading::From(expression), _) => section.set("from", expression),
+            (Reading::From(expression) | Reading::Ambiguous(expression), _) => {
+                section.set("from", expression)
+            }
             (Reading::Never, _) => section.set("from", "null"),
             (Reading::AsSent, Some(answered)) if answered.field != *field => {
                 section.set("from", member("object", answered.field));
             }
             (Reading::AsSent, _) => {}
         }
-        if is_sent && !is_json {
-            validators(outline, &layers, &mut section);
+        validators.write(&mut section);
+        section.set_some("deprecated", schema.has("deprecated").then(|| quote(DEPRECATED)));
+        if is_sent && property.is_required && is_nullable && !holder.path.is_empty() {
+            section.check("the API requires it even if it is null, but null is left out");
         }
-        section.set_some("deprecated", outline.has("deprecated").then(|| quote(DEPRECATED)));
+        if is_sent && !is_sensitive && members.is_empty() {
+            let example = holder.schema.keyword("example").get(field);
+            let values = suggested([schema, &layers.leaf], example, context);
+            self.suggestions.extend((!values.is_empty()).then(|| (holder.path + name, values)));
+        }
         Ok(section)
+    }
+
+    /// `default` is the document's, if the attribute can take it.
+    fn unset(
+        &self,
+        name: &str,
+        property: &Property,
+        role: &Role,
+        (default, is_answered, is_fixed): (Option<Value>, bool, bool),
+    ) -> Unset {
+        let text = property.side().map_or("", |side| opening(side.schema.description(), 600));
+        let has_default =
+            property.side().is_some_and(|s| *s.schema.keyword("default") != Tree::Null);
+        let may_be_filled = self.is_earlier
+            || is_reference(name) && name.len() <= 4
+            || is_volatile(name)
+            || has_default
+            || text.to_lowercase().contains("default");
+        match default {
+            // A wrong default would replace the object, or send an update after each create.
+            Some(default) if !is_fixed && !role.after_create => Unset::Default(default),
+            _ if !is_answered => Unset::Null,
+            _ if is_fixed || role.is_key => Unset::Computed,
+            _ if property.in_variant == Some(true) && !self.is_earlier => Unset::Null,
+            _ if !self.holder().is_in_keyless => Unset::ServerDefault,
+            _ if may_be_filled => Unset::Computed,
+            _ => Unset::Null,
+        }
+    }
+
+    /// Its description, with the default that the API applies.
+    fn description(&self, property: &Property, default: Option<Value>) -> String {
+        let sides = property.sent.iter().chain(&property.answered);
+        let mut texts = sides.map(|side| side.schema.description().trim());
+        let text =
+            self.context.description(texts.find(|text| !text.is_empty()).unwrap_or_default());
+        let Some(default) = default.filter(|default| default.as_str() != Some("")) else {
+            return text;
+        };
+        let stop = if text.ends_with(char::is_alphanumeric) { "." } else { "" };
+        format!("{text}{stop} The API's default is `{}`.", default.to_string().replace('`', "'"))
     }
 
     fn reading(
@@ -186,22 +326,24 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
         answered: &Side<'d>,
         section: &mut Section,
     ) -> Result<Reading> {
-        let answer = self.layers(&answered.outline)?;
-        let is_loose = |layers: &Layers| !layers.leaf.is_record() && !layers.leaf.ty.is_scalar();
+        let answer = self.layers(&answered.schema)?;
         let (is_like, sent_type) = (sent.is_like(&answer), sent.leaf.ty);
         let is_same_sort = sent_type.is_scalar() == answer.leaf.ty.is_scalar();
-        let is_free_object = is_loose(&answer) && answer.leaf.ty == JsonType::Object;
-        if is_loose(sent)
+        let is_free_object = answer.is_loose() && answer.leaf.ty == JsonType::Object;
+        if sent.is_loose()
             || (is_like && is_same_sort)
-            || (is_loose(&answer) && !(is_free_object && is_like))
+            || (answer.is_loose() && !(is_free_object && is_like))
         {
             return Ok(Reading::AsSent);
         }
         let mut handles = Vec::new();
         for name in HANDLES.into_iter().filter(|_| is_like && sent_type.is_scalar()) {
-            let handle = self.outlines.property(&answer.leaf, name)?;
+            let handle = self.context.schemas.property(&answer.leaf, name)?;
             handles.extend(handle.filter(|handle| handle.ty == sent_type).map(|_| name));
         }
+        // Of several, the description may say which one is sent.
+        let words = snake_case(opening(sent.leaf.description(), 80));
+        handles.sort_by_key(|name| !words.split('_').any(|word| word == *name));
         let whole = member("object", answered.field);
         let from = match (handles.first(), &sent.collections[..]) {
             (Some(handle), []) => format!("{whole}.{handle}"),
@@ -215,124 +357,115 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
                 return Ok(Reading::Never);
             }
         };
+        if handles.len() > 1 {
+            section.check(format!(
+                "it is answered as an object, so drift isn't seen; if users send its {}, set unreadable = false",
+                handles[0]
+            ));
+            return Ok(Reading::Ambiguous(from));
+        }
         section.check(format!("it is answered as an object, whose {} is taken", handles[0]));
         Ok(Reading::From(from))
     }
 
-    /// Gives `section` its type or its attributes, and says whether it became JSON text.
-    fn structure(
-        &mut self,
-        Layers { collections, leaf }: &Layers<'d>,
+    /// The properties inside a nested attribute. There are none if it is scalar, or becomes JSON text.
+    fn members(
+        &self,
+        Layers { collections, leaf, .. }: &Layers<'d>,
         is_sent: bool,
         answered: Option<&Side<'d>>,
+    ) -> Result<Properties<'d>> {
+        let computed_depth = self.around.iter().filter(|holder| !holder.is_sent).count();
+        let is_too_large = self.around.len() > self.deepest || self.count > MOST_ATTRIBUTES;
+        if !leaf.is_record()
+            || collections.len() > 1
+            || is_too_large
+            || computed_depth >= DEEPEST_COMPUTED
+            || self.around.iter().any(|holder| holder.schema.is_same(leaf))
+        {
+            return Ok(Properties::new());
+        }
+        let answer = answered.map(|side| self.layers(&side.schema)).transpose()?;
+        // An answer that names no members is taken to have those that were sent.
+        let answer = answer.map(|a| if a.leaf.is_record() { a.leaf } else { leaf.clone() });
+        let mut objects = Vec::from_iter(is_sent.then_some((Use::Nested, &**leaf)));
+        objects.extend(answer.as_deref().map(|answer| (Use::Read, answer)));
+        properties(&objects, &self.context.schemas)
+    }
+
+    /// Gives `section` its type, or its attributes.
+    fn structure(
+        &mut self,
+        layers: &Layers<'d>,
+        schema: &ResolvedSchema<'d>,
+        members: &Properties<'d>,
+        mut inside: Holder<'d>,
         section: &mut Section,
-    ) -> Result<bool> {
-        if leaf.ty.is_scalar() {
+    ) -> Result<()> {
+        let Layers { collections, leaf, has_null_elements } = layers;
+        if members.is_empty() {
             let wrap = |inner: String, collection: &&str| format!("{collection}({inner})");
             section.set("type", collections.iter().rev().fold(scalar_type(leaf).into(), wrap));
             let is_time =
                 leaf.ty == JsonType::String && leaf.keyword("format").text() == "date-time";
             section.set_some("custom_type", is_time.then_some("rfc3339"));
-            return Ok(false);
+            section.flag("null_elements", *has_null_elements);
+            return Ok(());
         }
-        let computed_depth = self.around.iter().filter(|around| !around.is_sent).count();
-        let is_too_large = self.around.len() > self.deepest || self.count > MOST_ATTRIBUTES;
-        if leaf.is_record()
-            && collections.len() <= 1
-            && !is_too_large
-            && computed_depth < DEEPEST_COMPUTED
-            && !self.around.iter().any(|around| around.outline.is_same(leaf))
-        {
-            let answer = answered.map(|side| self.layers(&side.outline)).transpose()?;
-            // An answer that names no members is taken to have those that were sent.
-            let answer = answer.map(|a| if a.leaf.is_record() { a.leaf } else { leaf.clone() });
-            let mut schemas = Vec::from_iter(is_sent.then_some((Use::Create, &**leaf)));
-            schemas.extend(answer.as_deref().map(|answer| (Use::Read, answer)));
-            let members = properties(&schemas, self.outlines)?;
-            if !members.is_empty() {
-                section.set("nesting", quote(collections.first().unwrap_or(&"single")));
-                let is_answered = answer.is_some();
-                self.around.push(Around { outline: leaf.clone(), is_sent, is_answered });
-                for (name, property) in &members {
-                    let name =
-                        if name.starts_with(char::is_numeric) { &format!("_{name}") } else { name };
-                    section.inner.push(self.write(name, property, Role::default())?);
-                }
-                self.around.pop();
-                return Ok(false);
-            }
-        }
-        section.set("type", "string");
-        section.set("custom_type", "json");
-        section.set("handler_type", "any");
-        Ok(true)
-    }
-}
-
-pub const DEPRECATED: &str = "The API has deprecated it.";
-
-/// Its description, and its default. The API applies that, so it is only told.
-fn description(property: &Property, is_sensitive: bool) -> String {
-    let sides = property.sent.iter().chain(&property.answered);
-    let mut texts = sides.map(|side| side.outline.keyword("description").text().trim());
-    let text = texts.find(|text| !text.is_empty()).unwrap_or_default();
-    let default = property.sent.as_ref().and_then(|sent| sent.outline.keyword("default").scalar());
-    match default.filter(|default| !is_sensitive && default.as_str() != Some("")) {
-        None => text.into(),
-        Some(default) => {
-            let stop = if text.ends_with(char::is_alphanumeric) { "." } else { "" };
-            format!(
-                "{text}{stop} The API's default is `{}`.",
-                default.to_string().replace('`', "'")
-            )
-        }
-    }
-}
-
-fn validators(outline: &Outline, layers: &Layers, section: &mut Section) {
-    let leaf = &layers.leaf;
-    let range = Width::named(scalar_type(leaf)).and_then(Width::range);
-    let fits = |number: &Number| match &range {
-        Some(range) => number.to_i128().is_some_and(|whole| range.contains(&whole)),
-        None => true,
-    };
-    let is_number = matches!(leaf.ty, JsonType::Integer | JsonType::Number);
-    let choices = leaf.choices.iter().filter_map(|choice| match choice {
-        Value::Number(number) if is_number && fits(number) => Some(number.to_string()),
-        Value::String(_) if leaf.ty == JsonType::String => Some(literal(choice)),
-        _ if leaf.ty == JsonType::String => Some(quote(&literal(choice))),
-        _ => None,
-    });
-    let choices: Vec<String> = choices.collect();
-    if !choices.is_empty() && layers.collections.is_empty() {
-        return section.set("one_of", wrapped_list(choices));
-    }
-    section.set_some("one_of", (!choices.is_empty()).then(|| wrapped_list(choices)));
-
-    let mut bound = |keys: [&'static str; 2], bounds: [Option<&Number>; 2]| {
-        if bounds[1].is_none() || bounds[0] <= bounds[1] {
-            section.set_some(keys[0], bounds[0]);
-            section.set_some(keys[1], bounds[1]);
-        }
-    };
-    if is_number {
-        // A bound at the end of the width says nothing more than the type does.
-        let is_end = |n: &Number| {
-            range.iter().any(|r| [*r.start(), *r.end()].map(Some).contains(&n.to_i128()))
+        let nesting = *collections.first().unwrap_or(&"single");
+        section.set("nesting", quote(nesting));
+        section.flag("null_elements", *has_null_elements);
+        let is_sequence = ["list", "set"].contains(&nesting);
+        let key = if is_sequence && inside.is_sent {
+            self.list_key(schema, members, &inside)
+        } else {
+            Vec::new()
         };
-        let bounds = ["minimum", "maximum"].map(|keyword| number(leaf.keyword(keyword)));
-        bound(["min", "max"], bounds.map(|bound| bound.filter(|n| fits(n) && !is_end(n))));
+        section
+            .set_some("key", (!key.is_empty()).then(|| list(key.iter().map(|name| quote(name)))));
+        inside.is_in_keyless |= is_sequence && key.is_empty();
+        let inner_key = inside.inner_key.take();
+        self.around.push(inside);
+        for (name, property) in members {
+            let is_key = inner_key.as_ref() == Some(name);
+            let change = is_key.then_some(Change::Replace);
+            let role = Role { change, is_key, is_list_key: key.contains(name), ..Role::default() };
+            let name = if name.starts_with(char::is_numeric) { &format!("_{name}") } else { name };
+            section.inner.push(self.write(name, property, &role)?);
+        }
+        self.around.pop();
+        Ok(())
     }
-    let lengths = match outline.ty {
-        JsonType::String => ["minLength", "maxLength"],
-        JsonType::Array => ["minItems", "maxItems"],
-        _ => return,
-    };
-    let is_count = |number: &&Number| number.to_i64().is_some_and(|count| count > 0);
-    let lengths = lengths.map(|keyword| number(outline.keyword(keyword)).filter(is_count));
-    bound(["min_length", "max_length"], lengths);
+
+    /// The attributes that Kubernetes tells a list's elements apart by, if each always has a value.
+    fn list_key(
+        &self,
+        list: &ResolvedSchema,
+        members: &Properties,
+        inside: &Holder,
+    ) -> Vec<String> {
+        let listed = list.keyword("x-kubernetes-list-map-keys").items();
+        let single = std::slice::from_ref(list.keyword("x-kubernetes-patch-merge-key"));
+        let fields = if listed.is_empty() { single } else { listed }.iter().map(Tree::text);
+        let names: Vec<String> = fields.filter(|field| !field.is_empty()).map(snake_case).collect();
+        let role = Role { is_list_key: true, ..Role::default() };
+        let has_value = |name: &String| {
+            let Some((property, sent)) =
+                members.get(name).and_then(|p| Some((p, p.sent.as_ref()?)))
+            else {
+                return false;
+            };
+            let default = sent.schema.keyword("default").scalar();
+            let default = default.or_else(|| described_default(&sent.schema, &role));
+            property.is_required || default.is_some() && !self.is_earlier && !inside.is_fixed
+        };
+        if names.iter().all(has_value) { names } else { Vec::new() }
+    }
 }
 
-fn number(tree: &Tree) -> Option<&Number> {
-    if let Tree::Number(number) = tree { Some(number) } else { None }
+/// The default of a list's key, which Kubernetes states only in words: `Defaults to "TCP".`
+fn described_default(schema: &ResolvedSchema, role: &Role) -> Option<Value> {
+    let text = opening(schema.description(), if role.is_list_key { 600 } else { 0 });
+    let (default, _) = text.split_once("Defaults to \"")?.1.split_once('"')?;
+    Some(Value::string(default))
 }

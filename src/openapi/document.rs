@@ -92,6 +92,10 @@ impl Document {
         Ok(Document { files })
     }
 
+    pub fn name(&self) -> &str {
+        &self.files[0].name
+    }
+
     pub fn root(&self) -> Node<'_> {
         let file = &self.files[0];
         Node { document: self, file, tree: file.tree.as_ref().unwrap_or(&Tree::Null) }
@@ -100,9 +104,14 @@ impl Document {
 
 fn parse(path: &Path, text: &str) -> Result<Tree> {
     let is_yaml = path.extension().is_some_and(|ending| ending == "yaml" || ending == "yml");
-    if !is_yaml && text.trim_start().starts_with('{') {
-        return Ok(serde_json::from_str(text)?);
+    if is_yaml || !text.trim_start().starts_with('{') {
+        return parse_yaml(text);
     }
+    // JSON is also YAML, whose slower reader takes a number that is too large for a double.
+    serde_json::from_str(text).or_else(|error| parse_yaml(text).map_err(|_| error.into()))
+}
+
+fn parse_yaml(text: &str) -> Result<Tree> {
     // The usual limits are for small files. These grow with the file, and so still stop a bomb.
     let most = text.len() + SPARE_NODES;
     let mut budget = Budget::default();
@@ -209,7 +218,8 @@ impl<'d> Node<'d> {
         bail!("{} is circular", place(self))
     }
 
-    fn target(self, reference: &str) -> Result<Node<'d>> {
+    /// What `reference` names, which may be a `$ref` itself.
+    pub fn target(self, reference: &str) -> Result<Node<'d>> {
         let (target, pointer) = reference.split_once('#').unwrap_or((reference, ""));
         let file = match self.file.links.get(target) {
             None => self.file,

@@ -1,36 +1,36 @@
 //! From a document to the files of a manifest.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, HashMap, HashSet},
     fmt::Write,
-    path::Path,
 };
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use globset::{Glob, GlobSet};
 
 use super::{
+    context::Context as Shared,
     discovery::{Finder, Lifecycle},
     document::Document,
-    lock::Lock,
-    names::{Namespace, Tails, snake_case},
+    lock::{Lock, file_of},
+    names::{Namespace, Tails, is_version, snake_case},
     operation::Route,
-    outline::Outlines,
     payloads::Payloads,
     resource,
-    section::{Section, one_line},
+    schemas::Schemas,
     settings::provider_block,
+    values::{self, VALUES_FILE},
 };
 use crate::{
     backends::rest::Casing,
     manifest,
-    manifest::{FILE_NAME, LoadError},
+    manifest::{FILE_NAME, GENERATED_HEADER, LoadError},
     schema::ProviderSchema,
+    value::hcl::{Section, one_line},
 };
 
 /// The generated file that only lists what was left out.
 pub const SKIPPED_FILE: &str = "skipped.provider.hcl";
-const HEADER: &str = "# Generated from an OpenAPI document. Put your changes in override.hcl.\n";
 /// The limit on the attributes of all types together.
 const MOST_ATTRIBUTES: usize = 500_000;
 
@@ -48,6 +48,8 @@ pub struct Generated {
     pub skipped: Vec<String>,
     /// Each other path that nothing uses.
     pub unused: Vec<String>,
+    /// The patterns of the document's paths, less those that `--only` leaves out.
+    pub wanted: HashSet<String>,
 }
 
 pub struct Resource {
@@ -64,7 +66,7 @@ impl Generated {
 
     /// Adds a file, if `check` would pass it.
     fn add(&mut self, file: &str, sections: &[Section]) -> Result<()> {
-        let mut text = String::from(HEADER);
+        let mut text = String::from(GENERATED_HEADER);
         for section in sections {
             text.push('\n');
             section.write(&mut text, 0);
@@ -87,11 +89,11 @@ impl Generated {
     }
 }
 
-/// Generates the manifest for the document at `path`. What `lock` has decided stays, and it gains
+/// Generates the manifest for `document`. What `lock` has decided stays, and it gains
 /// what is decided now.
-pub fn generate(path: &Path, lock: &mut Lock) -> Result<Generated> {
-    let document = Document::load(path)?;
-    let (root, outlines) = (document.root(), Outlines::default());
+pub fn generate(document: &Document, lock: &mut Lock) -> Result<Generated> {
+    let root = document.root();
+    let schemas = Schemas::new(root);
     let title = one_line(root.get("info").get("title").text());
     let mut generated = Generated { title, ..Generated::default() };
     let mut routes = Vec::new();
@@ -104,7 +106,7 @@ pub fn generate(path: &Path, lock: &mut Lock) -> Result<Generated> {
         }
     }
 
-    let (finder, only) = (Finder::new(&routes, &outlines), Only::new(&lock.only)?);
+    let (finder, only) = (Finder::new(&routes, &schemas), Only::new(&lock.only)?);
     let mut explained = HashSet::new();
     let mut lifecycles = Vec::new();
     for route in &routes {
@@ -116,25 +118,31 @@ pub fn generate(path: &Path, lock: &mut Lock) -> Result<Generated> {
             }
         }
     }
-    let casing = lock.casing().unwrap_or_else(|| usual_casing(&lifecycles, &outlines));
+    let casing = lock.casing().unwrap_or_else(|| usual_casing(&lifecycles, &schemas));
     lock.set_casing(casing);
     generated.add(FILE_NAME, &[provider_block(&lock.provider, root, &routes, casing)?])?;
 
-    let mut attributes = 0;
+    let shared = Shared::new(&lock.provider, casing, schemas, &lifecycles);
+    generated.wanted = routes.iter().map(Route::pattern).collect();
+    let (mut attributes, mut suggestions) = (0, BTreeMap::new());
     for (lifecycle, name) in lifecycles.iter().zip(type_names(&lifecycles, lock)) {
         let route = lifecycle.route;
         if let Some(reason) = only.passes_over(lifecycle, &lock.provider, &name) {
             generated.unused.push(one_line(&format!("{} ({name}): {reason}", route.path)));
             explained.insert(route.path);
+            if !lock.only.is_empty() {
+                generated.wanted.remove(&route.pattern());
+            }
             continue;
         }
-        let file = format!("{name}.{FILE_NAME}");
-        let added = resource::blocks(&lock.provider, &name, lifecycle, casing, &outlines).and_then(
-            |blocks| {
-                attributes += blocks.attributes;
-                generated.add(&file, &blocks.sections)
-            },
-        );
+        let file = file_of(&name);
+        let history = lock.history.get(&name).cloned().unwrap_or_default();
+        let added = resource::blocks(&name, lifecycle, &history, &shared).and_then(|blocks| {
+            attributes += blocks.attributes;
+            generated.add(&file, &blocks.sections)?;
+            suggestions.insert(format!("{}_{name}", lock.provider), blocks.suggestions);
+            Ok(())
+        });
         ensure!(
             attributes <= MOST_ATTRIBUTES,
             "the types are past the limit of {MOST_ATTRIBUTES} attributes; choose some with --only"
@@ -144,7 +152,8 @@ pub fn generate(path: &Path, lock: &mut Lock) -> Result<Generated> {
             generated.skip(route, &reason);
             continue;
         }
-        explained.extend(lifecycle.operations().map(|operation| operation.route.path));
+        let used = [lifecycle.create, lifecycle.read].into_iter().chain(lifecycle.list);
+        explained.extend(used.map(|operation| operation.route.path));
         lock.types.insert(route.pattern(), name);
         let prerequisites =
             (lifecycle.create.route.parameters.len(), route.fixed_segments().count());
@@ -160,7 +169,7 @@ pub fn generate(path: &Path, lock: &mut Lock) -> Result<Generated> {
         let remedy = "a resource needs a path such as /things/{id} with GET and DELETE, and a POST or PUT that creates it";
         let reasons: String =
             generated.skipped.iter().map(|line| format!("\nskipped: {line}")).collect();
-        bail!("{} has no resource{wanted}; {remedy}{reasons}", path.display());
+        bail!("{} has no resource{wanted}; {remedy}{reasons}", document.name());
     }
     let mut list = String::from(
         "# The paths of the OpenAPI document that the provider leaves out, and why.\n",
@@ -170,6 +179,7 @@ pub fn generate(path: &Path, lock: &mut Lock) -> Result<Generated> {
         lines.iter().for_each(|line| _ = writeln!(list, "# {label}: {line}"));
     }
     generated.files.insert(SKIPPED_FILE.into(), list);
+    generated.files.insert(VALUES_FILE.into(), values::to_text(&suggestions)?);
     Ok(generated)
 }
 
@@ -199,10 +209,10 @@ impl Only {
         name: &str,
     ) -> Option<&'static str> {
         if self.0.is_empty() {
-            return lifecycle
-                .delete
-                .is_none()
-                .then_some("it always exists; name it with --only to manage it");
+            return lifecycle.delete.is_none().then(|| match lifecycle.always_exists() {
+                true => "it always exists; name it with --only to manage it",
+                false => "no request deletes it; name it with --only to manage it",
+            });
         }
         let names = [name, &format!("{provider}_{name}"), lifecycle.route.path];
         (!names.iter().any(|name| self.0.is_match(name))).then_some("--only doesn't name it")
@@ -218,23 +228,33 @@ fn type_names(lifecycles: &[Lifecycle], lock: &Lock) -> Vec<String> {
     let mut names: Vec<Option<String>> =
         lifecycles.iter().map(|l| kept.remove(&l.route.pattern())).collect();
     // Objects come before settings that always exist, which so never lengthen their names.
-    let mut tails = Tails::default();
+    let (mut tails, mut by_words) = (Tails::default(), HashMap::new());
     for is_item in [true, false] {
-        let is_due = |lifecycle: &Lifecycle| lifecycle.route.is_item() == is_item;
-        lifecycles.iter().filter(|l| is_due(l)).for_each(|lifecycle| tails.add(&lifecycle.words()));
+        let is_due = |lifecycle: &Lifecycle| {
+            (lifecycle.route.is_item() && lifecycle.delete.is_some()) == is_item
+        };
+        let all: HashSet<_> =
+            lifecycles.iter().filter(|l| is_due(l)).map(Lifecycle::words).collect();
+        all.iter().for_each(|words| tails.add(words));
         for (lifecycle, name) in lifecycles.iter().zip(&mut names).filter(|(l, _)| is_due(l)) {
-            name.get_or_insert_with(|| {
-                let tail = tails.shortest_unique(&lifecycle.words(), &namespace);
-                namespace.claim(&tail)
+            let words = lifecycle.words();
+            let version = lifecycle.route.fixed_segments().rfind(|segment| is_version(segment));
+            let name = name.get_or_insert_with(|| match by_words.get(&words).zip(version) {
+                // Paths that differ only in their version are told apart by that.
+                Some((first, version)) => {
+                    namespace.claim(&format!("{first}_{}", snake_case(version)))
+                }
+                None => namespace.claim(&tails.shortest_unique(&words, &namespace)),
             });
+            by_words.entry(words).or_insert(name.clone());
         }
     }
     names.into_iter().flatten().collect()
 }
 
 /// The spelling that most properties have, which then need no `field`.
-fn usual_casing<'d>(lifecycles: &[Lifecycle<'d>], outlines: &Outlines<'d>) -> Casing {
-    let payloads = lifecycles.iter().filter_map(|lifecycle| Payloads::of(lifecycle, outlines).ok());
+fn usual_casing<'d>(lifecycles: &[Lifecycle<'d>], schemas: &Schemas<'d>) -> Casing {
+    let payloads = lifecycles.iter().filter_map(|lifecycle| Payloads::of(lifecycle, schemas).ok());
     let properties = payloads.flat_map(|payloads| payloads.properties.into_values());
     let properties = properties.take(MOST_ATTRIBUTES);
     let sides = properties.flat_map(|property| property.sent.into_iter().chain(property.answered));

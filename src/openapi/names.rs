@@ -31,30 +31,58 @@ pub fn attribute_name(name: &str, type_name: &str) -> String {
 
 /// A path's segment as a name, with its last word in the singular.
 pub fn singular(segment: &str) -> String {
-    const KEPT: [&str; 8] = ["ss", "us", "is", "alias", "saas", "cors", "series", "news"];
-    const ENDINGS: [(&str, &str); 11] = [
-        ("people", "person"),
-        ("aliases", "alias"),
-        ("statuses", "status"),
-        ("caches", "cache"),
-        ("cookies", "cookie"),
-        ("sses", "ss"),
-        ("xes", "x"),
-        ("ches", "ch"),
-        ("shes", "sh"),
-        ("ies", "y"),
-        ("s", ""),
-    ];
+    // These only look like plurals, or are used as they are.
+    const KEPT: &str = "aws dns ns tls sms mms cors saas paas ios macos os ecs eks rds sns sqs kms gcs \
+        nfs cifs ldaps https rss tts dos ddos qos k8s kubernetes postgres redis jenkins prometheus \
+        metadata media data schema criteria series status canvas alias radius as is us";
     let name = snake_case(segment);
-    // A word with no vowel is an abbreviation, such as dns.
-    let is_word =
-        name.rsplit('_').next().is_some_and(|last| last.contains(['a', 'e', 'i', 'o', 'u', 'y']));
-    if !is_word || KEPT.iter().any(|ending| name.ends_with(ending)) {
+    let (before, last) = name.split_at(name.rfind('_').map_or(0, |index| index + 1));
+    let is_plural = last.ends_with('s') || ["people", "children"].contains(&last);
+    if !is_plural || last.len() < 2 || KEPT.split_whitespace().any(|kept| kept == last) {
         return name;
     }
-    let changed =
-        ENDINGS.iter().find_map(|(old, new)| Some(name.strip_suffix(old)?.to_owned() + new));
-    changed.unwrap_or(name)
+    format!("{before}{}", pluralizer::pluralize(last, 1, false))
+}
+
+/// Whether a path's segment says only which version of the API it is.
+pub fn is_version(segment: &str) -> bool {
+    segment.strip_prefix(['v', 'V']).unwrap_or(segment).starts_with(|c: char| c.is_ascii_digit())
+        && segment.chars().all(|c| !c.is_ascii_alphabetic() || "vValphbet".contains(c))
+}
+
+/// The words that a type's name may be made of, from the fixed segments of its path.
+pub fn type_words<'s>(segments: impl Iterator<Item = &'s str>) -> Vec<String> {
+    let mut words: Vec<String> = segments.filter(|s| !is_version(s)).map(singular).collect();
+    while words.len() > 1 && ["api", "rest"].contains(&words[0].as_str()) {
+        words.remove(0);
+    }
+    words.dedup();
+    words
+}
+
+/// `name`, then without its first word, and so on: `pet_id`, `id`.
+pub fn name_tails(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |name| Some(name.split_once('_')?.1))
+}
+
+/// Whether an API is likely to change the attribute `name` in every update.
+pub fn is_volatile(name: &str) -> bool {
+    let is_changing = |word: &str| {
+        ["updated", "updater", "modified", "changed", "edited", "last", "latest", "etag"]
+            .contains(&word)
+    };
+    let counters = ["resource_version", "generation", "revision", "lock_version", "update_time"];
+    name.split('_').any(is_changing) && name != "last_name" || counters.contains(&name)
+}
+
+/// Whether the attribute `name` is an ID: the object's own, or that of one which it refers to.
+pub fn is_reference(name: &str) -> bool {
+    let is_passing =
+        |word: &str| ["current", "active", "request", "version", "task"].contains(&word);
+    let last = name.rsplit('_').next().unwrap_or_default();
+    ["id", "uid", "uuid", "sid", "pk", "arn", "urn"].contains(&last)
+        && !is_volatile(name)
+        && !name.split('_').any(is_passing)
 }
 
 /// The names that are in use.
@@ -99,27 +127,11 @@ impl Tails {
 
     /// The shortest tail of `words` that no other path has and that is free, or else the longest.
     pub fn shortest_unique(&self, words: &[String], namespace: &Namespace) -> String {
-        let is_unique = |tail: &String| self.0.get(tail) == Some(&1) && !namespace.has(tail);
+        // By itself, each of these would not say what the object is.
+        const VAGUE: [&str; 6] = ["public", "manual", "saved", "update", "default", "resource"];
+        let is_unique = |tail: &String| {
+            self.0.get(tail) == Some(&1) && !namespace.has(tail) && !VAGUE.contains(&tail.as_str())
+        };
         tails(words).find(is_unique).or_else(|| tails(words).last()).unwrap_or_default()
     }
-}
-
-/// Whether an attribute called `name` is likely to hold a secret.
-pub fn is_secret(name: &str) -> bool {
-    const ENDINGS: [&str; 13] = [
-        "password",
-        "passwd",
-        "passphrase",
-        "secret",
-        "token",
-        "credential",
-        "credentials",
-        "apikey",
-        "api_key",
-        "private_key",
-        "secret_key",
-        "access_key",
-        "authorization_header",
-    ];
-    ENDINGS.iter().any(|ending| name.ends_with(ending))
 }

@@ -3,29 +3,14 @@
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
+use heck::ToSnakeCase;
 
 use super::{
     document::Node,
-    outline::{JsonSchema, JsonType, Outline, Outlines},
+    resolved::{ResolvedSchema, opening},
+    schemas::Schemas,
 };
-
-const FORM: &str = "application/x-www-form-urlencoded";
-/// The members that stand beside the object in an envelope.
-const ENVELOPE: [&str; 13] = [
-    "code",
-    "error",
-    "errors",
-    "links",
-    "message",
-    "messages",
-    "meta",
-    "ok",
-    "request_id",
-    "result_info",
-    "status",
-    "success",
-    "warnings",
-];
+use crate::value::{Value, tree::Tree};
 
 /// A path of the API.
 pub struct Route<'d> {
@@ -34,8 +19,13 @@ pub struct Route<'d> {
     pub parameters: Vec<&'d str>,
     /// The text before, between and after them.
     pub literals: Vec<&'d str>,
+    pub root: Node<'d>,
     item: Node<'d>,
-    root: Node<'d>,
+}
+
+/// The pattern of the path above the one that has `pattern`.
+pub fn parent_of(pattern: &str) -> &str {
+    pattern.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
 impl<'d> Route<'d> {
@@ -57,9 +47,8 @@ impl<'d> Route<'d> {
         self.literals.join("{}").trim_end_matches('/').trim_end_matches(".json").into()
     }
 
-    /// The pattern of the path above it.
     pub fn parent_pattern(&self) -> String {
-        self.pattern().rsplit_once('/').map(|(parent, _)| parent.into()).unwrap_or_default()
+        parent_of(&self.pattern()).into()
     }
 
     /// Whether its last segment is a parameter, as in `/things/{x}`.
@@ -67,14 +56,18 @@ impl<'d> Route<'d> {
         self.pattern().ends_with("{}")
     }
 
-    pub fn fixed_segments(&self) -> impl DoubleEndedIterator<Item = &'d str> {
+    pub fn fixed_segments(&self) -> impl DoubleEndedIterator<Item = &'d str> + use<'d> {
         let segments = self.path.split('/').filter(|s| !s.is_empty() && !s.contains('{'));
         segments.map(|segment| segment.trim_end_matches(".json"))
     }
 
+    pub fn last_segment(&self) -> &'d str {
+        self.fixed_segments().next_back().unwrap_or_default()
+    }
+
     pub fn operation(&'d self, method: &'static str) -> Option<Operation<'d>> {
         let node = self.item.get(&method.to_lowercase());
-        node.exists().then_some(Operation { route: self, method, node })
+        matches!(node.tree, Tree::Object(_)).then_some(Operation { route: self, method, node })
     }
 }
 
@@ -86,53 +79,28 @@ pub struct Operation<'d> {
     node: Node<'d>,
 }
 
+impl PartialEq for Operation<'_> {
+    fn eq(&self, other: &Operation) -> bool {
+        self.method == other.method && self.route.path == other.route.path
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Parameter<'d> {
     pub name: &'d str,
     pub is_required: bool,
     pub description: &'d str,
-    pub outline: Rc<Outline<'d>>,
+    pub schema: Rc<ResolvedSchema<'d>>,
+    pub example: Option<Value>,
 }
 
-/// What a request or a response holds.
-#[derive(Clone, Default)]
-pub struct Payload<'d> {
-    /// It is unstated where the document has no schema.
-    pub outline: Rc<Outline<'d>>,
-    /// The member of the body that holds it, if it is not the body itself.
-    pub wrapper: Option<&'d str>,
-    /// The body itself.
-    pub whole: Rc<Outline<'d>>,
+/// A media type without its parameters.
+pub fn essence(media_type: &str) -> &str {
+    media_type.split(';').next().unwrap_or_default().trim()
 }
 
-impl<'d> Payload<'d> {
-    /// A body with no envelope.
-    pub fn bare(outline: Rc<Outline<'d>>) -> Payload<'d> {
-        Payload { whole: outline.clone(), outline, wrapper: None }
-    }
-}
-
-pub enum Body<'d> {
-    None,
-    /// Files, or other bytes.
-    Upload,
-    /// JSON, unless it has a content type.
-    Fields(Payload<'d>, Option<&'d str>),
-}
-
-impl<'d> Body<'d> {
-    /// Its payload, if that is an object with named members.
-    pub fn record(&self) -> Option<&Payload<'d>> {
-        match self {
-            Body::Fields(payload, _) if payload.outline.is_record() => Some(payload),
-            _ => None,
-        }
-    }
-}
-
-fn is_json(content_type: &str) -> bool {
-    let essence = content_type.split(';').next().unwrap_or_default().trim();
-    essence == "*/*" || (essence.ends_with("json") && !essence.contains("json-patch"))
+pub fn is_json(media_type: &str) -> bool {
+    essence(media_type) == "*/*" || essence(media_type).ends_with("json")
 }
 
 impl<'d> Operation<'d> {
@@ -141,7 +109,7 @@ impl<'d> Operation<'d> {
         format!("{} {}", self.method, self.route.path)
     }
 
-    fn follow(self, node: Node<'d>) -> Result<Node<'d>> {
+    pub fn follow(self, node: Node<'d>) -> Result<Node<'d>> {
         node.follow().with_context(|| self.label())
     }
 
@@ -149,65 +117,60 @@ impl<'d> Operation<'d> {
         Ok(self.follow(self.node)?.get(key))
     }
 
-    /// Its parameters in one place, such as the query. Its own come before those of its path.
-    fn declared(self, place: &str) -> Result<Vec<Node<'d>>> {
+    /// Its own value of `key`, or else the document's.
+    pub fn inherited(self, key: &str) -> Result<Node<'d>> {
+        let places = [self.get(key)?, self.route.item.get(key)];
+        Ok(places.into_iter().find(|node| node.exists()).unwrap_or(self.route.root.get(key)))
+    }
+
+    pub fn text(self, key: &str) -> &'d str {
+        self.get(key).map_or("", Node::text)
+    }
+
+    pub fn is_deprecated(self) -> bool {
+        self.get("deprecated").is_ok_and(Node::is_true)
+    }
+
+    /// The words of its summary, or else of its ID.
+    fn words(self) -> Vec<String> {
+        let text = [self.text("summary"), self.text("operationId")].into_iter();
+        let text = opening(text.into_iter().find(|text| !text.is_empty()).unwrap_or_default(), 200);
+        text.to_snake_case().split('_').map(String::from).collect()
+    }
+
+    /// Whether its summary has one of `verbs`.
+    pub fn says(self, verbs: &[&str]) -> bool {
+        self.words().iter().any(|word| is_one_of(word, verbs))
+    }
+
+    /// Whether its summary starts with one of `verbs`.
+    pub fn starts_with(self, verbs: &[&str]) -> bool {
+        self.words().first().is_some_and(|word| is_one_of(word, verbs))
+    }
+
+    /// Its parameters in one place, such as the query. Its own override those of its path.
+    pub fn declared(self, place: &str) -> Result<Vec<Node<'d>>> {
         let all = self.get("parameters")?.items().chain(self.route.item.get("parameters").items());
         let mut all: Vec<Node> = all.map(|node| self.follow(node)).collect::<Result<_>>()?;
-        all.retain(|parameter| parameter.get("in").text() == place);
+        let mut names = std::collections::HashSet::new();
+        all.retain(|node| node.get("in").text() == place && names.insert(node.get("name").text()));
         Ok(all)
     }
 
-    pub fn parameters(self, place: &str, outlines: &Outlines<'d>) -> Result<Vec<Parameter<'d>>> {
+    pub fn parameters(self, place: &str, schemas: &Schemas<'d>) -> Result<Vec<Parameter<'d>>> {
         let read = |node: Node<'d>| {
             // Swagger 2.0 has a parameter's type in the parameter itself.
             let schema = Some(node.get("schema")).filter(|schema| schema.exists()).unwrap_or(node);
+            let schema = schemas.of_node(schema).with_context(|| self.label())?;
             Ok(Parameter {
                 name: node.get("name").text(),
                 is_required: node.get("required").is_true(),
                 description: node.get("description").text(),
-                outline: outlines.of_node(schema).with_context(|| self.label())?,
+                example: node.get("example").tree.scalar().or(schema.keyword("example").scalar()),
+                schema,
             })
         };
         self.declared(place)?.into_iter().map(read).collect()
-    }
-
-    pub fn body(self, outlines: &Outlines<'d>) -> Result<Body<'d>> {
-        let form = self.declared("formData")?;
-        if form.iter().any(|field| field.get("type").text() == "file") {
-            return Ok(Body::Upload);
-        }
-        if !form.is_empty() {
-            let mut outline = Outline::default();
-            outline.ty = JsonType::Object;
-            for field in form {
-                let name = field.get("name").text();
-                outline.properties.insert(name, JsonSchema::Written(field));
-                outline.required.extend(field.get("required").is_true().then_some(name));
-            }
-            return Ok(Body::Fields(Payload::bare(outline.into()), Some(FORM)));
-        }
-
-        let mut offers: Vec<(&str, Node)> =
-            self.follow(self.get("requestBody")?)?.get("content").members().collect();
-        if let Some(body) = self.declared("body")?.first() {
-            let own = Some(self.get("consumes")?).filter(|own| own.exists());
-            let types = own.unwrap_or(self.route.root.get("consumes")).items().map(Node::text);
-            offers.extend(types.map(|content_type| (content_type, *body)));
-            if offers.is_empty() {
-                offers.push(("application/json", *body));
-            }
-        }
-        let plain = offers.iter().find(|offer| offer.0 == "application/json");
-        let json = plain.or(offers.iter().find(|offer| is_json(offer.0)));
-        let Some((content_type, offer)) = json.or(offers.iter().find(|offer| offer.0 == FORM))
-        else {
-            return Ok(if offers.is_empty() { Body::None } else { Body::Upload });
-        };
-        let payload =
-            outlines.of_node(offer.get("schema")).and_then(|whole| unwrap(whole, outlines));
-        let content_type =
-            Some(*content_type).filter(|name| plain.is_none() && !name.contains('*'));
-        Ok(Body::Fields(payload.with_context(|| self.label())?, content_type))
     }
 
     /// The status and the description of its first successful response.
@@ -219,8 +182,13 @@ impl<'d> Operation<'d> {
         first.map(|(status, response)| Ok((status, self.follow(response)?))).transpose()
     }
 
+    /// Whether `status` is the first of its successes.
     pub fn succeeds_with(self, status: &str) -> Result<bool> {
         Ok(self.success()?.is_some_and(|success| success.0 == status))
+    }
+
+    pub fn may_answer(self, status: &str) -> Result<bool> {
+        Ok(self.follow(self.get("responses")?)?.members().any(|(other, _)| other == status))
     }
 
     pub fn answers_header(self, wanted: &str) -> Result<bool> {
@@ -229,30 +197,24 @@ impl<'d> Operation<'d> {
         Ok(headers.any(|(name, _)| name.eq_ignore_ascii_case(wanted)))
     }
 
+    /// The kind of JSON to ask for, unless it offers the plain one.
+    pub fn accept(self) -> Result<Option<&'d str>> {
+        let content = self.success()?.into_iter().flat_map(|(_, r)| r.get("content").members());
+        let produced = self.inherited("produces")?.items().map(Node::text);
+        let offers: Vec<&str> = content.map(|(name, _)| name).chain(produced).collect();
+        let is_plain = |name: &&str| ["application/json", "*/*"].contains(&essence(name));
+        Ok(offers.iter().copied().find(|name| is_json(name) && !offers.iter().any(is_plain)))
+    }
+
     /// The whole body of that response.
-    pub fn response(self, outlines: &Outlines<'d>) -> Result<Rc<Outline<'d>>> {
+    pub fn response(self, schemas: &Schemas<'d>) -> Result<Rc<ResolvedSchema<'d>>> {
         let Some((_, response)) = self.success()? else { return Ok(Rc::default()) };
         let json = response.get("content").members().find(|(name, _)| is_json(name));
         let schema = json.map_or(response, |(_, content)| content).get("schema");
-        outlines.of_node(schema).with_context(|| self.label())
-    }
-
-    /// The object in that body.
-    pub fn answer(self, outlines: &Outlines<'d>) -> Result<Payload<'d>> {
-        unwrap(self.response(outlines)?, outlines).with_context(|| self.label())
+        schemas.of_node(schema).with_context(|| self.label())
     }
 }
 
-/// The object in `whole`, if that is only an envelope, or else `whole` itself.
-fn unwrap<'d>(whole: Rc<Outline<'d>>, outlines: &Outlines<'d>) -> Result<Payload<'d>> {
-    let mut members = whole.properties.iter().filter(|(name, _)| !ENVELOPE.contains(name));
-    if let (Some((&name, member)), None) = (members.next(), members.next()) {
-        let outline = outlines.of(member)?;
-        // A lone map is an attribute. Beside an envelope's other members, anything is the object.
-        let is_loose = outline.ty == JsonType::Object || !outline.ty.is_definite();
-        if outline.is_record() || (is_loose && whole.properties.len() > 1) {
-            return Ok(Payload { outline, wrapper: Some(name), whole });
-        }
-    }
-    Ok(Payload::bare(whole))
+fn is_one_of(word: &str, verbs: &[&str]) -> bool {
+    verbs.contains(&word) || word.strip_suffix('s').is_some_and(|stem| verbs.contains(&stem))
 }

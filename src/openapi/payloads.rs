@@ -1,145 +1,116 @@
 //! What a resource's requests send and its answers give, and so which properties it has.
 
-use std::rc::Rc;
-
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{
+    body::{Body, BodyKind, Payload, Style},
     discovery::Lifecycle,
     names::snake_case,
-    operation::{Body, Operation, Payload},
-    outline::{JsonType, Outline, Outlines},
     paging::Listing,
-    property::{Properties, Side, Use, properties},
+    property::{Properties, Property, Side, Use, properties},
+    resolved::{JsonType, ResolvedSchema},
+    schemas::Schemas,
+    secrets::is_secret_name,
+    updates::{Update, own_updates},
 };
-
-/// The body of a create or an update.
-#[derive(Clone, Default)]
-pub struct Request<'d> {
-    /// There is none if nothing is sent.
-    pub fields: Option<Payload<'d>>,
-    /// There is none for JSON.
-    pub content_type: Option<&'d str>,
-}
 
 pub struct Payloads<'d> {
     /// What a read gives. It is unstated if a read only says whether the object exists.
     pub object: Payload<'d>,
     /// The collection, if the object is read from that.
     pub searched: Option<Listing<'d>>,
-    pub create: Request<'d>,
-    pub update: Request<'d>,
+    pub create: Body<'d>,
+    /// The secrets that the answer to a create has beside the object.
+    pub beside: Vec<&'d str>,
+    pub updates: Vec<Update<'d>>,
     pub properties: Properties<'d>,
     /// What was guessed.
-    pub doubts: Vec<String>,
+    pub checks: Vec<String>,
 }
 
 impl<'d> Payloads<'d> {
-    pub fn of(lifecycle: &Lifecycle<'d>, outlines: &Outlines<'d>) -> Result<Payloads<'d>> {
-        let Lifecycle { create, read, update, .. } = *lifecycle;
-        let mut doubts = Vec::new();
+    pub fn of(lifecycle: &Lifecycle<'d>, schemas: &Schemas<'d>) -> Result<Payloads<'d>> {
+        let Lifecycle { create, read, route, .. } = *lifecycle;
+        let mut checks = Vec::new();
         let (mut object, searched) = if lifecycle.is_own(read) {
-            (read.answer(outlines)?, None)
+            (Payload::answered(read, schemas)?, None)
         } else {
-            let listing = Listing::of(read, outlines)?;
+            let listing = Listing::of(read, schemas)?;
             let listing = listing
                 .with_context(|| format!("{} lists no objects that have a schema", read.label()))?;
             (Payload::bare(listing.element.clone()), Some(listing))
         };
-        let request = |operation| request(operation, &object.outline, outlines);
-        let update = update.map(request).transpose()?.flatten().unwrap_or_default();
-        let create_request = match request(create)? {
-            Some(request) => request,
-            None if update.fields.is_some() => {
-                doubts.push(format!(
-                    "{} has no schema for its body, so the update's is sent",
-                    create.label()
-                ));
-                update.clone()
+        let mut body = Body::of(create, &object, schemas)?;
+        let updates = own_updates(lifecycle, &object, &body, schemas)?;
+        let first_update = updates.iter().find(|update| update.body.members().is_some());
+        match (body.kind, first_update) {
+            (BodyKind::Absent | BodyKind::Members, _) => {}
+            (BodyKind::Upload, _) => {
+                bail!("{} is an upload, which needs a handler", create.label())
             }
-            None => bail!("the body of {} is no object that has a schema", create.label()),
-        };
+            (_, None) => bail!("the body of {} is no object that has a schema", create.label()),
+            (_, Some(update)) => {
+                let label = create.label();
+                checks.push(format!("{label} has no schema for its body, so the update's is sent"));
+                body = update.body.clone();
+            }
+        }
+        ensure!(route.is_item() || first_update.is_some(), "{} has nothing to set", create.label());
 
-        let created = mutation_answer(create, object.wrapper, outlines)?;
-        let sent =
-            |request: &Request<'d>| request.fields.as_ref().map(|fields| fields.outline.clone());
-        let is_assumed = !object.outline.is_record() && !read.succeeds_with("204")?;
-        if is_assumed {
-            let is_open = object.outline.ty == JsonType::Object || object.wrapper.is_some();
-            let likeness =
-                Some(created.outline.clone()).filter(|o| o.is_record()).or(sent(&create_request));
-            let likeness = likeness.filter(|_| is_open);
-            object.outline = likeness.with_context(|| {
-                format!("the answer of {} is no object that has a schema", read.label())
-            })?;
-            doubts.push(format!(
-                "{} names no properties, so it is taken to answer those of a create",
-                read.label()
+        let created = Payload::of_mutation(create, &object, schemas)?;
+        let is_silent = !object.schema.is_record() && !read.succeeds_with("204")?;
+        let is_open = object.schema.ty == JsonType::Object || object.wrapper.is_some();
+        let likeness = Some(&created.schema).filter(|c| c.is_record()).or(body.members());
+        let is_assumed = is_silent && is_open && likeness.is_some();
+        if let Some(likeness) = likeness.filter(|_| is_assumed) {
+            object.schema = likeness.clone();
+            let label = read.label();
+            checks.push(format!(
+                "{label} names no properties, so it is taken to answer those of a create"
+            ));
+        } else if is_silent {
+            let label = read.label();
+            let is_named = lifecycle.is_own(create) && object.schema.ty == JsonType::Unstated;
+            ensure!(is_named, "the answer of {label} is no object that has a schema");
+            checks.push(format!(
+                "{label} has no schema, so no attribute is read, and drift isn't seen"
             ));
         }
 
-        let schemas = [
-            (Use::Create, sent(&create_request)),
-            (Use::Update, sent(&update)),
-            (Use::Read, Some(object.outline.clone())),
-            (
-                Use::AnswerToCreate,
-                Some(created.outline).filter(|created| is_about(created, &object.outline)),
-            ),
-        ];
-        let schemas: Vec<_> =
-            schemas.iter().filter_map(|(used, o)| Some((*used, o.as_deref()?))).collect();
-        let mut properties = properties(&schemas, outlines)?;
-        let parameter = snake_case(lifecycle.route.parameters.last().unwrap_or(&""));
+        let mut objects = Vec::from_iter(body.members().map(|sent| (Use::Create, &**sent)));
+        objects.extend(updates.iter().filter_map(|u| Some((Use::Update, &**u.body.members()?))));
+        objects.push((Use::Read, &object.schema));
+        let is_object = created.schema.is_about(&object.schema);
+        objects.extend(is_object.then_some((Use::AnswerToCreate, &*created.schema)));
+        let mut properties = properties(&objects, schemas)?;
+        let parameter = snake_case(route.parameters.last().unwrap_or(&""));
         let is_id = parameter.ends_with("id") || parameter.ends_with("identifier");
         // No request has the ID that the API makes up, so the answers are taken to have it besides.
-        if is_assumed && is_id && lifecycle.route.is_item() && !lifecycle.is_own(create) {
-            let mut outline = Outline::default();
-            outline.ty = JsonType::String;
+        if is_assumed && is_id && route.is_item() && !lifecycle.is_own(create) {
+            let schema = ResolvedSchema::of_type(JsonType::String).into();
             let id = properties.entry("id".into()).or_default();
-            id.answered.get_or_insert(Side { field: "id", outline: outline.into() });
+            id.answered.get_or_insert(Side { field: "id", schema });
         }
-        let is_singleton = !lifecycle.route.is_item();
-        ensure!(!is_singleton || update.fields.is_some(), "{} has nothing to set", create.label());
-        Ok(Payloads { object, searched, create: create_request, update, properties, doubts })
-    }
-}
-
-/// Whether `answer` is the object, and not a task or a report: they share most of their properties.
-pub fn is_about(answer: &Outline, object: &Outline) -> bool {
-    let shared = answer.properties.keys().filter(|name| object.properties.contains_key(*name));
-    2 * shared.count() >= answer.properties.len()
-}
-
-/// What a create or an update answers. It may have more beside the member that wraps a read's object.
-pub fn mutation_answer<'d>(
-    operation: Operation<'d>,
-    wrapper: Option<&'d str>,
-    outlines: &Outlines<'d>,
-) -> Result<Payload<'d>> {
-    let answer = operation.answer(outlines)?;
-    let wrapped = wrapper.map(|name| outlines.property(&answer.whole, name)).transpose()?.flatten();
-    Ok(wrapped.map_or(answer.clone(), |outline| Payload { outline, wrapper, ..answer }))
-}
-
-/// What `operation` sends, unless that has no usable schema.
-fn request<'d>(
-    operation: Operation<'d>,
-    object: &Rc<Outline<'d>>,
-    outlines: &Outlines<'d>,
-) -> Result<Option<Request<'d>>> {
-    match operation.body(outlines)? {
-        Body::None => Ok(Some(Request::default())),
-        Body::Upload => bail!("{} is an upload, which needs a handler", operation.label()),
-        Body::Fields(payload, content_type) => {
-            // A member that has others beside it, or that the object has too, is an attribute.
-            let is_attribute =
-                |name| object.properties.contains_key(name) || payload.whole.properties.len() > 1;
-            let fields = match payload.wrapper.is_some_and(is_attribute) {
-                true => Payload::bare(payload.whole),
-                false => payload,
-            };
-            Ok(fields.outline.is_record().then_some(Request { fields: Some(fields), content_type }))
+        // What is answered in a file's place is its address.
+        for (field, _) in body.styles.iter().filter(|(_, style)| matches!(style, Style::File)) {
+            if let Some(file) = properties.get_mut(&snake_case(field)) {
+                file.answered = None;
+                file.checks.push("it is a file, which users give in base64".into());
+            }
         }
+
+        let mut beside = Vec::new();
+        let siblings = created.whole.properties.iter().filter(|_| created.wrapper.is_some());
+        for (field, schema) in siblings.filter(|_| is_object) {
+            let (name, schema) = (snake_case(field), schemas.of(schema)?);
+            let is_secret = schema.is_marked_secret || is_secret_name(&name);
+            if is_secret && created.wrapper != Some(field) && !properties.contains_key(&name) {
+                let answered = Some(Side { field, schema });
+                let secret = Property { answered, is_answered_once: true, ..Property::default() };
+                properties.insert(name, secret);
+                beside.push(*field);
+            }
+        }
+        Ok(Payloads { object, searched, create: body, beside, updates, properties, checks })
     }
 }

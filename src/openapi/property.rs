@@ -1,13 +1,14 @@
 //! The members of an object, as its requests send them and its answers give them.
 
-use std::rc::Rc;
+use std::{collections::HashSet, rc::Rc};
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 use super::{
     names::{Namespace, snake_case},
-    outline::{Outline, Outlines},
+    resolved::ResolvedSchema,
+    schemas::Schemas,
 };
 
 /// A property on one side: in a request, or in an answer.
@@ -15,7 +16,18 @@ use super::{
 pub struct Side<'d> {
     /// Its name in JSON.
     pub field: &'d str,
-    pub outline: Rc<Outline<'d>>,
+    pub schema: Rc<ResolvedSchema<'d>>,
+}
+
+/// What happens when users change a property of an object that exists.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Change {
+    /// No request can change it.
+    #[default]
+    Replace,
+    Update,
+    /// Some request may change it, but terrashim can't tell how to send that.
+    Refuse,
 }
 
 /// It is sent, answered, or both.
@@ -25,9 +37,15 @@ pub struct Property<'d> {
     pub answered: Option<Side<'d>>,
     pub is_required: bool,
     pub in_create: bool,
-    pub in_update: bool,
+    pub change: Change,
+    /// Only some variants of a union have it. This says whether all those require it.
+    pub in_variant: Option<bool>,
+    /// The answer to a create has it.
+    pub is_answered_at_first: bool,
     /// Only the answer to a create has it.
     pub is_answered_once: bool,
+    /// What was guessed.
+    pub checks: Vec<String>,
 }
 
 /// Properties by their names in snake case, which joins a `FriendlyName` to its `friendly_name`.
@@ -37,6 +55,8 @@ pub type Properties<'d> = IndexMap<String, Property<'d>>;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
     Create,
+    /// Inside what a request sends.
+    Nested,
     Update,
     Read,
     AnswerToCreate,
@@ -55,36 +75,66 @@ impl<'d> Property<'d> {
     }
 }
 
+/// Whether `object` is how a request names another object: by an ID, which is read-only in that one.
+fn is_reference<'d>(object: &ResolvedSchema<'d>, schemas: &Schemas<'d>) -> Result<bool> {
+    for (field, schema) in object.properties.iter().filter(|(f, _)| !["id", "type"].contains(f)) {
+        let is_needed = object.required.contains(field) || !object.required.contains("id");
+        if is_needed && !schemas.of(schema)?.has("readOnly") {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 /// The properties of an object that has these schemas.
 pub fn properties<'d>(
-    schemas: &[(Use, &Outline<'d>)],
-    outlines: &Outlines<'d>,
+    objects: &[(Use, &ResolvedSchema<'d>)],
+    schemas: &Schemas<'d>,
 ) -> Result<Properties<'d>> {
+    // Beside `@id`, the name `id` is kept for the member that is called so.
+    let is_plain = |field: &str| field.starts_with(char::is_alphanumeric);
+    let mut contested = HashSet::new();
+    for (_, object) in objects {
+        let fields = object.properties.keys().filter(|field| !is_plain(field));
+        let bare = fields.map(|field| field.trim_start_matches(|c: char| !c.is_alphanumeric()));
+        contested.extend(bare.filter(|bare| object.properties.contains_key(bare)).map(snake_case));
+    }
     let mut all = Properties::new();
-    for (used, object) in schemas {
-        let is_request = matches!(used, Use::Create | Use::Update);
+    for (used, object) in objects {
+        let is_request = matches!(used, Use::Create | Use::Nested | Use::Update);
         let mut names = Namespace::default();
         for (field, schema) in &object.properties {
-            let name = names.claim(&snake_case(field));
-            let outline = outlines.of(schema).with_context(|| format!("the property {field}"))?;
-            if outline.has(if is_request { "readOnly" } else { "writeOnly" }) {
+            let mut name = snake_case(field);
+            if !is_plain(field) && contested.contains(&name) {
+                name += "_2";
+            }
+            let name = names.claim(&name);
+            let schema = schemas.of(schema).with_context(|| format!("the property {field}"))?;
+            let is_left_out = schema.has(if is_request { "readOnly" } else { "writeOnly" });
+            let is_nested_id = *used == Use::Nested && *field == "id";
+            // A create can't go without a name that it requires, though answers share its schema.
+            let is_name =
+                *used == Use::Create && *field == "name" && object.required.contains(field);
+            if is_left_out && !is_name && !(is_nested_id && is_reference(object, schemas)?) {
                 continue;
             }
-            let (property, side) = (all.entry(name).or_default(), Side { field, outline });
+            let (property, side) = (all.entry(name).or_default(), Side { field, schema });
+            if is_request && property.sent.is_none() {
+                property.in_variant = object.in_variants.get(field).copied();
+            }
             match used {
-                Use::Create => {
-                    property.is_required = object.required.contains(field);
+                Use::Create | Use::Nested => {
+                    property.is_required = object.required.contains(field) && !is_left_out;
                     (property.sent, property.in_create) = (Some(side), true);
                 }
-                Use::Update => {
-                    property.sent.get_or_insert(side);
-                    property.in_update = true;
-                }
+                Use::Update => _ = property.sent.get_or_insert(side),
                 Use::Read => property.answered = Some(side),
-                Use::AnswerToCreate if property.side().is_none() => {
-                    (property.answered, property.is_answered_once) = (Some(side), true);
+                Use::AnswerToCreate => {
+                    property.is_answered_at_first = true;
+                    if property.side().is_none() {
+                        (property.answered, property.is_answered_once) = (Some(side), true);
+                    }
                 }
-                Use::AnswerToCreate => {}
             }
         }
     }

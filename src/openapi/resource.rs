@@ -3,247 +3,232 @@
 use anyhow::Result;
 
 use super::{
-    attribute::{AttributeWriter, DEPRECATED, Role, scalar_type},
+    attribute::{AttributeWriter, DEPRECATED, Holder, Role},
+    body::BodyKind,
+    context::Context,
     discovery::Lifecycle,
     locator::{GENERATED_KEYS, Input, Locator},
-    names::{Namespace, attribute_name, is_secret, snake_case},
-    outline::Outlines,
-    paging::Listing,
+    lock::History,
+    names::{Namespace, is_volatile},
     payloads::Payloads,
-    property::Property,
+    property::{Change, Property},
     requests::RequestWriter,
-    section::Section,
+    resolved::opening,
+    secrets::is_surely_secret,
+    updates::assign,
+    validators::scalar_type,
+    values::Suggestions,
 };
-use crate::{backends::rest::Casing, value::hcl::quote};
+use crate::value::hcl::{Section, list, quote};
 
+/// The properties by which people know an object, with the likeliest first.
+pub const NAMES: [&str; 6] = ["name", "slug", "login", "username", "email", "title"];
+
+#[derive(Default)]
 pub struct Blocks {
     pub sections: Vec<Section>,
     /// How many attributes they have, at every depth.
     pub attributes: usize,
+    pub suggestions: Suggestions,
 }
 
 /// The blocks for `lifecycle`, whose types are called `PROVIDER_NAME`.
 pub fn blocks<'d>(
-    provider: &str,
     name: &str,
     lifecycle: &Lifecycle<'d>,
-    casing: Casing,
-    outlines: &Outlines<'d>,
+    history: &History,
+    context: &Context<'d>,
 ) -> Result<Blocks> {
-    let mut payloads = Payloads::of(lifecycle, outlines)?;
-    let locator = Locator::new(name, lifecycle, &mut payloads.properties, outlines)?;
-    // What a link answers is the object at its other end, which has a type of its own.
-    let is_link = lifecycle.is_own(lifecycle.create)
-        && payloads.create.fields.is_none()
-        && lifecycle.update.is_none();
-    if is_link {
-        payloads.properties.clear();
+    let schemas = &context.schemas;
+    let mut payloads = Payloads::of(lifecycle, schemas)?;
+    let locator = Locator::new(name, lifecycle, &mut payloads.properties, schemas)?;
+    let Payloads { object, updates, properties, create, .. } = &mut payloads;
+    assign(lifecycle, updates, properties, (object, &locator.keys), context)?;
+    for (name, property) in properties.iter_mut() {
+        if locator.keys.contains(name) && GENERATED_KEYS.contains(&name.as_str()) {
+            property.change = Change::Replace;
+        } else if is_volatile(name) && !property.is_required && property.change == Change::Replace {
+            // The API changes it, and that must not look like a reason to replace.
+            property.change = Change::Refuse;
+        } else if !property.in_create && property.change != Change::Update {
+            property.sent = None;
+        }
     }
-    let requests = RequestWriter { lifecycle, payloads: &payloads, locator: &locator, outlines };
+    properties.retain(|_, property| property.side().is_some());
+    // What a link answers is the object at its other end, which has a type of its own.
+    let is_link =
+        lifecycle.is_own(lifecycle.create) && create.kind == BodyKind::Absent && updates.is_empty();
+    if is_link {
+        properties.clear();
+    }
+    let requests = RequestWriter { lifecycle, payloads: &payloads, locator: &locator, schemas };
     let mut writer = TypeWriter {
-        full_name: format!("{provider}_{name}"),
-        name,
-        casing,
+        full_name: format!("{}_{name}", context.provider),
+        top: Holder::top(name, &payloads.object.schema),
+        history,
+        context,
         requests,
-        attributes: 0,
+        blocks: Blocks::default(),
     };
     let list = if is_link { None } else { writer.list()? };
     let resource = writer.resource(list.is_some())?;
     let data = if is_link { None } else { writer.data()? };
     let sections = [resource].into_iter().chain(data).chain(list).collect();
-    Ok(Blocks { sections, attributes: writer.attributes })
+    Ok(Blocks { sections, ..writer.blocks })
 }
 
-struct TypeWriter<'a, 'd> {
-    full_name: String,
-    name: &'a str,
-    casing: Casing,
-    requests: RequestWriter<'a, 'd>,
-    attributes: usize,
+pub struct TypeWriter<'a, 'd> {
+    pub full_name: String,
+    pub top: Holder<'d>,
+    history: &'a History,
+    pub context: &'a Context<'d>,
+    pub requests: RequestWriter<'a, 'd>,
+    blocks: Blocks,
 }
 
 impl<'d> TypeWriter<'_, 'd> {
-    fn resource(&mut self, has_identity: bool) -> Result<Section> {
+    /// Whether the object's path holds a secret, which an import ID or an identity would show.
+    pub fn has_secret_address(&self) -> bool {
+        let RequestWriter { payloads, locator, .. } = self.requests;
+        locator.inputs.keys().any(|name| is_surely_secret(name))
+            || locator.keys.iter().any(|key| self.top.hides_key(key, &payloads.properties[key]))
+    }
+
+    fn resource(&mut self, has_list: bool) -> Result<Section> {
         let RequestWriter { lifecycle, payloads, locator, .. } = self.requests;
         let mut section = Section::named("resource", &self.full_name);
-        payloads.doubts.iter().chain(&locator.doubts).for_each(|doubt| section.check(doubt));
-        section.describe(self.description()?);
-        section.set_some(
-            "deprecated",
-            lifecycle.create.get("deprecated")?.is_true().then(|| quote(DEPRECATED)),
-        );
+        payloads.checks.iter().chain(&locator.checks).for_each(|check| section.check(check));
+        section.describe(&self.context.description(self.description()));
+        section.set_some("deprecated", lifecycle.create.is_deprecated().then(|| quote(DEPRECATED)));
+        let History { version, identity_version, .. } = *self.history;
+        section.set_some("version", Some(version).filter(|version| *version > 0));
+        section.set_some("identity_version", Some(identity_version).filter(|v| *v > 0 && has_list));
         self.requests.add_reading(&mut section)?;
-        section.flag("adopt", !lifecycle.route.is_item());
+        section.flag("adopt", lifecycle.always_exists());
+        self.add_unique(has_list, &mut section);
         // An import must also give what only the create's URL has.
-        let others: Vec<&String> =
-            locator.inputs.keys().filter(|name| !locator.attributes.contains(name)).collect();
-        if !others.is_empty() || locator.is_nested() {
-            let parts = others
-                .into_iter()
-                .chain(&locator.attributes)
-                .map(|name| format!("${{self.{name}}}"));
-            section.set("import_id", format!("\"{}\"", parts.collect::<Vec<_>>().join("/")));
+        let others = locator.inputs.keys().filter(|name| !locator.attributes.contains(name));
+        let parts: Vec<String> =
+            others.chain(&locator.attributes).map(|name| format!("${{self.{name}}}")).collect();
+        if self.has_secret_address() {
+            section.set("import_id", "null");
+        } else if parts.len() > locator.attributes.len() || locator.nested_key.is_some() {
+            section.set("import_id", format!("\"{}\"", parts.join("/")));
         }
         self.requests.add_operations(&mut section)?;
 
         let mut properties: Vec<_> =
             payloads.properties.iter().map(|(name, p)| (name, p.clone())).collect();
-        let is_key = |name: &String| locator.key.as_ref() == Some(name);
+        let is_key = |name: &String| locator.keys.contains(name);
         let is_plain_id = |(name, id): &(&String, Property)| {
-            let is_plain =
-                id.answered.as_ref().is_some_and(|id| id.field == self.casing.spell("id"));
-            *name == "id" && is_key(name) && id.sent.is_none() && is_plain && !has_identity
+            let spelling = self.context.casing.spell("id");
+            let is_plain = id.answered.as_ref().is_some_and(|id| id.field == spelling);
+            *name == "id" && is_key(name) && id.sent.is_none() && is_plain && !has_list
         };
         if let Some(index) = properties.iter().position(is_plain_id) {
             let (_, id) = properties.remove(index);
-            section.set_some("id", id.side().map(|id| scalar_type(&id.outline)));
+            section.set_some("id", id.side().map(|id| scalar_type(&id.schema)));
         }
         properties.sort_by_key(|(name, property)| {
             (!is_key(name), !property.is_required, property.sent.is_none())
         });
-        let role = |name: &String, property: &Property| {
-            let is_generated = GENERATED_KEYS.contains(&name.as_str());
-            Role {
-                replace: property.in_create
-                    && (!property.in_update || (is_key(name) && is_generated)),
-                after_create: property.in_update && !property.in_create,
-                stable: is_key(name) || name == "id" || name == "created_at",
-                identity: is_key(name) && has_identity,
-            }
-        };
         for (name, input) in &locator.inputs {
-            section.inner.push(self.input(name, input, has_identity));
+            section.inner.push(self.input(name, input, has_list));
         }
-        self.add_attributes(&mut section, &properties, role)?;
+        self.add_attributes(&mut section, &properties, |name, property| {
+            let mut role = Role::of(property.change);
+            role.after_create = property.sent.is_some() && !property.in_create;
+            (role.is_key, role.identity) = (is_key(name), is_key(name) && has_list);
+            let nested = locator.nested_key.clone().filter(|(outer, _)| outer == name);
+            role.inner_key = nested.map(|(_, inner)| inner);
+            role
+        })?;
         Ok(section)
     }
 
-    fn description(&self) -> Result<&'d str> {
+    fn description(&self) -> &'d str {
         let RequestWriter { lifecycle, payloads, .. } = self.requests;
-        let own = payloads.object.outline.keyword("description").text();
+        let own = payloads.object.schema.description();
         let is_about_other = payloads.properties.is_empty();
-        Ok(if own.is_empty() || is_about_other {
-            lifecycle.create.get("summary")?.text()
-        } else {
-            own
-        })
+        if own.is_empty() || is_about_other { lifecycle.create.text("summary") } else { own }
+    }
+
+    /// Guards against a create that takes over an object of the same name.
+    fn add_unique(&self, has_list: bool, section: &mut Section) {
+        let RequestWriter { lifecycle, payloads, locator, .. } = self.requests;
+        let create = lifecycle.create;
+        let text =
+            format!("{} {}", create.text("summary"), opening(create.text("description"), 1000));
+        let is_upsert = |sentence: &str| {
+            let has = |phrases: &[&str]| phrases.iter().any(|phrase| sentence.contains(phrase));
+            has(&["upsert", "create or update", "creates or updates", "create or replace"])
+                || has(&["already exist"])
+                    && has(&["updat", "replac", "overwrit", "return"])
+                    && !has(&["error", "fail", "409", "conflict"])
+        };
+        // Where users choose the path, terrashim reads that before it creates.
+        let is_chosen = |key: &String| payloads.properties[key].is_required;
+        if locator.keys.iter().all(is_chosen) || !text.to_lowercase().split('.').any(is_upsert) {
+            return;
+        }
+        let is_readable = |p: &Property| p.in_create && p.answered.is_some();
+        let name =
+            NAMES.into_iter().find(|name| payloads.properties.get(*name).is_some_and(is_readable));
+        let is_parent = |(name, p): &(&String, &Property)| {
+            name.ends_with("_id") && p.is_required && is_readable(p)
+        };
+        let parents = payloads.properties.iter().filter(is_parent).map(|(name, _)| name.as_str());
+        let label = create.label();
+        match name.filter(|_| has_list || create.route.operation("GET").is_some()) {
+            Some(name) => {
+                let names = parents.chain([name]).map(|name| quote(&locator.attribute(name)));
+                section.set("unique", list(names));
+                section.check(format!(
+                    "{label} may take over an object, which is taken to be known by {name}"
+                ));
+            }
+            None => {
+                section.check(format!("{label} may take over an object that exists; add unique"))
+            }
+        }
     }
 
     fn input(&self, name: &str, input: &Input, is_identity: bool) -> Section {
         let mut section = Section::named("attribute", name);
-        section.describe(input.description);
-        section.set("type", scalar_type(&input.outline));
-        section.flag("sensitive", is_secret(name));
+        section.describe(&self.context.description(input.description));
+        section.set("type", scalar_type(&input.schema));
+        section.flag("sensitive", is_surely_secret(name));
         section.flag("identity", is_identity);
         match input.field {
             _ if !input.is_in_create => section.set("field", "null"),
-            Some(field) if field != self.casing.spell(name) => section.set("field", quote(field)),
+            Some(field) if field != self.context.casing.spell(name) => {
+                section.set("field", quote(field))
+            }
             _ => {}
         }
         section
     }
 
-    fn add_attributes(
+    pub fn add_attributes(
         &mut self,
         section: &mut Section,
         properties: &[(&String, Property<'d>)],
         role: impl Fn(&String, &Property) -> Role,
     ) -> Result<()> {
-        let RequestWriter { payloads, locator, outlines, .. } = self.requests;
-        let (attributes, count) =
-            AttributeWriter::fitting(outlines, self.casing, &payloads.object.outline, |writer| {
+        let (locator, is_earlier) = (self.requests.locator, self.history.earlier.is_some());
+        let (attributes, writer) =
+            AttributeWriter::fitting(self.context, is_earlier, &self.top, |writer| {
                 let mut names = Namespace::default();
                 locator.inputs.keys().for_each(|name| _ = names.claim(name));
                 let write = |(name, property): &(&String, Property<'d>)| {
-                    writer.write(
-                        &names.claim(&attribute_name(name, self.name)),
-                        property,
-                        role(name, property),
-                    )
+                    let own = names.claim(&locator.attribute(name));
+                    writer.write(&own, property, &role(name, property))
                 };
                 properties.iter().map(write).collect()
             })?;
         section.inner.extend(attributes);
-        self.attributes += count;
+        self.blocks.attributes += writer.count;
+        self.blocks.suggestions.extend(writer.suggestions);
         Ok(())
-    }
-
-    /// Adds the attributes that users set to say which objects a data source or a list is for.
-    fn add_arguments(&self, section: &mut Section, names: &[String]) {
-        let RequestWriter { payloads, locator, .. } = self.requests;
-        let key = locator.key.as_ref().and_then(|key| payloads.properties.get(key)?.side());
-        for name in names {
-            let described =
-                locator.inputs.get(name).map(|input| (input.description, &input.outline));
-            let key = key.map(|key| (key.outline.keyword("description").text(), &key.outline));
-            let mut attribute = Section::named("attribute", name);
-            if let Some((description, outline)) = described.or(key) {
-                attribute.describe(description);
-                attribute.set("type", scalar_type(outline));
-            }
-            attribute.flag("sensitive", is_secret(name));
-            section.inner.push(attribute);
-        }
-    }
-
-    fn data(&mut self) -> Result<Option<Section>> {
-        let RequestWriter { lifecycle, payloads, locator, outlines } = self.requests;
-        let (query, in_query) = locator.query(lifecycle.read, None, outlines)?;
-        let others =
-            payloads.properties.iter().filter(|(name, _)| locator.key.as_ref() != Some(name));
-        let answered: Vec<_> =
-            others.filter_map(|(name, p)| Some((name, p.only_answered()?))).collect();
-        let has_arguments =
-            in_query.iter().all(|name| locator.inputs.contains_key(name)) && !locator.is_nested();
-        if payloads.searched.is_some() || answered.is_empty() || !has_arguments {
-            return Ok(None);
-        }
-        let mut section = Section::named("data", &self.full_name);
-        section.describe(lifecycle.read.get("summary")?.text());
-        self.requests.add_reading(&mut section)?;
-        section.set_some("query", query);
-        let in_query = in_query.into_iter().filter(|name| !locator.attributes.contains(name));
-        let arguments: Vec<String> = locator.attributes.iter().cloned().chain(in_query).collect();
-        self.add_arguments(&mut section, &arguments);
-        self.add_attributes(&mut section, &answered, |_, _| Role::default())?;
-        Ok(Some(section))
-    }
-
-    /// The list, if its paging is recognised and it gives all of an object's identity.
-    fn list(&self) -> Result<Option<Section>> {
-        let RequestWriter { lifecycle, payloads, locator, outlines } = self.requests;
-        // A collection that can't be read costs only the list.
-        let found =
-            lifecycle.list.and_then(|list| Some((list, Listing::of(list, outlines).ok()??)));
-        let (Some((list, listing)), Some(last)) = (found, locator.attributes.last()) else {
-            return Ok(None);
-        };
-        let (query, in_query) = locator.query(list, listing.page_size.as_ref(), outlines)?;
-        let arguments = locator.attributes_in(lifecycle, list.route)?;
-        let key =
-            locator.key.as_ref().and_then(|key| payloads.properties.get(key)?.answered.as_ref());
-        let is_hidden = key.is_some_and(|key| key.outline.keyword("format").text() == "password");
-        let field =
-            key.map(|key| key.field).or(locator.inputs.get(last).and_then(|input| input.field));
-        let is_listed = field.is_some_and(|field| {
-            listing.element.properties.contains_key(field) && !is_secret(&snake_case(field))
-        });
-        let is_given =
-            |name: &String| !is_secret(name) && (name == last || arguments.contains(name));
-        let Some(next) = listing.next.filter(|_| is_listed && !is_hidden && in_query.is_empty())
-        else {
-            return Ok(None);
-        };
-        if !locator.inputs.keys().all(is_given) {
-            return Ok(None);
-        }
-        let mut section = Section::named("list", &self.full_name);
-        section.describe(list.get("summary")?.text());
-        section.set("path", locator.path(lifecycle, list.route)?);
-        section.set_some("query", query);
-        section.set_some("result", listing.result);
-        section.set("next", next);
-        self.add_arguments(&mut section, &arguments);
-        Ok(Some(section))
     }
 }

@@ -6,17 +6,20 @@ use indexmap::IndexMap;
 use super::{
     document::Node,
     names::{Namespace, snake_case},
-    operation::Route,
-    section::{Section, in_template},
+    operation::{Operation, Route},
+    resolved::opening,
 };
 use crate::{
     backends::rest::Casing,
     scaffold::address::{FIRST_VERSION, example_source},
     value::{
         Text,
-        hcl::{object, quote},
+        hcl::{Section, in_template, object, quote},
     },
 };
+
+/// The settings are read again with each type's file, so what describes them stays short.
+const LONGEST_DESCRIPTION: usize = 1000;
 
 /// The block `provider`, with its settings and its `api`.
 pub fn provider_block<'d>(
@@ -42,15 +45,23 @@ pub fn provider_block<'d>(
 
     let schemes =
         [root.get("components").follow()?.get("securitySchemes"), root.get("securityDefinitions")];
-    for (_, scheme) in schemes.into_iter().flat_map(Node::members) {
-        settings.add_scheme(scheme.follow()?, &mut api);
+    let schemes = schemes.into_iter().flat_map(Node::members).map(|(_, scheme)| scheme.follow());
+    let mut schemes: Vec<Node> = schemes.collect::<Result<_>>()?;
+    if !schemes.iter().all(|scheme| is_deprecated(*scheme)) {
+        schemes.retain(|scheme| !is_deprecated(*scheme));
+    }
+    schemes.into_iter().for_each(|scheme| settings.add_scheme(scheme, &mut api));
+    if !server.starts_with("http://") {
+        api.inner.push(settings.add_tls());
     }
     api.set_some("headers", alternatives(&settings.headers));
     api.set_some("query", alternatives(&settings.query));
     let casing = Casing::NAMES.iter().find(|named| named.0 == casing);
     api.set_some("names", casing.map(|named| quote(named.1)));
-    match routes.iter().filter(|route| is_probe(route)).min_by_key(|route| route.path.len()) {
-        Some(route) => {
+    let reads = routes.iter().filter_map(|route| route.operation("GET"));
+    match reads.filter_map(|read| Some((probe_rank(read)?, read.route))).min_by_key(|found| found.0)
+    {
+        Some((_, route)) => {
             api.set("probe", quote(route.path));
             api.check(format!("GET {} is taken to succeed only with good credentials", route.path));
         }
@@ -58,7 +69,7 @@ pub fn provider_block<'d>(
     }
 
     let mut provider = Section::named("provider", name);
-    provider.describe(root.get("info").get("title").text());
+    provider.describe(opening(root.get("info").get("title").text(), LONGEST_DESCRIPTION));
     provider.set("source", quote(&example_source(name)));
     provider.set("version", quote(FIRST_VERSION));
     provider.set("files", "[]");
@@ -67,35 +78,64 @@ pub fn provider_block<'d>(
     Ok(provider)
 }
 
-/// Whether a GET of `route` says who is logged in.
-fn is_probe<'d>(route: &'d Route<'d>) -> bool {
-    let last = route.fixed_segments().next_back().unwrap_or_default();
+/// How poor a probe `read` would be, if it can be one. The best says who is logged in.
+fn probe_rank(read: Operation) -> Option<impl Ord + Copy + use<>> {
+    let (route, last) = (read.route, read.route.last_segment());
     let is_plain = route.path.starts_with('/')
-        && route.path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_".contains(c));
-    is_plain
-        && ["me", "user", "account", "whoami"].contains(&last)
-        && route.operation("GET").is_some()
+        && !route.path.contains("/.")
+        && route.path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_.".contains(c));
+    let parameters = [read.declared("query").ok()?, read.declared("header").ok()?].concat();
+    let is_elsewhere =
+        first_server(read.inherited("servers").ok()?) != first_server(route.root.get("servers"));
+    // A GET of one of these may do something, or never end.
+    let acts = ["logout", "login", "authorize", "watch", "stream", "export", "download", "reset"];
+    let does_more = snake_case(route.path).split('_').any(|word| acts.contains(&word));
+    if !is_plain
+        || is_elsewhere
+        || does_more
+        || parameters.iter().any(|p| p.get("required").is_true())
+    {
+        return None;
+    }
+    let security = read.get("security").ok()?;
+    let is_open = security.exists() && security.items().next().is_none();
+    let is_caller =
+        ["me", "user", "account", "whoami", "caller-identity", "validate"].contains(&last);
+    let is_managed = route.operation("POST").is_some();
+    Some((is_open, read.is_deprecated(), !is_caller, !is_managed, route.path.len()))
 }
 
-/// The first server's URL, which may be only a path.
-fn server(root: Node) -> String {
-    let url = match (root.get("servers").items().next(), root.get("host").text()) {
-        (Some(server), _) => {
-            let fill = |url: String, (name, variable): (&str, Node)| {
-                let default = variable.get("default").tree.scalar().unwrap_or_default();
-                let text = default.as_str().map_or_else(|| default.to_string(), String::from);
-                url.replacen(&format!("{{{name}}}"), &text, 1)
-            };
-            server.get("variables").members().fold(server.get("url").text().into(), fill)
-        }
-        (None, "") => root.get("basePath").text().into(),
-        (None, host) => {
-            let is_plain = root.get("schemes").items().map(Node::text).eq(["http"]);
-            let scheme = if is_plain { "http" } else { "https" };
-            format!("{scheme}://{host}{}", root.get("basePath").text())
-        }
+fn is_deprecated(scheme: Node) -> bool {
+    let description = scheme.get("description").text().to_lowercase();
+    let phrases = ["this is deprecated", "option is deprecated", "scheme is deprecated"];
+    scheme.get("deprecated").is_true()
+        || description.starts_with("deprecated")
+        || phrases.iter().any(|phrase| description.contains(phrase))
+}
+
+/// The URL of the first of `servers`, which may be only a path.
+pub fn first_server(servers: Node) -> Option<String> {
+    let server = servers.items().next()?;
+    let fill = |url: String, (name, variable): (&str, Node)| {
+        let default = variable.get("default").tree.scalar().unwrap_or_default();
+        let text = default.as_str().map_or_else(|| default.to_string(), String::from);
+        url.replacen(&format!("{{{name}}}"), &text, 1)
     };
-    url.trim_end_matches('/').into()
+    let url = server.get("variables").members().fold(server.get("url").text().into(), fill);
+    let url = url.trim_end_matches('/');
+    Some(if url.starts_with("//") { format!("https:{url}") } else { url.into() })
+}
+
+/// The URL that the document's paths start from, which may be only a path.
+fn server(root: Node) -> String {
+    let base = root.get("basePath").text().trim_end_matches('/');
+    first_server(root.get("servers")).unwrap_or_else(|| match root.get("host").text() {
+        "" => base.into(),
+        host if root.get("schemes").items().map(Node::text).eq(["http"]) => {
+            format!("http://{host}{base}")
+        }
+        host => format!("https://{host}{base}"),
+    })
 }
 
 /// For each header or query parameter, the expressions that may give its value.
@@ -131,9 +171,19 @@ struct Settings<'a> {
 
 impl Settings<'_> {
     fn add(&mut self, name: &str, description: &str, is_sensitive: bool) -> &mut Section {
+        self.add_typed(name, "string", description, is_sensitive)
+    }
+
+    fn add_typed(
+        &mut self,
+        name: &str,
+        ty: &str,
+        description: &str,
+        is_sensitive: bool,
+    ) -> &mut Section {
         let mut attribute = Section::named("attribute", &self.names.claim(name));
-        attribute.describe(description);
-        attribute.set("type", "string");
+        attribute.describe(opening(description, LONGEST_DESCRIPTION));
+        attribute.set("type", ty);
         attribute.flag("optional", name != "url");
         attribute.flag("sensitive", is_sensitive);
         let variable = format!("{}_{name}", self.provider.replace('-', "_")).to_uppercase();
@@ -150,10 +200,6 @@ impl Settings<'_> {
 
     /// Adds the settings of a security scheme, unless an earlier one has brought them.
     fn add_scheme(&mut self, scheme: Node, api: &mut Section) {
-        let description = scheme.get("description").text();
-        if scheme.get("deprecated").is_true() || description.contains("deprecated") {
-            return;
-        }
         let flow = match scheme.get("flow").text() {
             "application" => scheme,
             _ => scheme.get("flows").get("clientCredentials"),
@@ -175,6 +221,21 @@ impl Settings<'_> {
             ("apiKey", _) => self.add_key(scheme),
             _ => {}
         }
+    }
+
+    fn add_tls(&mut self) -> Section {
+        let mut tls = Section::new("tls");
+        for (key, ty, description) in [
+            ("ca_certificate", "string", "Authorities to trust beside the system's, in PEM."),
+            ("client_certificate", "string", "The certificate to present to the server, in PEM."),
+            ("client_key", "string", "That certificate's private key, in PEM."),
+            ("insecure", "bool", "Whether to leave the server's certificate unchecked."),
+        ] {
+            let name = if self.names.has(key) { format!("tls_{key}") } else { key.into() };
+            self.add_typed(&name, ty, description, key == "client_key");
+            tls.set(key, format!("provider.{name}"));
+        }
+        tls
     }
 
     fn add_client_credentials(&mut self, flow: Node) -> Section {

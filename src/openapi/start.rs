@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::{
+    document::Document,
     generate::{Generated, generate},
     lock::{LOCK_FILE, Lock},
 };
@@ -19,7 +20,7 @@ use crate::{
 pub fn start(folder: &Path, document: &Path, only: &[String]) -> Result<(Scaffold, Generated)> {
     let name = name_of(folder)?;
     let mut lock = Lock::new(&name, only);
-    let generated = generate(document, &mut lock)?;
+    let generated = generate(&Document::load(document)?, &mut lock)?;
     let mut scaffold = Scaffold::empty(&name);
     for (file, text) in &generated.files {
         lock.record(file, text);

@@ -11,8 +11,10 @@ use anyhow::Result;
 use tempfile::NamedTempFile;
 
 use super::{
+    changes::{Changes, Declared},
+    document::Document,
     generate::{Generated, generate},
-    lock::{LOCK_FILE, Lock},
+    lock::{LOCK_FILE, Lock, file_of},
 };
 use crate::{
     manifest::{
@@ -20,30 +22,55 @@ use crate::{
         files::{cannot, read_text},
         is_part,
     },
-    schema::{Block, ProviderSchema, Syntax},
     value::MAX_MESSAGE_BYTES,
 };
 
 /// What a sync is going to do.
-pub struct Renewal {
+pub struct SyncPlan {
     folder: PathBuf,
     pub generated: Generated,
     /// The new text of each file that changes, or none if it goes.
     pub writes: BTreeMap<String, Option<String>>,
-    /// Each type or attribute that is added, removed or retyped.
+    /// Each type or attribute that changes in a way that users must know about.
     pub changes: Vec<String>,
     /// The files that users have edited.
     pub left_alone: Vec<String>,
+    /// The files that users' state or configurations still need, each with the reason.
+    pub kept: Vec<(String, String)>,
 }
 
-impl Renewal {
+impl SyncPlan {
     /// Compares `folder` with what `document` gives. With no `only`, the globs stay as they were.
-    pub fn plan(folder: &Path, document: &Path, only: &[String]) -> Result<Renewal> {
+    pub fn plan(folder: &Path, document: &Path, only: &[String]) -> Result<SyncPlan> {
         let before = Lock::read(folder)?;
         let mut lock = before.clone();
         if !only.is_empty() {
             lock.only = only.into();
         }
+        let document = Document::load(document)?;
+        let (plan, versioned) = SyncPlan::compare(folder, &document, &before, lock.clone())?;
+        if versioned.history == lock.history {
+            return Ok(plan);
+        }
+        // Only the comparison shows which versions must rise, so the files are generated once more.
+        lock.history = versioned.history;
+        let mut plan = SyncPlan::compare(folder, &document, &before, lock.clone())?.0;
+        for (name, history) in &lock.history {
+            if history.version > before.history.get(name).map_or(0, |old| old.version) {
+                let (provider, version) = (&lock.provider, history.version);
+                plan.changes.push(format!("raised the version of {provider}_{name} to {version}"));
+            }
+        }
+        Ok(plan)
+    }
+
+    /// The plan that goes from `before` to `lock`, and that lock with the versions that it needs.
+    fn compare(
+        folder: &Path,
+        document: &Document,
+        before: &Lock,
+        mut lock: Lock,
+    ) -> Result<(SyncPlan, Lock)> {
         let generated = generate(document, &mut lock)?;
         // Only what is really in the folder can be removed, whatever names the lock has.
         let entries = fs::read_dir(folder).map_err(cannot("read", folder))?.flatten();
@@ -52,33 +79,67 @@ impl Renewal {
             present.filter(|name| is_part(name) && before.files.contains_key(name)).collect();
         files.extend(generated.files.keys().cloned());
         lock.files.retain(|file, _| files.contains(file));
+        let types: BTreeMap<String, _> =
+            before.types.iter().map(|(pattern, name)| (file_of(name), (pattern, name))).collect();
 
-        let (mut writes, mut changes, mut left_alone) = (BTreeMap::new(), Vec::new(), Vec::new());
+        let (writes, changes, left_alone, kept) = Default::default();
+        let mut plan =
+            SyncPlan { folder: folder.into(), generated, writes, changes, left_alone, kept };
         for file in files {
-            let (path, new) = (folder.join(&file), generated.files.get(&file));
+            let (path, new) = (folder.join(&file), plan.generated.files.get(&file));
             let is_there = path.symlink_metadata().is_ok();
             let old = is_there.then(|| read_text(&path, MAX_MESSAGE_BYTES)).transpose()?;
             let old = old.map(|text| text.replace("\r\n", "\n"));
-            let is_current = old.as_ref() == new;
-            if !is_current && old.as_ref().is_some_and(|old| !before.is_untouched(&file, old)) {
-                left_alone.push(file);
+            if old.as_ref() == new {
+                new.iter().for_each(|text| lock.record(&file, text));
                 continue;
+            }
+            if old.as_ref().is_some_and(|old| !before.is_untouched(&file, old)) {
+                plan.left_alone.push(file);
+                continue;
+            }
+            let [was, is] = [old.as_ref(), new].map(|text| declared(&plan.generated, &file, text));
+            let changes = Changes::between(&was, &is);
+            if let Some(&(pattern, name)) = types.get(&file) {
+                let reason = match &changes.stranding {
+                    _ if new.is_none() => {
+                        let is_wanted = plan.generated.wanted.contains(pattern);
+                        is_wanted.then(|| "its path no longer gives a resource".into())
+                    }
+                    Some(reason) => Some(reason.clone()),
+                    // The document may be the same, and only be read otherwise than it was.
+                    None if old.is_some() && before.is_unrenewed(name) => {
+                        changes.breaking.first().map(|line| format!("it would change: {line}"))
+                    }
+                    None => None,
+                };
+                if let Some(reason) = reason {
+                    plan.kept.push((file, reason));
+                    continue;
+                }
+                // Of a file that users deleted, the checksum alone says whether its schema may differ.
+                let is_unknown =
+                    old.is_none() && new.is_some_and(|new| !before.is_untouched(&file, new));
+                let was = before.history.get(name).cloned().unwrap_or_default();
+                if changes.retypes_state || is_unknown {
+                    lock.history.entry(name.clone()).or_default().version = was.version + 1;
+                }
+                if changes.changes_identity || is_unknown {
+                    let raised = was.identity_version + 1;
+                    lock.history.entry(name.clone()).or_default().identity_version = raised;
+                }
             }
             match new {
                 Some(text) => lock.record(&file, text),
                 None => _ = lock.files.remove(&file),
             }
-            if !is_current {
-                let [old_types, new_types] =
-                    [old.as_ref(), new].map(|text| declared(&generated, &file, text));
-                changes.extend(differences(&old_types, &new_types));
-                writes.insert(file, new.cloned());
-            }
+            plan.changes.extend(changes.lines);
+            plan.writes.insert(file, new.cloned());
         }
-        if lock != before {
-            writes.insert(LOCK_FILE.into(), Some(lock.to_text()?));
+        if lock != *before {
+            plan.writes.insert(LOCK_FILE.into(), Some(lock.to_text()?));
         }
-        Ok(Renewal { folder: folder.into(), generated, writes, changes, left_alone })
+        Ok((plan, lock))
     }
 
     /// Writes every file beside its place first, so that a full disk changes nothing.
@@ -110,55 +171,11 @@ impl Renewal {
     }
 }
 
-/// The type of everything that a file declares, by its name. A type itself has none.
-type Declared = BTreeMap<String, String>;
-
 fn declared(generated: &Generated, file: &str, text: Option<&String>) -> Declared {
-    let mut all = Declared::new();
-    let parse = |text: &String| match file {
-        FILE_NAME => crate::manifest::parse_schema(text).ok(),
-        _ => generated.schema_with(text).ok(),
-    };
-    let schema: ProviderSchema = text.and_then(parse).unwrap_or_default();
-    if file == FILE_NAME {
-        add_attributes("provider", &schema.settings.block, &mut all);
-    }
-    for (kind, name, declared) in schema.all_types() {
-        let place = format!("{} {name}", kind.keyword());
-        add_attributes(&place, &declared.block, &mut all);
-        all.insert(place, String::new());
-    }
-    all
-}
-
-fn add_attributes(place: &str, block: &Block, all: &mut Declared) {
-    for attribute in block.attributes() {
-        let place = format!("{place}.{}", attribute.name);
-        let ty = match (attribute.syntax, attribute.shape.block()) {
-            (Syntax::Nested(nesting), Some(inner)) => {
-                add_attributes(&place, inner, all);
-                format!("nesting {}", nesting.name())
-            }
-            _ if attribute.options().handler_type.is_some() => "JSON text".into(),
-            _ => attribute.shape.constraint().to_string(),
-        };
-        all.insert(place, ty);
-    }
-}
-
-fn differences(old: &Declared, new: &Declared) -> Vec<String> {
-    // What lies inside something that is listed goes without saying.
-    let is_news = |place: &&String| match place.rsplit_once('.') {
-        Some(("provider", _)) | None => true,
-        Some((parent, _)) => old.get(parent) == new.get(parent),
-    };
-    let places: BTreeSet<&String> = old.keys().chain(new.keys()).filter(is_news).collect();
-    let line = |place: &String| match (old.get(place), new.get(place)) {
-        (None, _) => Some(format!("added {place}")),
-        (_, None) => Some(format!("removed {place}")),
-        (Some(old), Some(new)) => {
-            (old != new).then(|| format!("retyped {place} from {old} to {new}"))
-        }
-    };
-    places.into_iter().filter_map(line).collect()
+    let declared = text.and_then(|text| match file {
+        FILE_NAME => crate::manifest::parse_schema(text).ok().map(|s| Declared::settings(&s)),
+        _ if is_part(file) => generated.schema_with(text).ok().map(|s| Declared::types(&s)),
+        _ => None,
+    });
+    declared.unwrap_or_default()
 }

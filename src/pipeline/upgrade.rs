@@ -241,7 +241,8 @@ fn clear_retyped(block: &Block, stored: &Value) -> (Value, Vec<Text>) {
     let at_fault =
         faults.iter().filter_map(|fault| block.follow(&fault.path).first().map(|step| step.1));
     let can_be_read = |attribute: &&Attribute| {
-        let is_name = attribute.identity || attribute.stable || attribute.name == "id";
+        let is_scalar = attribute.shape.block().is_none() && attribute.shape.element().is_none();
+        let is_name = attribute.identity || attribute.stable && is_scalar || attribute.name == "id";
         !is_name && !attribute.contains(Contains::SECRET | Contains::UNREADABLE)
     };
     let mut names = Vec::from_iter(at_fault.filter(can_be_read).map(|own| own.name.clone()));

@@ -69,6 +69,9 @@ impl Section {
             let (first, rest) = value.split_once('\n').unwrap_or((value, ""));
             _ = writeln!(out, "{:indent$}  {:width$} = {first}", "", key.as_str());
             for line in rest.split_terminator('\n') {
+                // A heredoc keeps the spaces of a blank line.
+                let line =
+                    if line.trim().is_empty() && layout != Layout::Expanded { "" } else { line };
                 let margin =
                     if layout == Layout::Expanded || line.is_empty() { 0 } else { indent + 2 };
                 _ = writeln!(out, "{:margin$}{line}", "");

@@ -18,12 +18,12 @@ fn where_a_property_stands_decides_its_keys() {
           tags: {type: array, items: {properties: {value: @S}}}, shape: {properties: {sides: @S}}}}";
     Author::of(&document(THINGS, schemas)).file("thing.provider.hcl").says(&[
         r#"resource "t_thing" { description = "A thing." path = "/things/${self.id}" id = string attribute "name" { type = string }"#,
-        r#""note" { type = string optional = true computed = true stable = true }"#,
+        r#""note" { type = string server_default = true }"#,
         r#""seed" { type = string optional = true unreadable = true replace = true }"#,
         r#""thing_count" { type = int64 optional = true computed = true stable = true replace = true field = "count" }"#,
         r#""admin_password" { type = string optional = true unreadable = true replace = true sensitive = true }"#,
         r#""pin" { type = string optional = true unreadable = true replace = true sensitive = true }"#,
-        r#""locked" { type = bool optional = true computed = true stable = true after_create = true }"#,
+        r#""locked" { type = bool server_default = true after_create = true }"#,
         r#""url" { type = string computed = true }"#,
         r#"# check: it is answered as an object, whose id is taken attribute "owner" { type = int64"#,
         "from = object.owner.id",
@@ -44,17 +44,17 @@ fn formats_enums_and_bounds_are_copied() {
         level: {type: [integer, 'null'], enum: [1, 2.5, two]}, kind: {const: thing},
         crossed: {type: string, minLength: 9, maxLength: 2}, old: {type: string, deprecated: true}";
     Author::of(&things_with(properties, "")).file("thing.provider.hcl").says(&[
-        r#""small" { type = int32 optional = true computed = true stable = true min = 1 }"#,
+        r#""small" { type = int32 server_default = true min = 1 }"#,
         r#""ratio" { type = float32"#,
-        r#""exact" { type = number optional = true computed = true stable = true min = 0.5 }"#,
+        r#""exact" { type = number server_default = true min = 0.5 }"#,
         r#""at" { type = string custom_type = rfc3339"#,
-        r#""tags" { type = set(string) optional = true computed = true stable = true max_length = 3 }"#,
+        r#""tags" { type = list(string) server_default = true max_length = 3 }"#,
         r#""labels" { type = map(int64)"#,
-        r#"description = "Where it is. The API's default is `\"NO\"`.""#,
+        r#"description = "Where it is" type = string default = "NO""#,
         r#"one_of = ["NO", "on", "1"]"#,
-        r#""level" { type = int64 optional = true computed = true stable = true one_of = [1] }"#,
+        r#""level" { type = int64 server_default = true one_of = [1] }"#,
         r#"one_of = ["thing"]"#,
-        r#""crossed" { type = string optional = true computed = true stable = true }"#,
+        r#""crossed" { type = string server_default = true }"#,
         r#"deprecated = "The API has deprecated it.""#,
     ]);
 }
@@ -74,13 +74,13 @@ fn combinations_and_recursion_have_a_type() {
         Bird: {allOf: [@Animal, {properties: {wings: {type: integer}}}]},
         Nest: {type: array, items: @Nest}";
     Author::of(&things_with(properties, schemas)).file("thing.provider.hcl").says(&[
-        r#""merged" { nesting = "single" optional = true computed = true stable = true attribute "lives" { type = int64 }"#,
+        r#""merged" { nesting = "single" server_default = true attribute "lives" { type = int64 }"#,
         r#"attribute "age" { type = int64 }"#,
-        r#""pet" { nesting = "single" optional = true computed = true stable = true attribute "lives" { type = int64 optional = true"#,
+        r#""pet" { nesting = "single" server_default = true attribute "lives" { type = int64 optional = true"#,
         r#""bark" { type = string optional = true"#,
         r#"one_of = ["cat", "dog"]"#,
         r#""wings" { type = int64"#,
-        r#""owner" { type = string optional"#,
+        r#""owner" { type = string server_default"#,
         r#""maybe" { type = bool"#,
         &format!(r#""either" {{ {JSON}"#),
         &format!(r#""parent" {{ {JSON}"#),
@@ -154,4 +154,41 @@ fn the_documents_text_stays_text() {
     author.file("README.md").says(&[r"\<b\>\[a\](b) \# \`c\` {{name}}"]);
     author.file("skipped.provider.hcl").says(&["# skipped: /../x }/{id}: no GET"]);
     assert_eq!(author.types(), ["a_b", "thing"]);
+}
+
+#[test]
+fn patterns_and_list_keys_are_copied_and_examples_are_kept_for_learn() {
+    let properties = r"slug: {type: string, pattern: '^\w+$', example: a_1, format: slug},
+        ahead: {type: string, pattern: '^(?!a)'}, wrong: {type: string, pattern: '^a$', example: b},
+        mode: {type: string, enum: [a], default: b}, owner_id: {type: integer},
+        ports: {type: array, x-kubernetes-patch-merge-key: port, items: {required: [port], properties: {port: {type: integer}, host: {type: string}}}},
+        rules: {type: array, items: {properties: {note: {type: string}}}}";
+    let author = Author::of(&things_with(properties, ""));
+    author.file("thing.provider.hcl").says(&[
+        r#""slug" { type = string server_default = true pattern = "^[0-9A-Za-z_]+$" }"#,
+        r#""ahead" { type = string server_default = true }"#,
+        r#""wrong" { type = string server_default = true }"#,
+        r#"type = string server_default = true one_of = ["a"]"#,
+        r#""owner_id" { type = int64 server_default = true stable = true }"#,
+        r#"key = ["port"]"#,
+        r#""host" { type = string server_default = true }"#,
+        r#""note" { type = string optional = true }"#,
+    ]);
+    let values: serde_json::Value =
+        serde_json::from_str(&author.read("t/openapi.values.json")).unwrap();
+    let slug = serde_json::json!({"examples": ["a_1"], "format": "slug", "pattern": r"^\w+$"});
+    assert_eq!((&values["format"], &values["types"]["t_thing"]["slug"]), (&1.into(), &slug));
+}
+
+#[test]
+fn what_many_attributes_share_is_not_copied_without_end() {
+    let choices: Vec<String> = (0..900).map(|n| format!("choice-number-{n}")).collect();
+    let shared = format!(
+        "Long: {{type: string, description: {}}}, Choice: {{enum: [{}]}}",
+        "word ".repeat(20_000),
+        choices.join(", ")
+    );
+    let properties: String = (0..300).map(|n| format!("a{n}: @Long, b{n}: @Choice, ")).collect();
+    let file = Author::of(&things_with(&properties, &shared)).read("t/thing.provider.hcl");
+    assert!(file.len() < 1 << 20 && file.contains("choice-number-899"), "{}", file.len());
 }

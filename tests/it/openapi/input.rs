@@ -20,6 +20,7 @@ fn every_way_to_save_a_document_gives_the_same_files() {
         ("api.yaml", plain().replace("3.0.3", "3.1").replace("200:", "2XX:")),
         ("api.json", format!("\u{feff}\n{json:#}").replace('\n', "\r\n")),
         ("api", json.to_string()),
+        ("api.json", json.to_string().replacen('{', r#"{"x-most": 1.79769313486232E+308,"#, 1)),
     ] {
         let author = Author::with("");
         author.write(file, &text);

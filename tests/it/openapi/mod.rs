@@ -5,7 +5,9 @@ mod gitea;
 mod input;
 mod life;
 mod overrides;
+mod requests;
 mod resources;
+mod secrets;
 mod sync;
 
 use crate::support::{Engine, Run, TERRASHIM, Workspace, any_engine};

@@ -2,7 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Author, things_with};
+use super::{Author, document, things_with};
+use crate::{
+    rest::mock::{Mock, reply},
+    support::Run,
+};
 
 fn author() -> Author {
     let rule = "rule: {properties: {port: {type: integer}, note: {type: string}}}";
@@ -12,6 +16,11 @@ fn author() -> Author {
         ),
         "",
     ))
+}
+
+fn package(author: &Author) -> Run {
+    author.write("plugin", "#!/bin/sh\n");
+    author.terrashim("package --provider t --out dist --platform linux_amd64 --binary plugin")
 }
 
 #[test]
@@ -44,8 +53,7 @@ fn blocks_merge_key_by_key_and_can_be_dropped() {
     assert!(attributes["name"]["sensitive"] == true && attributes["name"]["optional"] == true);
     assert!(attributes["size"]["type"] == "bool" && attributes["size"]["required"] == true);
     assert!(schema.get("data_source_schemas").is_none());
-    let package = "package --provider t --out dist --platform a_b --binary api.yaml";
-    author.terrashim(package).succeeds().says(&["README.md, override.hcl, provider.hcl"]);
+    package(&author).succeeds().says(&["README.md, override.hcl, provider.hcl"]);
 }
 
 #[test]
@@ -92,6 +100,40 @@ fn a_provider_with_no_api_has_no_override() {
     std::fs::write(author.path("t/override.hcl"), b"resource \"t_note\" { drop = true }\n\xff")
         .unwrap();
     author.terrashim("check --provider t").succeeds().says(&["1 resource"]);
-    let package = "package --provider t --out dist --platform a_b --binary api.yaml";
-    author.terrashim(package).succeeds().says(&["With 4 files"]);
+    package(&author).succeeds().says(&["With 4 files"]);
+}
+
+#[test]
+fn a_glob_reaches_each_type_that_has_the_attribute_and_later_layers_win() {
+    let paths = "'/ones': {post: {<One, >One}}, '/ones/{id}': {get: {>One}, patch: {<One}, delete: {responses: {202: {}}}},
+        '/twos': {post: {<Two, >Two}}, '/twos/{id}': {get: {>Two}, patch: {<Two}, delete: {}},";
+    // It is large enough to be served from an index.
+    let schemas = format!(
+        "S: {{type: string}}, Two: {{description: {}, properties: {{id: {{type: integer, readOnly: true}}, name: @S}}}},
+         One: {{allOf: [@Two, {{properties: {{color: @S, size: @S}}}}]}}",
+        "long ".repeat(7000)
+    );
+    let (author, mock) = (Author::of(&document(paths, &schemas)), Mock::start());
+    author.terrashim("check --provider t").says(&["2 places marked `# check:`"]);
+    let learned = "resource \"t_one\" {\nattribute \"size\" { replace = true }\nattribute \"color\" { default = \"learned\" }\n}";
+    author.write("t/learned/override.hcl", learned);
+    let mine = "resource \"t_two\" {\nattribute \"name\" { default = \"own\" }\n}\n\
+        resource \"t_*\" {\ndelete { confirm = false }\nattribute \"name\" { default = \"all\" }\n\
+        attribute \"color\" { default = \"Red\" }\n}\n";
+    author.write("t/override.hcl", mine).env("T_URL", &mock.url);
+    author.terrashim("check --provider t").succeeds().says(&["1 place marked"]);
+    mock.behave(|request, _| {
+        let answer = serde_json::json!({"id": 1, "name": "all", "color": "red", "size": "s"});
+        (request.path == "/ones").then(|| reply(201, answer))
+    });
+    author.config("resource \"t_one\" \"a\" {}\nresource \"t_two\" \"a\" {}");
+    author.engine("apply -auto-approve").succeeds().never_says(&["one.provider.hcl"]).says(&[
+        r#"add this to override.hcl: resource "t_one" { attribute "color" { custom_type = case_insensitive } }"#,
+    ]);
+    assert_eq!(mock.only("POST /ones").json(), serde_json::json!({"name": "all", "color": "Red"}));
+    assert_eq!(mock.only("POST /twos").json(), serde_json::json!({"name": "own"}));
+    package(&author).succeeds().says(&["learned/override.hcl"]);
+
+    author.write("t/override.hcl", &mine.replace("color", "colour"));
+    author.terrashim("check --provider t").fails_with(&["no attribute matches colour"]);
 }

@@ -30,15 +30,15 @@ fn each_form_of_path_becomes_its_resource() {
     );
     assert_eq!(author.types(), ["bucket", "key", "pet", "repo", "role", "squad", "star", "token"]);
     author.file("bucket.provider.hcl").says(&[
-        r#"path = "/buckets/${self.name}" create { method = "PUT" } update { method = "PUT" }"#,
+        r#"path = "/buckets/${self.name}" create { method = "PUT" body = merge({ name = self.name }, fields) }"#,
         "# check: {bucket} is taken to be the property name",
     ]);
     author
         .file("role.provider.hcl")
-        .says(&[r#"create { path = "/roles/${self.name}" } update { method = "POST" }"#]);
+        .says(&[r#"create { path = "/roles/${self.name}" body = merge("#]);
     author
         .file("token.provider.hcl")
-        .says(&[r#"read { path = "/tokens" match = object.id == self.id next = null }"#]);
+        .says(&[r#"read { path = "/tokens" next = "#, "match = object.id == self.id }"]);
     author
         .file("star.provider.hcl")
         .says(&["body = null } read { result = {} }"])
@@ -109,12 +109,14 @@ fn envelopes_queries_and_tasks_are_declared() {
         "create { query = { zone = self.zone } body = { box = fields } }",
         r#"read { query = { "api-version" = "v2" } }"#,
         r#"import_id = "${self.zone}/${self.id}""#,
-        "# check: DELETE /boxes/{id} answers 202",
+        "# check: DELETE /boxes/{id} may answer 202",
     ]);
     author.file("pot.provider.hcl").says(&["names no properties", r#"path = "/pots/${self.id}""#]);
-    author
-        .file("job.provider.hcl")
-        .says(&["create { result = { id = response.body } } update { result = null }"]);
+    author.file("job.provider.hcl").says(&[
+        "create { result = { id = response.body } }",
+        "answers a task",
+        "update { result = null }",
+    ]);
 }
 
 #[test]
@@ -124,7 +126,7 @@ fn a_list_is_written_where_paging_is_recognised() {
         (
             "offset",
             "Things",
-            "query = { limit = 100 } next = length(response.body) > 0 ? { offset = page * 100 } : null",
+            "query = { limit = 100 } next = length(response.body) > 0 ? { offset = seen } : null",
         ),
         (
             "pageToken",
@@ -231,8 +233,76 @@ paths:
     );
     author.file("provider.hcl").says(&[r#"url = "${provider.url}/api""#, "T_PASSWORD"]);
     author.file("call.provider.hcl").says(&[
-        r#"path = "/Calls/${self.sid}.json" headers = { Content-Type = "application/x-www-form-urlencoded" }"#,
+        r#"path = "/Calls/${self.sid}.json" headers = { "Content-Type" = "application/x-www-form-urlencoded" }"#,
         r#"create { path = "/Calls.json" }"#,
         r#"replace = true field = "FriendlyName" from = object.friendly_name"#,
+    ]);
+}
+
+#[test]
+fn the_create_is_the_request_that_makes_one_object() {
+    let text = document(
+        "'/users': {post: {<New, >Thing}}, '/users/{id}': {get: {>Thing}, put: {<New}, post: {<New}, delete: {}},
+         '/bulks': {post: {<Names, >Things}}, '/bulks/{name}': {get: {>Thing}, post: {>Thing}, delete: {}},
+         '/heaps': {post: {<Names, >Things}}, '/heaps/{id}': {get: {>Thing}, delete: {}},
+         '/edits/{id}': {get: {>Edited}, put: {<New, summary: Update an edit}, delete: {}},
+         '/grants/{server}': {get: {>Page}, post: {<New}, patch: {<New}, delete: {}},
+         '/buckets/{bucket}/policy': {get: {>New}, put: {<New}, delete: {}},
+         '/buckets/{bucket}/limits': {get: {>New}, put: {<New}, delete: {summary: Reset the limits}},
+         '/lasts': {post: {<New, >Thing}}, '/lasts/{id}': {get: {>Thing}, put: {<New}},
+         '/members': {post: {<New, >Thing}, servers: [{url: 'https://other.example.com'}]},
+         '/members/{user_id}': {get: {>Thing}, delete: {responses: {200: {}, 202: {}}}},",
+        &format!(
+            "{SCHEMAS} Names: {{properties: {{names: {{type: array, items: @S}}}}}}, Edited: {{properties: {{id: @S}}}},
+             Page: {{properties: {{items: @Things, _pagination: {{type: object}}}}}}"
+        ),
+    );
+    let author = Author::of(&text);
+    assert_eq!(author.types(), ["bulk", "limit", "member", "policy", "user"]);
+    author.file("user.provider.hcl").says(&["id = int64"]).never_says(&["create {"]);
+    author.file("bulk.provider.hcl").says(&[r#"create { path = "/bulks/${self.name}""#]);
+    author.file("policy.provider.hcl").never_says(&["adopt"]);
+    author.file("limit.provider.hcl").says(&["adopt = true"]);
+    author.file("member.provider.hcl").says(&[
+        "# check: {user_id} is taken to be the property id",
+        "# check: its paths are on https://other.example.com",
+        "may answer 202",
+    ]);
+    author.file("skipped.provider.hcl").says(&[
+        "POST /heaps makes many objects at once",
+        "/edits/{id}: no POST or PUT creates it",
+        "GET /grants/{server} answers a list of objects",
+        "/lasts/{id} (last): no request deletes it",
+    ]);
+    author.terrashim("sync api.yaml --provider t --only last").succeeds();
+    author.file("last.provider.hcl").says(&["id = int64"]).never_says(&["create {", "adopt"]);
+}
+
+#[test]
+fn types_have_the_names_that_a_person_would_choose() {
+    let collections = "/api/0/teams /api/0/projects/{p}/teams /api/0/integration/aws /api/0/vrfs \
+        /api/0/shelves /api/0/statuses /api/v1/scalers /api/v2/scalers";
+    let collection = |path| {
+        format!(
+            "'{path}': {{post: {{<New, >Thing}}}}, '{path}/{{id}}': {{get: {{>Thing}}, delete: {{}}}},\n"
+        )
+    };
+    let author = of_paths(&collections.split_whitespace().map(collection).collect::<String>(), "");
+    assert_eq!(author.types().join(" "), "aws project_team scaler scaler_v2 shelf status team vrf");
+}
+
+#[test]
+fn any_get_is_a_probe_and_a_host_needs_no_scheme() {
+    let paths = format!(
+        "{THINGS} '/health': {{get: {{security: []}}}}, '/regions': {{get: {{}}}}, '/logout': {{get: {{}}}},"
+    );
+    let rest = "
+  securitySchemes: {a: {type: http, scheme: bearer, description: A token. Passwords are deprecated.}}
+servers: [{url: //api.example.com/v1}]";
+    Author::of(&(document(&paths, SCHEMAS) + rest)).file("provider.hcl").says(&[
+        r#"probe = "/regions""#,
+        r#"default = "https://api.example.com/v1""#,
+        "T_TOKEN",
+        "tls { ca_certificate = provider.ca_certificate",
     ]);
 }

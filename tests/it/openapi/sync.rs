@@ -1,6 +1,9 @@
 //! `terrashim sync`.
 
-use super::{Author, document};
+use serde_json::json;
+
+use super::{Author, THINGS, document};
+use crate::{rest::mock::Mock, support::repository};
 
 /// A document with a resource at each of `collections`, whose objects have `properties`.
 fn version(collections: &[&str], properties: &str) -> String {
@@ -78,7 +81,7 @@ fn it_keeps_the_globs_and_refuses_what_it_cannot_use() {
 
     let lock = author.read("t/openapi.lock");
     for (text, refusal) in [
-        (lock.replace("\"format\": 1", "\"format\": 2"), "has format 2"),
+        (lock.replace("\"format\": 2", "\"format\": 3"), "has format 3"),
         (lock.replace("\"one\"", "\"../one\""), "is damaged"),
         ("<<<<<<<".into(), "is damaged"),
     ] {
@@ -100,4 +103,62 @@ fn a_lock_of_the_first_format_is_read() {
     author.terrashim(SYNC).succeeds();
     assert_eq!(author.types(), ["first"]);
     author.file("first.provider.hcl").says(&["field = \"a\""]);
+}
+
+#[test]
+fn it_names_what_now_replaces_or_shows_and_raises_the_version_of_what_it_retypes() {
+    let version = |pin: &str, rule: &str, edit: &str| {
+        let schemas = format!(
+            "S: {{type: string}}, Edit: {{properties: {{{edit}: @S}}}}, New: @Thing,
+             Thing: {{properties: {{id: {{type: integer, readOnly: true}}, size: @S, pin: {pin}, rule: {rule}}}}}"
+        );
+        document(THINGS, &schemas)
+    };
+    let author = Author::of(&version("{type: string, format: password}", "{type: object}", "size"));
+    let mock = Mock::start();
+    author.env("T_URL", &mock.url);
+    author.config("resource \"t_thing\" \"a\" { rule = jsonencode({ port = 80 }) }");
+    author.engine("apply -auto-approve").succeeds();
+
+    author.write("api.yaml", &version("@S", "{properties: {port: {type: integer}}}", "pin"));
+    author.terrashim(SYNC).succeeds().says(&[
+        "resource t_thing.size now replaces its object",
+        "resource t_thing.pin is no longer sensitive",
+        "raised the version of t_thing to 1",
+    ]);
+    author.terrashim(&format!("{SYNC} --check")).succeeds();
+    author.config("resource \"t_thing\" \"a\" { rule = { port = 80 } }");
+    mock.forget();
+    author.engine("apply -auto-approve").succeeds().says(&["0 added", "0 destroyed"]);
+    assert_eq!(author.state("t_thing.a")["rule"], json!({"port": 80}));
+    assert!(mock.seen("").iter().all(|request| request.method == "GET"));
+}
+
+#[test]
+fn what_the_first_release_generated_keeps_its_names_its_sets_and_its_state() {
+    let (author, mock) = (Author::with(""), Mock::start());
+    for entry in std::fs::read_dir(repository().join("tests/released/be10ef5/openapi")).unwrap() {
+        let (path, name) = (entry.as_ref().unwrap().path(), entry.unwrap().file_name());
+        let (name, text) = (name.to_str().unwrap(), std::fs::read_to_string(path).unwrap());
+        match name {
+            "state.json" => author.write("terraform.tfstate", &text),
+            "api.yaml" => author.write(name, &text),
+            "main.tf" => author.config(&text),
+            _ => author.write(&format!("t/{name}"), &text),
+        };
+    }
+    let shelf = json!({"id": 1, "name": "a", "tags": ["y", "x"], "ttl": 5, "routing_key": "k",
+        "rules": [{"port": 80, "protocol": "tcp"}]});
+    mock.put("/shelves/1", shelf);
+    mock.put("/users/7", json!({"id": 7, "name": "a"}));
+    author.env("T_URL", &mock.url);
+    author.terrashim(SYNC).succeeds().says(&["kept user.provider.hcl as it was"]);
+    assert_eq!(author.types(), ["shelve", "user"]);
+    author.file("shelve.provider.hcl").says(&["set(string)", "server_default", "sensitive"]);
+    author.terrashim(&format!("{SYNC} --check")).succeeds();
+    author.engine("plan -detailed-exitcode").succeeds();
+
+    std::fs::remove_file(author.path("t/user.provider.hcl")).unwrap();
+    author.terrashim(SYNC).succeeds().says(&["raised the version of t_user to 1"]);
+    author.file("user.provider.hcl").says(&["id = int64"]);
 }

@@ -1,0 +1,297 @@
+//! Where the object is in a request's body or in an answer, and how a body is encoded.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use anyhow::{Context, Result};
+
+use super::{
+    document::Node,
+    operation::{Operation, essence, is_json},
+    resolved::{JsonSchema, JsonType, ResolvedSchema},
+    schemas::Schemas,
+};
+
+pub const FORM: &str = "application/x-www-form-urlencoded";
+pub const MULTIPART: &str = "multipart/form-data";
+pub const JSON_PATCH: &str = "application/json-patch+json";
+/// The members that stand beside the object in an envelope.
+const ENVELOPE: [&str; 14] = [
+    "code",
+    "error",
+    "errors",
+    "included",
+    "links",
+    "message",
+    "messages",
+    "meta",
+    "ok",
+    "request_id",
+    "result_info",
+    "status",
+    "success",
+    "warnings",
+];
+
+/// What a request or a response holds.
+#[derive(Clone, Default)]
+pub struct Payload<'d> {
+    /// It is unstated where the document has no schema.
+    pub schema: Rc<ResolvedSchema<'d>>,
+    /// The member of the body that holds it, if it is not the body itself.
+    pub wrapper: Option<&'d str>,
+    /// It is the one element of an array.
+    pub is_in_array: bool,
+    /// The body itself.
+    pub whole: Rc<ResolvedSchema<'d>>,
+}
+
+impl<'d> Payload<'d> {
+    /// A body with no envelope.
+    pub fn bare(schema: Rc<ResolvedSchema<'d>>) -> Payload<'d> {
+        Payload { whole: schema.clone(), schema, ..Payload::default() }
+    }
+
+    /// What `whole`, or its member `wrapper`, holds. Of an array of objects that is an element.
+    fn inside(
+        whole: &Rc<ResolvedSchema<'d>>,
+        wrapper: Option<&'d str>,
+        schemas: &Schemas<'d>,
+    ) -> Result<Payload<'d>> {
+        let member = wrapper.map(|name| schemas.property(whole, name)).transpose()?.flatten();
+        let schema = member.unwrap_or(whole.clone());
+        let element = schemas.element(&schema)?;
+        let is_in_array = schema.ty == JsonType::Array && element.is_record();
+        let schema = if is_in_array { element } else { schema };
+        Ok(Payload { schema, wrapper, is_in_array, whole: whole.clone() })
+    }
+
+    /// The object in the answer of a read.
+    pub fn answered(read: Operation<'d>, schemas: &Schemas<'d>) -> Result<Payload<'d>> {
+        let whole = read.response(schemas)?;
+        let mut members = whole.properties.iter().filter(|(name, _)| !ENVELOPE.contains(name));
+        if let (Some((&name, member)), None) = (members.next(), members.next()) {
+            let schema = schemas.of(member).with_context(|| read.label())?;
+            // A lone map is an attribute. Beside an envelope's other members, anything is the object.
+            let is_loose = schema.ty == JsonType::Object || !schema.ty.is_definite();
+            if schema.is_record() || (is_loose && whole.properties.len() > 1) {
+                return Ok(Payload { schema, wrapper: Some(name), is_in_array: false, whole });
+            }
+        }
+        Ok(Payload::bare(whole))
+    }
+
+    /// Where `whole` has the object that a read gives as `object`, if it has it in a member.
+    fn wrapped(
+        whole: &Rc<ResolvedSchema<'d>>,
+        object: &Payload<'d>,
+        schemas: &Schemas<'d>,
+    ) -> Result<Option<Payload<'d>>> {
+        let is_bare = whole.is_about(&object.schema);
+        // A member that the object has too is an attribute.
+        for name in whole.properties.keys().filter(|n| !object.schema.properties.contains_key(*n)) {
+            let is_wrapper = object.wrapper == Some(name);
+            if is_bare && !is_wrapper {
+                continue;
+            }
+            let inner = Payload::inside(whole, Some(name), schemas)?;
+            let is_alone = whole.properties.len() == 1 && !inner.is_in_array;
+            let is_alike = inner.schema.is_about(&object.schema)
+                && inner.schema.shared_with(&object.schema) > 1;
+            if inner.schema.is_record() && (is_wrapper || is_alone || is_alike) {
+                return Ok(Some(inner));
+            }
+        }
+        Ok(None)
+    }
+
+    /// What a create or an update answers.
+    pub fn of_mutation(
+        operation: Operation<'d>,
+        object: &Payload<'d>,
+        schemas: &Schemas<'d>,
+    ) -> Result<Payload<'d>> {
+        let (whole, plain) = (operation.response(schemas)?, Payload::answered(operation, schemas)?);
+        if whole.ty == JsonType::Array {
+            return Payload::inside(&whole, None, schemas);
+        }
+        let wrapper = object.wrapper.filter(|name| whole.properties.contains_key(name));
+        match wrapper {
+            Some(_) => Payload::inside(&whole, wrapper, schemas),
+            None => Ok(Payload::wrapped(&whole, object, schemas)?.unwrap_or(plain)),
+        }
+    }
+}
+
+/// What a body says about the object.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum BodyKind {
+    #[default]
+    Absent,
+    /// The members that its schema names.
+    Members,
+    /// A JSON merge patch with no schema, which may have any member.
+    MergePatch,
+    JsonPatch,
+    /// JSON that is no object with a schema.
+    Unstated,
+    /// Bytes.
+    Upload,
+}
+
+/// How a form writes one of its members, where that is not terrashim's usual way.
+#[derive(Clone, Copy)]
+pub enum Style {
+    Joined(&'static str),
+    Brackets,
+    Json,
+    File,
+}
+
+/// A request's body.
+#[derive(Clone, Default)]
+pub struct Body<'d> {
+    pub kind: BodyKind,
+    pub payload: Payload<'d>,
+    /// There is none for plain JSON.
+    pub content_type: Option<&'d str>,
+    pub styles: BTreeMap<&'d str, Style>,
+}
+
+impl<'d> Body<'d> {
+    /// The body of `operation`, which is about what a read gives as `object`.
+    pub fn of(
+        operation: Operation<'d>,
+        object: &Payload<'d>,
+        schemas: &Schemas<'d>,
+    ) -> Result<Body<'d>> {
+        Body::read(operation, object, schemas).with_context(|| operation.label())
+    }
+
+    fn read(
+        operation: Operation<'d>,
+        object: &Payload<'d>,
+        schemas: &Schemas<'d>,
+    ) -> Result<Body<'d>> {
+        let form = operation.declared("formData")?;
+        if !form.is_empty() {
+            return Ok(Body::of_parameters(&form));
+        }
+        let mut offers: Vec<(&str, Node)> =
+            operation.follow(operation.get("requestBody")?)?.get("content").members().collect();
+        if let Some(body) = operation.declared("body")?.first() {
+            let types = operation.inherited("consumes")?.items().map(Node::text);
+            offers.extend(types.map(|content_type| (content_type, *body)));
+            if offers.is_empty() {
+                offers.push(("application/json", *body));
+            }
+        }
+        let rank = |(name, _): &&(&str, Node)| match essence(name) {
+            "application/json" => 0,
+            JSON_PATCH => 2,
+            FORM => 3,
+            MULTIPART => 4,
+            _ if is_json(name) => 1,
+            _ => 5,
+        };
+        let Some(best @ &(name, offer)) = offers.iter().min_by_key(rank) else {
+            return Ok(Body::default());
+        };
+        if rank(&best) == 5 {
+            return Ok(Body { kind: BodyKind::Upload, ..Body::default() });
+        }
+        let whole = schemas.of_node(offer.get("schema"))?;
+        let content_type = Some(name).filter(|n| *n != "application/json" && !n.contains('*'));
+        let mut body = Body { content_type, ..Body::default() };
+        (body.kind, body.payload) = match Body::patch_in(&whole, schemas)? {
+            Some(patch) if operation.method == "PATCH" => (BodyKind::JsonPatch, patch),
+            _ => match Payload::wrapped(&whole, object, schemas)? {
+                Some(wrapped) => (BodyKind::Members, wrapped),
+                None => (BodyKind::Members, Payload::inside(&whole, None, schemas)?),
+            },
+        };
+        if body.kind == BodyKind::Members && !body.payload.schema.is_record() {
+            body.kind = match essence(name) {
+                JSON_PATCH => BodyKind::JsonPatch,
+                MULTIPART => BodyKind::Upload,
+                other if other.contains("merge-patch") => BodyKind::MergePatch,
+                _ => BodyKind::Unstated,
+            };
+        }
+        if !is_json(name) && body.payload.wrapper.is_none() {
+            for (field, schema) in &whole.properties {
+                let style = style(&*schemas.of(schema)?, offer.get("encoding").get(field), schemas);
+                body.styles.extend(style?.map(|style| (*field, style)));
+            }
+        }
+        Ok(body)
+    }
+
+    /// A form as Swagger 2.0 declares it.
+    fn of_parameters(form: &[Node<'d>]) -> Body<'d> {
+        let (mut schema, mut styles) = (ResolvedSchema::of_type(JsonType::Object), BTreeMap::new());
+        for field in form {
+            let name = field.get("name").text();
+            schema.properties.insert(name, JsonSchema::Written(*field));
+            schema.required.extend(field.get("required").is_true().then_some(name));
+            let style = match (field.get("type").text(), field.get("collectionFormat").text()) {
+                ("file", _) => Style::File,
+                ("array", "" | "csv") => Style::Joined(","),
+                ("array", "ssv") => Style::Joined(" "),
+                ("array", "tsv") => Style::Joined("\t"),
+                ("array", "pipes") => Style::Joined("|"),
+                _ => continue,
+            };
+            styles.insert(name, style);
+        }
+        let has_file = styles.values().any(|style| matches!(style, Style::File));
+        let content_type = Some(if has_file { MULTIPART } else { FORM });
+        Body {
+            kind: BodyKind::Members,
+            payload: Payload::bare(schema.into()),
+            content_type,
+            styles,
+        }
+    }
+
+    /// The JSON Patch that `whole` is, or has as a member.
+    fn patch_in(
+        whole: &Rc<ResolvedSchema<'d>>,
+        schemas: &Schemas<'d>,
+    ) -> Result<Option<Payload<'d>>> {
+        let members = whole.properties.keys().copied().filter(|_| whole.properties.len() <= 4);
+        for wrapper in members.map(Some).chain([None]) {
+            let inner = Payload::inside(whole, wrapper, schemas)?;
+            let is_step = ["op", "path"].iter().all(|n| inner.schema.properties.contains_key(n));
+            if inner.is_in_array && is_step {
+                return Ok(Some(Payload { wrapper, whole: whole.clone(), ..Payload::default() }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The schema of the members that it sends, if it has one.
+    pub fn members(&self) -> Option<&Rc<ResolvedSchema<'d>>> {
+        (self.kind == BodyKind::Members).then_some(&self.payload.schema)
+    }
+}
+
+fn style<'d>(
+    schema: &ResolvedSchema<'d>,
+    encoding: Node,
+    schemas: &Schemas<'d>,
+) -> Result<Option<Style>> {
+    let is_array = schema.ty == JsonType::Array;
+    let is_flat = is_array && schemas.element(schema)?.ty.is_scalar();
+    let is_exploded = encoding.get("explode").is_true() || !encoding.get("explode").exists();
+    Ok(match encoding.get("style").text() {
+        _ if schema.is_file() => Some(Style::File),
+        "deepObject" => is_flat.then_some(Style::Brackets),
+        "spaceDelimited" if is_flat => Some(Style::Joined(" ")),
+        "pipeDelimited" if is_flat => Some(Style::Joined("|")),
+        _ if is_flat => (!is_exploded).then_some(Style::Joined(",")),
+        "" if !is_array && !schema.ty.is_scalar() && schema.ty != JsonType::Mixed => {
+            Some(Style::Json)
+        }
+        _ => None,
+    })
+}
