@@ -254,7 +254,8 @@ mod tests {
             Some(DynamicValue::from(block.encode(&value.unwrap()).unwrap()))
         };
         let resources = [("t_acl".to_owned(), block.clone())].into();
-        let rewriter = OverlayRewriter::new(Rules { resources, ..Rules::default() }, None);
+        let suggestions = Some(Suggestions::new(Default::default()));
+        let rewriter = OverlayRewriter::new(Rules { resources, ..Rules::default() }, suggestions);
         let planned = r#"{"tags": null, "rule": [{"name": "Id", "limit": null}]}"#;
         let request = |config: &str| apply::Request {
             type_name: "t_acl".into(),
@@ -284,5 +285,18 @@ mod tests {
 
         let (_, call) = rewriter.request(Operation::Apply, request(planned).encode_to_vec().into());
         assert_eq!(rewriter.reply(call, Bytes::from_static(b"\xff")), b"\xff"[..]);
+
+        // Only a result that the engine would refuse calls for a rule.
+        let tagged =
+            |tag: &str| planned.replace("\"tags\": null", &format!("\"tags\": [\"{tag}\"]"));
+        for legacy_type_system in [true, false] {
+            let sent =
+                apply::Request { planned_state: object(&tagged("A")), ..request(&tagged("A")) };
+            let (_, call) = rewriter.request(Operation::Apply, sent.encode_to_vec().into());
+            let result = apply::Response { legacy_type_system, ..reply(&tagged("a")) };
+            rewriter.reply(call, result.encode_to_vec().into());
+            let suggested = rewriter.suggestions.as_ref().unwrap().overlay("example.com/test/t");
+            assert_eq!(suggested.is_none(), legacy_type_system, "{suggested:?}");
+        }
     }
 }
