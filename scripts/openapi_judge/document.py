@@ -163,7 +163,7 @@ class Document:
         """One level of `schema`, with its `allOf` merged and one variant of each union chosen."""
         schema = self.follow(schema)
         if not isinstance(schema, dict) or depth > 8:
-            return {}
+            return {"type": "object", "is_weak": True}
         flat = {k: v for k, v in schema.items() if k not in ("allOf", "oneOf", "anyOf")}
         parts = list(schema.get("allOf", []))
         for union in filter(None, (schema.get("oneOf"), schema.get("anyOf"))):
@@ -183,10 +183,22 @@ class Document:
                     {"allOf": [properties[name], inner]} if name in properties else inner
                 )
             required = [*flat.get("required", []), *part.get("required", [])]
-            flat = {**part, **flat, "properties": properties, "required": required}
+            # A type that a union or nothing chose gives way to one that is stated.
+            is_firmer = "type" not in flat or flat.get("is_weak") and not part["is_weak"]
+            firm = {k: part[k] for k in ("type", "items", "is_weak") if k in part and is_firmer}
+            flat = {
+                **part,
+                "is_weak": False,
+                **flat,
+                **firm,
+                "properties": properties,
+                "required": required,
+            }
         types = flat.get("type")
         types = [each for each in (types if isinstance(types, list) else [types]) if each != "null"]
         implied = "object" if flat.get("properties") else "array" if "items" in flat else "string"
+        is_union = "oneOf" in schema or "anyOf" in schema
+        flat["is_weak"] = is_union or flat.get("is_weak", not any(types))
         return {**flat, "type": (types or [None])[0] or implied}
 
     def sample(
@@ -253,7 +265,8 @@ class Document:
         flat = self.flat(schema)
         if not isinstance(value, dict):
             is_literal = re.fullmatch(r"true|false|-?[0-9.]+", value)
-            return json.loads(value) if is_literal and flat.get("type") != "string" else value
+            is_text = all(self.flat(schema, variant)["type"] == "string" for variant in range(3))
+            return json.loads(value) if is_literal and not is_text else value
         if flat.get("type") == "array":
             return [self.typed(item, flat.get("items")) for item in value.values()]
         return {n: self.typed(v, flat.get("properties", {}).get(n, {})) for n, v in value.items()}

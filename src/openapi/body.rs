@@ -14,6 +14,8 @@ use super::{
 pub const FORM: &str = "application/x-www-form-urlencoded";
 pub const MULTIPART: &str = "multipart/form-data";
 pub const JSON_PATCH: &str = "application/json-patch+json";
+/// With more members than this, an answer is an object of its own, whatever those hold.
+const LARGEST_ENVELOPE: usize = 8;
 /// The members that stand beside the object in an envelope.
 const ENVELOPE: [&str; 14] = [
     "code",
@@ -90,7 +92,7 @@ impl<'d> Payload<'d> {
         // A member that the object has too is an attribute.
         for name in whole.properties.keys().filter(|n| !object.schema.properties.contains_key(*n)) {
             let is_wrapper = object.wrapper == Some(name);
-            if is_bare && !is_wrapper {
+            if (is_bare || whole.properties.len() > LARGEST_ENVELOPE) && !is_wrapper {
                 continue;
             }
             let inner = Payload::inside(whole, Some(name), schemas)?;

@@ -58,6 +58,10 @@ impl<'d> Payloads<'d> {
         ensure!(route.is_item() || first_update.is_some(), "{} has nothing to set", create.label());
 
         let created = Payload::of_mutation(create, &object, schemas)?;
+        let is_shared = [&object, &created]
+            .iter()
+            .any(|answer| !answer.schema.origins.is_disjoint(&body.payload.schema.origins));
+        let used = if is_shared { Use::Create } else { Use::OnlyCreate };
         let is_silent = !object.schema.is_record() && !read.succeeds_with("204")?;
         let is_open = object.schema.ty == JsonType::Object || object.wrapper.is_some();
         let likeness = Some(&created.schema).filter(|c| c.is_record()).or(body.members());
@@ -77,7 +81,7 @@ impl<'d> Payloads<'d> {
             ));
         }
 
-        let mut objects = Vec::from_iter(body.members().map(|sent| (Use::Create, &**sent)));
+        let mut objects = Vec::from_iter(body.members().map(|sent| (used, &**sent)));
         objects.extend(updates.iter().filter_map(|u| Some((Use::Update, &**u.body.members()?))));
         objects.push((Use::Read, &object.schema));
         let is_object = created.schema.is_about(&object.schema);

@@ -55,6 +55,8 @@ pub type Properties<'d> = IndexMap<String, Property<'d>>;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
     Create,
+    /// In a create and in no answer, so that what it requires can't be meant for answers only.
+    OnlyCreate,
     /// Inside what a request sends.
     Nested,
     Update,
@@ -101,7 +103,7 @@ pub fn properties<'d>(
     }
     let mut all = Properties::new();
     for (used, object) in objects {
-        let is_request = matches!(used, Use::Create | Use::Nested | Use::Update);
+        let is_request = !matches!(used, Use::Read | Use::AnswerToCreate);
         let mut names = Namespace::default();
         for (field, schema) in &object.properties {
             let mut name = snake_case(field);
@@ -112,10 +114,8 @@ pub fn properties<'d>(
             let schema = schemas.of(schema).with_context(|| format!("the property {field}"))?;
             let is_left_out = schema.has(if is_request { "readOnly" } else { "writeOnly" });
             let is_nested_id = *used == Use::Nested && *field == "id";
-            // A create can't go without a name that it requires, though answers share its schema.
-            let is_name =
-                *used == Use::Create && *field == "name" && object.required.contains(field);
-            if is_left_out && !is_name && !(is_nested_id && is_reference(object, schemas)?) {
+            let is_needed = *used == Use::OnlyCreate && object.required.contains(field);
+            if is_left_out && !is_needed && !(is_nested_id && is_reference(object, schemas)?) {
                 continue;
             }
             let (property, side) = (all.entry(name).or_default(), Side { field, schema });
@@ -123,7 +123,9 @@ pub fn properties<'d>(
                 property.in_variant = object.in_variants.get(field).copied();
             }
             match used {
-                Use::Create | Use::Nested => {
+                Use::Create | Use::OnlyCreate | Use::Nested => {
+                    let check = "the create requires it, though the document calls it read-only";
+                    property.checks.extend((is_left_out && is_needed).then(|| check.into()));
                     property.is_required = object.required.contains(field) && !is_left_out;
                     (property.sent, property.in_create) = (Some(side), true);
                 }

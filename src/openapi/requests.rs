@@ -31,7 +31,8 @@ pub struct RequestWriter<'a, 'd> {
 fn result(payload: &Payload) -> String {
     let whole =
         payload.wrapper.map_or("response.body".into(), |name| member("response.body", name));
-    if payload.is_in_array { whole + "[0]" } else { whole }
+    // Of several objects, the first may be someone else's.
+    if payload.is_in_array { format!("length({whole}) == 1 ? {whole}[0] : null") } else { whole }
 }
 
 /// `fields`, with each member of a form written in its style.
@@ -319,14 +320,19 @@ impl<'d> RequestWriter<'_, 'd> {
         section: &mut Section,
     ) -> Result<()> {
         let Payload { schema, wrapper, is_in_array, whole } = &body.payload;
+        let mut inputs = self.locator.inputs.values();
+        let repeats_path = inputs.any(|input| input.field.is_some_and(|field| field == "id"));
         let (mut text, usual) = match body.kind {
             BodyKind::Absent => ("null".into(), ""),
             BodyKind::JsonPatch if body.content_type == Some(JSON_PATCH) => {
                 ("patch".into(), "patch")
             }
             BodyKind::JsonPatch => ("patch".into(), ""),
-            // By default a PUT keeps the members that the document lacks.
-            _ if schema.is_closed && operation.method == "PUT" && sends.is_some() => {
+            // By default a PUT also repeats what a read gave and no attribute sends.
+            _ if (schema.is_closed || repeats_path)
+                && operation.method == "PUT"
+                && sends.is_some() =>
+            {
                 (styled(body), "")
             }
             _ => (styled(body), "fields"),
@@ -405,7 +411,9 @@ impl<'d> RequestWriter<'_, 'd> {
                 "result",
                 format!("merge({}, {})", result(&answer), object(&secrets.collect())),
             );
-        } else if answer.schema.is_record() && result(&answer) != result(read) {
+        } else if (answer.schema.is_record() || answer.wrapper.is_some())
+            && result(&answer) != result(read)
+        {
             section.set("result", result(&answer));
         }
         Ok(())

@@ -108,9 +108,7 @@ fn probe_rank(read: Operation) -> Option<impl Ord + Copy + use<>> {
 fn is_deprecated(scheme: Node) -> bool {
     let description = scheme.get("description").text().to_lowercase();
     let phrases = ["this is deprecated", "option is deprecated", "scheme is deprecated"];
-    scheme.get("deprecated").is_true()
-        || description.starts_with("deprecated")
-        || phrases.iter().any(|phrase| description.contains(phrase))
+    scheme.get("deprecated").is_true() || phrases.iter().any(|phrase| description.contains(phrase))
 }
 
 /// The URL of the first of `servers`, which may be only a path.

@@ -102,7 +102,8 @@ impl<'d> Property<'d> {
     fn fits(&self, sent: &ResolvedSchema<'d>, schemas: &Schemas<'d>) -> Result<Option<bool>> {
         let Some(own) = &self.sent else { return Ok(None) };
         let Some(theirs) = schemas.property(sent, own.field)? else { return Ok(None) };
-        Ok((!theirs.has("readOnly")).then(|| own.schema.ty.is_like(theirs.ty)))
+        let is_taken = !theirs.has("readOnly") || sent.required.contains(own.field);
+        Ok(is_taken.then(|| own.schema.ty.is_like(theirs.ty)))
     }
 }
 

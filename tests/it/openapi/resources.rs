@@ -306,3 +306,30 @@ servers: [{url: //api.example.com/v1}]";
         "tls { ca_certificate = provider.ca_certificate",
     ]);
 }
+
+#[test]
+fn a_create_sends_what_it_requires_and_takes_no_other_object_from_a_list() {
+    let paths = "'/rules': {post: {<Rule, >Things}}, '/rules/{id}': {get: {>Thing}, delete: {}},";
+    let rule =
+        "Rule: {required: [kind], properties: {name: @S, kind: {type: string, readOnly: true}}}";
+    of_paths(paths, rule).file("rule.provider.hcl").says(&[
+        "result = length(response.body) == 1 ? response.body[0] : null",
+        r#"calls it read-only attribute "kind" { type = string optional = true"#,
+    ]);
+}
+
+#[test]
+fn what_other_requests_may_change_is_refused_and_never_replaced() {
+    let paths = "'/servers': {post: {<Server, >Thing}}, '/servers/{id}': {get: {>Thing}, delete: {}},
+        '/servers/{id}/actions/change_type': {post: {<Retype}}, '/servers/{id}/add_route': {post: {<New}},
+        '/disks': {post: {<New, >Thing}}, '/disks/{id}': {get: {>Thing}, delete: {}}, '/disks/{id}/attach': {post: {}},";
+    let schemas = "L: {type: array, items: @S}, Retype: {required: [size, wipe], properties: {size: @S, wipe: @S}},
+        Server: {properties: {size: @S, routes: @L, disk_ids: @L, region: @S}}";
+    let server = of_paths(paths, schemas).file("server.provider.hcl");
+    assert_eq!(server.stdout.matches("so a change is refused").count(), 3);
+    assert_eq!(server.stdout.matches("    replace ").count(), 1);
+    server.says(&[
+        "update { method = null }",
+        r#""region" { type = string optional = true unreadable = true replace"#,
+    ]);
+}
