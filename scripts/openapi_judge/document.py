@@ -129,6 +129,23 @@ class Document:
             (re.compile(re.sub(r"\\\{.*?\\\}", "[^/]+", re.escape(p))), p) for p in paths
         ]
 
+        self.show_read_only(self.tree)
+
+    def show_read_only(self, node: Any) -> None:
+        """No request needs a read-only property, but the validator sees none behind a `$ref`."""
+        if isinstance(node, dict) and isinstance(node.get("properties"), dict):
+            for inner in node["properties"].values():
+                if (
+                    isinstance(inner, dict)
+                    and isinstance(inner.get("$ref"), str)
+                    and self.follow(inner).get("readOnly")
+                ):
+                    inner["readOnly"] = True
+        for child in (
+            node.values() if isinstance(node, dict) else node if isinstance(node, list) else []
+        ):
+            self.show_read_only(child)
+
     def follow(self, node: Any) -> Any:
         while isinstance(node, dict) and "$ref" in node:
             target = self.tree
@@ -214,7 +231,8 @@ class Document:
         if schema["type"] == "object":
             members = {n: self.flat(p, variant) for n, p in schema.get("properties", {}).items()}
             # An envelope's only member is sampled as the body itself would be.
-            inside = optional if len(members) == 1 or "data" in members else ()
+            is_envelope = len(members) == 1 or "data" in members
+            inside = optional if is_envelope or "inner" in optional else ()
             return {
                 name: as_id(name, self.sample(inner, variant, inside, depth + 1))
                 for name, inner in members.items()

@@ -25,6 +25,8 @@ from document import SCALARS, Document, Request, as_id, pattern_of
 
 from manifest import Block, Resource, configure, squash
 
+# The types of the optional members to send, from most to fewest. With "inner", at every depth.
+SAMPLED = [(*SCALARS, "array", "object"), SCALARS, (*SCALARS, "inner"), ()]
 HANDLES = ("id", "name", "slug", "key", "login", "value")
 JSON_TYPES = {str: "string", bool: "boolean", int: "integer", dict: "object", list: "array"}
 
@@ -46,6 +48,12 @@ class Subject:
                 self.arguments[attribute.name] = self.parameter(attribute)
         self.known = {squash(name): v for name, v in {**self.arguments, **self.sent}.items()}
 
+        for name in re.findall(r"self\.(\w+)\}", resource.block.text("path")):
+            # An ID that the mock makes up must suit the path in which it will stand.
+            value = self.parameter(Block("attribute", name, {"type": "string"}))
+            if squash(name) not in self.known and value not in ("7", "sample"):
+                self.known[squash(name)] = value
+
     def valid_body(self) -> Any:
         """The fullest sample of a create's body that the validator takes, or else the smallest."""
         method = self.resource.create_method
@@ -54,7 +62,7 @@ class Subject:
         offers = self.document.follow(operation.get("requestBody", {})).get("content", {})
         media_type = next((name for name in offers if "json" in name), None)
         target = re.sub(r"\{.*?\}", "1", self.path)
-        for optional in [(*SCALARS, "array", "object"), SCALARS, ()] if media_type else []:
+        for optional in SAMPLED if media_type else []:
             for variant in range(3):
                 body = self.document.sample(schema, variant, optional)
                 request = Request(

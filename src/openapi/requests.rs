@@ -72,7 +72,10 @@ impl<'d> RequestWriter<'_, 'd> {
         }
         let is_usual =
             |name: &&str| payloads.updates.iter().all(|u| u.body.content_type == Some(name));
-        let content_type = payloads.create.content_type.filter(is_usual);
+        let deletes_with_body =
+            delete.is_some_and(|d| d.get("requestBody").is_ok_and(|b| b.get("required").is_true()));
+        let content_type =
+            payloads.create.content_type.filter(is_usual).filter(|_| !deletes_with_body);
         shared.extend(content_type.map(|name| ("Content-Type".into(), quote(name))));
         resource.set_some("headers", object_if_any(&shared));
         let own_server = first_server(create.inherited("servers")?);

@@ -103,7 +103,8 @@ impl<'d> Property<'d> {
         let Some(own) = &self.sent else { return Ok(None) };
         let Some(theirs) = schemas.property(sent, own.field)? else { return Ok(None) };
         let is_taken = !theirs.has("readOnly") || sent.required.contains(own.field);
-        Ok(is_taken.then(|| own.schema.ty.is_like(theirs.ty)))
+        let elements = [schemas.element(&own.schema)?.ty, schemas.element(&theirs)?.ty];
+        Ok(is_taken.then(|| own.schema.ty.is_like(theirs.ty) && elements[0].is_like(elements[1])))
     }
 }
 
