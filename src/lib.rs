@@ -58,9 +58,6 @@
 //!
 //! A provider needs none of the crate's features: depend on it with `default-features = false`.
 
-// Features leave out whole modules. The helpers that only those call stay with their types, unused.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
-
 mod api;
 mod backends;
 #[cfg(feature = "cli")]
@@ -87,6 +84,7 @@ pub mod harness;
 mod lifecycle;
 #[cfg(feature = "manifest")]
 mod manifest;
+mod masking;
 #[cfg(feature = "cli")]
 mod openapi;
 mod pipeline;
@@ -97,6 +95,8 @@ mod schema;
 mod server;
 #[cfg(feature = "cli")]
 mod ship;
+mod spelling;
+mod threads;
 mod value;
 
 pub use api::{Change, Provider, TestResource, Tester};

@@ -153,7 +153,12 @@ fn each_folder_uses_only_what_it_may() {
     for module in modules.0.keys().filter(|module| !module.is_empty()) {
         let Some(reach) = allowed.get(&module[0]) else { continue };
         for used in modules.used_by(module).iter().filter_map(|used| used.first()) {
-            assert!(reach.contains(used), "{} uses {used}", module.join("/"));
+            // A lone file, which is no folder, is for all to use.
+            assert!(
+                reach.contains(used) || !allowed.contains_key(used),
+                "{} uses {used}",
+                module.join("/")
+            );
         }
     }
 }

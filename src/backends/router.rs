@@ -53,7 +53,9 @@ impl Handler for Router {
     }
 
     fn dialect_for(&self, kind: Option<Kind>, name: &Text, method: Method) -> Dialect {
-        self.choose(kind, name, method).map(Handler::dialect).unwrap_or_default()
+        self.choose(kind, name, method)
+            .map(|own| own.dialect_for(kind, name, method))
+            .unwrap_or_default()
     }
 
     fn holds_credentials(&self) -> Result<bool, HandlerError> {

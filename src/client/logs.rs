@@ -60,6 +60,7 @@ pub(super) fn pass_on(line: &str) {
 }
 
 /// Logs what terrashim itself does with a provider.
+#[cfg(feature = "cli")]
 pub fn note(message: fmt::Arguments) {
     pass_on(&format!("[INFO] terrashim: {message}"));
 }

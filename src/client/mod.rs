@@ -13,6 +13,7 @@ pub mod plugin;
 mod process;
 pub mod published;
 pub mod raw;
+#[cfg(feature = "cli")]
 pub mod relay;
 pub mod rpc;
 mod runtime;

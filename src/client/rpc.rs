@@ -45,6 +45,7 @@ impl Rpc {
     }
 
     /// The call at a gRPC path of either protocol.
+    #[cfg(feature = "cli")]
     pub fn at(path: &str) -> Option<Rpc> {
         let name = path.strip_prefix("/tfplugin")?.split_once(".Provider/")?.1;
         Rpc::named(RENAMED.iter().find(|names| names.1 == name).map_or(name, |names| names.0))

@@ -57,6 +57,7 @@ impl Schemas {
     }
 
     /// What the provider says that it can do.
+    #[cfg(feature = "cli")]
     pub fn capabilities(&self) -> Option<wire::ServerCapabilities> {
         Summary::decode(self.provider.clone()).ok()?.capabilities
     }

@@ -3,7 +3,11 @@
 use std::{fmt, sync::Arc};
 
 use super::Width;
-use crate::value::{Names, Text, Type, Value, ValueError, hcl, json};
+#[cfg(feature = "manifest")]
+use crate::value::Text;
+use crate::value::{Names, Type, Value, hcl};
+#[cfg(feature = "harness")]
+use crate::value::{ValueError, json};
 
 /// A type expression. Values never carry one: they have its [`implied_type`](Self::implied_type).
 #[derive(Clone, Debug, PartialEq)]
@@ -52,6 +56,7 @@ impl Member {
 
 impl Constraint {
     /// An object constraint from members in any order.
+    #[cfg(feature = "manifest")]
     pub fn object(members: impl IntoIterator<Item = (Text, Member)>) -> Constraint {
         let (names, members) = Names::split(members.into_iter().collect());
         Constraint::Object(names, members.into())
@@ -136,6 +141,7 @@ impl Constraint {
     }
 
     /// Reads the text of what [`to_json`](Self::to_json) writes.
+    #[cfg(feature = "harness")]
     pub fn from_json(text: &[u8]) -> Result<Constraint, ValueError> {
         let json = json::parse_stored(text)?;
         Ok(Constraint::with_optional(&Type::from_value(&json)?, &json))

@@ -4,7 +4,10 @@ use super::{
     error::{ErrorKind, ExpressionError, Written},
     term::{Form, Reference, Term},
 };
-use crate::schema::{Block, Contains, Shape, suggest};
+use crate::{
+    schema::{Block, Contains, Shape},
+    spelling::suggest,
+};
 
 /// The variables that an expression may read, and what is known of each.
 #[derive(Clone, Default)]

@@ -19,7 +19,7 @@ use super::{
     term::{Form, Loop, Output, Term},
 };
 use crate::{
-    schema::suggest,
+    spelling::suggest,
     value::{Text, Value},
 };
 

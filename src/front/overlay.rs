@@ -20,7 +20,8 @@ use crate::{
         source::{ManifestError, Source},
         syntax::{Expr, Node, parse_file},
     },
-    schema::{Attribute, Block, Shape, Syntax, suggest},
+    schema::{Attribute, Block, Shape, Syntax},
+    spelling::suggest,
     value::{MAX_DEPTH, MAX_MESSAGE_BYTES, Text},
 };
 

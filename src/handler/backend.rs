@@ -11,34 +11,30 @@ use crate::{
 /// What does a provider's real work.
 ///
 /// The pipeline owns deadlines and retries. It asks a call to stop through its context, and drops
-/// the future when it gives up, so a back end must end the call's work on drop.
+/// the future when it gives up, so a back end must end the call's work on drop. No method has
+/// a default, so that a back end which stands for others can't forget to pass one on.
 pub trait Handler: Send + Sync + 'static {
     /// Makes one attempt at `call`.
     fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer, HandlerError>>;
 
-    /// How values are to be exchanged with it.
-    fn dialect(&self) -> Dialect {
-        Dialect::default()
-    }
-
-    /// The same for one call. It differs only where several back ends stand behind one.
-    fn dialect_for(&self, _kind: Option<Kind>, _name: &Text, _method: Method) -> Dialect {
-        self.dialect()
-    }
+    /// How values are to be exchanged with it in one kind of call.
+    fn dialect_for(&self, kind: Option<Kind>, name: &Text, method: Method) -> Dialect;
 
     /// Whether it has credentials beside the provider's settings. It fails if one is missing.
-    fn holds_credentials(&self) -> Result<bool, HandlerError> {
-        Ok(false)
-    }
+    fn holds_credentials(&self) -> Result<bool, HandlerError>;
 
     /// How many of its processes have ended before their time.
-    fn restarts(&self) -> u64 {
-        0
-    }
+    fn restarts(&self) -> u64;
 
     /// Ends whatever it keeps running, before the server exits.
-    fn shut_down(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {})
+    fn shut_down(&self) -> BoxFuture<'_, ()>;
+}
+
+impl dyn Handler {
+    /// The dialect of a back end that stands for no others.
+    #[cfg(feature = "manifest")]
+    pub fn dialect(&self) -> Dialect {
+        self.dialect_for(None, &Text::default(), Method::Read)
     }
 }
 

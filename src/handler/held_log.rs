@@ -4,8 +4,18 @@ use std::collections::VecDeque;
 
 use tracing::Level;
 
+use crate::value::ByteSize;
+
 const MAX_LINES: usize = 1000;
 const MAX_BYTES: usize = 1 << 20;
+
+/// A line as text. One past `longest` is left out whole: a secret that was cut could not be masked.
+pub fn line_as_text(line: &[u8], longest: usize) -> String {
+    if line.len() > longest {
+        return format!("(a line of more than {} was left out)", ByteSize(longest));
+    }
+    String::from_utf8_lossy(line).trim_end().into()
+}
 
 /// The newest lines, within both limits.
 #[derive(Default)]

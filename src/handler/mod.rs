@@ -10,10 +10,13 @@ mod call;
 mod context;
 mod error;
 mod held_log;
+#[cfg(feature = "manifest")]
 pub mod tail;
 
 pub use backend::{Dialect, Handler};
 pub use backoff::Backoff;
 pub use call::{Answer, Call, Method, Params, Warning};
-pub use context::{CallContext, Checkpoint, ConnectionData, MAX_LINE_BYTES};
+#[cfg(feature = "manifest")]
+pub use context::MAX_LINE_BYTES;
+pub use context::{CallContext, Checkpoint, ConnectionData};
 pub use error::{Cause, HandlerError};

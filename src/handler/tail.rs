@@ -4,20 +4,12 @@ use std::{collections::VecDeque, time::Duration};
 
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 
-use crate::value::ByteSize;
+pub use super::held_log::line_as_text;
 
 const TAIL_LINES: usize = 20;
 const TAIL_BYTES: usize = 4 << 10;
 /// How long the pipe of a dead process may stay open, held by a child of its own.
 pub const LAST_WORDS: Duration = Duration::from_millis(200);
-
-/// A line as text. One past `longest` is left out whole: a secret that was cut could not be masked.
-pub fn line_as_text(line: &[u8], longest: usize) -> String {
-    if line.len() > longest {
-        return format!("(a line of more than {} was left out)", ByteSize(longest));
-    }
-    String::from_utf8_lossy(line).trim_end().into()
-}
 
 /// The next line of `pipe` as [`line_as_text`] gives it, until the pipe closes.
 pub async fn next_line(pipe: &mut (impl AsyncBufRead + Unpin), longest: usize) -> Option<String> {

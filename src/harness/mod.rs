@@ -6,6 +6,7 @@
 // provider and compares the answers, and `conformance/` makes up lifecycles of its own. The loose
 // files are what they share: the provider that `--provider` names, the settings that a person
 // types, and the few things that an engine computes between calls.
+#[cfg(feature = "cli")]
 mod conformance;
 mod cursor;
 mod error;
@@ -18,12 +19,17 @@ mod running;
 mod schema_json;
 mod settings;
 
+#[cfg(feature = "cli")]
 pub(crate) use conformance::{Check, Conformance, Progress};
 pub use error::Error;
+#[cfg(feature = "cli")]
 pub(crate) use provider_path::{ProviderPath, START_TIMEOUT_SECONDS};
-pub(crate) use recording::{Record, Recorder};
+#[cfg(feature = "cli")]
+pub(crate) use recording::Record;
+pub(crate) use recording::Recorder;
 pub use replay::{Replay, Report};
 pub(crate) use running::Running;
 #[cfg(feature = "cli")]
 pub(crate) use schema_json::Flavor;
+#[cfg(feature = "cli")]
 pub(crate) use settings::GivenSettings;

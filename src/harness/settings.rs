@@ -5,7 +5,8 @@ use anyhow::{Context, Result, anyhow};
 use crate::{
     coerce::{Rules, convert},
     manifest::syntax::parse_expression,
-    schema::{Attribute, Block, Diagnostic, Shape, suggest},
+    schema::{Attribute, Block, Diagnostic, Shape},
+    spelling::suggest,
     value::{Step, Value},
 };
 

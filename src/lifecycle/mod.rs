@@ -57,6 +57,7 @@ pub use replace::{Leniency, holds_replaceable_zero, replacements};
 pub use reports::merge_reports;
 #[cfg(feature = "cli")]
 pub use respell::{Origin, respell, restore_order};
+#[cfg(feature = "manifest")]
 pub use rounding::looks_rounded;
 pub use stripped::clear_stripped;
 pub use unanswered::fill_unanswered;

@@ -73,6 +73,7 @@ impl Backend {
     }
 
     /// Its program and arguments. An HTTP handler has none.
+    #[cfg(feature = "cli")]
     pub(super) fn command(&self) -> &[String] {
         match &self.transport {
             Transport::Process { command, .. } => command,

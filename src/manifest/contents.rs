@@ -29,11 +29,13 @@ pub struct Manifest {
 
 impl Manifest {
     /// The program and the arguments of the provider's handler, and then of the types' own.
+    #[cfg(feature = "cli")]
     pub fn commands(&self) -> impl Iterator<Item = &String> {
         self.backend.iter().chain(self.routes.handlers.values()).flat_map(Backend::command)
     }
 
     /// The files in the manifest's folder that the handlers' commands name.
+    #[cfg(feature = "cli")]
     pub fn handler_files(&self) -> impl Iterator<Item = &Path> {
         self.commands().map(Path::new).filter(|path| path.starts_with(&self.folder))
     }

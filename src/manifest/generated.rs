@@ -1,12 +1,8 @@
-//! What marks a manifest's file as generated, and the guesses in it that nobody has settled.
+//! The guesses in a manifest's generated files that nobody has settled.
 
 use std::{convert::identity, path::Path};
 
-use super::{load_error::LoadError, overrides::Files, syntax::Node};
-
-/// The first line of a generated file.
-pub const GENERATED_HEADER: &str =
-    "# Generated from an OpenAPI document. Put your changes in override.hcl.\n";
+use super::{GENERATED_HEADER, load_error::LoadError, overrides::Files, syntax::Node};
 
 /// How many `# check:` comments stand above blocks of which no layer sets a key.
 pub fn open_checks(folder: &Path) -> Result<usize, LoadError> {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     coerce::{Constraint, Member, Rules, Width, convert},
-    schema::suggest,
+    spelling::suggest,
     value::{MAX_DEPTH, Number, Text, Value, normalize},
 };
 

@@ -10,10 +10,12 @@ mod attribute;
 mod backend;
 mod contents;
 mod declaration;
+#[cfg(feature = "cli")]
 mod excerpt;
 #[cfg(feature = "cli")]
 pub mod files;
 mod formulas;
+#[cfg(feature = "cli")]
 mod generated;
 #[cfg(feature = "cli")]
 pub mod index;
@@ -34,21 +36,34 @@ use std::path::Path;
 
 pub use contents::Manifest;
 use declaration::{Declarations, Draft};
+#[cfg(feature = "cli")]
 pub use excerpt::{Excerpt, Excerpts};
-pub use generated::{GENERATED_HEADER, open_checks};
+#[cfg(feature = "cli")]
+pub use generated::open_checks;
 pub use load_error::LoadError;
 use overrides::Files;
-pub use overrides::{LEARNED_OVERRIDE_FILE, OVERRIDE_FILE, OVERRIDE_FILES};
-pub use reader::{Grammar, Reader};
+pub use overrides::LEARNED_OVERRIDE_FILE;
+#[cfg(feature = "cli")]
+pub use overrides::{OVERRIDE_FILE, OVERRIDE_FILES};
+#[cfg(feature = "cli")]
+pub use reader::Grammar;
+pub use reader::Reader;
+#[cfg(feature = "cli")]
 pub use routes::Started;
-pub use source::{FILE_NAME, is_part};
-use source::{ManifestError, Source};
+pub use source::FILE_NAME;
+use source::Source;
+#[cfg(feature = "cli")]
+pub use source::is_part;
 
-use crate::{coerce::Constraint, schema::ProviderSchema};
+use crate::schema::ProviderSchema;
 
 /// The variable that makes `terrashim` itself the plugin for the manifest in a folder.
 pub const FOLDER_VARIABLE: &str = "TERRASHIM_PROVIDER_DIR";
+/// The first line of a generated file.
+pub const GENERATED_HEADER: &str =
+    "# Generated from an OpenAPI document. Put your changes in override.hcl.\n";
 /// A file that stands in for the manifest beside a plugin, and holds the path of its folder.
+#[cfg(feature = "cli")]
 pub const POINTER_NAME: &str = "provider.path";
 
 impl Manifest {
@@ -58,6 +73,7 @@ impl Manifest {
     }
 
     /// Reads only `excerpts` of the manifest in `folder`.
+    #[cfg(feature = "cli")]
     pub fn from_excerpts(folder: &Path, excerpts: Vec<Excerpt>) -> Result<Manifest, LoadError> {
         Manifest::of_files(folder, Excerpt::files(folder, excerpts))
     }
@@ -77,7 +93,8 @@ pub fn parse_schema(text: &str) -> Result<ProviderSchema, LoadError> {
 }
 
 /// Reads a type expression.
-pub fn parse_type(text: &str) -> Result<Constraint, ManifestError> {
+#[cfg(feature = "cli")]
+pub fn parse_type(text: &str) -> Result<crate::coerce::Constraint, source::ManifestError> {
     syntax::parse_expression(text.trim())?.constraint()
 }
 

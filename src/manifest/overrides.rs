@@ -9,7 +9,8 @@ use super::{
     syntax::{Entry, Expr, Form, Node, parse_file},
 };
 use crate::{
-    schema::{Globs, suggest},
+    schema::Globs,
+    spelling::suggest,
     value::{Text, Value},
 };
 

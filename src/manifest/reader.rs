@@ -4,10 +4,7 @@ use super::{
     source::ManifestError,
     syntax::{Expr, Node},
 };
-use crate::{
-    schema::{ProviderSchema, suggest},
-    value::Text,
-};
+use crate::{schema::ProviderSchema, spelling::suggest, value::Text};
 
 /// Keys that authors bring from the Go SDKs and JSON Schema, with the manifest's own.
 const SYNONYMS: [(&str, &str); 8] = [

@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     expression::{self, BAD_ESCAPE, Literals, Location, TokenKind, tokens},
-    schema::in_parallel,
+    threads::in_parallel,
     value::{Text, Value},
 };
 

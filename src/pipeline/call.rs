@@ -12,7 +12,8 @@ use super::{Session, Target, answer::Finished, retry::call_until};
 use crate::{
     handler::{Answer, Call, CallContext, Dialect, HandlerError, Method, Params},
     lifecycle::{fill_defaults, merge_reports},
-    schema::{Contains, Diagnostic, Kind, Secrets},
+    masking::Secrets,
+    schema::{Contains, Diagnostic, Kind, Numbers},
     value::{ByteSize, MAX_FAULTS, PathRef, Text, Value, json},
 };
 
@@ -53,8 +54,7 @@ impl Session {
         let settings = self.settings.lock().clone();
         let handler = self.pipeline.handler();
         let dialect = handler.dialect_for(target.kind, target.name, method);
-        // One of several back ends may take its numbers in another way than the settings have them.
-        let respelled = (dialect.numbers != handler.dialect().numbers).then(|| {
+        let respelled = (dialect.numbers != Numbers::Exact).then(|| {
             let block = self.pipeline.settings().block();
             block.to_handler(&settings.value, dialect.numbers, &PathRef::Root).ok()
         });

@@ -7,7 +7,8 @@ use super::{Pipeline, environment::Variable};
 use crate::{
     coerce::{Rules, convert},
     lifecycle::{self, fill_defaults},
-    schema::{Attribute, Block, Contains, Diagnostic, Shape, suggest},
+    schema::{Attribute, Block, Contains, Diagnostic, Shape},
+    spelling::suggest,
     value::{PathRef, Value, ValueError, json},
 };
 

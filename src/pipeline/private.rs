@@ -13,7 +13,8 @@ use bytes::Bytes;
 
 use crate::{
     lifecycle::{server_default::Place, stored::current_names, write_only_values},
-    schema::{Block, Contains, Diagnostic, Schema, Secrets, parse_duration},
+    masking::Secrets,
+    schema::{Block, Contains, Diagnostic, Schema, parse_duration},
     value::{Text, Value, json},
 };
 

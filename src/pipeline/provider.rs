@@ -39,6 +39,7 @@ impl Pipeline {
     }
 
     /// Gives it types that are read on demand. Its schema then has none.
+    #[cfg(feature = "cli")]
     pub fn with_lazy_types(self, types: Arc<dyn LazyTypes>) -> Pipeline {
         Pipeline { lazy_types: Some(types), ..self }
     }

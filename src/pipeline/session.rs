@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::Pipeline;
 use crate::{
     handler::ConnectionData,
-    schema::Secrets,
+    masking::Secrets,
     value::{Path, Text, Value},
 };
 
@@ -97,7 +97,7 @@ impl Session {
 /// What every call of one session is given.
 #[derive(Default)]
 pub(super) struct Settings {
-    /// In the handler's form, or null while there are none or one is unknown.
+    /// In the form of a handler that takes exact numbers, or null while there are none or one is unknown.
     pub value: Value,
     /// As users have them, with any unknowns, or null while there are none.
     pub configured: Value,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Session, Target, environment::Variable, fixed::parse_setting, session::Settings};
 use crate::{
     lifecycle::{self, fill_defaults},
-    schema::{Attribute, Block, Contains, Diagnostic, Shape},
+    schema::{Attribute, Block, Contains, Diagnostic, Numbers, Shape},
     value::{Path, PathRef, Value, ValueError, ValueErrorKind},
 };
 
@@ -31,8 +31,7 @@ impl Session {
         let mut settings = Settings { unknown, configured: config.clone(), ..Settings::default() };
         settings.secrets.add(block, &config);
         if settings.unknown.is_none() && faults.is_empty() {
-            match block.to_handler(&config, self.pipeline.handler.dialect().numbers, &PathRef::Root)
-            {
+            match block.to_handler(&config, Numbers::Exact, &PathRef::Root) {
                 Ok(value) => settings.value = value,
                 Err(fault) => faults.push(fault),
             }

@@ -15,9 +15,11 @@ pub const VERSIONS: &str = "PLUGIN_PROTOCOL_VERSIONS";
 pub const CLIENT_CERT: &str = "PLUGIN_CLIENT_CERT";
 
 /// The variable with the providers that run already, which an engine attaches to.
+#[cfg(feature = "cli")]
 pub const REATTACH: &str = "TF_REATTACH_PROVIDERS";
 
 /// The key that marks an entry of [`REATTACH`] as being for one engine alone. Engines pass over it.
+#[cfg(feature = "cli")]
 pub const FOR_ONE_ENGINE: &str = "TerrashimForOneEngine";
 
 impl Address {
@@ -33,6 +35,7 @@ impl Address {
     }
 
     /// The value of [`REATTACH`] for an engine that this process runs, with `source` at this address.
+    #[cfg(feature = "cli")]
     pub fn attach_too(&self, source: &str, protocol: u32) -> Result<String, InvalidReattach> {
         let mut attached = attached_by_user()?;
         attached.insert(source.into(), self.reattach_entry(protocol, std::process::id()));
@@ -42,6 +45,7 @@ impl Address {
 
 /// The entries that the user has put in [`REATTACH`], by their providers' addresses. Those that
 /// an outer front has made for its own engine are left out.
+#[cfg(feature = "cli")]
 pub fn attached_by_user() -> Result<serde_json::Map<String, serde_json::Value>, InvalidReattach> {
     let given = std::env::var(REATTACH).ok().filter(|given| !given.is_empty());
     let mut entries: serde_json::Map<_, _> =
@@ -52,14 +56,17 @@ pub fn attached_by_user() -> Result<serde_json::Map<String, serde_json::Value>, 
 
 /// The user's own value of [`REATTACH`] can't be added to.
 #[derive(Debug)]
+#[cfg(feature = "cli")]
 pub struct InvalidReattach(serde_json::Error);
 
+#[cfg(feature = "cli")]
 impl fmt::Display for InvalidReattach {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{REATTACH} is not a JSON object ({}); fix or unset it", self.0)
     }
 }
 
+#[cfg(feature = "cli")]
 impl std::error::Error for InvalidReattach {}
 
 /// The first line that a plugin prints.

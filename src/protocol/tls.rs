@@ -9,7 +9,7 @@ use p521::ecdsa::{DerSignature, VerifyingKey, signature::hazmat::PrehashVerifier
 use rcgen::{CertificateParams, CertifiedKey, KeyPair, PKCS_ECDSA_P256_SHA256};
 use ring::digest;
 use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, DistinguishedName, Error, ServerConfig,
+    CertificateError, DigitallySignedStruct, DistinguishedName, Error, ServerConfig,
     SignatureScheme,
     client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
     crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms},
@@ -19,8 +19,9 @@ use rustls::{
     },
     server::danger::{ClientCertVerified, ClientCertVerifier},
 };
-use tokio_rustls::{TlsAcceptor, TlsConnector};
+use tokio_rustls::TlsAcceptor;
 
+#[cfg(any(feature = "harness", feature = "__bench"))]
 use super::net::Stream;
 
 /// The name that both sides' certificates must carry.
@@ -62,6 +63,7 @@ impl Credentials {
     }
 
     /// The certificate, as the environment carries it.
+    #[cfg(any(feature = "harness", feature = "__bench"))]
     pub fn pem(&self) -> String {
         self.0.cert.pem()
     }
@@ -88,13 +90,14 @@ impl Credentials {
     }
 
     /// Speaks TLS on `stream`, to the server whose certificate is `server_der` and no other.
+    #[cfg(any(feature = "harness", feature = "__bench"))]
     pub async fn connect(
         &self,
         stream: Box<dyn Stream>,
         server_der: &[u8],
     ) -> io::Result<Box<dyn Stream>> {
         let (chain, key) = self.chain_and_key();
-        let mut config = ClientConfig::builder_with_provider(cryptography().into())
+        let mut config = rustls::ClientConfig::builder_with_provider(cryptography().into())
             .with_safe_default_protocol_versions()
             .map_err(io::Error::other)?
             .dangerous()
@@ -103,7 +106,9 @@ impl Credentials {
             .map_err(io::Error::other)?;
         config.alpn_protocols = vec![b"h2".to_vec()];
         let host = ServerName::try_from(HOST).map_err(io::Error::other)?;
-        Ok(Box::new(TlsConnector::from(Arc::new(config)).connect(host, stream).await?))
+        Ok(Box::new(
+            tokio_rustls::TlsConnector::from(Arc::new(config)).connect(host, stream).await?,
+        ))
     }
 }
 

@@ -112,6 +112,7 @@ impl Attribute {
     }
 
     /// A nested attribute.
+    #[cfg(feature = "manifest")]
     pub fn nested(name: impl Into<Text>, nesting: Nesting, block: Block) -> Attribute {
         Attribute::new(name, Shape::nested(nesting, block), Syntax::Nested(nesting))
     }

@@ -6,6 +6,7 @@ use std::{
     sync::Arc,
 };
 
+#[cfg(feature = "manifest")]
 use smol_str::ToSmolStr;
 
 use crate::value::{PathRef, Text, Value, ValueError, hcl::literal};
@@ -51,6 +52,7 @@ impl Formula {
     }
 
     /// The same formula, which knows its file and line.
+    #[cfg(feature = "manifest")]
     pub fn written_at(self, location: impl fmt::Display) -> Formula {
         Formula { location: Some(location.to_smolstr()), ..self }
     }

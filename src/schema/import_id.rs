@@ -2,9 +2,11 @@
 
 use std::{borrow::Cow, fmt};
 
-use percent_encoding::{percent_decode_str, percent_encode_byte};
+use percent_encoding::percent_decode_str;
 
-use crate::value::{Text, Value, hcl::in_template};
+#[cfg(feature = "manifest")]
+use crate::value::Value;
+use crate::value::{Text, hcl::in_template};
 
 /// How the text that users import by is made of an object's attributes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +41,7 @@ impl ImportId {
     }
 
     /// The ID that imports `object`, if there is one.
+    #[cfg(feature = "manifest")]
     pub fn of(&self, object: &Value) -> Option<String> {
         let text_at =
             |path: &[Text]| match path.iter().try_fold(object, |v, name| v.get(name))?.bare() {
@@ -110,6 +113,7 @@ fn decode(text: &str) -> Cow<'_, str> {
 }
 
 /// `text` with only the escapes that it needs in front of the parts `later`.
+#[cfg(feature = "manifest")]
 fn encode(text: String, later: &[IdPart]) -> String {
     let cutting = match later {
         [IdPart::Literal(separator), _, ..] => separator
@@ -122,7 +126,7 @@ fn encode(text: String, later: &[IdPart]) -> String {
         return text;
     }
     let escaped = |c: char| match c == '%' || Some(c) == cutting {
-        true => c.to_string().bytes().map(percent_encode_byte).collect(),
+        true => c.to_string().bytes().map(percent_encoding::percent_encode_byte).collect(),
         false => c.to_string(),
     };
     text.chars().map(escaped).collect()
@@ -143,7 +147,7 @@ impl fmt::Display for ImportId {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "manifest"))]
 mod tests {
     use super::*;
 

@@ -14,41 +14,49 @@ mod custom_type;
 mod describe;
 mod diagnostic;
 mod duration;
-mod finder;
 mod formula;
 mod handler_form;
 mod import_id;
 mod integers;
 pub mod keys;
 mod leaf;
+#[cfg(feature = "harness")]
 mod naming;
-mod parallel;
 mod pattern;
 mod provider;
-mod secrets;
+mod secret_parts;
 mod shape;
-mod suggest;
 mod validators;
 mod wire_form;
 
 pub use attribute::{Attribute, Syntax};
 pub use block::Block;
+#[cfg(feature = "manifest")]
 pub use check::{SchemaError, SchemaPlace};
 pub use contains::Contains;
 pub use custom_type::CustomType;
+#[cfg(feature = "manifest")]
 pub use describe::MANIFEST_FORMAT;
 pub use diagnostic::{Diagnostic, Severity, has_errors};
 pub use duration::parse_duration;
-pub use finder::Finder;
-pub use formula::{Formula, FormulaError, RUST_FUNCTION, Validation};
+#[cfg(feature = "manifest")]
+pub use formula::RUST_FUNCTION;
+pub use formula::{Formula, FormulaError, Validation};
 pub use handler_form::Numbers;
 pub use import_id::{IdPart, ImportId};
 pub use keys::attribute::{Added, Options};
+#[cfg(feature = "harness")]
 pub use naming::naming_attributes;
-pub use parallel::in_parallel;
 pub use pattern::{Globs, LazyRegex};
-pub use provider::{Declared, Function, Hook, Kind, Locator, Parameter, ProviderSchema, Schema};
-pub use secrets::Secrets;
+#[cfg(feature = "manifest")]
+pub use provider::Locator;
+pub use provider::{Declared, Function, Hook, Kind, Parameter, ProviderSchema, Schema};
 pub use shape::{Nesting, Shape};
-pub use suggest::suggest;
 pub use validators::Validators;
+
+#[cfg(feature = "cli")]
+#[allow(unused_imports)]
+pub use crate::{
+    masking::{Finder, Secrets},
+    spelling::suggest,
+};

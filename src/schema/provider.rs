@@ -1,11 +1,17 @@
 //! Everything that one provider declares.
 
-use std::{collections::BTreeMap, fmt, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, fmt, ops::ControlFlow, sync::Arc, time::Duration};
 
 use super::{Attribute, Block, Formula, IdPart, ImportId, Nesting, Shape, Syntax, parse_duration};
-use crate::value::{Text, Value};
+use crate::{
+    threads::in_parallel,
+    value::{Text, Value},
+};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20 * 60);
+/// With fewer types, starting a thread costs more than it saves.
+const TYPES_PER_THREAD: usize = 256;
+const TYPES_PER_TURN: usize = 32;
 
 /// The kinds of type that have attributes. Each kind has names of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -116,6 +122,7 @@ pub enum Declared {
     /// In a file and line that its author edits.
     At(String),
     /// In a generated file, which only an override changes.
+    #[cfg_attr(not(feature = "manifest"), expect(dead_code, reason = "only a manifest has these"))]
     Generated,
 }
 
@@ -131,6 +138,7 @@ impl fmt::Debug for Locator {
 
 impl Schema {
     /// A schema with nothing but its attributes.
+    #[cfg(feature = "manifest")]
     pub fn new(block: Block) -> Schema {
         Schema { block: Arc::new(block), ..Schema::default() }
     }
@@ -261,6 +269,26 @@ impl ProviderSchema {
         let of_kind =
             |kind| self.types(kind).iter().map(move |(name, schema)| (kind, name, schema));
         Kind::ALL.into_iter().flat_map(of_kind)
+    }
+
+    /// What `visit` adds to a list for each type, in the types' order.
+    pub fn map_types<T: Send>(
+        &self,
+        visit: impl Fn(Kind, &Text, &Schema, &mut Vec<T>) + Sync,
+    ) -> Vec<T> {
+        let types: Vec<_> = self.all_types().collect();
+        let turns: Vec<_> = types.chunks(TYPES_PER_TURN).collect();
+        let work = |turn: &&[(Kind, &Text, &Schema)]| {
+            let mut found = Vec::new();
+            turn.iter().for_each(|(kind, name, schema)| visit(*kind, name, schema, &mut found));
+            found
+        };
+        let mut all = Vec::new();
+        in_parallel(&turns, types.len() / TYPES_PER_THREAD, work, |found| {
+            all.extend(found);
+            ControlFlow::Continue(())
+        });
+        all
     }
 
     /// The types of one kind, to change.

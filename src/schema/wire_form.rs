@@ -6,9 +6,7 @@
 use super::{Attribute, Block, Contains, Shape};
 use crate::{
     coerce::{Rules, agree_on_types, convert},
-    value::{
-        Fields, PathRef, Step, Type, Value, ValueError, json, msgpack, split_dynamic, wrap_dynamic,
-    },
+    value::{Fields, PathRef, Step, Type, Value, ValueError, msgpack, split_dynamic, wrap_dynamic},
 };
 
 impl Attribute {
@@ -92,8 +90,9 @@ impl Block {
     }
 
     /// Writes an object as the JSON that an engine stores.
+    #[cfg(feature = "harness")]
     pub fn to_stored(&self, value: &Value) -> Result<String, ValueError> {
-        self.pack(value, &PathRef::Root).map(|packed| json::to_stored(&packed))
+        self.pack(value, &PathRef::Root).map(|packed| crate::value::json::to_stored(&packed))
     }
 
     /// The object with exactly the [`implied_type`](Self::implied_type).

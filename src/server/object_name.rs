@@ -3,8 +3,9 @@
 //! A provider can't see which values come from a sensitive variable, so only the ID is shown.
 
 use crate::{
+    masking::Secrets,
     pipeline::{Request, Session, Target},
-    schema::{IdPart, ImportId, Schema, Secrets},
+    schema::{IdPart, ImportId, Schema},
     value::{Text, Value, json},
 };
 

@@ -39,6 +39,7 @@ pub(super) enum Mode {
     /// It was there before the engines that attach to it.
     Sidecar,
     /// It runs inside a test, with no engine.
+    #[cfg(feature = "harness")]
     InProcess,
 }
 
@@ -71,6 +72,7 @@ pub struct Server {
 
 impl Server {
     /// A server for connections from this process.
+    #[cfg(feature = "harness")]
     pub fn new(pipeline: Result<Pipeline, impl Display>) -> Arc<Server> {
         Server::with_mode(pipeline, Mode::InProcess)
     }
@@ -79,9 +81,9 @@ impl Server {
         let invalid =
             |faults| Diagnostic::error("The provider's schema is not valid", format!("{faults:#}"));
         // Any other server has one caller, which holds the same bytes itself.
-        let budget = || match mode {
-            Mode::Sidecar => Budget::new(SIDECAR_REQUEST_BYTES),
-            Mode::Launched | Mode::InProcess => Budget::unlimited(),
+        let budget = || match mode == Mode::Sidecar {
+            true => Budget::new(SIDECAR_REQUEST_BYTES),
+            false => Budget::unlimited(),
         };
         Arc::new(Server {
             pipeline: pipeline.map(Arc::new).map_err(invalid),

@@ -16,7 +16,7 @@ use super::{
     state::{Mode, SIDECAR_REQUEST_BYTES},
 };
 use crate::{
-    handler::{Answer, Call, Dialect, Handler, HandlerError},
+    handler::{Answer, Call, Dialect, Handler, HandlerError, Method},
     manifest::parse_schema,
     pipeline::Pipeline,
     protocol::{
@@ -25,6 +25,8 @@ use crate::{
         wire,
         wire::{apply_resource_change as apply, configure_provider as configure},
     },
+    schema::Kind,
+    value::Text,
 };
 
 const MANIFEST: &str = r#"
@@ -48,6 +50,22 @@ impl Handler for Gated {
             Ok(Answer::default())
         })
     }
+
+    fn dialect_for(&self, _: Option<Kind>, _: &Text, _: Method) -> Dialect {
+        Dialect::default()
+    }
+
+    fn holds_credentials(&self) -> Result<bool, HandlerError> {
+        Ok(false)
+    }
+
+    fn restarts(&self) -> u64 {
+        0
+    }
+
+    fn shut_down(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
 }
 
 /// Panics where the pipeline's guard of handlers does not reach.
@@ -58,8 +76,20 @@ impl Handler for Treacherous {
         unreachable!()
     }
 
-    fn dialect(&self) -> Dialect {
+    fn dialect_for(&self, _: Option<Kind>, _: &Text, _: Method) -> Dialect {
         panic!("on purpose")
+    }
+
+    fn holds_credentials(&self) -> Result<bool, HandlerError> {
+        Ok(false)
+    }
+
+    fn restarts(&self) -> u64 {
+        0
+    }
+
+    fn shut_down(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
     }
 }
 

@@ -153,6 +153,7 @@ pub fn to_string(value: &Value) -> String {
 }
 
 /// The JSON text that an engine stores for `value`: each dynamic part has its type beside it.
+#[cfg(feature = "harness")]
 pub fn to_stored(value: &Value) -> String {
     fn stored(value: &Value) -> Value {
         match value {

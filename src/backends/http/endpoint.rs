@@ -17,8 +17,9 @@ use super::{
 use crate::{
     backends::jsonrpc,
     expression::{Marked, Scope},
-    handler::{Answer, Call, Cause, Dialect, Handler, HandlerError},
-    value::Value,
+    handler::{Answer, Call, Cause, Dialect, Handler, HandlerError, Method},
+    schema::Kind,
+    value::{Text, Value},
 };
 
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
@@ -148,11 +149,19 @@ impl Handler for Http {
         Box::pin(self.run(call))
     }
 
-    fn dialect(&self) -> Dialect {
+    fn dialect_for(&self, _: Option<Kind>, _: &Text, _: Method) -> Dialect {
         self.options.dialect
     }
 
     fn holds_credentials(&self) -> Result<bool, HandlerError> {
         self.prepare().map(|_| !self.options.headers_from_env.is_empty())
+    }
+
+    fn restarts(&self) -> u64 {
+        0
+    }
+
+    fn shut_down(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
     }
 }

@@ -10,7 +10,11 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use super::{groups::Groups, worker::Worker};
-use crate::handler::{Answer, Call, Cause, Dialect, Handler, HandlerError};
+use crate::{
+    handler::{Answer, Call, Cause, Dialect, Handler, HandlerError, Method},
+    schema::Kind,
+    value::Text,
+};
 
 /// How to run a handler.
 #[derive(Clone, Debug)]
@@ -116,7 +120,7 @@ impl Handler for Process {
         Box::pin(self.run(call))
     }
 
-    fn dialect(&self) -> Dialect {
+    fn dialect_for(&self, _: Option<Kind>, _: &Text, _: Method) -> Dialect {
         self.options.dialect
     }
 
@@ -130,5 +134,9 @@ impl Handler for Process {
             join_all(workers.into_iter().map(Worker::retire)).await;
             self.groups.close();
         })
+    }
+
+    fn holds_credentials(&self) -> Result<bool, HandlerError> {
+        Ok(false)
     }
 }

@@ -77,7 +77,20 @@ impl Handler for Rest {
         Box::pin(self.run(call))
     }
 
-    fn dialect(&self) -> Dialect {
+    fn dialect_for(&self, _: Option<Kind>, _: &Text, _: Method) -> Dialect {
         Dialect { is_the_api: true, ..Dialect::default() }
+    }
+
+    /// Its credentials are among the settings.
+    fn holds_credentials(&self) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn restarts(&self) -> u64 {
+        0
+    }
+
+    fn shut_down(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
     }
 }

@@ -4,7 +4,8 @@ use std::{borrow::Borrow, sync::LazyLock};
 
 use super::{Attribute, Field, Model, Partial, Result, Schema, ToDynamic, attribute::texts};
 use crate::{
-    schema::{Added, Block, Formula, FormulaError, Globs, ImportId, Numbers, Secrets, Validation},
+    masking::Secrets,
+    schema::{Added, Block, Formula, FormulaError, Globs, ImportId, Numbers, Validation},
     value::{PathRef, Value},
 };
 

@@ -14,7 +14,7 @@ use super::{
     hooks::declared,
 };
 use crate::{
-    handler::{Answer, Call, Handler, HandlerError, Method},
+    handler::{Answer, Call, Dialect, Handler, HandlerError, Method},
     schema::{self, Block, Hook, Kind, ProviderSchema},
     value::Text,
 };
@@ -44,6 +44,22 @@ impl Handler for Typed {
             let ctx = Context::new(call, entry.block.clone(), client_type);
             ctx.finish(entry.adapter.call(&ctx, call).await)
         })
+    }
+
+    fn dialect_for(&self, _: Option<Kind>, _: &Text, _: Method) -> Dialect {
+        Dialect::default()
+    }
+
+    fn holds_credentials(&self) -> Result<bool, HandlerError> {
+        Ok(false)
+    }
+
+    fn restarts(&self) -> u64 {
+        0
+    }
+
+    fn shut_down(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
     }
 }
 

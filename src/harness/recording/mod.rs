@@ -9,6 +9,7 @@ mod encode;
 pub mod format;
 mod log;
 pub mod marks;
+#[cfg(feature = "cli")]
 mod record;
 mod recorder;
 mod redact;
@@ -17,5 +18,6 @@ pub mod replacer;
 mod responses;
 pub mod subject;
 
+#[cfg(feature = "cli")]
 pub use record::Record;
 pub use recorder::{RecordedConnection, Recorder};

@@ -22,7 +22,8 @@ use crate::{
         cursor::MessageCursor,
         fields::{field, split_path, text_of},
     },
-    schema::{Attribute, CustomType, Secrets, Shape},
+    masking::Secrets,
+    schema::{Attribute, CustomType, Shape},
     value::{Refinements, Text, Type, Value, json},
 };
 

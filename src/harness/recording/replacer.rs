@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::{
-    schema::Finder,
+    masking::Finder,
     value::{Text, Value, json, normalize},
 };
 

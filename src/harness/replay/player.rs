@@ -35,7 +35,8 @@ use crate::{
         },
         settings::fit,
     },
-    schema::{Attribute, Contains, Kind, Secrets, Shape},
+    masking::Secrets,
+    schema::{Attribute, Contains, Kind, Shape},
     server::Interrupts,
     value::{Path, PathRef, Text, Value},
 };

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::compare::Difference;
-use crate::{schema::Secrets, value::Value};
+use crate::{masking::Secrets, value::Value};
 
 /// What came of a replay in which every reply matched.
 #[derive(Clone, Debug, Default)]

@@ -108,6 +108,16 @@ impl Handler for Indexed {
         self.handler_for(kind, name).dialect_for(kind, name, method)
     }
 
+    /// A type's own handler is known only once its part is read.
+    fn holds_credentials(&self) -> Result<bool, HandlerError> {
+        let handlers = self.started.lock().handlers();
+        handlers.iter().try_fold(false, |any, handler| Ok(handler.holds_credentials()? || any))
+    }
+
+    fn restarts(&self) -> u64 {
+        self.started.lock().handlers().iter().map(|handler| handler.restarts()).sum()
+    }
+
     fn shut_down(&self) -> BoxFuture<'_, ()> {
         let handlers = self.started.lock().handlers();
         Box::pin(async move {

@@ -8,7 +8,8 @@ use crate::{
     expression::{Expression, Scope},
     handler::Method,
     manifest::{reader::Reader, source::ManifestError},
-    schema::{Attribute, Block, Formula, Hook, IdPart, ImportId, Kind, Schema, Shape, suggest},
+    schema::{Attribute, Block, Formula, Hook, IdPart, ImportId, Kind, Schema, Shape},
+    spelling::suggest,
     value::{Step, Text, Value},
 };
 

@@ -1,15 +1,16 @@
 //! The checks on attributes and blocks.
 
-use super::checker::{SchemaChecker, SchemaError, SchemaPlace, Within};
+use super::checker::{SchemaChecker, SchemaPlace, Within};
 use crate::{
     coerce::{Constraint, Rules, convert},
     schema::{Attribute, Block, Contains, CustomType, Kind, Nesting, Shape, Syntax, Validators},
     value::{MAX_DEPTH, Text, Value},
 };
 
+#[cfg(feature = "cli")]
 impl Attribute {
     /// The faults in the keys that say when two of its values mean the same.
-    pub fn check_equality(&self) -> Vec<SchemaError> {
+    pub fn check_equality(&self) -> Vec<super::SchemaError> {
         let mut checker = SchemaChecker::at(SchemaPlace::Provider);
         checker.custom_type(self);
         checker.equality(self);

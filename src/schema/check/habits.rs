@@ -5,8 +5,9 @@ use crate::{
     schema::{
         Added, Attribute, Block, CustomType, IdPart, ImportId, Kind, Schema, Shape,
         keys::{Key, Places, TYPE_KEYS},
-        parse_duration, suggest,
+        parse_duration,
     },
+    spelling::suggest,
     value::Text,
 };
 

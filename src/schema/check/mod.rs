@@ -8,4 +8,5 @@ mod checker;
 mod habits;
 mod provider;
 
+#[cfg(feature = "manifest")]
 pub use checker::{SchemaError, SchemaPlace};

@@ -129,7 +129,11 @@ pub enum Slot<T> {
     CustomType(Field<T, Option<CustomType>>),
     Added(Field<T, Option<Added>>),
     ImportId(Field<T, Option<ImportId>>),
-    Formula(Field<T, Option<Formula>>, Arguments),
+    Formula(
+        Field<T, Option<Formula>>,
+        #[cfg_attr(not(feature = "manifest"), expect(dead_code, reason = "only the reader asks"))]
+        Arguments,
+    ),
     /// `default`, which is a value, or a formula over the provider's settings.
     Default(Field<T, Options>),
     /// `unreadable`, which is a flag, or the globs of some members.

@@ -16,6 +16,7 @@ mod settings;
 #[cfg(unix)]
 mod socket;
 
+#[cfg(feature = "cli")]
 pub use options::FLAGS;
 pub use probe::probe;
 pub use serve::serve;

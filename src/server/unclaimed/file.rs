@@ -70,6 +70,7 @@ impl NoteFile {
             Mode::Launched => Some(FILE_NAME.into()),
             // Its users work in other folders, so the warning must say where it is.
             Mode::Sidecar => Some(path::absolute(FILE_NAME).unwrap_or_else(|_| FILE_NAME.into())),
+            #[cfg(feature = "harness")]
             Mode::InProcess => None,
         };
         NoteFile { path, unwritten: Mutex::default() }

@@ -5,8 +5,8 @@ use nix::{
     unistd::Pid,
 };
 
-use super::{Bench, lab, wait_until};
-use crate::support::{Run, tool};
+use super::{Bench, lab};
+use crate::support::{Run, tool, wait_until};
 
 fn with_fault(bench: &Bench, fault: &str, flags: &[&str]) -> Run {
     let fault = format!("fault={fault}");
@@ -125,7 +125,7 @@ fn ctrl_c_in_a_create_waits_for_it_and_deletes_the_object() {
     let mut command = bench.command("test", &["--setting", "fault=wait"]);
     let child =
         command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    wait_until(|| bench.objects("store") == 1);
+    wait_until("an object was made", || bench.objects("store") == 1);
     killpg(Pid::from_raw(child.id() as i32), Signal::SIGINT).unwrap();
     bench.workspace.write("go", "");
     Run::from(child.wait_with_output().unwrap())

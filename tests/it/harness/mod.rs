@@ -9,12 +9,7 @@ mod record;
 mod replay;
 mod schema;
 
-use std::{
-    fs,
-    path::PathBuf,
-    process::Command,
-    time::{Duration, Instant},
-};
+use std::{fs, path::PathBuf, process::Command};
 
 use serde_json::Value;
 
@@ -101,13 +96,4 @@ impl Bench {
 fn calls(recording: &str, method: &str) -> Vec<Value> {
     let lines = recording.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     lines.filter(|line| line["call"] == method).collect()
-}
-
-#[track_caller]
-fn wait_until(is_done: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !is_done() {
-        assert!(start.elapsed() < Duration::from_secs(120), "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }

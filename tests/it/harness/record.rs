@@ -8,8 +8,8 @@ use nix::{
 };
 use serde_json::json;
 
-use super::{Bench, calls, wait_until};
-use crate::support::{Engine, Run, engines};
+use super::{Bench, calls};
+use crate::support::{Engine, Run, engines, wait_until};
 
 #[test]
 fn parallel_calls_and_aliases_replay_with_live_ids() {
@@ -184,7 +184,7 @@ fn a_killed_recorder_leaves_a_recording_that_replays() {
     let mut recorder = bench.recorder(&[], "apply");
     recorder.env("LAB_FAULT", "wait").process_group(0).stdout(Stdio::null()).stderr(Stdio::null());
     let mut recorder = recorder.spawn().unwrap();
-    wait_until(|| bench.objects("store") == 1);
+    wait_until("an object was made", || bench.objects("store") == 1);
     killpg(Pid::from_raw(recorder.id() as i32), Signal::SIGKILL).unwrap();
     recorder.wait().unwrap();
     bench.workspace.write("go", "");

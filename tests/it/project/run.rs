@@ -10,8 +10,8 @@ use serde_json::json;
 
 use super::User;
 use crate::{
-    sidecar::running::{Running, wait_until},
-    support::{Run, engines},
+    sidecar::running::Running,
+    support::{Run, engines, wait_until},
 };
 
 const BOTH: &str = r#"

@@ -17,11 +17,11 @@ use serde_json::{Value, json};
 use super::{
     running::{
         GATED, Running, Sidecar, THING, assert_no_process_is_left, things, wait_for_creates,
-        wait_until, with_engines,
+        with_engines,
     },
     serve::probe,
 };
-use crate::support::{Engine, TERRASHIM, Workspace, engines};
+use crate::support::{Engine, TERRASHIM, Workspace, engines, wait_until};
 
 const UNCLAIMED: &str = "terrashim-unclaimed.jsonl";
 const HELD: &str = r#"t_thing {"id":"nobody/held"} was created"#;

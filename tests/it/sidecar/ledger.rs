@@ -13,9 +13,9 @@ use serde_json::{Value, json};
 
 use super::{
     matrix::BackEnd,
-    running::{Running, THING, wait_until},
+    running::{Running, THING},
 };
-use crate::support::{Engine, Run, Workspace, engines, setting};
+use crate::support::{Engine, Run, Workspace, engines, setting, wait_until};
 
 /// How many things each round wants. Half of them are new.
 const THINGS: u64 = 24;

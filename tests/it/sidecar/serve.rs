@@ -8,10 +8,8 @@ use std::{
 use nix::{sys::signal::Signal, unistd::getgid};
 use serde_json::json;
 
-use super::running::{
-    GATED, Running, Sidecar, THING, things, wait_for_creates, wait_until, with_engines,
-};
-use crate::support::{Run, TERRASHIM, Workspace, engines, executable};
+use super::running::{GATED, Running, Sidecar, THING, things, wait_for_creates, with_engines};
+use crate::support::{Run, TERRASHIM, Workspace, engines, executable, wait_until};
 
 fn workspace() -> Workspace {
     Workspace::scripted(engines().remove(0), THING)

@@ -5,8 +5,8 @@ use std::{borrow::Cow, collections::BTreeSet};
 use parking_lot::Mutex;
 use smol_str::ToSmolStr;
 
-use super::{Block, Contains, Finder, Shape};
-use crate::value::{Text, Value, json};
+use super::Finder;
+use crate::value::{Text, Value};
 
 const MASK: &str = "(sensitive)";
 /// Shorter secrets are hidden only as whole words, or they would riddle every message.
@@ -35,30 +35,6 @@ impl Clone for Secrets {
 }
 
 impl Secrets {
-    /// Adds the secret parts of an object of `block`. It may be an answer, not yet converted.
-    pub fn add(&mut self, block: &Block, object: &Value) {
-        if !block.contains(Contains::SECRET) {
-            return;
-        }
-        let wrapped = object.items().unwrap_or_default();
-        wrapped.iter().for_each(|object| self.add(block, object));
-        for attribute in block.attributes().iter().filter(|a| a.contains(Contains::SECRET)) {
-            let Some(value) = object.get(&attribute.name) else { continue };
-            match (attribute.shape.block(), &attribute.shape) {
-                _ if attribute.is_secret() => {
-                    self.add_all(value);
-                    self.add_keys(&attribute.shape, value);
-                    self.add_json_strings(value);
-                }
-                (Some(inner), Shape::Map(_)) => {
-                    value.children().iter().for_each(|v| self.add(inner, v))
-                }
-                (Some(inner), _) => self.add(inner, value),
-                (None, _) => {}
-            }
-        }
-    }
-
     /// Adds every string and number in `value`.
     pub fn add_all(&mut self, value: &Value) {
         let text = match value.bare() {
@@ -69,46 +45,15 @@ impl Secrets {
         self.add_text(text);
     }
 
-    /// Adds the strings inside each JSON document in `value`, since a remote may quote just one.
-    fn add_json_strings(&mut self, value: &Value) {
-        let document = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[', '"']));
-        let parsed = document.and_then(|text| json::parse(text.as_bytes()).ok());
-        for inner in parsed.iter().chain(value.children()) {
-            inner.as_str().inspect(|text| self.add_text((*text).into()));
-            self.add_json_strings(inner);
-        }
-    }
-
-    /// Adds the keys of every map in `value`. Users choose those, unlike the names of attributes.
-    fn add_keys(&mut self, shape: &Shape, value: &Value) {
-        match (shape, value.fields()) {
-            (Shape::Object(block), _) => {
-                for attribute in block.attributes() {
-                    value
-                        .get(&attribute.name)
-                        .inspect(|part| self.add_keys(&attribute.shape, part));
-                }
-            }
-            (Shape::Map(element), Some(entries)) => {
-                for (key, part) in entries.iter() {
-                    self.add_text(key.clone());
-                    self.add_keys(element, part);
-                }
-            }
-            (Shape::List(element) | Shape::Set(element), _) => {
-                value.children().iter().for_each(|part| self.add_keys(element, part));
-            }
-            _ => {}
-        }
-    }
-
-    fn add_text(&mut self, text: Text) {
+    /// Adds one secret.
+    pub fn add_text(&mut self, text: Text) {
         if self.texts.insert(text.clone()) {
             self.index.get_mut().uncut.push(text);
         }
     }
 
     /// Each secret, whole.
+    #[cfg(feature = "manifest")]
     pub fn texts(&self) -> impl Iterator<Item = &Text> {
         self.texts.iter()
     }
@@ -173,7 +118,11 @@ impl Index {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{coerce::Constraint, schema::Attribute};
+    use crate::{
+        coerce::Constraint,
+        schema::{Attribute, Block},
+        value::json,
+    };
 
     fn knowing(secret: &str) -> Secrets {
         let mut secrets = Secrets::default();

@@ -2,15 +2,11 @@
 
 use std::{ops::ControlFlow, sync::mpsc, thread};
 
-use super::{Kind, ProviderSchema, Schema};
-use crate::value::{STACK_BYTES, Text};
+use crate::value::STACK_BYTES;
 
 const MOST_THREADS: usize = 8;
 /// How many results a thread may have ready before they are taken.
 const MOST_WAITING: usize = 64;
-/// With fewer, starting a thread costs more than it saves.
-const TYPES_PER_THREAD: usize = 256;
-const TYPES_PER_TURN: usize = 32;
 
 /// Has up to `threads` threads `work` on `items`, and hands the results to `take` in order.
 ///
@@ -41,26 +37,4 @@ pub fn in_parallel<I: Sync, T: Send>(
             take(done.unwrap_or_else(|| work(item))).is_break()
         })
     })
-}
-
-impl ProviderSchema {
-    /// What `visit` adds to a list for each type, in the types' order.
-    pub fn map_types<T: Send>(
-        &self,
-        visit: impl Fn(Kind, &Text, &Schema, &mut Vec<T>) + Sync,
-    ) -> Vec<T> {
-        let types: Vec<_> = self.all_types().collect();
-        let turns: Vec<_> = types.chunks(TYPES_PER_TURN).collect();
-        let work = |turn: &&[(Kind, &Text, &Schema)]| {
-            let mut found = Vec::new();
-            turn.iter().for_each(|(kind, name, schema)| visit(*kind, name, schema, &mut found));
-            found
-        };
-        let mut all = Vec::new();
-        in_parallel(&turns, types.len() / TYPES_PER_THREAD, work, |found| {
-            all.extend(found);
-            ControlFlow::Continue(())
-        });
-        all
-    }
 }
