@@ -19,7 +19,8 @@ impl<'a> Change<'a> {
             ));
         }
         let object = &self.object;
-        if object.declared.has_id_beside_address() && object.declared.has_read() {
+        let is_sent = !object.declared.requests(Method::Delete).is_empty();
+        if is_sent && object.declared.has_id_beside_address() && object.declared.has_read() {
             // Someone else's object may have taken this one's name since the plan.
             match object.look_up_briefly(&object.known).await {
                 Ok(remote) => {
@@ -85,6 +86,8 @@ impl<'a> Change<'a> {
                         &detail,
                     ));
                 }
+                // A read of something that is half deleted may fail.
+                Err(_) if polling.goes_on(&object.call.context).await => {}
                 Err(other) => return Err(other.error),
                 // The API has given its ID to a new object.
                 Ok(_) if self.is_taken_over() => return Ok(Answer::default()),

@@ -49,14 +49,15 @@ impl<'a> Object<'a> {
         self.confirm_gone(object, first).await
     }
 
-    /// Reads `object` where it is expected not to be. Only what looks like a proxy's page is
-    /// asked again, and with no pause.
+    /// Reads `object` where it is expected not to be. Only what may be the work of a proxy, such
+    /// as a page or a redirect, is asked again, and with no pause.
     pub async fn look_up_briefly(&self, object: &Value) -> Lookup<'a> {
-        match self.look_up(object).await {
-            first if evidence_of(&first).is_some_and(|gone| gone.is_page) => {
-                self.look_up(object).await
-            }
-            first => first,
+        let first = self.look_up(object).await;
+        let is_elsewhere =
+            matches!(first, Err(NotFound { why: Why::Redirected | Why::Another, .. }));
+        match is_elsewhere || evidence_of(&first).is_some_and(|gone| gone.is_page) {
+            true => self.look_up(object).await,
+            false => first,
         }
     }
 

@@ -194,7 +194,8 @@ impl Exchange<'_> {
         let remedy = "Say with error where the API's message is, as in \
                       error = response.body.error, or write error = null if this is no failure.";
         let but = format!(", but its member {name} tells of a failure");
-        Err(self.response.error(Cause::NoAnswer, &but, &[remedy]))
+        let cause = if self.request.is_mutation { Cause::NoAnswer } else { Cause::Reported };
+        Err(self.response.error(cause, &but, &[remedy]))
     }
 
     /// The error for a `result` that is not what is `expected`.
@@ -248,7 +249,11 @@ impl Object<'_> {
     pub fn looks_like_one(&self, decoded: &Decoded, json: &Value, exchange: &Exchange) -> bool {
         // A result that the manifest builds has its members whatever was answered.
         let is_built = exchange.request.result.as_ref().is_some_and(|r| r.as_reference().is_none());
-        decoded.has_attribute && !(is_built && json.children().iter().all(Value::is_null))
+        let is_hollow = |member: &Value| match member.items() {
+            Some(items) => !items.is_empty() && items.iter().all(Value::is_null),
+            None => member.is_null(),
+        };
+        decoded.has_attribute && !(is_built && json.children().iter().all(is_hollow))
     }
 
     /// Fails unless a read may give no attribute at all, as `exchange` did with `json`.

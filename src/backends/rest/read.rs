@@ -101,7 +101,12 @@ impl<'a> Object<'a> {
                     self.fetch(request, variables, &object, [is_first, is_shared]).await?;
                 let Some((json, exchange)) = fetched else { continue };
                 let decoded = self.decode(&json, &exchange.bindings, is_first);
-                looks_like_one |= self.looks_like_one(&decoded, &json, &exchange);
+                match self.looks_like_one(&decoded, &json, &exchange) {
+                    true => looks_like_one = true,
+                    // Its attributes would count as empty, beside those of the first request.
+                    false if !is_first => exchange.admits_no_failure()?,
+                    false => {}
+                }
                 if is_first && !self.is_imported_by_alias(&json) {
                     self.recognise(ours, &decoded.attributes, &exchange)?;
                 }

@@ -192,6 +192,17 @@ fn keys_are_looked_up_from_the_operation_outward_and_headers_and_query_merge() {
 }
 
 #[test]
+fn only_a_literal_null_sends_no_body() {
+    against_mock("", &things("body = jsondecode(planned.note)"), |workspace, mock| {
+        workspace
+            .config(&cases("t_thing", &["a"], ""))
+            .try_apply()
+            .fails_with(&["body came out as null"]);
+        assert_eq!(mock.lines(""), [""; 0]);
+    });
+}
+
+#[test]
 fn an_answer_that_contradicts_the_plan_is_a_warning_unless_the_object_has_moved() {
     against_mock("", &things("appears_within = \"0s\""), |workspace, mock| {
         mock.behave(|request, store| {

@@ -63,6 +63,10 @@ fn each_fault_is_refused_at_its_line_with_a_remedy() {
         ("create { method = \"P T\" }", "this is no HTTP method"),
         ("wait { path = \"/t\" }", "this wait would never end"),
         ("wait { result = 1 }", "a wait with no path or url reads the object"),
+        ("unique = [\"id\"]", "unique: users can set no attribute id"),
+        ("update { only = [\"nme\"] }", "only: users can set no attribute nme"),
+        ("update { confirm = false }", "this update takes no key confirm"),
+        ("create { body = current }", "there is no variable current here"),
         ("update { wait { until = objct.ok } }", "did you mean object?"),
     ];
     let mut types = String::new();
@@ -81,6 +85,19 @@ fn each_fault_is_refused_at_its_line_with_a_remedy() {
     for (line, (place, message)) in reported.iter().zip(expected) {
         assert!(line.contains(&place) && line.contains(message), "{line} lacks {place}{message}");
     }
+}
+
+#[test]
+fn a_default_update_or_delete_may_not_go_to_a_list() {
+    let rules = |keys: &str| {
+        let keys = format!("path = \"/rules\"\nmatch = object.id == self.id\nnext = null\n{keys}");
+        let name = "attribute \"name\" { type = string }";
+        check(&manifest("", &format!("resource \"t_a\" {{\nid = int64\n{keys}\n{name}\n}}")))
+    };
+    let one = "path = \"/rules/${self.id}\"";
+    rules(&format!("update {{ {one} }}")).fails_with(&["this delete would go to the list"]);
+    rules(&format!("delete {{ {one} }}")).fails_with(&["this update would go to the list"]);
+    rules(&format!("update {{ {one} }}\ndelete {{ query = {{ id = self.id }} }}")).succeeds();
 }
 
 #[test]

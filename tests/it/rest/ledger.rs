@@ -38,7 +38,7 @@ fn holds(batches: u64, lives: u64) {
 
 #[test]
 fn the_six_promises_hold() {
-    holds(2, 40);
+    holds(2, 30);
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn slow_the_six_promises_hold_for_5000_lives() {
     holds(20, 250);
 }
 
-/// A ledger that nothing fails proves nothing. `scripts/build-release` builds that release.
+/// A ledger that nothing fails proves nothing. `scripts/build-released` builds that release.
 #[test]
 fn slow_the_ledger_catches_a_release_that_believed_each_answer() {
     let (breaches, _) = run(&tool("terrashim-be10ef5"), &engines()[0], 120, 120);

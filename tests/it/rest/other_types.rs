@@ -83,6 +83,11 @@ fn an_ephemeral_resource_is_opened_and_closed() {
     let types = r#"
         ephemeral "t_lease" {
           path = "/roles/${self.role}/leases"
+          open {}
+          open {
+            when = self.role == "half"
+            path = "/activate"
+          }
           close {
             path = "/revoke"
             body = { lease = self.secret }
@@ -122,6 +127,15 @@ fn an_ephemeral_resource_is_opened_and_closed() {
             mock.only("POST /logins").json()["password"]
         );
         assert!(!workspace.read("terraform.tfstate").contains("leased-"));
+
+        mock.behave(|request, _| match request.path.as_str() {
+            "/roles/half/leases" => Some(reply(200, json!({"secret": "half-open"}))),
+            "/activate" => Some(text(403, "")),
+            _ => Some(text(204, "")),
+        });
+        workspace.config("ephemeral \"t_lease\" \"a\" {\nrole = \"half\"\nttl = 60\n}");
+        workspace.run(&["plan", "-refresh=false"]).fails_with(&["POST /activate answered 403"]);
+        assert_eq!(mock.only("POST /revoke").json(), json!({"lease": "half-open"}));
     });
 }
 

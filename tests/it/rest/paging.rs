@@ -118,3 +118,79 @@ fn a_match_finds_an_id_that_the_api_gives_in_another_type() {
         workspace.assert_empty_plan();
     });
 }
+
+#[test]
+fn a_match_uses_the_comparison_of_its_attribute() {
+    let types = r#"resource "t_invite" {
+          path = "/invites/${self.email}"
+          read {
+            path  = "/invites"
+            match = object.to.address == self.email
+            next  = null
+          }
+          attribute "email" {
+            type        = string
+            custom_type = case_insensitive
+            replace     = true
+            from        = object.to.address
+          }
+        }"#;
+    against_mock("probe = \"/me\"", types, |workspace, mock| {
+        let mut invites = Vec::new();
+        mock.behave(move |request, _| {
+            let sent = request.json()["email"].as_str().map(str::to_lowercase);
+            invites.extend(sent.map(|email| json!({"to": {"address": email}})));
+            Some(reply(200, if request.method == "GET" { json!(invites) } else { json!(null) }))
+        });
+        workspace.config("resource \"t_invite\" \"a\" { email = \"Ann@example.com\" }").apply();
+        workspace.assert_empty_plan();
+    });
+}
+
+#[test]
+fn a_list_that_is_built_from_pages_is_whole_or_an_error() {
+    let data = |name: &str, keys: &str| {
+        format!(
+            "data \"t_{name}\" {{\npath = \"/${{self.case}}\"\n{keys}\n\
+             attribute \"case\" {{ type = string }}\n\
+             attribute \"logins\" {{\ntype = list(string)\ncomputed = true\n}}\n}}\n"
+        )
+    };
+    let types = data("built", "result = { logins = [for user in response.body : user.login] }")
+        + &data("wrapped", "");
+    let blocks =
+        |name: &str, all: &[&str]| cases(&format!("t_{name}"), all, "").replace("resource", "data");
+    against_mock("next = response.links.next", &types, |workspace, mock| {
+        mock.behave(|request, _| {
+            let case = case_of(request);
+            let page = |login: &str| match case.starts_with("wrapped") {
+                true => reply(200, json!({"ok": true, "logins": [login]})),
+                false => reply(200, json!([{"login": login}])),
+            };
+            Some(match (case, request.parameter("after")) {
+                ("not_ok", _) | ("later_not_ok" | "wrapped_not_ok", Some(_)) => {
+                    reply(200, json!({"ok": false}))
+                }
+                (_, Some("zo%C3%AB")) => page("bob"),
+                ("malformed", _) => page("ann").header("Link", "?after=zoë; rel=next"),
+                _ => page("ann").header("Link", "</>; title=\"a, <b>\", <?after=zoë>; rel=next"),
+            })
+        });
+        workspace
+            .config(&(blocks("built", &["linked"]) + &blocks("wrapped", &["wrapped"])))
+            .apply();
+        for address in ["data.t_built.linked", "data.t_wrapped.wrapped"] {
+            assert_eq!(workspace.state(address)["logins"], json!(["ann", "bob"]));
+        }
+        let failing = blocks("built", &["not_ok", "later_not_ok", "malformed"]);
+        workspace
+            .config(&(failing + &blocks("wrapped", &["wrapped_not_ok"])))
+            .try_apply()
+            .fails_with(&[
+                "GET /not_ok answered 200 OK, but with no attribute",
+                "GET /later_not_ok answered 200 OK, but not in the form of the page before",
+                "GET /malformed answered 200 OK, but its Link header can't be parsed",
+                "GET /wrapped_not_ok answered 200 OK, but without the lists of the first page",
+            ]);
+    });
+}

@@ -14,6 +14,16 @@ fn example() -> PathBuf {
     repository().join("examples/gitea")
 }
 
+/// A folder with the example's `main.tf`, which is not applied yet.
+pub fn with_example(engine: &Engine, gitea: &Server) -> Workspace {
+    let workspace = as_administrator(engine, gitea);
+    workspace.env("TF_VAR_first_password", "made-up-first");
+    workspace.env("TF_VAR_ci_url", &format!("{}/no-ci", gitea.url));
+    workspace.config(&fs::read_to_string(example().join("main.tf")).unwrap());
+    workspace.write("providers.tf", "");
+    workspace
+}
+
 fn as_administrator(engine: &Engine, gitea: &Server) -> Workspace {
     let workspace = workspace(engine, "gitea", &example(), gitea);
     workspace.env("GITEA_USERNAME", GITEA_ADMIN).env("GITEA_PASSWORD", GITEA_PASSWORD);
@@ -47,11 +57,7 @@ impl Life {
     fn create(engine: &Engine) -> Life {
         // Pages of one make every list take several.
         let gitea = Server::gitea_with("[api]\nMAX_RESPONSE_ITEMS = 1\n");
-        let workspace = as_administrator(engine, &gitea);
-        workspace.env("TF_VAR_first_password", "made-up-first");
-        workspace.env("TF_VAR_ci_url", &format!("{}/no-ci", gitea.url));
-        workspace.write("providers.tf", "");
-        workspace.config(&fs::read_to_string(example().join("main.tf")).unwrap());
+        let workspace = with_example(engine, &gitea);
         workspace.apply().says(&["11 added"]);
         workspace.assert_empty_plan();
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{converge, edited, import_all, workspace};
 use crate::support::{Engine, Workspace, repository, servers::Server};
 
-const CONFIG: &str = r#"
+pub const CONFIG: &str = r#"
 resource "meili_index" "books" {
   uid         = "books"
   primary_key = "isbn"

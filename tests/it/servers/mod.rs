@@ -2,6 +2,7 @@
 
 mod gitea;
 mod meili;
+mod released;
 mod vault;
 
 use std::path::Path;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{converge, edited, import_all, workspace};
 use crate::support::{Engine, repository, servers::Server};
 
-const CONFIG: &str = r#"
+pub const CONFIG: &str = r#"
 resource "vault_policy" "read" {
   name   = "read"
   policy = "path \"apps/*\" { capabilities = [\"read\"] }"

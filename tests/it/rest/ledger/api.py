@@ -173,27 +173,26 @@ class Api:
             self.struck.append(f"{kind}:{fault}")
         if self.life.wraps_bodies and body:
             body = body["thing"]
-        match fault:
-            case "ok_false":
-                return 200, {"ok": False, "error": "ratelimited"}, {}
-            case "login_page":
-                return 200, PAGE, AS_HTML
-            case "login_redirect":
-                return 303, None, {"Location": "/auth/login?next=/things"}
-            case "proxy_404":
-                return 404, PAGE, AS_HTML
-            case "json_404":
-                return 404, {"message": "Not Found"}, {}
-            case "server_error":
-                return 500, {"message": "try later"}, {}
-            case "busy":
-                return 429, None, {}
-            case "dropped":
-                return None
-            case "quotes_body":
-                texts = [(body or {}).get("password"), (body or {}).get("login", {}).get("pass")]
-                escape = self.random.choice([str, html.escape, quote, json.dumps])
-                return 422, {"message": f"can't use {escape(' or '.join(filter(None, texts)))}"}, {}
+        if fault == "ok_false":
+            return 200, {"ok": False, "error": "ratelimited"}, {}
+        if fault == "login_page":
+            return 200, PAGE, AS_HTML
+        if fault == "login_redirect":
+            return 303, None, {"Location": "/auth/login?next=/things"}
+        if fault == "proxy_404":
+            return 404, PAGE, AS_HTML
+        if fault == "json_404":
+            return 404, {"message": "Not Found"}, {}
+        if fault == "server_error":
+            return 500, {"message": "try later"}, {}
+        if fault == "busy":
+            return 429, None, {}
+        if fault == "dropped":
+            return None
+        if fault == "quotes_body":
+            texts = [(body or {}).get("password"), (body or {}).get("login", {}).get("pass")]
+            escape = self.random.choice([str, html.escape, quote, json.dumps])
+            return 422, {"message": f"can't use {escape(' or '.join(filter(None, texts)))}"}, {}
         if kind == "page":
             answer = self.page([{"login": login} for login in USERS], path, query, fault)
         elif kind == "read":
@@ -201,18 +200,21 @@ class Api:
         else:
             answer = getattr(self, kind)(key, body, fault)
         status, value, headers = answer
-        match fault:
-            case "done_then_504":
-                return 504, PAGE, AS_HTML
-            case "done_then_dropped":
-                return None
-            case "gzip" if value is not None:
-                return status, gzip.compress(json.dumps(value).encode()), {
+        if fault == "done_then_504":
+            return 504, PAGE, AS_HTML
+        if fault == "done_then_dropped":
+            return None
+        if fault == "gzip" and value is not None:
+            return (
+                status,
+                gzip.compress(json.dumps(value).encode()),
+                {
                     **headers,
                     "Content-Encoding": "gzip",
-                }
-            case "stray_member" if isinstance(value, dict) and self.life.wraps_answers:
-                return status, {**value, "preview": "Hello \ud83d"}, headers
+                },
+            )
+        if fault == "stray_member" and isinstance(value, dict) and self.life.wraps_answers:
+            return status, {**value, "preview": "Hello \ud83d"}, headers
         return answer
 
     def page(self, items, path, query, fault):
@@ -232,7 +234,9 @@ class Api:
         if not thing:
             return 404, {"message": "no such thing"}, {}
         if fault == "redirect":
-            others = [o for o in self.things if not o.is_ours and self.key(o).lower() != key.lower()]
+            others = [
+                o for o in self.things if not o.is_ours and self.key(o).lower() != key.lower()
+            ]
             return 302, None, {"Location": f"{life.root}/things/{quote(self.key(others[0]))}"}
         # Only a computed ID tells two objects apart when the name is not read.
         if fault == "other_object" and life.has_id:
@@ -286,11 +290,17 @@ class Api:
 
         # No answer and no read shows whether a password has changed.
         if fault == "ignores_all" and body.get("password") == thing.members.get("password"):
-            return self.random.choice([(200, self.wrapped(self.shown(thing.members)), {}), (204, None, {})])
+            return self.random.choice(
+                [(200, self.wrapped(self.shown(thing.members)), {}), (204, None, {})]
+            )
         if fault == "task":
             return self.task(work)
         work()
-        return (204, None, {}) if fault == "empty" else (200, self.wrapped(self.shown(thing.members)), {})
+        return (
+            (204, None, {})
+            if fault == "empty"
+            else (200, self.wrapped(self.shown(thing.members)), {})
+        )
 
     def delete(self, key, _, fault):
         thing = self.find(key)

@@ -53,29 +53,28 @@ class Life:
     def value(self, name):
         draw = self.random
         some = draw.sample(WORDS, draw.randint(1, 3))
-        match name:
-            case "note":
-                return draw.choice([None, *WORDS])
-            case "retention":
-                return draw.choice([None, None, 7, 30])
-            case "size" | "replicas":
-                return draw.randint(1, 9)
-            case "color":
-                return some[0].title()
-            case "labels":
-                return {word: draw.choice(WORDS) for word in some[1:]}
-            case "members":
-                return some[1:]
-            case "limits":
-                return {"cpu": draw.randint(1, 9), "disk": draw.choice([None, 10, 20])}
-            case "policy":
-                return json.dumps({word: {"level": draw.randint(1, 3)} for word in some})
-            case "password":
-                return self.secret() if draw.random() < 0.6 else None
-            case "login":
-                return json.dumps({"user": "app", "pass": self.secret()})
-            case "rules":
-                return [{"name": word, "port": draw.randint(1, 3)} for word in some]
+        if name == "note":
+            return draw.choice([None, *WORDS])
+        if name == "retention":
+            return draw.choice([None, None, 7, 30])
+        if name in ("size", "replicas"):
+            return draw.randint(1, 9)
+        if name == "color":
+            return some[0].title()
+        if name == "labels":
+            return {word: draw.choice(WORDS) for word in some[1:]}
+        if name == "members":
+            return some[1:]
+        if name == "limits":
+            return {"cpu": draw.randint(1, 9), "disk": draw.choice([None, 10, 20])}
+        if name == "policy":
+            return json.dumps({word: {"level": draw.randint(1, 3)} for word in some})
+        if name == "password":
+            return self.secret() if draw.random() < 0.6 else None
+        if name == "login":
+            return json.dumps({"user": "app", "pass": self.secret()})
+        assert name == "rules"
+        return [{"name": word, "port": draw.randint(1, 3)} for word in some]
 
     def change(self, taken_names):
         """Edits the configuration. A new name may be one of `taken_names`."""
@@ -130,7 +129,9 @@ class Life:
             is_secret = name in ("password", "login") and value is not None
             text = f"var.secrets.{self.type}_{name}" if is_secret else json.dumps(value)
             lines.append(f"{name} = {text}")
-        lifecycle = [f"create_before_destroy = {json.dumps(self.creates_first and not self.is_named)}"]
+        lifecycle = [
+            f"create_before_destroy = {json.dumps(self.creates_first and not self.is_named)}"
+        ]
         if "replicas" in self.attributes:
             lifecycle.append("ignore_changes = [replicas]")
         return block(f'resource "{self.type}" "a"', [*lines, block("lifecycle", lifecycle)])
@@ -161,5 +162,7 @@ def leaves(value, at=()):
     if not isinstance(value, dict):
         return {} if value is None else {at: value}
     return {
-        path: leaf for key, inner in value.items() for path, leaf in leaves(inner, (*at, key)).items()
+        path: leaf
+        for key, inner in value.items()
+        for path, leaf in leaves(inner, (*at, key)).items()
     }

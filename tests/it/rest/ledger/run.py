@@ -16,8 +16,9 @@ from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from api import USERS, Api
 from lives import Life, as_json, block, leaves
+
+from api import USERS, Api
 
 SOURCE = "example.com/test/t"
 UNCLAIMED = "terrashim-unclaimed.jsonl"
@@ -27,7 +28,7 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 512
 
     def handle_error(self, *_):
-        if not isinstance(sys.exception(), ConnectionError):
+        if not isinstance(sys.exc_info()[1], ConnectionError):
             super().handle_error(*_)
             os._exit(3)
 
@@ -108,7 +109,9 @@ class Run:
         environment |= {"TF_CLI_CONFIG_FILE": str(self.folder / "cli.tfrc")}
         environment |= {"TF_LOG_PROVIDER": os.environ.get("TERRASHIM_TEST_LOG", "info")}
         command = [self.engine, *arguments]
-        return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True)
+        return subprocess.run(
+            command, cwd=self.folder, env=environment, capture_output=True, text=True
+        )
 
     def run(self, command, *arguments):
         """Gives the diagnostics by their resources' addresses."""
@@ -121,7 +124,9 @@ class Run:
         for line in map(json.loads, done.stdout.splitlines()):
             if found := line.get("diagnostic"):
                 text = f"{found['severity']}: {found['summary']} {found['detail']}"
-                named = [api.life.address for api in self.apis if f"{api.life.type} " in found["summary"]]
+                named = [
+                    api.life.address for api in self.apis if f"{api.life.type} " in found["summary"]
+                ]
                 address = found.get("address") or (named[0] if named else "")
                 diagnostics[address] = diagnostics.get(address, "") + text
         assert done.returncode == 0 or "error" in str(diagnostics), said[-3000:]
@@ -212,7 +217,9 @@ class Run:
 
     def thing_of(self, api, attributes):
         key = str(attributes["name" if api.life.is_named else "id"])
-        same = [thing for thing in api.things if unicodedata.normalize("NFC", api.key(thing)) == key]
+        same = [
+            thing for thing in api.things if unicodedata.normalize("NFC", api.key(thing)) == key
+        ]
         return same[0] if same else None
 
     def orphans(self, stored):
@@ -222,7 +229,9 @@ class Run:
             held = [self.thing_of(api, each) for each in stored.get(("managed", api.life.type), [])]
             # The next read finds an object whose rename got no answer.
             is_renamed = api.life.is_named and None in held
-            if lost := [t for t in api.ours() if t not in held and not is_renamed and not t.is_awaited]:
+            if lost := [
+                t for t in api.ours() if t not in held and not is_renamed and not t.is_awaited
+            ]:
                 orphans[api] = lost
         return orphans
 
@@ -251,32 +260,47 @@ class Run:
         things = [self.thing_of(api, attributes) for attributes in instances]
         before, after = (leaves(as_json(change[side] or {})) for side in ("before", "after"))
         is_open = change["after_unknown"] or {}
-        shown = {path for path in before.keys() | after.keys() if before.get(path) != after.get(path)}
+        shown = {
+            path for path in before.keys() | after.keys() if before.get(path) != after.get(path)
+        }
         shown = {p for p in shown if p[-1] != "token" and is_open.get(p[0]) is not True}
         if change["actions"] == ["update"] and api.ours() and api.ours()[0].untouched:
             old, new = leaves(api.ours()[0].untouched), leaves(api.ours()[0].members)
             # With a rule go its token and its undeclared members.
             rules = {path[:2] for path in shown if path[0] == "rules" and path[2] == "name"}
-            allowed = shown | ({("password",)} if "password" in warned and ("password",) not in new else set())
+            allowed = shown | (
+                {("password",)} if "password" in warned and ("password",) not in new else set()
+            )
             for path in old.keys() | new.keys():
                 if old.get(path) != new.get(path) and path not in allowed and path[:2] not in rules:
-                    return self.breach(2, api, f"{path} went from {old.get(path)} to {new.get(path)}")
+                    return self.breach(
+                        2, api, f"{path} went from {old.get(path)} to {new.get(path)}"
+                    )
         if "error: " in said or change["actions"] in (["no-op"], ["delete"]) or not any(things):
             return None
         new = leaves(next(filter(None, things)).members)
         for path in shown if change["actions"] == ["update"] else after.keys() - {("id",)}:
             if new.get(path) != after.get(path) and path[-1] != "token":
-                return self.breach(2, api, f"{path} is {new.get(path)}, not {after.get(path)}: {said}")
+                return self.breach(
+                    2, api, f"{path} is {new.get(path)}, not {after.get(path)}: {said}"
+                )
         for rule in instances[0].get("rules") or []:
             if rule["token"] not in (None, new.get(("rules", rule["name"], "token"))):
-                return self.breach(2, api, f"the rule {rule['name']} is stored with {rule['token']}")
+                return self.breach(
+                    2, api, f"the rule {rule['name']} is stored with {rule['token']}"
+                )
         return None
 
     def read_lists(self):
         """Reads each life's list during an apply, where one that fails leaves the others alone."""
         self.step = "list"
         listing = 'data "{}" "a" {{ depends_on = [terraform_data.later] }}\n'
-        self.configure(['resource "terraform_data" "later" {}\n', *(listing.format(a.life.type) for a in self.apis)])
+        self.configure(
+            [
+                'resource "terraform_data" "later" {}\n',
+                *(listing.format(a.life.type) for a in self.apis),
+            ]
+        )
         for api in self.apis:
             api.draw_faults(["page"])
         self.run("apply", "-auto-approve")
@@ -310,7 +334,9 @@ class Run:
             # No import can name an ID that the engine would respell.
             api.life.is_imported &= api.life.finds_by != "text_id"
             if api.life.is_imported:
-                secret = {"password": api.life.secret()} if "password" in api.life.attributes else {}
+                secret = (
+                    {"password": api.life.secret()} if "password" in api.life.attributes else {}
+                )
                 api.add({**as_json(api.life.config), **secret}, is_ours=True).is_awaited = True
                 api.life.change(["app-0"])
         self.take_step("create", create_or_import)
