@@ -60,6 +60,7 @@ impl<'a> Caller<'a> {
             body: None,
             is_mutation,
             secret_names: self.secret_names(),
+            wanted: None,
         })
     }
 

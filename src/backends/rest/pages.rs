@@ -6,8 +6,9 @@ use foldhash::quality::FixedState;
 
 use super::{
     bindings::{Bindings, Result},
+    body::Wanted,
     caller::{Caller, Exchange, content, set_body, wants_html},
-    declared::{Request, reads},
+    declared::{Request, RestType, reads},
     encoding,
     identity::is_blank,
     transport::Outgoing,
@@ -45,10 +46,22 @@ impl<'c, 'a> Pages<'c, 'a> {
     pub async fn first(
         caller: &'c Caller<'a>,
         request: &'a Request,
-        (bindings, fields): (Bindings<'a>, Value),
+        variables: (Bindings<'a>, Value),
         is_shared: bool,
     ) -> Result<Pages<'c, 'a>> {
+        Pages::first_of(caller, request, variables, is_shared, None).await
+    }
+
+    /// The same, for a call that `only_reads` objects of a type, and needs no other members.
+    pub async fn first_of(
+        caller: &'c Caller<'a>,
+        request: &'a Request,
+        (bindings, fields): (Bindings<'a>, Value),
+        is_shared: bool,
+        only_reads: Option<&RestType>,
+    ) -> Result<Pages<'c, 'a>> {
         let mut outgoing = caller.prepare(request, &bindings, None)?;
+        outgoing.wanted = only_reads.map(|declared| Wanted::by(request, declared).into());
         let content = content(request, &bindings, fields)?;
         set_body(&mut outgoing, &content)?;
         let first = bindings.clone().with("page", Value::from(1));

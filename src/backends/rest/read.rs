@@ -156,10 +156,12 @@ impl<'a> Object<'a> {
         [is_first, is_shared]: [bool; 2],
     ) -> std::result::Result<Option<(Value, Exchange<'a>)>, NotFound> {
         let is_data = self.call.method == Method::Data;
+        let only_reads = (!self.call.method.is_mutation()).then_some(self.declared);
         let mut may_have_moved = !is_shared;
         loop {
             let mut pages =
-                Pages::first(&self.caller, request, variables.clone(), is_shared).await?;
+                Pages::first_of(&self.caller, request, variables.clone(), is_shared, only_reads)
+                    .await?;
             match self.caller.answered(&pages.exchange) {
                 Err(missing) if missing.is_gone() && !is_first => return Err(missing.error.into()),
                 other => other?,

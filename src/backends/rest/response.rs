@@ -5,7 +5,10 @@ use std::time::Duration;
 use http::{HeaderMap, StatusCode, header};
 use url::Url;
 
-use super::{body, links};
+use super::{
+    body::{self, Wanted},
+    links,
+};
 use crate::{
     backends::{http as client, http::SendError},
     expression::Location,
@@ -57,14 +60,19 @@ pub struct Response {
 }
 
 impl Response {
-    pub fn new(label: Label, url: Url, response: client::Response) -> Response {
+    pub fn new(
+        label: Label,
+        url: Url,
+        response: client::Response,
+        wanted: Option<&Wanted>,
+    ) -> Response {
         let retry_after = response.retry_after();
         let client::Response { status, headers, body } = response;
         let bytes = strip_bom_bytes(body.as_deref().unwrap_or_default());
         let content_type = headers.get(header::CONTENT_TYPE).map(|name| name.as_bytes());
         let is_text =
             content_type.is_some_and(|name| name.to_ascii_lowercase().starts_with(b"text/"));
-        let parsed = body::parse(bytes, is_text);
+        let parsed = body::parse(bytes, is_text, wanted);
         let body_bytes = bytes.len();
         Response {
             label,

@@ -11,6 +11,7 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 use super::{
+    body::Wanted,
     object::{Object, part},
     response::Response,
     transport::Outgoing,
@@ -22,8 +23,8 @@ use crate::{
 
 /// An object's type, and the parts of its address.
 pub type ObjectKey = (Text, Vec<Option<Text>>);
-/// A request's URL, headers and body.
-type PageKey = (Url, Vec<Vec<u8>>, Option<Bytes>);
+/// A request's URL, headers and body, and what is read of its response.
+type PageKey = (Url, Vec<Vec<u8>>, Option<Bytes>, Option<Arc<Wanted>>);
 
 #[derive(Default)]
 pub struct Shared {
@@ -58,7 +59,12 @@ impl Shared {
     pub fn page(&self, outgoing: &Outgoing) -> Arc<OnceCell<Response>> {
         let headers = outgoing.headers.iter();
         let headers = headers.map(|(name, value)| [name.as_ref(), value.as_bytes()].join(&b':'));
-        let key = (outgoing.url.clone(), headers.collect(), outgoing.body.clone());
+        let key = (
+            outgoing.url.clone(),
+            headers.collect(),
+            outgoing.body.clone(),
+            outgoing.wanted.clone(),
+        );
         self.listings.lock().pages.entry(key).or_default().clone()
     }
 }

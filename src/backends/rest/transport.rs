@@ -12,6 +12,7 @@ use url::Url;
 
 use super::{
     bindings::Result,
+    body::Wanted,
     connection::{RateLimit, RoundTrip, Tap},
     response::{Label, Response},
 };
@@ -34,6 +35,8 @@ pub struct Outgoing {
     pub is_mutation: bool,
     /// The JSON members that hold secrets, here or in the response.
     pub secret_names: Vec<Text>,
+    /// What is read of the response, if that is less than all.
+    pub wanted: Option<Arc<Wanted>>,
 }
 
 /// What carries one configuration's requests to one origin.
@@ -51,7 +54,16 @@ impl Outgoing {
     /// A read with no headers and no body.
     pub fn new(label: Label, method: Method, url: Url) -> Outgoing {
         let (headers, secret_names) = (HeaderMap::new(), Vec::new());
-        Outgoing { label, method, url, headers, body: None, is_mutation: false, secret_names }
+        Outgoing {
+            label,
+            method,
+            url,
+            headers,
+            body: None,
+            is_mutation: false,
+            secret_names,
+            wanted: None,
+        }
     }
 
     fn to_request(&self) -> reqwest::Request {
@@ -95,9 +107,12 @@ impl Transport {
     ) -> Result<Response> {
         let attempt = || async {
             let response = match self.attempt(context, outgoing).await {
-                Ok(Ok(response)) => {
-                    Response::new(outgoing.label.clone(), outgoing.url.clone(), response)
-                }
+                Ok(Ok(response)) => Response::new(
+                    outgoing.label.clone(),
+                    outgoing.url.clone(),
+                    response,
+                    outgoing.wanted.as_deref(),
+                ),
                 Ok(Err(error)) => {
                     return Attempt::failed(Verdict::of(&error), unanswered(outgoing, &error));
                 }

@@ -120,6 +120,7 @@ fn keys_are_looked_up_from_the_operation_outward_and_headers_and_query_merge() {
     let api = r#"
         headers = { X-A = "api", X-B = "api", X-C = "api", X-Many = ["1", "2"] }
         query   = { a = "api", b = "api", c = "api" }
+        probe   = null
         result  = response.body.data
         body    = { wrapped = fields }
         create {

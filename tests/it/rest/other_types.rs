@@ -193,3 +193,40 @@ fn full_a_list_reads_items_as_its_resource_and_an_action_posts() {
     assert_eq!(mock.only("POST /servers/s/restart").json(), json!({"isForced": false}));
     mock.only("GET /me");
 }
+
+#[test]
+fn a_large_response_gives_all_that_is_read_of_it() {
+    let types = r#"data "t_big" {
+          path   = "/big"
+          result = response.body.data
+          error  = response.body.meta.problem
+          attribute "owner" {
+            type     = string
+            computed = true
+            from     = object.links.owner.login
+          }
+          attribute "labels" {
+            type     = any
+            computed = true
+          }
+          attribute "rules" {
+            type     = list(object({ port = int32 }))
+            computed = true
+          }
+        }"#;
+    against_mock("", types, |workspace, mock| {
+        let big = |problem: Value| {
+            let (links, rules) =
+                (json!({"owner": {"login": "ann"}}), json!([{"port": 1, "x": [2]}]));
+            let data = json!({"links": links, "labels": {"a": {"b": 1}}, "rules": rules});
+            json!({"data": data, "meta": {"problem": problem}, "unread": ["x".repeat(2 << 20)]})
+        };
+        mock.put("/big", big(Value::Null));
+        workspace.config("data \"t_big\" \"a\" {}").apply();
+        let state = workspace.state("data.t_big.a");
+        assert_eq!((&state["owner"], &state["rules"]), (&json!("ann"), &json!([{"port": 1}])));
+        assert_eq!(state["labels"]["value"], json!({"a": {"b": 1}}));
+        mock.put("/big", big(json!("too much")));
+        workspace.run(&["plan"]).fails_with(&["too much"]);
+    });
+}

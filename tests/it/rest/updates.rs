@@ -176,9 +176,9 @@ fn each_request_sends_its_own_attributes_and_json_patch_is_a_default_body() {
 fn a_change_that_no_request_sends_is_refused_in_the_plan() {
     let updates = [
         ("none", "update { method = null }"),
-        ("written", "update { body = { other = planned.key } }"),
-        ("part", "update { body = { key = fields.key } }"),
-        ("never", "update { when = planned.key != self.key }"),
+        ("written", "update { body = { other = planned.case } }"),
+        ("part", "update { body = { other = fields.other } }"),
+        ("never", "update { when = planned.case != self.case }"),
     ];
     let of = |(name, keys): (&str, &str)| {
         things(keys)

@@ -1,19 +1,29 @@
 //! A response's bytes as a value. A member that can't be read spoils only itself.
 
+mod wanted;
+
 use std::{borrow::Cow, fmt};
 
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
+pub use self::wanted::Wanted;
 use crate::{
     backends::jsonrpc::quote_non_finite,
     value::{Fields, MAX_DEPTH, Names, Text, Value},
 };
 
+/// Below this size all of a body is built, so that errors can tell what else it holds.
+const LARGE_BYTES: usize = 1 << 20;
+
 /// JSON if it is that, or else text, or null for nothing. With `is_text`, a scalar stays text.
 ///
 /// Strings stay as the API spelled them. A number or a nesting past the limits is an unknown.
-pub fn parse(bytes: &[u8], is_text: bool) -> Value {
+pub fn parse(bytes: &[u8], is_text: bool, wanted: Option<&Wanted>) -> Value {
+    let whole = Wanted::whole();
+    let wanted = wanted.filter(|_| bytes.len() >= LARGE_BYTES).unwrap_or(&whole);
+    let from_json =
+        |text: &[u8]| Some(Builder::default().value(serde_json::from_slice(text).ok()?, wanted, 0));
     let text = String::from_utf8_lossy(bytes);
     let is_structure = text.trim_ascii_start().starts_with(['{', '[']);
     let parsed = match text.trim_ascii() {
@@ -27,10 +37,6 @@ pub fn parse(bytes: &[u8], is_text: bool) -> Value {
     parsed.unwrap_or_else(|| Value::String(text.as_ref().into()))
 }
 
-fn from_json(text: &[u8]) -> Option<Value> {
-    Some(Builder::default().value(serde_json::from_slice(text).ok()?, 0))
-}
-
 #[derive(Default)]
 struct Builder {
     /// The names of the last object at each depth, which the next one there usually has too.
@@ -38,7 +44,7 @@ struct Builder {
 }
 
 impl Builder {
-    fn value(&mut self, raw: &RawValue, depth: usize) -> Value {
+    fn value(&mut self, raw: &RawValue, wanted: &Wanted, depth: usize) -> Value {
         let text = raw.get();
         let value = match text.as_bytes().first() {
             Some(b'n') => Some(Value::Null),
@@ -47,17 +53,20 @@ impl Builder {
             Some(b'"') => serde_json::from_str(text).ok().map(|Lossy(text)| Value::String(text)),
             Some(b'[' | b'{') if depth == MAX_DEPTH => None,
             Some(b'[') => serde_json::from_str::<Vec<&RawValue>>(text).ok().map(|items| {
-                Value::list(items.into_iter().map(|item| self.value(item, depth + 1)))
+                Value::list(items.into_iter().map(|item| self.value(item, wanted, depth + 1)))
             }),
             Some(b'{') => {
-                serde_json::from_str(text).ok().map(|members| self.object(members, depth))
+                serde_json::from_str(text).ok().map(|members| self.object(members, wanted, depth))
             }
             _ => text.parse().ok().map(Value::Number),
         };
         value.unwrap_or(Value::UNKNOWN)
     }
 
-    fn object(&mut self, Members(members): Members, depth: usize) -> Value {
+    fn object(&mut self, Members(mut members): Members, wanted: &Wanted, depth: usize) -> Value {
+        // The top level keeps its scalars, which may say that this is an error.
+        let is_kept = |raw: &RawValue| depth == 0 && !raw.get().starts_with(['[', '{']);
+        members.retain(|(name, raw)| wanted.member(name).is_some() || is_kept(raw));
         let (names, raws) = Names::split(members);
         if self.names.len() <= depth {
             self.names.resize(depth + 1, Names::default());
@@ -66,7 +75,10 @@ impl Builder {
             self.names[depth] = names;
         }
         let names = self.names[depth].clone();
-        Value::Object(Fields::new(names, raws.into_iter().map(|raw| self.value(raw, depth + 1))))
+        let values = names.iter().zip(raws);
+        let values = values
+            .map(|(name, raw)| self.value(raw, wanted.member(name).unwrap_or(wanted), depth + 1));
+        Value::Object(Fields::new(names.clone(), values))
     }
 }
 
