@@ -81,6 +81,8 @@ pub mod fuzzing;
 mod handler;
 #[cfg(feature = "harness")]
 pub mod harness;
+#[cfg(feature = "cli")]
+mod learn;
 mod lifecycle;
 #[cfg(feature = "manifest")]
 mod manifest;

@@ -122,7 +122,7 @@ fn tell_recorded(calls: usize, out: &Path) {
 pub struct SettingFlags {
     /// A setting of the provider; for a secret, prefer the variable TERRASHIM_SETTING_NAME
     #[arg(long = "setting", value_name = "NAME=VALUE", value_parser = assignment)]
-    settings: Vec<(String, String)>,
+    pub settings: Vec<(String, String)>,
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -272,7 +272,7 @@ fn show_progress(conformance: &Conformance, name: &str, progress: Progress) {
     };
 }
 
-fn clear_line() {
+pub fn clear_line() {
     if io::stderr().is_terminal() {
         _ = write!(io::stderr(), "{CLEAR_LINE}");
     }

@@ -7,6 +7,7 @@
 mod coerce;
 mod front;
 mod harness;
+mod learn;
 mod openapi;
 mod output;
 mod plugin;
@@ -40,6 +41,7 @@ enum Command {
     Project(project::Command),
     #[command(flatten)]
     Harness(harness::Command),
+    Learn(learn::Learn),
     #[command(flatten)]
     Sidecar(sidecar::Command),
     Front(front::Fronting),
@@ -63,6 +65,7 @@ pub fn main() -> ExitCode {
     match Arguments::parse().command {
         Command::Project(command) => command.run(),
         Command::Harness(command) => command.run(),
+        Command::Learn(command) => finish(command.run()),
         Command::Sidecar(command) => command.run(),
         Command::Front(command) => command.run(),
         Command::Coerce(command) => finish(command.run()),

@@ -7,7 +7,7 @@
 // files are what they share: the provider that `--provider` names, the settings that a person
 // types, and the few things that an engine computes between calls.
 #[cfg(feature = "cli")]
-mod conformance;
+pub(crate) mod conformance;
 mod cursor;
 mod error;
 mod fields;

@@ -171,7 +171,11 @@ async fn serve_here(folder: &Path, tap: Option<Arc<Tap>>) -> Result<Plugin> {
         }
         manifest.into_pipeline()
     });
-    let server = Server::new(pipeline);
+    serve(Server::new(pipeline)).await
+}
+
+/// Connects to `server`, which is in this process.
+pub(super) async fn serve(server: Arc<Server>) -> Result<Plugin> {
     let (near, far) = tokio::io::duplex(1 << 20);
     tokio::spawn(server.clone().serve_connection(Box::new(far)));
     Plugin::in_process(Box::new(near), Box::pin(async move { server.finish().await })).await

@@ -31,6 +31,16 @@ pub struct Excerpts {
 }
 
 impl Excerpt {
+    /// Blocks that are to count as those of the layer `file`.
+    pub fn of_layer(file: &str, text: String) -> Excerpt {
+        Excerpt { file: file.into(), lines_before: 0, text }
+    }
+
+    /// Its text, if it is from `file`.
+    pub fn text_in(&self, file: &str) -> Option<&str> {
+        (self.file == file).then_some(&self.text)
+    }
+
     /// The small manifest that `excerpts` of the one in `folder` make up.
     pub(super) fn files(folder: &Path, excerpts: Vec<Excerpt>) -> Files {
         let (mut sources, mut layers) = (Vec::new(), Vec::new());

@@ -24,7 +24,8 @@ use crate::{
 pub struct Routes {
     /// The `api` block.
     pub api: Option<Api>,
-    rest_types: BTreeMap<(Kind, Text), RestType>,
+    /// The types that its requests manage.
+    pub rest_types: BTreeMap<(Kind, Text), RestType>,
     /// The types that have a `handler` block of their own.
     pub handlers: BTreeMap<(Kind, Text), Backend>,
 }

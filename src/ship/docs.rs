@@ -12,6 +12,7 @@ use anyhow::Result;
 use super::provider::Provider;
 pub use crate::value::markdown::prose;
 use crate::{
+    learn::learned_example,
     manifest::files::{cannot, write_file},
     scaffold::example,
     schema::{
@@ -55,7 +56,10 @@ pub fn write_docs(provider: &Provider, out: &Path) -> Result<usize> {
     for (kind, folder, noun, file) in KINDS {
         let types = schema.types(kind);
         for (name, declared) in types {
-            let generated = example::of_type(schema, kind, name, &declared.block);
+            let folder_of_manifest = provider.folder().filter(|_| kind == Kind::Resource);
+            let learned = folder_of_manifest.map(|own| learned_example(own, name)).transpose()?;
+            let generated = || example::of_type(schema, kind, name, &declared.block);
+            let generated = learned.flatten().unwrap_or_else(generated);
             let usage = example_or(format!("{folder}/{name}/{file}"), generated)?;
             let mut page = schema_page(&format!("{name} ({noun})"), declared, &usage);
             page += &habits(declared);

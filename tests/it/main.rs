@@ -5,6 +5,7 @@ mod engine;
 mod front;
 mod habits;
 mod harness;
+mod learn;
 mod openapi;
 mod project;
 mod pulumi;

@@ -31,24 +31,32 @@ pub struct Rest {
     pub readers: BTreeMap<Text, Arc<dyn Handler>>,
 }
 
+fn no_method() -> HandlerError {
+    HandlerError::new(Cause::NoSuchMethod, "no request is declared for it", "")
+}
+
 impl Rest {
-    async fn run(&self, call: &Call) -> Result<Answer> {
+    /// What `call` knows of its object, before any request.
+    pub(super) async fn object<'a>(&'a self, call: &'a Call) -> Result<Object<'a>> {
         let name = &call.params.type_name;
-        let no_method =
-            || HandlerError::new(Cause::NoSuchMethod, "no request is declared for it", "");
         let declared = call.kind.and_then(|kind| self.types.get(&(kind, name.clone())));
         let declared = declared.ok_or_else(no_method)?;
         let provider = Marked::by_block(call.params.provider.clone(), &self.settings);
         let bindings = Bindings::new(&call.context).with("provider", provider);
-        let connection = match Connection::of(&self.api, &bindings).await {
-            // The settings are not known yet. The engine plans again once they are.
-            Err(_) if call.method == Method::CheckUpdate => return Ok(Answer::default()),
-            connection => connection?,
-        };
+        let connection = Connection::of(&self.api, &bindings).await?;
         let caller =
             Caller { api: &self.api, settings: &self.settings, declared, connection, bindings };
         let reader = self.readers.get(name).filter(|_| call.kind == Some(Kind::Resource));
-        let mut object = Object::new(call, caller, reader.map(|reader| &**reader));
+        Ok(Object::new(call, caller, reader.map(|reader| &**reader)))
+    }
+
+    async fn run(&self, call: &Call) -> Result<Answer> {
+        let name = &call.params.type_name;
+        let mut object = match self.object(call).await {
+            // The settings are not known yet. The engine plans again once they are.
+            Err(_) if call.method == Method::CheckUpdate => return Ok(Answer::default()),
+            object => object?,
+        };
         // Each is boxed, so that a call holds only the memory of its own method.
         let answer = match call.method {
             Method::Read => Box::pin(object.read()).await,

@@ -245,6 +245,11 @@ impl Request {
         path.into_iter().flat_map(PathTemplate::expressions)
     }
 
+    /// Whether its path names one object, and not a list.
+    pub fn names_one(&self) -> bool {
+        matches!(&self.target, Target::Path(path) if path.names_one())
+    }
+
     /// The key `body`, if it is written.
     pub fn written_body(&self) -> Option<&Expression> {
         match &self.body {

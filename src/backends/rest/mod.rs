@@ -3,7 +3,7 @@
 //! | stage | files |
 //! | --- | --- |
 //! | what the manifest says | `declared`, `path`, `mapping` |
-//! | which requests a call needs | `backend`, `plan`, `create`, `unique`, `update`, `rename`, `delete`, `read`, `gone`, `wait`, `transient` |
+//! | which requests a call needs | `backend`, `plan`, `create`, `unique`, `update`, `rename`, `delete`, `read`, `gone`, `wait`, `transient`, and for `learn` `inspect` |
 //! | what is known of the object | `object`, `change`, `identity`, `private`, and for a whole run `shared` |
 //! | what is sent | `payload`, which builds it from `merge`, `encode`, `undeclared` and `patch` |
 //! | one request | `caller`, `bindings`, `encoding`, `connection`, `transport` |
@@ -25,6 +25,8 @@ mod encode;
 mod encoding;
 mod gone;
 mod identity;
+#[cfg(feature = "cli")]
+mod inspect;
 mod judge;
 mod links;
 mod mapping;
@@ -53,6 +55,9 @@ pub use connection::{Login, LoginRequest, OAuth2, RateLimit};
 #[cfg(feature = "harness")]
 pub use connection::{RoundTrip, Tap, Traffic, names_a_credential};
 pub use declared::{Api, Body, Probe, Request, RestType, Target, Wait};
+#[cfg(feature = "cli")]
+pub use inspect::Sighting;
 pub use mapping::{AttributeKeys, Casing, Mapping};
+pub use object::{part, with_part};
 pub use path::{PathTemplate, attributes_in};
 pub use response::RESPONSE_MEMBERS;

@@ -2,7 +2,7 @@
 
 use super::{
     bindings::{Result, unusable},
-    declared::{Request, Target, reads},
+    declared::{Request, reads},
     identity::{attribute_at, is_blank},
     merge::{is_hidden, is_mask},
     object::{Object, part},
@@ -142,7 +142,7 @@ impl Object<'_> {
     /// empty filter is no filter.
     pub fn refuse_blank_names(&self, request: &Request, object: &Value) -> Result<()> {
         let body = request.written_body().filter(|_| request.method == http::Method::DELETE);
-        let path_names_it = matches!(&request.target, Target::Path(path) if path.names_one());
+        let path_names_it = request.names_one();
         for input in request.query.iter().chain(body) {
             for names in
                 attributes_in([input]).iter().filter(|names| self.declared.address.contains(names))

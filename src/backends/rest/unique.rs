@@ -65,7 +65,7 @@ impl<'a> Object<'a> {
     }
 
     /// This call as one of `list`, with the planned values that it needs and those of `unique`.
-    fn as_list(&self, list: &'a RestType) -> Object<'a> {
+    pub fn as_list(&self, list: &'a RestType) -> Object<'a> {
         let block = &*list.schema.block;
         let config = block.object(|_, own| match given(&self.planned, &own.name) {
             Some(value) if own.is_required() || self.declared.unique.contains(&own.name) => {

@@ -15,12 +15,17 @@ use crate::{
         catalog::{Catalog, SETTINGS},
         diagnostics::{errors_in, path},
     },
-    harness::{Running, provider_path::ProviderPath},
+    harness::{
+        Running,
+        provider_path::{ProviderPath, serve},
+    },
     lifecycle::{
         propose,
         rules::{check_plan, check_result},
     },
+    pipeline::Pipeline,
     protocol::{wire, wire::*},
+    server::Server,
     value::Value,
 };
 
@@ -30,7 +35,8 @@ const UNLIKE_PLAN: &str = "the plan has {} but the answer has {}";
 
 /// A configured provider.
 pub struct Engine {
-    target: ProviderPath,
+    /// Where it is started again after a crash, unless it is in this process.
+    target: Option<ProviderPath>,
     /// What the provider declares.
     pub catalog: Arc<Catalog>,
     settings: Value,
@@ -45,9 +51,8 @@ fn succeeded(rule: Rule, diagnostics: &[wire::Diagnostic]) -> Result<(), CaseErr
     errors_in(diagnostics).map_or(Ok(()), |detail| Err(CaseError { rule, detail }))
 }
 
-async fn connect(target: &ProviderPath, catalog: &Catalog, settings: &Value) -> Result<Running> {
+async fn configure(plugin: Running, catalog: &Catalog, settings: &Value) -> Result<Running> {
     let config = Some(catalog.block(&SETTINGS)?.encode(settings)?.into());
-    let plugin = target.launch().await?;
     let configure = async {
         catalog.published.prime(&plugin).await?;
         let request = validate_provider_config::Request { config: config.clone() };
@@ -78,7 +83,26 @@ impl Engine {
         catalog: Arc<Catalog>,
         settings: Value,
     ) -> Result<Engine> {
-        let plugin = connect(&target, &catalog, &settings).await?;
+        Engine::of(target.launch().await?, Some(target), catalog, settings).await
+    }
+
+    /// Serves `pipeline` in this process, and configures it.
+    pub async fn serving(
+        pipeline: Pipeline,
+        catalog: Arc<Catalog>,
+        settings: Value,
+    ) -> Result<Engine> {
+        let plugin = serve(Server::new(Ok::<_, Error>(pipeline))).await?;
+        Engine::of(Running { plugin, tap: None, recording: None }, None, catalog, settings).await
+    }
+
+    async fn of(
+        plugin: Running,
+        target: Option<ProviderPath>,
+        catalog: Arc<Catalog>,
+        settings: Value,
+    ) -> Result<Engine> {
+        let plugin = configure(plugin, &catalog, &settings).await?;
         Ok(Engine { target, catalog, settings, plugin, alive: Vec::new(), abandoned: Vec::new() })
     }
 
@@ -96,7 +120,9 @@ impl Engine {
         // What was made must still be deleted after a crash.
         if reply.is_err()
             && !self.plugin.crash().await.is_empty()
-            && let Ok(plugin) = connect(&self.target, &self.catalog, &self.settings).await
+            && let Some(target) = &self.target
+            && let Ok(plugin) = target.launch().await
+            && let Ok(plugin) = configure(plugin, &self.catalog, &self.settings).await
         {
             self.plugin = plugin;
         }

@@ -4,18 +4,22 @@
 //! which `generate` makes up within what the user has `pinned`. `life` plays a case as an engine
 //! would, through the calls in `engine`, and `lookups` finds its object again by import and by data
 //! source. A case that breaks a `rule` is made simpler by `shrink`. `pins` reads `pins.hcl` and
-//! `--pin`, each of whose values is a `pin`.
+//! `--pin`, each of whose values is a `pin`. Where a REST provider has none, `guess` makes them from
+//! its `references` and from `plain` values.
 
 mod case;
 mod differences;
 mod engine;
 mod generate;
+mod guess;
 mod life;
 mod lookups;
 mod options;
 mod pin;
 mod pinned;
 mod pins;
+mod plain;
+mod references;
 mod resource;
 mod rule;
 mod run;
@@ -23,5 +27,16 @@ mod shrink;
 mod suite;
 mod text;
 
+pub use case::Step;
+pub use engine::Engine;
 pub use generate::Generator;
+pub use life::{Halt, Life};
 pub use options::{Check, Conformance, Progress};
+pub use pin::Pin;
+pub use pins::{LEARNED_PINS_FILE, PINS_FILE, Pins};
+pub use plain::{
+    BLANK, PREFIX, Suggestions, fill, formed_texts, has_word, is_naming, lasting_token, mark,
+    plain_values,
+};
+pub use references::References;
+pub use resource::Resource;

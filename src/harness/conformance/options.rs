@@ -18,6 +18,7 @@ pub enum Check {
 }
 
 /// What `terrashim test` is asked to do.
+#[derive(Default)]
 pub struct Conformance {
     /// Decides every generated value.
     pub seed: u64,

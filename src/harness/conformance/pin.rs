@@ -7,7 +7,7 @@ use crate::{
     harness::settings::fit,
     manifest::syntax::{Expr, Form},
     schema::{Attribute, Kind},
-    value::{Text, Value, normalize},
+    value::{Path, Step, Text, Value, normalize},
 };
 
 const CHOICE: &str = "one_of";
@@ -15,7 +15,7 @@ const CHOICE: &str = "one_of";
 const MOST_CHOICES: usize = 10_000;
 
 /// A pin, or a part of one.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum Pin {
     /// This value.
     Value(Value),
@@ -56,7 +56,9 @@ impl Pin {
                     );
                 };
                 let block = catalog.block(&(Some(Kind::Resource), name.clone()))?;
-                if block.attribute(&attribute).is_none() {
+                let path: Path =
+                    attribute.split('.').map(|name| Step::Attribute(name.into())).collect();
+                if block.follow(&path).len() < path.steps().len() {
                     bail!("{name} has no attribute {attribute:?} to refer to");
                 }
                 Pin::Reference(name, attribute)
@@ -78,6 +80,42 @@ impl Pin {
             Pin::Reference(name, _) => vec![name],
             Pin::OneOf(parts) | Pin::List(parts) | Pin::Object(_, parts) => {
                 parts.iter().flat_map(Pin::referents).collect()
+            }
+        }
+    }
+
+    /// Its value, if it is nothing more than that.
+    pub fn constant(&self) -> Option<&Value> {
+        if let Pin::Value(value) = self { Some(value) } else { None }
+    }
+
+    /// The same pin, with `change` made to each of its values.
+    pub fn map(&self, change: &impl Fn(&Value) -> Value) -> Pin {
+        let all = |parts: &[Pin]| parts.iter().map(|part| part.map(change)).collect();
+        match self {
+            Pin::Value(value) => Pin::Value(change(value)),
+            Pin::Reference(..) => self.clone(),
+            Pin::OneOf(choices) => Pin::OneOf(all(choices)),
+            Pin::List(items) => Pin::List(all(items)),
+            Pin::Object(names, members) => Pin::Object(names.clone(), all(members)),
+        }
+    }
+
+    /// Pins with no choice in them, among which each of its choices stands at least once.
+    pub fn alternatives(&self) -> Vec<Pin> {
+        let rows = |parts: &[Pin]| -> Vec<Vec<Pin>> {
+            let columns: Vec<Vec<Pin>> = parts.iter().map(Pin::alternatives).collect();
+            let count = columns.iter().map(Vec::len).max().unwrap_or(1);
+            let row =
+                |index: usize| columns.iter().map(|own| own[index % own.len()].clone()).collect();
+            (0..count).map(row).collect()
+        };
+        match self {
+            Pin::Value(_) | Pin::Reference(..) => vec![self.clone()],
+            Pin::OneOf(choices) => choices.iter().flat_map(Pin::alternatives).collect(),
+            Pin::List(items) => rows(items).into_iter().map(Pin::List).collect(),
+            Pin::Object(names, members) => {
+                rows(members).into_iter().map(|row| Pin::Object(names.clone(), row)).collect()
             }
         }
     }

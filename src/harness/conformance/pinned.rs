@@ -18,19 +18,35 @@ enum Held {
     Inside(Pinned),
 }
 
+/// `whole`, in each of whose objects the attribute that `path` leads to is `part`.
+fn with_part(whole: &Value, path: &[usize], part: &Value) -> Value {
+    let Some((wanted, rest)) = path.split_first() else { return part.clone() };
+    whole.map_children(|index, child| match whole {
+        Value::Object(_) if index == *wanted => with_part(child, rest, part),
+        Value::Object(_) => child.clone(),
+        _ => with_part(child, path, part),
+    })
+}
+
 impl Pinned {
     /// No pins.
     pub const NONE: &Pinned = &Pinned(BTreeMap::new());
 
-    /// Holds the attribute that the indexes in `path` lead to. A pin on what is around it wins.
+    /// Holds the attribute that the indexes in `path` lead to. Where what is around it has
+    /// choices already, it is held in each of them.
     pub fn hold(&mut self, path: &[usize], choices: Vec<Value>) {
         match path {
             [] => {}
             [index] => _ = self.0.insert(*index, Held::OneOf(choices)),
             [index, rest @ ..] => {
                 let held = self.0.entry(*index).or_insert(Held::Inside(Pinned::default()));
-                if let Held::Inside(inner) = held {
-                    inner.hold(rest, choices);
+                match held {
+                    Held::Inside(inner) => inner.hold(rest, choices),
+                    Held::OneOf(wholes) => {
+                        for (whole, part) in wholes.iter_mut().zip(choices.iter().cycle()) {
+                            *whole = with_part(whole, rest, part);
+                        }
+                    }
                 }
             }
         }

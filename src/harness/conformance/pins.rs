@@ -1,30 +1,44 @@
 //! Attributes that must have real values, from `pins.hcl` and `--pin`.
 
-use std::{collections::BTreeMap, convert::identity, path::Path, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    convert::identity,
+    path::Path,
+    sync::Arc,
+};
 
 use anyhow::{Context, Result, anyhow, bail};
 
 use super::{
+    guess::guess,
     pin::{LookUp, Pin},
     pinned::Pinned,
+    plain::Suggestions,
+    references::References,
 };
 use crate::{
     client::catalog::{Catalog, SETTINGS, TypeName},
-    harness::settings::{parse, settable},
+    harness::settings::{GivenSettings, parse, settable},
     manifest::{
         source::{ManifestError, Source},
         syntax::{Expr, Form, Node, parse_expression, parse_file},
     },
-    schema::{Attribute, Contains, Kind, Shape},
+    schema::{Attribute, Contains, Kind, Secrets, Shape},
     value::{Text, Value},
 };
 
 /// The file of pins that is read from a manifest's folder, or for an executable the working one.
-pub const FILE_NAME: &str = "pins.hcl";
+pub const PINS_FILE: &str = "pins.hcl";
+/// The file of the pins that `terrashim learn` has found, which are read under those.
+pub const LEARNED_PINS_FILE: &str = "learned/pins.hcl";
 
 /// The pins of each type, by the indexes that lead to their attributes.
 #[derive(Default)]
-pub struct Pins(BTreeMap<TypeName, BTreeMap<Vec<usize>, (Attribute, Pin)>>);
+pub struct Pins {
+    by_type: BTreeMap<TypeName, BTreeMap<Vec<usize>, (Attribute, Pin)>>,
+    /// The top-level attributes whose pins were learned, and so may have a user's inside them.
+    learned: BTreeSet<(TypeName, usize)>,
+}
 
 /// An attribute that a pin names.
 struct Place {
@@ -60,17 +74,58 @@ impl Place {
 impl Pins {
     /// The resource types that the pins of one type refer to.
     pub fn referents(&self, type_name: &TypeName) -> Vec<&Text> {
-        let pins = self.0.get(type_name).into_iter().flat_map(BTreeMap::values);
+        let pins = self.by_type.get(type_name).into_iter().flat_map(BTreeMap::values);
         pins.flat_map(|(_, pin)| pin.referents()).collect()
     }
 
     /// The pins of one type as values. `look_up` gives those of references.
     pub fn resolve(&self, type_name: &TypeName, look_up: &LookUp) -> Result<Pinned> {
         let mut pinned = Pinned::default();
-        for (indexes, (attribute, pin)) in self.0.get(type_name).into_iter().flatten() {
+        for (indexes, (attribute, pin)) in self.by_type.get(type_name).into_iter().flatten() {
             pinned.hold(indexes, pin.choices(attribute, look_up)?);
         }
         Ok(pinned)
+    }
+
+    /// The pin of the attribute that `indexes` lead to.
+    pub fn get(&self, type_name: &TypeName, indexes: &[usize]) -> Option<&Pin> {
+        Some(&self.by_type.get(type_name)?.get(indexes)?.1)
+    }
+
+    /// The provider's settings: those that are `given`, or else pinned.
+    pub fn settings(&self, catalog: &Catalog, given: &GivenSettings) -> Result<(Value, Secrets)> {
+        let block = catalog.block(&SETTINGS)?;
+        given.check(&block)?;
+        let pinned = self.resolve(&SETTINGS, &|_, _| Value::Null)?;
+        let values = block.attributes().iter().enumerate().map(|(index, attribute)| {
+            let pinned = pinned.choices(index).and_then(<[Value]>::first).cloned();
+            Ok(given.get(attribute)?.or(pinned).unwrap_or_else(|| attribute.absent()))
+        });
+        let settings = block.absent().with_children(values.collect::<Result<Vec<_>>>()?);
+        let mut secrets = Secrets::default();
+        secrets.add(&block, &settings);
+        Ok((settings, secrets))
+    }
+
+    /// Adds the pins that were learned, before any others.
+    pub fn add_learned(&mut self, catalog: &Catalog, path: &Path) -> Result<()> {
+        self.add_file(catalog, path).context("run terrashim learn again, to renew its pins")?;
+        for (type_name, pins) in &self.by_type {
+            self.learned.extend(pins.keys().map(|indexes| (type_name.clone(), indexes[0])));
+        }
+        Ok(())
+    }
+
+    /// Guesses a pin for each top-level attribute that has none, also inside it.
+    pub fn add_guesses(&mut self, references: &References, suggestions: &Suggestions) {
+        for (name, declared) in &references.types {
+            let pins = self.by_type.entry((Some(Kind::Resource), name.clone())).or_default();
+            for (index, attribute) in declared.schema.block.attributes().iter().enumerate() {
+                let is_open = attribute.is_settable() && !pins.keys().any(|own| own[0] == index);
+                let pin = is_open.then(|| guess((references, suggestions), name, attribute));
+                pins.extend(pin.flatten().map(|pin| (vec![index], (attribute.clone(), pin))));
+            }
+        }
     }
 
     /// Adds `TYPE.ATTRIBUTE=VALUE`, where the attribute may lie in others.
@@ -167,8 +222,14 @@ impl Pins {
         }
         // What doesn't fit is refused before any object is made.
         pin.choices(&place.attribute, &|_, _| Value::UNKNOWN)?;
-        let pins = self.0.entry(place.type_name).or_default();
-        if (1..place.indexes.len()).any(|length| pins.contains_key(&place.indexes[..length])) {
+        let outermost = (place.type_name.clone(), place.indexes[0]);
+        if place.indexes.len() == 1 {
+            self.learned.remove(&outermost);
+        }
+        let pins = self.by_type.entry(place.type_name).or_default();
+        if (1 + usize::from(self.learned.contains(&outermost))..place.indexes.len())
+            .any(|length| pins.contains_key(&place.indexes[..length]))
+        {
             bail!(
                 "the attribute around {} is pinned whole; remove one of the two",
                 place.attribute.name

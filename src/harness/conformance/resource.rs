@@ -6,13 +6,14 @@ use bytes::Bytes;
 
 use super::rule::{CaseError, Rule};
 use crate::{
-    client::published::name_object,
+    backends::rest::part,
+    client::{catalog::Catalog, published::name_object},
     pipeline::Target,
     protocol::{
         convert::decode_object,
         wire::{DynamicValue, ResourceIdentityData},
     },
-    schema::{Block, Diagnostic, Kind, Schema},
+    schema::{Block, Diagnostic, IdPart, ImportId, Kind, Schema},
     value::{Path, PathRef, Text, Value, ValueError},
 };
 
@@ -51,6 +52,30 @@ pub struct Plan {
 }
 
 impl Resource {
+    /// The type `name` of a provider.
+    pub fn of(catalog: &Catalog, name: &Text) -> anyhow::Result<Resource> {
+        let type_name = (Some(Kind::Resource), name.clone());
+        let schema = catalog.full.as_ref().and_then(|full| full.types(Kind::Resource).get(name));
+        Ok(Resource {
+            name: name.clone(),
+            block: catalog.block(&type_name)?,
+            version: catalog.version(&type_name),
+            schema: schema.cloned().map(Into::into),
+        })
+    }
+
+    /// Whether `config` has a text that would name another object in a path or an import ID.
+    pub fn has_blank_name(&self, config: &Value) -> bool {
+        let form = self.schema.as_ref().and_then(|schema| schema.import_id.as_ref());
+        let Some(ImportId::Form(parts)) = form else { return false };
+        parts.iter().any(|own| match own {
+            IdPart::Attribute(names) => {
+                matches!(part(config, names).as_str(), Some("" | "." | ".."))
+            }
+            IdPart::Literal(_) => false,
+        })
+    }
+
     /// An object in a few words.
     pub fn name_of(&self, state: &Value) -> String {
         name_object(&self.name, &self.block, state)

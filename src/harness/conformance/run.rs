@@ -8,15 +8,14 @@ use super::{
     engine::Engine,
     life::Life,
     options::{Conformance, Progress},
-    pins::{self, Pins},
+    pins::{LEARNED_PINS_FILE, PINS_FILE, Pins},
+    plain::Suggestions,
+    references::References,
     suite::Suite,
 };
 use crate::{
-    client::catalog::{Catalog, SETTINGS},
-    harness::provider_path::ProviderPath,
-    schema::{Kind, Secrets},
-    server::Interrupts,
-    value::{Text, Value},
+    client::catalog::Catalog, harness::provider_path::ProviderPath, schema::Kind,
+    server::Interrupts, value::Text,
 };
 
 impl Conformance {
@@ -30,7 +29,7 @@ impl Conformance {
         let catalog = target.catalog().await?;
         let names = self.names(&catalog)?;
         let pins = self.read_pins(&target, &catalog)?;
-        let (settings, secrets) = self.settings(&catalog, &pins)?;
+        let (settings, secrets) = pins.settings(&catalog, &self.settings)?;
         let engine = Engine::start(target, catalog, settings).await?;
         let mut life = Life { engine, options: self, stop: interrupts.stop.clone() };
 
@@ -99,28 +98,21 @@ impl Conformance {
 
     fn read_pins(&self, target: &ProviderPath, catalog: &Catalog) -> Result<Pins> {
         let mut pins = Pins::default();
-        let usual = Some(target.folder().unwrap_or(Path::new("")).join(pins::FILE_NAME))
-            .filter(|path| path.exists());
+        let folder = target.folder().unwrap_or(Path::new(""));
+        let routes = target.manifest()?.map(|own| own.routes).filter(|own| own.api.is_some());
+        if routes.is_some() && folder.join(LEARNED_PINS_FILE).exists() {
+            pins.add_learned(catalog, &folder.join(LEARNED_PINS_FILE))?;
+        }
+        let usual = Some(folder.join(PINS_FILE)).filter(|path| path.exists());
         if let Some(path) = self.pin_file.as_ref().or(usual.as_ref()) {
             pins.add_file(catalog, path)?;
         }
         for (path, text) in &self.pins {
             pins.add_flag(catalog, path, text).context(format!("--pin {path}"))?;
         }
+        if let Some(routes) = routes {
+            pins.add_guesses(&References::new(&routes.rest_types), &Suggestions::read(folder)?);
+        }
         Ok(pins)
-    }
-
-    fn settings(&self, catalog: &Catalog, pins: &Pins) -> Result<(Value, Secrets)> {
-        let block = catalog.block(&SETTINGS)?;
-        self.settings.check(&block)?;
-        let pinned = pins.resolve(&SETTINGS, &|_, _| Value::Null)?;
-        let values = block.attributes().iter().enumerate().map(|(index, attribute)| {
-            let pinned = pinned.choices(index).and_then(<[Value]>::first).cloned();
-            Ok(self.settings.get(attribute)?.or(pinned).unwrap_or_else(|| attribute.absent()))
-        });
-        let settings = block.absent().with_children(values.collect::<Result<Vec<_>>>()?);
-        let mut secrets = Secrets::default();
-        secrets.add(&block, &settings);
-        Ok((settings, secrets))
     }
 }

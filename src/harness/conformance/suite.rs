@@ -17,6 +17,7 @@ use super::{
     shrink::simpler_cases,
 };
 use crate::{
+    backends::rest::part,
     lifecycle,
     schema::{Contains, ImportId, Kind},
     value::{Text, Value},
@@ -80,14 +81,7 @@ impl<'a, 'b> Suite<'a, 'b> {
             bail!("the pins of {name} lead back to itself; pin a value instead");
         }
         let type_name = (Some(Kind::Resource), name.clone());
-        let catalog = life.engine.catalog.clone();
-        let schema = catalog.full.as_ref().and_then(|full| full.types(Kind::Resource).get(name));
-        let resource = Resource {
-            name: name.clone(),
-            block: catalog.block(&type_name)?,
-            version: catalog.version(&type_name),
-            schema: schema.cloned().map(Into::into),
-        };
+        let resource = Resource::of(&life.engine.catalog, name)?;
         for other in pins.referents(&type_name) {
             if !life.engine.alive.iter().any(|made| made.0.name == *other) {
                 let waiting = [waiting, &[name]].concat();
@@ -96,7 +90,8 @@ impl<'a, 'b> Suite<'a, 'b> {
         }
         let pinned = pins.resolve(&type_name, &|other, attribute| {
             let made = life.engine.alive.iter().find(|made| made.0.name == *other);
-            made.and_then(|made| made.1.state.get(attribute)).cloned().unwrap_or_default()
+            let names: Vec<Text> = attribute.split('.').map(Text::from).collect();
+            made.map(|made| part(&made.1.state, &names).clone()).unwrap_or_default()
         })?;
         // Each type has its own sequence, so that a seed means the same when one type is run alone.
         let mix = |seed: u64, byte| seed.wrapping_mul(257) ^ u64::from(byte);
@@ -214,7 +209,8 @@ impl<'a, 'b> Suite<'a, 'b> {
                     if differing.contains(&index) { fresh.child(index) } else { value }.clone()
                 })
             });
-            if Some(&config) != old && lifecycle::validate(block, &config).errors.is_empty() {
+            let is_valid = lifecycle::validate(block, &config).errors.is_empty();
+            if Some(&config) != old && is_valid && !self.resource.has_blank_name(&config) {
                 break;
             }
         }

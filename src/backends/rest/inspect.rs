@@ -1,0 +1,85 @@
+//! Reads for a caller that studies an API: each is made once, and shows what was really answered.
+
+use super::{
+    backend::Rest,
+    bindings::Result,
+    declared::{Body, Request, Target},
+    judge::{NotFound, Why},
+    object::{Object, normalized},
+    pages::Pages,
+};
+use crate::{
+    handler::{Call, Cause, HandlerError, Method},
+    schema::Kind,
+    value::Value,
+};
+
+/// An object as one read found it.
+pub struct Sighting {
+    /// Its JSON.
+    pub json: Value,
+    /// The attributes in that. What it leaves out is unknown.
+    pub answer: Value,
+}
+
+impl Rest {
+    /// Reads the object of `call`, unless it is gone.
+    pub async fn inspect(&self, call: &Call) -> Result<Option<Sighting>> {
+        let object = self.object(call).await?;
+        object.shared().begin_refresh(object.key_of(&object.known), false);
+        match object.look_up(&object.known).await {
+            Ok(remote) => {
+                Ok(Some(Sighting { json: remote.json, answer: normalized(&remote.answer) }))
+            }
+            Err(NotFound { why: Why::Gone(_) | Why::Redirected, .. }) => Ok(None),
+            Err(other) => Err(other.error),
+        }
+    }
+
+    /// The attributes of each object in the collection to which the create `call` would add. If
+    /// nothing says how its pages go on, these are of the first.
+    pub async fn collection(&self, call: &Call) -> Result<Vec<Value>> {
+        let object = self.object(call).await?;
+        let list = self.types.get(&(Kind::List, call.params.type_name.clone()));
+        let guessed = object.guessed_listing();
+        let lister = list.map(|list| object.as_list(list));
+        let listing = list.and_then(|list| list.requests(Method::List).first());
+        let search = object.declared.search.as_ref().or(guessed.as_ref());
+        let (request, variables) = match (lister.as_ref().zip(listing), search) {
+            (Some((lister, request)), _) => (request, lister.with_fields(request, &lister.known)),
+            (_, Some(request)) => (request, (object.bindings(&object.known), Value::Null)),
+            _ => return Err(HandlerError::new(Cause::NotSent, "nothing lists it", "")),
+        };
+        let mut pages = Pages::first(&object.caller, request, variables, false).await?;
+        pages.finds_its_list = true;
+        let first = pages.result()?;
+        let items = match pages.collect(first.clone(), usize::MAX, |_, _| Ok(true)).await {
+            Err(error) if request.next.is_none() => first.items().ok_or(error)?.to_vec(),
+            all => all?,
+        };
+        let bindings = object.bindings(&object.known).with("response", Value::Null);
+        Ok(items.iter().map(|item| object.decode(item, &bindings, true).attributes).collect())
+    }
+
+    /// Fails unless the read `request` succeeds.
+    pub async fn send(&self, call: &Call, request: &Request) -> Result<()> {
+        let caller = self.object(call).await?.caller;
+        let outgoing = caller.prepare(request, &caller.bindings, None)?;
+        let exchange = caller.send(request, caller.bindings.clone(), outgoing).await?;
+        Ok(caller.answered(&exchange)?)
+    }
+}
+
+impl Object<'_> {
+    /// A GET of the path above the object's, with the keys of its read.
+    fn guessed_listing(&self) -> Option<Request> {
+        let create = self.declared.requests(Method::Create).first()?;
+        let target = match &create.target {
+            Target::Path(path) if create.names_one() => Target::Path(path.parent()),
+            other => other.clone(),
+        };
+        let read = self.declared.requests(Method::Read).first()?.clone();
+        let (method, body) = (http::Method::GET, Body::None);
+        Some(Request { method, target, body, result: None, matching: None, gone: None, ..read })
+    }
+}

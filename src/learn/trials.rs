@@ -1,0 +1,526 @@
+//! Tries each member alone on the least object: sets it, changes it, and removes it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use super::{
+    facts::Fact,
+    habits::{Reading, agrees},
+    lab::Reply,
+    members::{Body, Member, Names, along, is_empty, member_of, sets, with},
+    sandbox::{Halt, Result},
+    search::is_marked,
+    study::{Made, Study},
+};
+use crate::{
+    handler::Method,
+    harness::conformance::{BLANK, Pin, has_word, mark},
+    schema::{Block, CustomType, Shape},
+    value::{Text, Value, hcl},
+};
+
+/// How long a read waits, to show that a change was ignored and is not only late.
+pub const A_LITTLE_LATER: Duration = Duration::from_secs(1);
+
+/// What the trials of one member have shown.
+#[derive(Clone, Default)]
+pub struct Finding {
+    /// The values that settled after a create, and after an update.
+    pub created: Vec<Pin>,
+    pub updated: Vec<Pin>,
+    pub is_readable: bool,
+    pub was_tried: bool,
+    /// The API accepted a value, and a read showed the old one.
+    pub was_ignored: bool,
+    /// It took an update only on a full object.
+    pub needs_others: bool,
+    /// Removing it from the configuration leaves it as it is.
+    pub sticks: bool,
+    /// The value that it started with, if sending that undoes a change.
+    reset: Option<Value>,
+    /// It changes other members, or they change it.
+    pub is_entangled: bool,
+    /// Values that did not show, each with the object's JSON afterwards.
+    unshown: Vec<(Value, Value)>,
+}
+
+impl Finding {
+    pub fn has_reset(&self) -> bool {
+        self.reset.is_some()
+    }
+
+    pub fn values(&self) -> &[Pin] {
+        if self.updated.is_empty() { &self.created } else { &self.updated }
+    }
+}
+
+#[derive(Default)]
+pub struct Findings {
+    pub members: BTreeMap<Names, Finding>,
+    /// For each stable attribute that an update has changed, the members that were updated.
+    unstable: BTreeMap<Names, BTreeSet<Names>>,
+    pub was_update_accepted: bool,
+    update_repairs: usize,
+    has_waited: bool,
+}
+
+/// The stable computed attributes of `block` and of the single objects in it.
+fn stable_attributes(block: &Block, outer: &[Text], found: &mut Vec<Names>) {
+    for own in block.attributes().iter().filter(|own| !own.is_unreadable()) {
+        let names = [outer, std::slice::from_ref(&own.name)].concat();
+        match &own.shape {
+            Shape::Object(inner) if own.is_settable() => stable_attributes(inner, &names, found),
+            _ if own.stable && own.options().stable_unless.is_empty() => found.push(names),
+            _ => {}
+        }
+    }
+}
+
+/// Spellings of a plain text that an API may not keep.
+fn spellings(member: &Member, is_address: bool) -> Vec<Pin> {
+    let is_plain = member.values.contains(&Pin::Value(Value::string(&mark(1))));
+    let endings = ["Ab", " "].into_iter().take(if is_address { 1 } else { 2 });
+    let endings =
+        endings.filter(|_| is_plain && !member.is_secret && !member.attribute.is_unreadable());
+    endings.map(|ending| Pin::Value(Value::string(&(mark(4) + ending)))).collect()
+}
+
+impl Study<'_> {
+    pub fn finding(&mut self, member: &Member) -> &mut Finding {
+        self.findings.members.entry(member.names.clone()).or_default()
+    }
+
+    pub fn can_update(&self, member: &Member) -> bool {
+        !self.lab().declared().requests(Method::Update).is_empty() && !self.is_fixed(&member.names)
+    }
+
+    pub fn is_late(&self, member: &Member) -> bool {
+        self.lab().declared().mapping.keys.of(&member.names[0]).after_create
+    }
+
+    /// The members that have values of their own to try.
+    pub fn leaves(&self) -> Vec<Member> {
+        let null = Pin::Value(Value::Null);
+        let members = self.subject.members.iter().filter(|own| !own.is_object());
+        let mut leaves: Vec<Member> = members.cloned().collect();
+        for leaf in &mut leaves {
+            leaf.values.retain(|value| *value != null);
+            // The search may have found a value that no source has.
+            if let Some(found) = self.subject.least.get(&leaf.names) {
+                let next = found.map(&|value| bumped(value));
+                let known = std::mem::take(&mut leaf.values)
+                    .into_iter()
+                    .filter(|own| own != found && *own != next);
+                leaf.values = [found.clone()]
+                    .into_iter()
+                    .chain((next != *found).then_some(next.clone()))
+                    .chain(known)
+                    .collect();
+            }
+        }
+        leaves.retain(|leaf| !leaf.values.is_empty());
+        leaves
+    }
+
+    /// `body` with `value` for `member`.
+    pub fn body_with(&self, body: &Body, member: &Member, value: &Pin) -> Body {
+        with(&self.subject.members, body, &member.names, value)
+    }
+
+    async fn least_object(&mut self) -> Result<Made> {
+        let made = self.create(&self.subject.least.clone()).await?.1;
+        let made = made.filter(|made| !made.answer.is_null());
+        made.ok_or_else(|| Halt::Type("the body that it accepted once is now refused".into()))
+    }
+
+    /// Learns the keys with which the least object settles, and changes a value that never does.
+    pub async fn settle_least(&mut self) -> Result<()> {
+        let made = self.least_object().await?;
+        self.learn_filled(&made);
+        self.learn_shown_once(&made);
+        let mut unsettled = Vec::new();
+        for member in self.leaves().into_iter().filter(|own| made.body.contains_key(&own.names)) {
+            let reading = self.judge(&made, &member, &Value::Null);
+            let shown = [(
+                member_of(&self.block(), &made.config, &member.names).clone(),
+                made.json.clone(),
+            )];
+            if reading != Reading::Back && !self.learn_source(&member, &shown) && !reading.settles()
+            {
+                unsettled.push((member, reading));
+            }
+        }
+        let json = made.json.clone();
+        self.discard(Some(made)).await?;
+        for (member, reading) in unsettled {
+            self.try_by_create(&member, &Value::Null, 1).await?;
+            let is_absent =
+                member.names.len() == 1 && json.get(&self.field(&member.names[0])).is_none();
+            if let Some(value) = self.finding(&member).created.first().cloned() {
+                self.subject.least.insert(member.names.clone(), value);
+            } else if reading == Reading::Old && (is_absent || member.is_secret) {
+                self.learn_unreadable(&member);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn learn_unreadable(&mut self, member: &Member) -> bool {
+        let seen = "it is accepted, and no part of a read has it";
+        self.learn(Fact::of_type("unreadable", true, seen).at(&self.block(), &member.names))
+    }
+
+    /// Tries every member, as far as the budget goes.
+    pub async fn try_members(&mut self) -> Result<()> {
+        let (mut leaves, least) = (self.leaves(), self.subject.least.clone());
+        // Plain text is the likeliest to be accepted, and so shows whether updates work at all.
+        leaves.sort_by_key(|own| {
+            let outer = &own.names[..own.names.len() - 1];
+            let is_near = outer.is_empty() || sets(&least, outer);
+            (!is_near, own.names.len(), least.contains_key(&own.names), !is_marked(&own.values[0]))
+        });
+        let first = self.least_object().await?;
+        let (initial, mut object) = (first.clone(), Some(first));
+        self.let_clocks_tick().await;
+        let (mut creatable, sandbox) = (Vec::new(), self.bench.sandbox.clone());
+        for member in leaves.iter().take_while(|_| !sandbox.is_running_low()) {
+            if self.can_update(member) {
+                self.try_by_update(member, &mut object).await?;
+            }
+            let is_in_url = self.lab().declared().mapping.in_url.contains(&member.names[0]);
+            if self.finding(member).updated.is_empty() && !self.is_late(member) && !is_in_url {
+                // Only one object exists at a time, so that none can set off another.
+                creatable.push(member);
+            }
+        }
+        self.discard(object).await?;
+        for member in creatable
+            .into_iter()
+            .take_while(|_| sandbox.tally.lock().requests * 4 < sandbox.budget * 3)
+        {
+            let before = if least.contains_key(&member.names) {
+                Value::Null
+            } else {
+                self.seen(&initial, &member.names)
+            };
+            self.try_by_create(member, &before, if self.can_update(member) { 2 } else { 1 })
+                .await?;
+        }
+        self.learn_unstable();
+        self.learn_defaults(&leaves);
+        Ok(())
+    }
+
+    /// Waits until a stable time would show that an update changes it.
+    async fn let_clocks_tick(&self) {
+        let (block, mut stable) = (self.block(), Vec::new());
+        stable_attributes(&block, &[], &mut stable);
+        let may_tick = |names: &Names| {
+            self.is_time(names) && !has_word(&names[names.len() - 1], "created creation")
+        };
+        if stable.iter().any(may_tick) {
+            tokio::time::sleep(A_LITTLE_LATER).await;
+        }
+    }
+
+    fn is_time(&self, names: &Names) -> bool {
+        let is_time = |own: &&crate::schema::Attribute| {
+            own.custom_type() == Some(CustomType::Rfc3339)
+                || has_word(&own.name, "at time timestamp date")
+        };
+        along(&self.block(), names).last().is_some_and(is_time)
+    }
+
+    /// Creates objects until `wanted` values of `member` have settled. Without it, it is `before`.
+    pub async fn try_by_create(
+        &mut self,
+        member: &Member,
+        before: &Value,
+        wanted: usize,
+    ) -> Result<()> {
+        let is_least = self.subject.least.contains_key(&member.names);
+        let is_address = self.lab().declared().address.contains(&member.names);
+        let (mut values, mut failures) = (member.values.clone(), 0);
+        // A value that it would have anyway shows nothing, until another has.
+        values.sort_by_key(|value| {
+            value.constant().is_some_and(|own| own == before || is_empty(own) && is_empty(before))
+        });
+        let spellings = if is_least { spellings(member, is_address) } else { Vec::new() };
+        for (index, value) in values.iter().chain(&spellings).enumerate() {
+            let (is_spelling, count) = (index >= values.len(), self.finding(member).created.len());
+            let is_telling = value.constant().is_none_or(|own| own != before && !is_empty(own));
+            if is_spelling && count == 0
+                || !is_spelling && (count >= wanted || failures >= 4 || count == 0 && !is_telling)
+            {
+                continue;
+            }
+            self.finding(member).was_tried = true;
+            let (reply, made) =
+                self.create(&self.body_with(&self.subject.least, member, value)).await?;
+            let reading = made
+                .as_ref()
+                .filter(|_| matches!(reply, Reply::Accepted))
+                .map(|made| self.read_back(made, member, before));
+            if reading.is_some_and(Reading::settles) && !is_spelling {
+                self.finding(member).created.push(value.clone());
+            } else {
+                failures += if reading == Some(Reading::Old) { 2 } else { 1 };
+            }
+            self.discard(made).await?;
+        }
+        Ok(())
+    }
+
+    /// Judges `member` in `made`, and learns all that this shows.
+    fn read_back(&mut self, made: &Made, member: &Member, before: &Value) -> Reading {
+        if self.retype(made) {
+            return Reading::Other;
+        }
+        let reading = self.judge(made, member, before);
+        let ours = member_of(&self.block(), &made.config, &member.names).clone();
+        let finding = self.finding(member);
+        finding.is_readable |= reading == Reading::Back;
+        finding.was_ignored |= reading == Reading::Old;
+        if matches!(reading, Reading::Old | Reading::Unread) && !finding.is_readable {
+            finding.unshown.push((ours, made.json.clone()));
+            let shown = finding.unshown.clone();
+            if self.learn_source(member, &shown) {
+                self.finding(member).is_readable = true;
+                return Reading::Back;
+            }
+        }
+        if reading.settles() {
+            self.learn_filled(made);
+        }
+        reading
+    }
+
+    /// Updates `made` to `value` for `member`. It gives nothing if that is refused.
+    pub async fn change(
+        &mut self,
+        made: &mut Made,
+        member: &Member,
+        value: &Pin,
+    ) -> Result<(Reply, Option<Reading>)> {
+        let (earlier, wanted) = (made.clone(), self.body_with(&made.body, member, value));
+        let mut reply = self.update(made, &wanted).await?;
+        if let Some(complaint) = reply.complaint().filter(|own| own.status != 0).cloned()
+            && !self.findings.was_update_accepted
+            && self.findings.update_repairs < 3
+        {
+            self.findings.update_repairs += 1;
+            reply = self.make_update_work(made, &wanted, &complaint).await?.unwrap_or(reply);
+        }
+        if !matches!(reply, Reply::Accepted) {
+            return Ok((reply, None));
+        }
+        self.findings.was_update_accepted = true;
+        let before = self.seen(&earlier, &member.names);
+        let mut reading = self.read_back(made, member, &before);
+        if reading == Reading::Old && !std::mem::replace(&mut self.findings.has_waited, true) {
+            tokio::time::sleep(A_LITTLE_LATER).await;
+            self.look(made).await;
+            reading = self.read_back(made, member, &before);
+            if reading == Reading::Back {
+                self.learn_lag();
+            }
+        }
+        if reading.settles() && made.body.len() <= self.subject.least.len() + 1 {
+            self.note_effects(&earlier, made, member);
+        }
+        Ok((reply, Some(reading)))
+    }
+
+    /// Notes what else has changed from `earlier` to `made`, in an update of `member`.
+    fn note_effects(&mut self, earlier: &Made, made: &Made, member: &Member) {
+        let (block, lab, mut stable) = (self.block(), self.lab(), Vec::new());
+        let [before, after] = [earlier, made].map(|own| lab.convert(&own.answer).0);
+        let has_changed = |names: &Names| {
+            let [before, after] = [&before, &after].map(|own| member_of(&block, own, names));
+            let is_related = names.starts_with(&member.names) || member.names.starts_with(names);
+            before != after && !(is_empty(before) && is_empty(after)) && !is_related
+        };
+        stable_attributes(&block, &[], &mut stable);
+        for names in
+            stable.into_iter().filter(|names| has_changed(names) && !sets(&made.body, names))
+        {
+            self.findings.unstable.entry(names).or_default().insert(member.names.clone());
+        }
+        let others =
+            self.subject.members.iter().filter(|own| !own.is_object() && !own.values.is_empty());
+        let others: Vec<Member> = others.filter(|own| has_changed(&own.names)).cloned().collect();
+        for other in others {
+            self.finding(&other).is_entangled = true;
+            self.finding(member).is_entangled = true;
+        }
+    }
+
+    async fn try_by_update(&mut self, member: &Member, object: &mut Option<Made>) -> Result<()> {
+        let mut made = match object.take() {
+            Some(made) => made,
+            None => self.least_object().await?,
+        };
+        let (initial, facts, mut failures) =
+            (self.seen(&made, &member.names), self.subject.facts.len(), 0);
+        let is_least = self.subject.least.contains_key(&member.names);
+        // A flag's first value may be the one that it has, and then comes again.
+        for value in member.values.iter().chain(&member.values[..1]) {
+            let finding = self.finding(member).clone();
+            if finding.updated.len() >= 2 || failures >= 4 || made.answer.is_null() {
+                break;
+            }
+            let config =
+                self.config(&self.body_with(&made.body, member, value), made.number).await?;
+            let (ours, now) = (
+                member_of(&self.block(), &config, &member.names).clone(),
+                self.seen(&made, &member.names),
+            );
+            let is_no_change =
+                ours == now || is_empty(&ours) && is_empty(&now) && finding.updated.is_empty();
+            if is_no_change || config == made.config || finding.updated.contains(value) {
+                continue;
+            }
+            self.finding(member).was_tried = true;
+            let body = made.body.clone();
+            match self.change(&mut made, member, value).await?.1 {
+                Some(reading) if reading.settles() => {
+                    self.finding(member).updated.push(value.clone())
+                }
+                Some(reading) => {
+                    failures += if reading == Reading::Old { 2 } else { 1 };
+                    made.body = body;
+                }
+                None => failures += 1,
+            }
+        }
+        let updated = self.finding(member).updated.clone();
+        if !updated.is_empty() && !made.answer.is_null() {
+            let is_address = self.lab().declared().address.contains(&member.names);
+            for spelling in spellings(member, is_address) {
+                self.change(&mut made, member, &spelling).await?;
+            }
+            if !is_least
+                && self.seen(&made, &member.names) == initial
+                && self.finding(member).is_readable
+            {
+                self.change(&mut made, member, &updated[0]).await?;
+            }
+        }
+        // A key for reading it makes what was read before mean something else.
+        let is_reread = self.subject.facts[facts..]
+            .iter()
+            .any(|fact| ["from", "type", "unreadable"].contains(&fact.key()));
+        let initial = if is_reread && !is_least { Value::Null } else { initial };
+        match self.restore(&mut made, member, &initial).await? && !is_reread {
+            true => *object = Some(made),
+            false => self.discard(Some(made)).await?,
+        }
+        Ok(())
+    }
+
+    /// Takes `made` back to the least body, and says whether `member` is then as it was.
+    async fn restore(&mut self, made: &mut Made, member: &Member, initial: &Value) -> Result<bool> {
+        let (least, block) = (self.subject.least.clone(), self.block());
+        let is_restored = |study: &Study, made: &Made| {
+            let now = study.seen(made, &member.names);
+            !made.answer.is_null() && (now == *initial || is_empty(&now) && is_empty(initial))
+        };
+        let was_set = !self.finding(member).updated.is_empty();
+        if !was_set
+            && is_restored(self, made)
+            && agrees(&made.config, &made.stored.state)
+            && made.body == least
+        {
+            return Ok(true);
+        }
+        if made.answer.is_null() {
+            return Ok(false);
+        }
+        let is_accepted = matches!(self.update(made, &least).await?, Reply::Accepted);
+        if least.contains_key(&member.names) || !was_set || is_accepted && is_restored(self, made) {
+            return Ok(is_accepted && is_restored(self, made));
+        }
+        self.finding(member).sticks = true;
+        let Some(attribute) = along(&block, &member.names).pop() else { return Ok(false) };
+        let first = match &attribute.shape {
+            _ if !initial.is_null() => initial.clone(),
+            Shape::String if attribute.custom_type().is_none() => Value::string(""),
+            Shape::Bool => Value::Bool(false),
+            Shape::Number(_) => 0.into(),
+            other => other.empty(),
+        };
+        if first.is_null() {
+            return Ok(false);
+        }
+        let reply =
+            self.update(made, &self.body_with(&least, member, &Pin::Value(first.clone()))).await?;
+        if !matches!(reply, Reply::Accepted) || !is_restored(self, made) {
+            return Ok(false);
+        }
+        self.finding(member).reset = Some(first);
+        Ok(matches!(self.update(made, &least).await?, Reply::Accepted) && is_restored(self, made))
+    }
+
+    /// An update that changes a stable value would break what refers to it.
+    fn learn_unstable(&mut self) {
+        let (block, lab) = (self.block(), self.lab());
+        let updated = self.findings.members.values().filter(|own| !own.updated.is_empty()).count();
+        for (names, causes) in std::mem::take(&mut self.findings.unstable) {
+            let causes_are_siblings =
+                causes.iter().all(|cause| cause[..cause.len() - 1] == names[..names.len() - 1]);
+            let is_derived =
+                causes.len() * 2 <= updated && causes_are_siblings && !self.is_time(&names);
+            let siblings: Vec<Text> =
+                causes.iter().map(|cause| cause[cause.len() - 1].clone()).collect();
+            let fact = match is_derived {
+                true => Fact::of_type(
+                    "stable_unless",
+                    hcl::strings(&siblings),
+                    "it changed with these, and with no other member",
+                ),
+                false => Fact::of_type("stable", false, "updates change it"),
+            };
+            if is_derived || !lab.declared().address.contains(&names) {
+                self.learn(fact.at(&block, &names));
+            }
+        }
+    }
+
+    /// Where the API takes null for no change, a default is sent in its place. Only an empty value
+    /// or the document's is written: any other may be this user's, or this parent's.
+    fn learn_defaults(&mut self, leaves: &[Member]) {
+        let block = self.block();
+        for member in leaves {
+            let Finding { reset: Some(reset), is_entangled: false, .. } =
+                self.finding(member).clone()
+            else {
+                continue;
+            };
+            let suggested =
+                self.bench.sources.suggestions.of(&self.subject.name, &member.names).get("default");
+            let is_wanted = along(&block, &member.names).pop().is_some_and(|own| {
+                !own.has_default() && (!own.computed || own.options().server_default)
+            });
+            if is_wanted
+                && member.names.len() == 1
+                && (is_empty(&reset) || suggested == Some(&reset))
+            {
+                let seen =
+                    "it starts with this value; null leaves a change in place, and this undoes it";
+                let fact =
+                    Fact::of_type("default", hcl::literal(&reset), seen).at(&block, &member.names);
+                self.finding(member).sticks = !self.learn(fact);
+            }
+        }
+    }
+}
+
+/// `value` with the next number in each of its marks.
+fn bumped(value: &Value) -> Value {
+    match value.as_str() {
+        Some(text) => Value::string(&text.replace(&format!("{BLANK}1"), &format!("{BLANK}2"))),
+        None => value.map_children(|_, child| bumped(child)),
+    }
+}

@@ -1,0 +1,143 @@
+//! It finds each habit of the mock, and writes no key that is false.
+
+use std::collections::BTreeSet;
+
+use super::api::{Habit, Truth};
+use crate::support::{engines, setting};
+
+/// Each key of an override file, after the names of the blocks that it stands in.
+fn keys_in(text: &str) -> BTreeSet<String> {
+    let (mut keys, mut around) = (BTreeSet::new(), Vec::new());
+    let name_of =
+        |header: &str| header.split(' ').next_back().unwrap().trim_matches('"').to_owned();
+    let lines = text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+    for line in
+        lines.filter(|line| !line.starts_with('#') && !line.is_empty() && line != "format = 1")
+    {
+        match line.split_once(" {").filter(|(header, _)| !header.contains('=')) {
+            Some((header, "")) => around.push(name_of(header)),
+            Some((header, key)) => {
+                keys.insert(format!(
+                    "{}/{}/{}",
+                    around.join("/"),
+                    name_of(header),
+                    &key[1..key.len() - 2]
+                ));
+            }
+            None if line == "}" => _ = around.pop(),
+            None => _ = keys.insert(format!("{}/{line}", around.join("/"))),
+        }
+    }
+    keys
+}
+
+fn finds_the_truth(seeds: impl Iterator<Item = u64>) {
+    let mut failures = Vec::new();
+    for seed in seeds {
+        let truth = Truth::draw(seed);
+        let (mock, author) = truth.start();
+        let before = mock.state().store.objects.clone();
+        let run = author.learn(&format!("--seed {seed}"));
+        let (found, due) = (keys_in(&author.learned()["override.hcl"]), truth.keys());
+        let is_clean = mock.state().store.objects == before;
+        if found != due || !run.text().contains("2 of 2 types are proven") || !is_clean {
+            let (missed, false_keys) = (&due - &found, &found - &due);
+            failures.push(format!(
+                "seed {seed}: missed {missed:?}, false {false_keys:?}, clean {is_clean}\n{truth:?}\n{}",
+                run.text()
+            ));
+        }
+    }
+    assert!(failures.is_empty(), "{} seeds failed\n{}", failures.len(), failures.join("\n"));
+}
+
+#[test]
+fn each_random_habit_is_found_and_no_false_key_is_written() {
+    let first = setting("TERRASHIM_TEST_SEED", 1);
+    finds_the_truth(first..first + setting("TERRASHIM_TEST_CASES", 4));
+}
+
+#[test]
+fn slow_the_same_holds_for_200_seeds() {
+    // Most of a run is pauses.
+    std::thread::scope(|scope| {
+        for part in 0..8 {
+            scope.spawn(move || finds_the_truth((1..=200).filter(|seed| seed % 8 == part)));
+        }
+    });
+}
+
+#[test]
+fn what_was_learned_applies_on_each_engine_passes_the_test_and_is_learned_again() {
+    use Habit::*;
+    let habits = vec![
+        Plain,
+        DropsHash,
+        Sorts,
+        AddsLabel,
+        Masks,
+        Fills,
+        RefusesChange,
+        OnlyByUpdate,
+        IgnoresNull,
+        Ignored,
+    ];
+    let (mock, author) =
+        Truth { habits, upserts: true, wraps_create: true, ..Truth::default() }.start();
+    let before = mock.state().store.objects.clone();
+    author.learn("--check").fails_with(&["would change: learned/override.hcl"]);
+    assert!(!author.space.path("t/learned").exists());
+
+    author.learn("").succeeds().says(&["t_thing", "proven", "10 keys learned"]);
+    let learned = author.learned();
+    assert!(learned["README.md"].contains("accepted, and ignored: legacy"), "{learned:?}");
+    assert!(learned["main.tf"].contains("project = t_project.example.id"), "{learned:?}");
+    author.learn("--check --resource t_project").succeeds().says(&["No file has changed"]);
+    author.learn("").succeeds().says(&["No file has changed"]);
+    assert_eq!(author.learned(), learned);
+
+    engines().iter().for_each(|engine| author.live(engine));
+    author.test_proven(4);
+    assert_eq!(mock.state().store.objects, before);
+    author.terrashim("docs --provider t --out pages").succeeds();
+    assert!(author.space.read("pages/resources/thing.md").contains("t_project.example.id"));
+}
+
+#[test]
+fn the_users_own_keys_and_pins_win_and_a_pinned_secret_stays_out_of_the_files() {
+    let (_mock, author) =
+        Truth { habits: vec![Habit::Trims, Habit::Masks], ..Truth::default() }.start();
+    let own = "resource \"t_thing\" {\n  attribute \"note\" { normalize = value }\n}\n";
+    let pins = "resource \"t_thing\" {\n  secret = \"hunter2-of-the-user\"\n}\n";
+    author.space.write("t/override.hcl", own).write("t/pins.hcl", pins);
+    author.learn("").succeeds();
+    let learned = author.learned();
+    assert!(learned["README.md"].contains("override.hcl sets note.normalize, but"), "{learned:?}");
+    assert_eq!(
+        keys_in(&learned["override.hcl"]),
+        ["t_thing/secret/unreadable = true".to_owned()].into()
+    );
+    assert!(learned["main.tf"].contains("secret  = var.t_thing_example_secret"), "{learned:?}");
+    assert!(learned.values().all(|text| !text.contains("hunter2")), "{learned:?}");
+}
+
+#[test]
+fn with_no_pins_the_test_makes_parents_and_draws_no_blank_name() {
+    let (mock, author) = Truth::default().start();
+    let before = mock.state().store.objects.clone();
+    author
+        .terrashim("test --provider t --seed 1 --cases 2 --shrink 0 --resource t_thing")
+        .succeeds();
+    assert!(!mock.seen("POST /projects/11/things").is_empty());
+    assert_eq!(mock.state().store.objects, before);
+
+    let mock = crate::rest::mock::Mock::start();
+    let types = "resource \"t_file\" {\npath = \"/files/${self.name}\"\ncreate { method = \"PUT\" }\n\
+        attribute \"name\" {\ntype = string\none_of = [\"\", \".\", \"..\", \"a\"]\n}\n}\n";
+    let author = super::Author::new(&mock.url);
+    author.space.write("t/provider.hcl", &crate::rest::manifest("probe = null", types));
+    let settings = format!("--setting url={} --setting token=x", mock.url);
+    author
+        .terrashim(&format!("test --provider t --seed 1 --cases 6 --shrink 0 {settings}"))
+        .succeeds();
+}
