@@ -255,6 +255,8 @@ impl Study<'_> {
             block.attributes().iter().filter(|other| other.is_settable() && other.name != *name);
         let others: Vec<String> =
             others.map(|other| hcl::member("object", &self.field(&other.name))).collect();
+        // A list that has one element now may have none later.
+        common.retain(|place| !place.contains("[0]"));
         common.retain(|place| {
             !others.iter().any(|other| {
                 place.strip_prefix(other).is_some_and(|rest| {

@@ -268,7 +268,9 @@ impl Study<'_> {
                 let mut names: Vec<String> = blamed.take(3).map(Member::name).collect();
                 let made_up =
                     body.iter().filter(|(_, pin)| is_marked(pin)).map(|(names, _)| names.join("."));
-                names.extend(made_up.take(if names.is_empty() { 3 } else { 0 }));
+                let unset = self.subject.members.iter().filter(|own| !sets(&body, &own.names));
+                let others = made_up.chain(unset.map(Member::name));
+                names.extend(others.take(if names.is_empty() { 3 } else { 0 }));
                 Obstacle::NeedsExample(names, Some(complaint.clone()))
             });
         }

@@ -3,9 +3,10 @@
 
 use super::{
     facts::Fact,
+    guard::has_mark,
     habits::{Reading, agrees},
     lab::Reply,
-    members::{Body, Member, Names, is_empty, member_of, sets},
+    members::{Body, Member, Names, along, is_empty, member_of, sets},
     sandbox::Result,
     search::is_marked,
     study::{Made, Study},
@@ -46,8 +47,7 @@ impl Study<'_> {
     fn unsettled(&self, made: &Made) -> Vec<Names> {
         let (block, state) = (self.block(), self.settled(made));
         let differs = |names: &&Names| {
-            let is_write_only =
-                super::members::along(&block, names).iter().any(|own| own.write_only);
+            let is_write_only = along(&block, names).iter().any(|own| own.write_only);
             !is_write_only
                 && !agrees(member_of(&block, &made.config, names), member_of(&block, &state, names))
         };
@@ -170,7 +170,28 @@ impl Study<'_> {
             let finding = self.finding(own).clone();
             finding.was_ignored && finding.values().is_empty() && self.can_update(own)
         });
-        let mut object = if ignored.is_empty() { None } else { self.create(full).await?.1 };
+        let mut withheld = self.leaves();
+        withheld.retain(|own| {
+            let is_declared = along(&self.block(), &own.names)
+                .iter()
+                .any(|own| own.is_unreadable() || own.write_only);
+            let finding = self.finding(own).clone();
+            own.is_secret
+                && !is_declared
+                && !finding.is_readable
+                && full.get(&own.names).is_some_and(is_marked)
+        });
+        let is_needed = !ignored.is_empty() || !withheld.is_empty();
+        let mut object = if is_needed { self.create(full).await?.1 } else { None };
+        for member in &withheld {
+            let Some(made) = object.as_ref().filter(|made| !made.answer.is_null()) else { break };
+            let sent = member_of(&self.block(), &made.config, &member.names)
+                .as_str()
+                .map(str::to_lowercase);
+            if sent.is_some_and(|sent| !has_mark(&made.json, &sent)) {
+                self.learn_unreadable(member);
+            }
+        }
         let mut unread = Vec::new();
         for member in &ignored {
             let Some(made) = object.as_mut().filter(|made| !made.answer.is_null()) else { break };
@@ -227,10 +248,40 @@ impl Study<'_> {
                     continue 'members;
                 }
             }
+            if self.yields_among_ignored(full, member, [one, other]).await? {
+                self.finding(member).needs_others = true;
+                continue;
+            }
             let seen = "a create sets two values, and no update changes either to the other";
             self.learn(Fact::of_type("replace", true, seen).at(&self.block(), &member.names));
         }
         Ok(())
+    }
+
+    /// Whether `member` changes in an update that also has the members which seemed to be ignored.
+    async fn yields_among_ignored(
+        &mut self,
+        full: &Body,
+        member: &Member,
+        [from, to]: [&Pin; 2],
+    ) -> Result<bool> {
+        let mut body = full.clone();
+        for other in self.leaves().iter().filter(|own| own.names != member.names) {
+            if self.finding(other).was_ignored
+                && self.can_update(other)
+                && !sets(full, &other.names)
+            {
+                body = self.body_with(&body, other, &other.values[0]);
+            }
+        }
+        if body == *full {
+            return Ok(false);
+        }
+        let Some(mut made) = self.create(&self.body_with(&body, member, from)).await?.1 else {
+            return Ok(false);
+        };
+        let reading = self.change(&mut made, member, to).await?.1;
+        self.discard(Some(made)).await.map(|()| reading == Some(Reading::Back))
     }
 
     /// Whether an object of `body` keeps its `member` when an update sends `value`.

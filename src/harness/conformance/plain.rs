@@ -138,7 +138,12 @@ pub fn plain_values(attribute: &Attribute, suggested: &Value) -> Vec<Value> {
             false => convert(value, &attribute.shape.constraint(), Rules::Engine).ok(),
         });
     let format = suggested.get("format").and_then(Value::as_str).unwrap_or_default();
-    let leaves = leaves(attribute, format);
+    let (mut given, mut leaves) = (given.collect::<Vec<_>>(), leaves(attribute, format));
+    // An example of a list shows what may be in one, and often has more than go together.
+    if let Some(example) = given.iter().find(|own| own.items().is_some()).cloned() {
+        given.clear();
+        leaves = example.children().to_vec();
+    }
     let nth = |index: usize| leaves.get(index).cloned();
     let made_up: Vec<Value> = match &attribute.shape {
         _ if leaves.is_empty() => return Vec::new(),
@@ -158,7 +163,7 @@ pub fn plain_values(attribute: &Attribute, suggested: &Value) -> Vec<Value> {
     let is_text = matches!(attribute.shape, Shape::String) && !is_json;
     let all: Vec<Value> = match is_text {
         true => made_up.iter().take(2).cloned().chain(given).chain(made_up.clone()).collect(),
-        false => given.take(2).chain(made_up).collect(),
+        false => given.into_iter().take(2).chain(made_up).collect(),
     };
     let mut distinct = Vec::new();
     for value in all.into_iter().filter(|value| !value.is_absent()) {

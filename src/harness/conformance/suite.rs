@@ -214,7 +214,8 @@ impl<'a, 'b> Suite<'a, 'b> {
                 break;
             }
         }
-        Ok(config)
+        // Where no change can be sent, the object stays as it is.
+        Ok(old.filter(|_| self.resource.has_blank_name(&config)).cloned().unwrap_or(config))
     }
 
     fn step(&mut self, old: Option<&Value>) -> Result<Step> {

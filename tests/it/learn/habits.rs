@@ -106,13 +106,13 @@ fn what_was_learned_applies_on_each_engine_passes_the_test_and_is_learned_again(
 #[test]
 fn the_users_own_keys_and_pins_win_and_a_pinned_secret_stays_out_of_the_files() {
     let (_mock, author) =
-        Truth { habits: vec![Habit::Trims, Habit::Masks], ..Truth::default() }.start();
-    let own = "resource \"t_thing\" {\n  attribute \"note\" { normalize = value }\n}\n";
+        Truth { habits: vec![Habit::RefusesChange, Habit::Masks], ..Truth::default() }.start();
+    let own = "resource \"t_thing\" {\n  attribute \"engine\" { replace = false }\n}\n";
     let pins = "resource \"t_thing\" {\n  secret = \"hunter2-of-the-user\"\n}\n";
     author.space.write("t/override.hcl", own).write("t/pins.hcl", pins);
     author.learn("").succeeds();
     let learned = author.learned();
-    assert!(learned["README.md"].contains("override.hcl sets note.normalize, but"), "{learned:?}");
+    assert!(learned["README.md"].contains("override.hcl sets engine.replace, but"), "{learned:?}");
     assert_eq!(
         keys_in(&learned["override.hcl"]),
         ["t_thing/secret/unreadable = true".to_owned()].into()

@@ -7,17 +7,17 @@ use serde_json::{Value, json};
 use super::running::{Running, wait_until};
 use crate::support::{Run, Workspace, engines, repository, tool};
 
-const TOKEN: &str = "made-up-token";
+pub const TOKEN: &str = "made-up-token";
 
 /// etcd and kube-apiserver, on loopback.
-struct Cluster {
-    home: Workspace,
-    port: u16,
+pub struct Cluster {
+    pub home: Workspace,
+    pub port: u16,
     _servers: [Running; 2],
 }
 
 impl Cluster {
-    fn start() -> Cluster {
+    pub fn start() -> Cluster {
         let home = Workspace::new(engines().remove(0));
         let free = [(); 3].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [clients, peers, port] = free.map(|listener| listener.local_addr().unwrap().port());

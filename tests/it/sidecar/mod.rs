@@ -2,7 +2,7 @@
 
 mod audit;
 mod bridge;
-mod deploy;
+pub mod deploy;
 mod http;
 mod interruptions;
 mod large;

@@ -42,8 +42,9 @@ impl Server {
     /// With further sections in its `app.ini`.
     pub fn gitea_with(sections: &str) -> Server {
         let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
-        let settings = include_str!("gitea.ini").replace("PORT_NUMBER", &port.to_string());
-        fs::write(folder.path().join("app.ini"), settings + sections).unwrap();
+        let settings = include_str!("gitea.ini").to_owned() + sections;
+        let settings = settings.replace("PORT_NUMBER", &port.to_string());
+        fs::write(folder.path().join("app.ini"), settings).unwrap();
         let gitea = |arguments: &[&str]| {
             let mut command = program("gitea", folder.path());
             command.env("GITEA_WORK_DIR", folder.path());
