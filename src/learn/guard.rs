@@ -231,6 +231,8 @@ impl Guard {
     }
 
     fn confirm(&self, number: u64, object: &Value) -> Result<()> {
+        let id = object.get("id").and_then(Value::as_str).filter(|id| id.len() >= 16);
+        self.sandbox.made.lock().extend(id.map(Text::from));
         self.note(|journal| {
             journal.change(number, |entry| {
                 entry.is_confirmed = true;

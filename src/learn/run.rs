@@ -263,6 +263,7 @@ impl Learning {
             common_layer: Default::default(),
             listings: Default::default(),
             answered: Default::default(),
+            made: Default::default(),
             tally: Default::default(),
         };
         let (references, suggestions) =

@@ -64,6 +64,8 @@ pub struct Sandbox {
     pub listings: Mutex<BTreeMap<Collection, Option<Vec<Value>>>>,
     /// The long texts in the answers to creates. One may be the ID of what was made on the side.
     pub answered: Mutex<BTreeSet<Text>>,
+    /// The long IDs of the objects that were made. What refers to one was made on the side, too.
+    pub made: Mutex<BTreeSet<Text>>,
     pub tally: Mutex<Tally>,
 }
 
@@ -102,7 +104,7 @@ impl Sandbox {
             tally.mutations += usize::from(is_mutation(exchange));
             tally.unanswered = if status(exchange).is_none() { tally.unanswered + 1 } else { 0 };
             match status(exchange) {
-                Some(500..) => tally.server_errors += 1,
+                Some(500..) if is_mutation(exchange) => tally.server_errors += 1,
                 Some(_) if is_mutation(exchange) => {
                     (tally.server_errors, tally.server_errors_before) = (0, 0);
                 }

@@ -87,22 +87,26 @@ impl<'a> Sweep<'a> {
         if guard.address(&object).is_none() {
             return self.search(guard, entry).await;
         }
+        // Since an earlier run wrote the entry, its address may have gone to someone else's object.
+        let is_recent = entry.mark == self.sandbox.mark || !has_mark(&object, &entry.mark);
+        let mut is_ours = entry.is_confirmed && is_recent
+            || guard.address(&object).iter().flatten().any(|part| part.contains(&entry.mark))
+            || guard.has_own_parent(&object);
         let mut current = object.clone();
         if guard.declared().has_read() {
             match guard.look(&object).await {
                 Ok(None) => return Ok(journal.lock().remove(entry.number)?),
-                Ok(Some(found)) => current = over(&object, &found.answer),
+                Ok(Some(found)) => {
+                    is_ours |= has_mark(&found.answer, &entry.mark);
+                    current = over(&object, &found.answer);
+                }
                 // An answer that can't be decoded doesn't keep an object of this run alive.
-                Err(_) if entry.is_confirmed && entry.mark == self.sandbox.mark => {}
-                Err(_) if !entry.is_confirmed || has_mark(&object, &entry.mark) => {}
+                Err(_) if is_ours => {}
                 Err(_) => return Ok(()),
             }
         }
-        // Since the entry was written, its address may have gone to someone else's object.
-        let needs_mark = !entry.is_confirmed
-            || (entry.mark != self.sandbox.mark && has_mark(&object, &entry.mark));
-        if needs_mark && !has_mark(&current, &entry.mark) && !guard.has_own_parent(&current) {
-            self.doubts.extend((!entry.is_confirmed).then(|| describe(guard, &object)));
+        if !is_ours {
+            self.doubts.push(describe(guard, &object));
             return Ok(journal.lock().remove(entry.number)?);
         }
         if !entry.is_deleted {
@@ -163,7 +167,10 @@ impl<'a> Sweep<'a> {
                 let id = item.get("id").and_then(Value::as_str);
                 let is_answered = id.is_some_and(|id| self.sandbox.answered.lock().contains(id));
                 let mut texts = item.children().iter().filter_map(Value::as_str);
-                if is_answered || texts.any(|text| text.starts_with(&self.sandbox.mark)) {
+                let is_ours = |text: &str| {
+                    text.starts_with(&self.sandbox.mark) || self.sandbox.made.lock().contains(text)
+                };
+                if is_answered || texts.any(is_ours) {
                     self.delete(&guard, &item, &self.sandbox.mark).await?;
                 } else {
                     self.doubts.push(describe(&guard, &item));

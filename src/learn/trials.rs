@@ -493,7 +493,7 @@ impl Study<'_> {
     fn learn_defaults(&mut self, leaves: &[Member]) {
         let block = self.block();
         for member in leaves {
-            let Finding { reset: Some(reset), is_entangled: false, .. } =
+            let Finding { reset: Some(reset), is_entangled: false, is_readable: true, .. } =
                 self.finding(member).clone()
             else {
                 continue;

@@ -52,7 +52,17 @@ impl Lookups {
         for (id, identity) in by_id.into_iter().chain(by_identity) {
             let must_succeed = declared.is_some() && identity.is_none();
             match import_and_read(engine, resource, id, identity).await {
-                Ok(imported) => self.compare_import(resource, &object.state, &imported)?,
+                Ok(imported) => {
+                    let mut state = object.state.clone();
+                    if self.compare_import(resource, &state, &imported).is_err() {
+                        state = without_moving(
+                            resource,
+                            &state,
+                            &engine.read(resource, object).await?.state,
+                        );
+                    }
+                    self.compare_import(resource, &state, &imported)?;
+                }
                 Err(broken) if broken.rule == Rule::ImportFailed && !must_succeed => {}
                 Err(broken) => return Err(broken),
             }
@@ -114,6 +124,15 @@ impl Lookups {
         }
         Ok(())
     }
+}
+
+/// `state`, less each computed value that a `later` read gives otherwise, such as an age.
+fn without_moving(resource: &Resource, state: &Value, later: &Value) -> Value {
+    state.map_children(|index, value| {
+        let attribute = &resource.block.attributes()[index];
+        let may_move = !attribute.is_settable() && !attribute.stable && !later.is_null();
+        if may_move && later.child(index) != value { Value::Null } else { value.clone() }
+    })
 }
 
 /// The ID of the object, unless a part of it is empty.

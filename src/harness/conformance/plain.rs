@@ -148,7 +148,12 @@ pub fn plain_values(attribute: &Attribute, suggested: &Value) -> Vec<Value> {
     let made_up: Vec<Value> = match &attribute.shape {
         _ if leaves.is_empty() => return Vec::new(),
         Shape::List(element) | Shape::Set(element) if element.element().is_none() => {
-            let lists = [vec![nth(0)], vec![nth(1), nth(2), nth(0)], vec![nth(1)]].into_iter();
+            // An API that keeps no order could keep that of a short list by chance.
+            let are_marks = leaves[0] == Value::string(&mark(1));
+            let long =
+                [2, 5, 3, 7, 1, 6, 4].map(|own| are_marks.then(|| Value::string(&mark(own))));
+            let lists =
+                [vec![nth(0)], long.into(), vec![nth(1), nth(2), nth(0)], vec![nth(1)]].into_iter();
             lists.map(|items| Value::list(items.into_iter().flatten())).collect()
         }
         // Maps often have to agree with each other, so these have nothing unique.
