@@ -171,6 +171,9 @@ impl Verdict {
     /// Its part of `main.tf`. It has parents of its own, where those of others would not do.
     pub fn example(&self, all: &BTreeMap<Text, Verdict>) -> String {
         let (subject, ancestors) = (&self.subject, self.subject.ancestors(all));
+        if ancestors.iter().any(|own| !own.is_usable) {
+            return String::new();
+        }
         let own_name =
             subject.lab.declared().address.last().and_then(|names| subject.least.get(names));
         let is_link = own_name.is_some_and(|pin| !pin.referents().is_empty());

@@ -340,7 +340,19 @@ impl Handler for Guard {
         Box::pin(self.run(call))
     }
 
-    fn dialect(&self) -> Dialect {
-        self.rest.dialect()
+    fn dialect_for(&self, kind: Option<Kind>, name: &Text, method: Method) -> Dialect {
+        self.rest.dialect_for(kind, name, method)
+    }
+
+    fn holds_credentials(&self) -> Result<bool> {
+        self.rest.holds_credentials()
+    }
+
+    fn restarts(&self) -> u64 {
+        self.rest.restarts()
+    }
+
+    fn shut_down(&self) -> BoxFuture<'_, ()> {
+        self.rest.shut_down()
     }
 }

@@ -95,6 +95,8 @@ impl Lab {
                 });
             }
         }
+        // To name a line in a warning that nobody reads, it would parse the whole manifest again.
+        schema.types_mut(Kind::Resource).values_mut().for_each(|own| own.locator = None);
         let rest =
             Rest { api, settings: schema.settings.block.clone(), types, readers: BTreeMap::new() };
         let (name, sandbox) = (name.clone(), sandbox.clone());

@@ -22,6 +22,8 @@ pub struct Verdict {
     pub subject: Subject,
     /// Why it is not proven, and details that may differ from run to run.
     pub shortfall: Option<(String, String)>,
+    /// Its least object has passed a whole life, and so can be a parent in `main.tf`.
+    pub is_usable: bool,
     /// Two bodies whose members can each be mixed with the other's, and with the least.
     pub variants: [Body; 2],
 }
@@ -35,7 +37,8 @@ impl Study<'_> {
             Err(Halt::Type(why)) => Some((why, String::new())),
             other => other?,
         };
-        Ok(Verdict { subject: self.subject, shortfall, variants })
+        let is_usable = self.findings.has_lived;
+        Ok(Verdict { subject: self.subject, shortfall, is_usable, variants })
     }
 
     async fn experiment(&mut self, variants: &mut [Body; 2]) -> Result<Option<(String, String)>> {
@@ -60,6 +63,7 @@ impl Study<'_> {
             if let Some(failure) = self.live(life).await? {
                 return Ok(Some(failure));
             }
+            self.findings.has_lived = true;
         }
         if let Some(witness) = &witness
             && !self.sees_drift(witness).await?

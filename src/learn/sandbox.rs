@@ -14,7 +14,7 @@ use crate::{
     backends::rest::{RoundTrip, Tap},
     handler::ConnectionData,
     manifest::Excerpts,
-    schema::Secrets,
+    masking::Secrets,
     value::{Text, Value},
 };
 

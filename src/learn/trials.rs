@@ -62,6 +62,8 @@ pub struct Findings {
     /// For each stable attribute that an update has changed, the members that were updated.
     unstable: BTreeMap<Names, BTreeSet<Names>>,
     pub was_update_accepted: bool,
+    /// The least object has passed a whole life.
+    pub has_lived: bool,
     update_repairs: usize,
     has_waited: bool,
 }

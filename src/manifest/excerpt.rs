@@ -32,11 +32,13 @@ pub struct Excerpts {
 
 impl Excerpt {
     /// Blocks that are to count as those of the layer `file`.
+    #[cfg(feature = "cli")]
     pub fn of_layer(file: &str, text: String) -> Excerpt {
         Excerpt { file: file.into(), lines_before: 0, text }
     }
 
     /// Its text, if it is from `file`.
+    #[cfg(feature = "cli")]
     pub fn text_in(&self, file: &str) -> Option<&str> {
         (self.file == file).then_some(&self.text)
     }

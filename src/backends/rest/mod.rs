@@ -58,6 +58,7 @@ pub use declared::{Api, Body, Probe, Request, RestType, Target, Wait};
 #[cfg(feature = "cli")]
 pub use inspect::Sighting;
 pub use mapping::{AttributeKeys, Casing, Mapping};
+#[cfg(feature = "cli")]
 pub use object::{part, with_part};
 pub use path::{PathTemplate, attributes_in};
 pub use response::RESPONSE_MEMBERS;

@@ -23,7 +23,8 @@ use crate::{
         source::{ManifestError, Source},
         syntax::{Expr, Form, Node, parse_expression, parse_file},
     },
-    schema::{Attribute, Contains, Kind, Secrets, Shape},
+    masking::Secrets,
+    schema::{Attribute, Contains, Kind, Shape},
     value::{Text, Value},
 };
 

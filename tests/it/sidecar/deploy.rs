@@ -4,8 +4,8 @@ use std::{fs, net::TcpListener, process::Command};
 
 use serde_json::{Value, json};
 
-use super::running::{Running, wait_until};
-use crate::support::{Run, Workspace, engines, repository, tool};
+use super::running::Running;
+use crate::support::{Run, Workspace, engines, repository, tool, wait_until};
 
 pub const TOKEN: &str = "made-up-token";
 
