@@ -51,7 +51,9 @@ impl Complaint {
         static MARK: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(&format!(r"(?i){PREFIX}\w{{7}}")).unwrap());
         let text: String = MARK.replace_all(text, PREFIX).chars().take(4000).collect();
-        Complaint { status: 0, words: format!("_{}_", text.to_snake_case()), text }
+        // A word such as ETag is one name, and one such as LoginName is two.
+        let words = format!("_{}_{}_", text.to_snake_case(), text.to_lowercase().to_snake_case());
+        Complaint { status: 0, words, text }
     }
 
     /// Whether it has `name`, however that is spelled.

@@ -74,8 +74,18 @@ impl Study<'_> {
         kept.retain(|own| {
             let finding = &self.findings.members[&own.names];
             let is_free = !finding.is_entangled && !finding.sticks && own.off().is_none();
-            is_free && finding.values().iter().all(|value| value.referents().is_empty())
+            let can_change = !finding.updated.is_empty() || !self.can_update(own);
+            is_free
+                && can_change
+                && finding.values().iter().all(|value| value.referents().is_empty())
         });
+        // No life so far need have removed a nested object as a whole.
+        let [first, ..] = self.bodies(&kept);
+        let least = self.subject.least.clone();
+        let is_nested = |own: &Member| own.names.len() > 1;
+        if kept.iter().any(is_nested) && self.live(&[first, least]).await?.is_some() {
+            kept.retain(|own| !is_nested(own));
+        }
         let [first, second, _]: Bodies = self.bodies(&kept);
         *variants = [first, second];
 

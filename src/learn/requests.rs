@@ -333,7 +333,8 @@ impl Study<'_> {
         let repeated: Vec<Text> = repeated
             .filter(|field| made.json.get(field).is_some_and(|own| !own.is_null()))
             .collect();
-        let fact = if matches!(complaint.status, 405 | 501) {
+        let is_wrong_method = matches!(complaint.status, 405 | 501);
+        let fact = if is_wrong_method {
             let other = if update.method == http::Method::PUT { "PATCH" } else { "PUT" };
             Some(Fact::of_type(
                 "method",
@@ -353,6 +354,10 @@ impl Study<'_> {
         if fact.is_some_and(|fact| self.learn(fact.inside("update"))) {
             match self.update(made, wanted).await? {
                 Reply::Accepted => return Ok(Some(Reply::Accepted)),
+                // It is the method that the API takes, and only this change that it doesn't.
+                Reply::Refused(other) if is_wrong_method && other.is_about_content() => {
+                    return Ok(Some(Reply::Refused(other)));
+                }
                 _ => self.unlearn(),
             }
         }

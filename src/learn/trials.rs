@@ -310,7 +310,7 @@ impl Study<'_> {
         let mut reply = self.update(made, &wanted).await?;
         if let Some(complaint) = reply.complaint().filter(|own| own.status != 0).cloned()
             && !self.findings.was_update_accepted
-            && self.findings.update_repairs < 3
+            && self.findings.update_repairs < 12
         {
             self.findings.update_repairs += 1;
             reply = self.make_update_work(made, &wanted, &complaint).await?.unwrap_or(reply);

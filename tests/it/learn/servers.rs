@@ -107,6 +107,10 @@ fn slow_most_types_of_prefect_are_proven_with_no_help() {
         author.request("GET", "/api/health", Value::Null).code == Some(0)
     });
     author.generate("/api/openapi.json");
+    // On SQLite, Prefect answers 503 to writes that come at once.
+    for command in ["apply", "destroy"] {
+        author.space.env(&format!("TF_CLI_ARGS_{command}"), "-parallelism=1");
+    }
     author.json("POST", "/api/flows/", json!({"name": "my-flow"}));
     author.json("POST", "/api/variables/", json!({"name": "my-variable", "value": "my-value"}));
     author.json(
