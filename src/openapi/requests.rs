@@ -271,7 +271,8 @@ impl<'d> RequestWriter<'_, 'd> {
             let (name, schema) = (snake_case(field), self.schemas.of(schema)?);
             let is_needed = sent.required.contains(field) && !schema.has("readOnly");
             // With no ID in its path, the request must have it in its body.
-            if !is_needed && !(is_on_collection && self.locator.keys.contains(&name)) {
+            let is_address = is_on_collection && self.locator.keys.contains(&name);
+            if !is_needed && !is_address {
                 continue;
             }
             let property = self.payloads.properties.get(&name).filter(|property| {

@@ -116,9 +116,12 @@ pub fn is_shown_once(description: &str) -> bool {
 /// Finds the secrets inside what becomes a string of JSON.
 #[derive(Default)]
 pub struct SecretFinder<'d> {
-    /// Each schema is kept, so that no other gets its address.
-    known: RefCell<HashMap<(*const ResolvedSchema<'d>, usize), (Rc<ResolvedSchema<'d>>, bool)>>,
+    /// By a schema's address, and how deep it was searched.
+    known: RefCell<HashMap<(*const ResolvedSchema<'d>, usize), Finding<'d>>>,
 }
+
+/// Whether a schema holds a secret. The schema is kept, so that no other gets its address.
+type Finding<'d> = (Rc<ResolvedSchema<'d>>, bool);
 
 impl<'d> SecretFinder<'d> {
     pub fn holds_secret(&self, schema: &Rc<ResolvedSchema<'d>>, schemas: &Schemas<'d>) -> bool {
