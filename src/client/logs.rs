@@ -1,7 +1,7 @@
 //! A provider's log lines, which go where an engine that had started it would put them.
 
 use std::{
-    env, fmt,
+    env,
     fs::OpenOptions,
     io::{self, Write},
     sync::LazyLock,
@@ -61,6 +61,6 @@ pub(super) fn pass_on(line: &str) {
 
 /// Logs what terrashim itself does with a provider.
 #[cfg(feature = "cli")]
-pub fn note(message: fmt::Arguments) {
+pub fn note(message: std::fmt::Arguments) {
     pass_on(&format!("[INFO] terrashim: {message}"));
 }

@@ -126,7 +126,6 @@ impl Plugin {
     }
 
     /// Makes a call that has one reply.
-    #[cfg(feature = "cli")]
     pub async fn call<R: Message + Default>(&self, name: &str, request: impl Message) -> Result<R> {
         let reply = async {
             let reply = self.stream(name, request.encode_to_vec().into()).await?.next().await;

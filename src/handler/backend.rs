@@ -30,14 +30,6 @@ pub trait Handler: Send + Sync + 'static {
     fn shut_down(&self) -> BoxFuture<'_, ()>;
 }
 
-impl dyn Handler {
-    /// The dialect of a back end that stands for no others.
-    #[cfg(feature = "manifest")]
-    pub fn dialect(&self) -> Dialect {
-        self.dialect_for(None, &Text::default(), Method::Read)
-    }
-}
-
 /// The choices that a handler has in how values are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Dialect {

@@ -6,12 +6,16 @@
 // provider and compares the answers, and `conformance/` makes up lifecycles of its own. The loose
 // files are what they share: the provider that `--provider` names, the settings that a person
 // types, and the few things that an engine computes between calls.
-#[cfg(feature = "cli")]
+#[cfg_attr(
+    not(feature = "cli"),
+    allow(dead_code, unused_imports, reason = "a recorder needs its generator")
+)]
 pub(crate) mod conformance;
 mod cursor;
 mod error;
 mod fields;
 mod provider_path;
+#[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "a replay only reads"))]
 pub(crate) mod recording;
 mod replay;
 mod running;

@@ -86,6 +86,7 @@ impl ProviderPath {
     }
 
     /// The provider's type, as far as its file's name tells it.
+    #[cfg(feature = "cli")]
     pub fn name(&self) -> String {
         let file = self.path.file_name().unwrap_or_default().to_string_lossy();
         let name = file.strip_prefix("terraform-provider-").unwrap_or(&file);

@@ -1,9 +1,8 @@
 //! What a manifest holds once it has been read.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+#[cfg(feature = "cli")]
+use std::path::Path;
+use std::{path::PathBuf, sync::Arc};
 
 use super::{
     backend::Backend,

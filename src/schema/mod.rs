@@ -53,10 +53,3 @@ pub use provider::Locator;
 pub use provider::{Declared, Function, Hook, Kind, Parameter, ProviderSchema, Schema};
 pub use shape::{Nesting, Shape};
 pub use validators::Validators;
-
-#[cfg(feature = "cli")]
-#[allow(unused_imports)]
-pub use crate::{
-    masking::{Finder, Secrets},
-    spelling::suggest,
-};

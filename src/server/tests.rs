@@ -226,8 +226,11 @@ async fn only_a_sidecar_keeps_the_stream_of_output_open() {
 #[tokio::test]
 async fn a_panic_is_a_diagnostic_and_keeps_the_private_data() {
     let engine = Engine::of(&server(Mode::InProcess, Treacherous)).await;
-    let configured: configure::Response = engine.call("ConfigureProvider", ()).await.unwrap();
-    assert_eq!(configured.diagnostics[0].summary, "A fault in terrashim");
+    let (type_name, config) = ("t_y".into(), Some(b"\x80".to_vec().into()));
+    let request = wire::read_data_source::Request { type_name, config, ..Default::default() };
+    let read: wire::read_data_source::Response =
+        engine.call("ReadDataSource", request).await.unwrap();
+    assert_eq!(read.diagnostics[0].summary, "A fault in terrashim");
     let deleted = engine.delete().await;
     assert_eq!(deleted.diagnostics[0].summary, "A fault in terrashim");
     assert_eq!((deleted.new_state, deleted.private), (None, "kept".into()));

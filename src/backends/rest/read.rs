@@ -210,9 +210,10 @@ impl<'a> Object<'a> {
     /// Has the handler read `object`, in the midst of a mutation that requests make.
     async fn ask(&self, reader: &dyn Handler, object: &Value) -> Lookup<'a> {
         let Call { kind, params, context, .. } = self.call;
+        let numbers = reader.dialect_for(*kind, &params.type_name, Method::Read).numbers;
         let in_dialect = |block: &Block, object: &Value| {
             let whole = amend(block, object, |_| None).without_unknowns();
-            block.to_handler(&whole, reader.dialect().numbers, &PathRef::Root).unwrap_or(whole)
+            block.to_handler(&whole, numbers, &PathRef::Root).unwrap_or(whole)
         };
         let params = Params {
             type_name: params.type_name.clone(),

@@ -16,8 +16,7 @@ use nix::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub use crate::support::wait_until;
-use crate::support::{Engine, Run, TERRASHIM, Workspace, engines};
+use crate::support::{Engine, Run, TERRASHIM, Workspace, engines, wait_until};
 
 /// A resource whose handler names it after the provider's `tenant`.
 pub const THING: &str = r#"
