@@ -88,11 +88,8 @@ impl Lab {
             let published = schema.types_mut(Kind::Resource).get_mut(name);
             for own in published.into_iter().chain([&mut declared.schema]) {
                 let milliseconds = patience.as_millis();
-                own.appears_within = Some(if milliseconds == 0 {
-                    "0s".into()
-                } else {
-                    format!("{milliseconds}ms").into()
-                });
+                own.appears_within =
+                    Some(if milliseconds == 0 { "0s".into() } else { format!("{milliseconds}ms") });
             }
         }
         // To name a line in a warning that nobody reads, it would parse the whole manifest again.

@@ -7,7 +7,7 @@ use super::{
     facts::Fact,
     guard::{has_mark, over},
     lab::Reply,
-    members::{Body, Member, along, is_empty, with},
+    members::{Body, Member, along, is_empty, member_of, with},
     sandbox::{Result, body, is_mutation, status},
     search::{Found, Obstacle},
     study::{Made, Study},
@@ -323,6 +323,26 @@ impl Study<'_> {
         complaint: &Complaint,
     ) -> Result<Option<Reply>> {
         let lab = self.lab();
+        // A member that may be a number or a text must go back as it came.
+        let is_retold = |own: &&Member| {
+            let is_text = matches!(own.attribute.shape, Shape::String)
+                && own.attribute.custom_type().is_none();
+            is_text
+                && !wanted.contains_key(&own.names)
+                && member_of(lab.block(), &made.answer, &own.names).as_number().is_some()
+        };
+        if let Some(names) =
+            self.blamed(wanted, complaint).into_iter().find(is_retold).map(|own| own.names.clone())
+        {
+            let seen = "it is answered as a number, and refused when that goes back as text";
+            let fact = Fact::of_type("custom_type", "json", seen).and("handler_type", "any");
+            if self.learn(fact.at(lab.block(), &names)) {
+                match self.update(made, wanted).await? {
+                    Reply::Accepted => return Ok(Some(Reply::Accepted)),
+                    _ => self.unlearn(),
+                }
+            }
+        }
         let [update] = lab.declared().requests(Method::Update) else { return Ok(None) };
         let blamed = self.blamed(wanted, complaint).into_iter();
         let missing: Vec<Member> = blamed

@@ -64,6 +64,8 @@ pub struct Findings {
     pub was_update_accepted: bool,
     /// The least object has passed a whole life.
     pub has_lived: bool,
+    /// The members whose changes were refused, by the gist of the complaint.
+    pub refusals: BTreeMap<String, BTreeSet<Names>>,
     update_repairs: usize,
     has_waited: bool,
 }
@@ -315,7 +317,9 @@ impl Study<'_> {
             self.findings.update_repairs += 1;
             reply = self.make_update_work(made, &wanted, &complaint).await?.unwrap_or(reply);
         }
-        if !matches!(reply, Reply::Accepted) {
+        if let Some(complaint) = reply.complaint() {
+            let refused = self.findings.refusals.entry(complaint.gist()).or_default();
+            refused.insert(member.names.clone());
             return Ok((reply, None));
         }
         self.findings.was_update_accepted = true;

@@ -297,7 +297,13 @@ impl Study<'_> {
         let before = self.seen(&made, &member.names);
         if resists {
             resists = match self.change(&mut made, member, value).await? {
-                (Reply::Refused(complaint), _) => complaint.is_about_content(),
+                // One bad member refuses the whole body, whichever member is changed.
+                (Reply::Refused(complaint), _) => {
+                    let refused = self.findings.refusals.get(&complaint.gist());
+                    complaint.is_about_content()
+                        && complaint.names(&member.attribute.name)
+                        && refused.is_none_or(|members| members.len() == 1)
+                }
                 (_, Some(Reading::Old)) if waits => {
                     tokio::time::sleep(A_LITTLE_LATER).await;
                     self.look(&mut made).await && self.seen(&made, &member.names) == before

@@ -132,7 +132,7 @@ pub fn plain_values(attribute: &Attribute, suggested: &Value) -> Vec<Value> {
     let given = suggested.get("default").into_iter().chain(examples).filter(is_safe);
     let is_json = attribute.custom_type() == Some(CustomType::Json);
     let given = given
-        .filter(|value| !value.is_absent() && !(is_json && value.children().is_empty()))
+        .filter(|value| !(value.is_absent() || is_json && value.children().is_empty()))
         .filter_map(|value| match is_json {
             true => Some(Value::string(&json::to_string(value))),
             false => convert(value, &attribute.shape.constraint(), Rules::Engine).ok(),

@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::api::{Habit, Truth};
-use crate::support::{engines, setting};
+use crate::{
+    rest::mock::reply,
+    support::{engines, setting},
+};
 
 /// Each key of an override file, after the names of the blocks that it stands in.
 fn keys_in(text: &str) -> BTreeSet<String> {
@@ -54,15 +57,20 @@ fn finds_the_truth(seeds: impl Iterator<Item = u64>) {
 #[test]
 fn each_random_habit_is_found_and_no_false_key_is_written() {
     let first = setting("TERRASHIM_TEST_SEED", 1);
-    finds_the_truth(first..first + setting("TERRASHIM_TEST_CASES", 4));
+    finds_the_truth_side_by_side(first..first + setting("TERRASHIM_TEST_CASES", 4));
 }
 
 #[test]
 fn slow_the_same_holds_for_200_seeds() {
-    // Most of a run is pauses.
+    finds_the_truth_side_by_side(1..201);
+}
+
+/// Most of a run is pauses.
+fn finds_the_truth_side_by_side(seeds: std::ops::Range<u64>) {
     std::thread::scope(|scope| {
         for part in 0..8 {
-            scope.spawn(move || finds_the_truth((1..=200).filter(|seed| seed % 8 == part)));
+            let seeds = seeds.clone().filter(move |seed| seed % 8 == part);
+            scope.spawn(move || finds_the_truth(seeds));
         }
     });
 }
@@ -101,6 +109,23 @@ fn what_was_learned_applies_on_each_engine_passes_the_test_and_is_learned_again(
     assert_eq!(mock.state().store.objects, before);
     author.terrashim("docs --provider t --out pages").succeeds();
     assert!(author.space.read("pages/resources/thing.md").contains("t_project.example.id"));
+}
+
+#[test]
+fn a_refusal_that_every_change_meets_makes_no_member_fixed() {
+    let truth = Truth { habits: vec![Habit::Plain, Habit::Lowers], ..Truth::default() };
+    let ((mock, author), mut last_id) = (truth.start(), 100);
+    // Only an update that has `size` is accepted, and the error says nothing of that.
+    mock.behave(move |request, store| {
+        let is_refused = request.method == "PATCH"
+            && request.path.contains("things")
+            && request.json()["size"].is_null();
+        let refusal =
+            reply(422, serde_json::json!({"message": "name, region: something is wrong"}));
+        Some(if is_refused { refusal } else { truth.answer(request, store, &mut last_id) })
+    });
+    author.learn("--resource t_thing").succeeds();
+    assert!(!author.learned()["override.hcl"].contains("replace"), "{:?}", author.learned());
 }
 
 #[test]

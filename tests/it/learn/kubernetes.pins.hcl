@@ -9,3 +9,7 @@ resource "t_deployment" {
     }
   }
 }
+
+resource "t_rolebinding" {
+  role_ref = { api_group = "rbac.authorization.k8s.io", kind = "Role", name = t_role.metadata.name }
+}
