@@ -325,7 +325,12 @@ impl<'d> RequestWriter<'_, 'd> {
     ) -> Result<()> {
         let Payload { schema, wrapper, is_in_array, whole } = &body.payload;
         let mut inputs = self.locator.inputs.values();
-        let repeats_path = inputs.any(|input| input.field.is_some_and(|field| field == "id"));
+        let is_respelled = |property: &Property| {
+            let sides = property.sent.as_ref().zip(property.answered.as_ref());
+            sides.is_some_and(|(sent, answered)| sent.field != answered.field)
+        };
+        let would_repeat = inputs.any(|input| input.field == Some("id"))
+            || self.payloads.properties.values().any(is_respelled);
         let (mut text, usual) = match body.kind {
             BodyKind::Absent => ("null".into(), ""),
             BodyKind::JsonPatch if body.content_type == Some(JSON_PATCH) => {
@@ -333,7 +338,7 @@ impl<'d> RequestWriter<'_, 'd> {
             }
             BodyKind::JsonPatch => ("patch".into(), ""),
             // By default a PUT also repeats what a read gave and no attribute sends.
-            _ if (schema.is_closed || repeats_path)
+            _ if (schema.is_closed || would_repeat)
                 && operation.method == "PUT"
                 && sends.is_some() =>
             {

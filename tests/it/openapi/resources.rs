@@ -333,3 +333,12 @@ fn what_other_requests_may_change_is_refused_and_never_replaced() {
         r#""region" { type = string optional = true unreadable = true replace"#,
     ]);
 }
+
+#[test]
+fn a_put_never_repeats_a_member_as_a_read_spells_it() {
+    let paths =
+        "'/jobs': {post: {<Sent, >Job}}, '/jobs/{id}': {get: {>Job}, put: {<Sent}, delete: {}},";
+    let schemas = "Sent: {properties: {max_age: @S}}, Job: {properties: {id: @S, maxAge: @S}}";
+    let job = of_paths(paths, schemas).file("job.provider.hcl");
+    job.says(&[r#"update { method = "PUT" body = fields }"#]);
+}
