@@ -39,6 +39,8 @@ pub(crate) struct ProviderPath {
     pub working_folder: Option<PathBuf>,
     /// Serves a folder in this process, for programs that are not the `terrashim` binary.
     pub in_process: bool,
+    /// Its calls come from a real engine, whose user must hear of unclaimed objects.
+    pub serves_engine: bool,
     /// Whether a REST provider's requests are answered from a recording.
     pub is_offline: bool,
     /// What writes its calls down.
@@ -69,6 +71,7 @@ impl ProviderPath {
             start_timeout: Duration::from_secs(START_TIMEOUT_SECONDS),
             working_folder: None,
             in_process: false,
+            serves_engine: false,
             is_offline: false,
             recorder: None,
             is_tapped: false,
@@ -117,7 +120,9 @@ impl ProviderPath {
 
     async fn start(&self, tap: Option<Arc<Tap>>) -> Result<Plugin> {
         let mut command = match self.folder() {
-            Some(folder) if self.in_process => return serve_here(folder, tap).await,
+            Some(folder) if self.in_process => {
+                return serve_here(folder, tap, self.serves_engine).await;
+            }
             Some(folder) => {
                 let own = std::env::current_exe().context("can't find terrashim itself")?;
                 let mut command = Command::new(own);
@@ -165,7 +170,7 @@ impl ProviderPath {
 }
 
 /// Serves the manifest in `folder` in this process, still over gRPC.
-async fn serve_here(folder: &Path, tap: Option<Arc<Tap>>) -> Result<Plugin> {
+async fn serve_here(folder: &Path, tap: Option<Arc<Tap>>, for_engine: bool) -> Result<Plugin> {
     let pipeline = Manifest::load(folder).and_then(|mut manifest| {
         if let Some(api) = &mut manifest.routes.api {
             api.tap = tap;

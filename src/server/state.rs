@@ -77,6 +77,12 @@ impl Server {
         Server::with_mode(pipeline, Mode::InProcess)
     }
 
+    /// The same, but for a real engine in this folder, and so with a list of unclaimed objects.
+    #[cfg(feature = "harness")]
+    pub fn for_engine(pipeline: Result<Pipeline, impl Display>) -> Arc<Server> {
+        Server::with_mode(pipeline, Mode::Launched)
+    }
+
     pub(super) fn with_mode(pipeline: Result<Pipeline, impl Display>, mode: Mode) -> Arc<Server> {
         let invalid =
             |faults| Diagnostic::error("The provider's schema is not valid", format!("{faults:#}"));

@@ -50,7 +50,7 @@ impl Rest {
             (_, Some(request)) => (request, (object.bindings(&object.known), Value::Null)),
             _ => return Err(HandlerError::new(Cause::NotSent, "nothing lists it", "")),
         };
-        let mut pages = Pages::first(&object.caller, request, variables, false).await?;
+        let mut pages = Pages::first(&object.caller, request, variables, false, None).await?;
         pages.finds_its_list = true;
         let first = pages.result()?;
         let items = match pages.collect(first.clone(), usize::MAX, |_, _| Ok(true)).await {

@@ -43,17 +43,9 @@ pub struct Pages<'c, 'a> {
 
 impl<'c, 'a> Pages<'c, 'a> {
     /// Asks for the first page. It is not judged yet, since it may say `gone`.
+    ///
+    /// A call that `only_reads` objects of a type needs no other members.
     pub async fn first(
-        caller: &'c Caller<'a>,
-        request: &'a Request,
-        variables: (Bindings<'a>, Value),
-        is_shared: bool,
-    ) -> Result<Pages<'c, 'a>> {
-        Pages::first_of(caller, request, variables, is_shared, None).await
-    }
-
-    /// The same, for a call that `only_reads` objects of a type, and needs no other members.
-    pub async fn first_of(
         caller: &'c Caller<'a>,
         request: &'a Request,
         (bindings, fields): (Bindings<'a>, Value),

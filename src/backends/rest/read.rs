@@ -160,7 +160,7 @@ impl<'a> Object<'a> {
         let mut may_have_moved = !is_shared;
         loop {
             let mut pages =
-                Pages::first_of(&self.caller, request, variables.clone(), is_shared, only_reads)
+                Pages::first(&self.caller, request, variables.clone(), is_shared, only_reads)
                     .await?;
             match self.caller.answered(&pages.exchange) {
                 Err(missing) if missing.is_gone() && !is_first => return Err(missing.error.into()),

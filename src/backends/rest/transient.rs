@@ -36,7 +36,7 @@ impl<'a> Object<'a> {
         let [request] = self.declared.requests(Method::List) else { return Ok(Answer::default()) };
         let variables = self.with_fields(request, &self.known);
         let mut pages =
-            Pages::first_of(&self.caller, request, variables, false, Some(resource)).await?;
+            Pages::first(&self.caller, request, variables, false, Some(resource)).await?;
         let matcher = Matcher::new(self.block, request, &self.known);
         let is_wanted = |page: &Exchange, item: &Value| matcher.holds(page, item);
         let found = pages.collect(pages.result()?, limit.unwrap_or(usize::MAX), is_wanted).await?;

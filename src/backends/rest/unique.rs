@@ -52,7 +52,7 @@ impl<'a> Object<'a> {
             };
             Ok(unique.iter().all(has_same) && filter.holds(page, item)?)
         };
-        let mut pages = Pages::first(&self.caller, request, variables, false).await?;
+        let mut pages = Pages::first(&self.caller, request, variables, false, None).await?;
         pages.finds_its_list = true;
         let found = pages.collect(pages.result()?, 1, is_twin).await?;
         Ok(found.first().map(|item| (attributes(item), pages.exchange.response.label.line.clone())))

@@ -44,6 +44,7 @@ impl Record {
         // An engine starts its providers in the folder that it changes to.
         let folder = arguments.first().and_then(|first| first.to_str()?.strip_prefix("-chdir="));
         self.target.working_folder = folder.map(PathBuf::from);
+        self.target.serves_engine = true;
         let recorder =
             Recorder::attach(&mut self.target, &self.out, self.source, self.keeps_secrets).await?;
         let mut engine = Command::new(program);

@@ -7,6 +7,7 @@ use super::{
     mock::{FIRST_ID, bytes, reply, text},
     stored, things,
 };
+use crate::support::{Run, TERRASHIM};
 
 const PAGE: &str = "<html><body><h1>404 Not Found</h1></body></html>";
 const BRIEF: &str = "appears_within = \"300ms\"";
@@ -198,5 +199,18 @@ fn the_polls_of_a_task_have_no_condition_that_is_about_the_object() {
         let conditions =
             ["PUT", "GET /tasks"].map(|line| mock.only(line).header("if-none-match").to_owned());
         assert_eq!(conditions, ["*", ""]);
+    });
+}
+
+#[test]
+fn a_recorded_run_lists_only_its_unanswered_create_as_unclaimed() {
+    against_mock("", &things(""), |workspace, mock| {
+        mock.behave(|request, _| (case_of(request) == "late").then(|| text(504, "")));
+        workspace.config(&cases("t_thing", &["late", "made"], ""));
+        let mut record = workspace.program(TERRASHIM);
+        record.args(["record", "--provider", "plugins/t", "--out", "run.jsonl", "--"]);
+        Run::of(record.arg(&workspace.engine.0).args(["apply", "-auto-approve"]))
+            .fails_with(&["may exist"]);
+        assert_eq!(workspace.read("terrashim-unclaimed.jsonl").lines().count(), 1);
     });
 }

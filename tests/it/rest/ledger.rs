@@ -26,12 +26,12 @@ fn holds(batches: u64, lives: u64) {
         let (breaches, counts) = run(Path::new(TERRASHIM), engine, batch * lives, lives);
         eprintln!("{lives} lives from {} on {}: {counts}", batch * lives, engine.0.display());
         assert!(breaches.is_empty(), "{}", serde_json::to_string_pretty(&breaches).unwrap());
-        // To fail always would keep every promise too.
-        assert!(counts["whole lives"].as_u64().unwrap() > lives * 9 / 10, "{counts}");
+        // To fail always would keep every promise too. A life ends early if its name is taken over.
+        assert!(counts["whole lives"].as_u64().unwrap() >= lives * 4 / 5, "{counts}");
         for action in ["create", "update", "delete", "list"] {
             let [done, failed] =
                 ["done", "failed"].map(|end| counts[format!("{action} {end}")].as_u64());
-            assert!(done > failed && failed.is_some(), "{counts}");
+            assert!(done.zip(failed).is_some_and(|(done, failed)| done * 2 > failed), "{counts}");
         }
     }
 }

@@ -87,7 +87,7 @@ impl BackEnd {
                 let resource = "resource \"t_thing\" {";
                 let with_path = format!("{resource}\npath = \"/things/${{self.id}}\"\n{requests}");
                 format!(
-                    "provider: api {{ url = {url:?} }}\n{}",
+                    "provider: api {{\nprovider: url = {url:?}\nprovider: probe = null\nprovider: }}\n{}",
                     schema.replace(resource, &with_path)
                 )
             }

@@ -60,12 +60,13 @@ pub fn cargo_in(folder: &Path) -> Command {
     cargo
 }
 
-/// What cargo says, as JSON, when it builds the workspace's Rust providers.
+/// What cargo says, as JSON, when it builds the workspace's Rust providers and its driver.
 static BUILT: LazyLock<String> = LazyLock::new(|| {
     // With the same packages and an example, the features are those that `cargo test` built with.
     let mut build = cargo(repository());
     build.args(["build", "--locked", "--workspace", "--message-format=json"]);
     build.args(["--bin", "terraform-provider-local", "--example", "terraform-provider-demo"]);
+    build.args(["--bin", "bench-driver"]);
     Run::of(build.args((!cfg!(debug_assertions)).then_some("--release"))).succeeds().stdout
 });
 
