@@ -177,7 +177,7 @@ async fn serve_here(folder: &Path, tap: Option<Arc<Tap>>, for_engine: bool) -> R
         }
         manifest.into_pipeline()
     });
-    serve(Server::new(pipeline)).await
+    serve(if for_engine { Server::for_engine(pipeline) } else { Server::new(pipeline) }).await
 }
 
 /// Connects to `server`, which is in this process.
