@@ -92,31 +92,30 @@ impl<'a> Change<'a> {
             _ => A_MOMENT,
         };
         let mut remote = object.look_up_within(&object.known, timeout).await?;
-        let is_news = |name: &Text| {
-            let is_unchanged =
-                object.block.attribute(name).is_some_and(|own| !object.is_changed(own));
-            is_unchanged && !self.drifted.iter().any(|drifted| drifted.0 == *name)
-        };
         // The read may be older than the state, and its values would then undo the last apply.
-        if object.drifted(&remote).iter().any(is_news)
-            && sleep(&object.call.context, A_MOMENT).await
-        {
+        if !self.news_in(&remote).is_empty() && sleep(&object.call.context, A_MOMENT).await {
             remote = object.look_up(&object.known).await?;
         }
         self.use_read(remote);
         Ok(())
     }
 
+    /// The attributes that `remote` is the first to show as changed by someone else.
+    fn news_in(&self, remote: &Remote) -> Vec<Text> {
+        let (object, mut names) = (&self.object, self.object.drifted(remote));
+        names.retain(|name| {
+            let is_our_work = self.progress != Progress::NotStarted
+                && object.block.attribute(name).is_some_and(|own| object.is_changed(own));
+            !is_our_work && !self.drifted.iter().any(|drifted| drifted.0 == *name)
+        });
+        names
+    }
+
     /// Makes `remote` what the next request is built from.
     pub fn use_read(&mut self, remote: Remote<'a>) {
+        let news = self.news_in(&remote);
+        self.drifted.extend(news.into_iter().map(|name| (name, Value::UNKNOWN)));
         let object = &mut self.object;
-        for name in object.drifted(&remote) {
-            let is_our_work = self.progress != Progress::NotStarted
-                && object.block.attribute(&name).is_some_and(|own| object.is_changed(own));
-            if !is_our_work && !self.drifted.iter().any(|drifted| drifted.0 == name) {
-                self.drifted.push((name, Value::UNKNOWN));
-            }
-        }
         object.known = object.with_address_of(&object.known, &remote.answer);
         self.remote = Some(remote);
     }

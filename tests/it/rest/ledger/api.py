@@ -241,7 +241,8 @@ class Api:
         # Only a computed ID tells two objects apart when the name is not read.
         if fault == "other_object" and life.has_id:
             thing = self.bystander()
-        members = thing.older if fault == "stale" and thing.older else thing.members
+        is_stale = fault == "stale" and thing.older and not life.hides_additions
+        members = thing.older if is_stale else thing.members
         return 200, self.wrapped(self.shown(members)), {}
 
     def task(self, work):
@@ -289,7 +290,9 @@ class Api:
             self.write(thing, merge(base, body, is_deep=life.update == "merge"))
 
         # No answer and no read shows whether a password has changed.
-        if fault == "ignores_all" and body.get("password") == thing.members.get("password"):
+        # Under ignore_added, an entry that was not removed looks like one that the API added.
+        can_be_seen = body.get("password") == thing.members.get("password")
+        if fault == "ignores_all" and can_be_seen and not life.hides_additions:
             return self.random.choice(
                 [(200, self.wrapped(self.shown(thing.members)), {}), (204, None, {})]
             )
