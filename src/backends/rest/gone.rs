@@ -3,7 +3,7 @@
 //! A proxy, a wrong URL and bad credentials all give 404 too. To believe one would drop an object
 //! that exists, and the next apply would make a second.
 
-use std::time::Duration;
+use std::{mem::discriminant, time::Duration};
 
 use http::StatusCode;
 
@@ -24,6 +24,7 @@ use crate::{
 
 /// The pause before a second look at something that may be a passing fault.
 pub const A_MOMENT: Duration = Duration::from_millis(300);
+const MOST_FURTHER_LOOKS: usize = 3;
 
 fn evidence_of<'l>(lookup: &'l Lookup) -> Option<&'l Evidence> {
     match lookup {
@@ -49,16 +50,21 @@ impl<'a> Object<'a> {
         self.confirm_gone(object, first).await
     }
 
-    /// Reads `object` where it is expected not to be. Only what may be the work of a proxy, such
-    /// as a page or a redirect, is asked again, and with no pause.
+    /// Reads `object` where it is expected not to be. What may be the work of a proxy, such as a
+    /// page or a redirect, is asked again with no pause, until two answers agree.
     pub async fn look_up_briefly(&self, object: &Value) -> Lookup<'a> {
-        let first = self.look_up(object).await;
-        let is_elsewhere =
-            matches!(first, Err(NotFound { why: Why::Redirected | Why::Another, .. }));
-        match is_elsewhere || evidence_of(&first).is_some_and(|gone| gone.is_page) {
-            true => self.look_up(object).await,
-            false => first,
+        let (mut lookup, mut said_before) = (self.look_up(object).await, None);
+        for _ in 0..MOST_FURTHER_LOOKS {
+            let Err(NotFound { why, .. }) = &lookup else { break };
+            let may_be_a_proxy = matches!(why, Why::Redirected | Why::Another)
+                || evidence_of(&lookup).is_some_and(|gone| gone.is_page);
+            let said = Some(discriminant(why));
+            if !may_be_a_proxy || said == said_before {
+                break;
+            }
+            (lookup, said_before) = (self.look_up(object).await, said);
         }
+        lookup
     }
 
     /// Reads the address that `object` is about to take.
