@@ -182,11 +182,8 @@ fn plan_attribute(attribute: &Attribute, config: &Value, stored: Prior) -> Value
     match &attribute.shape {
         Shape::Object(_) => plan_object(block, config, stored),
         Shape::Map(_) => config.map_children(|index, element| {
-            let key = config.fields().map_or("", |fields| &fields.names()[index]);
-            let find = |prior: &'_ Value| prior.fields()?.names().position_near(key, index);
-            let matched = stored.matched.and_then(|prior| Some(prior.child(find(prior)?)));
-            let at_same_position = find(stored.at_same_position)
-                .map_or(&Value::Null, |index| stored.at_same_position.child(index));
+            let matched = stored.matched.map(|prior| prior.counterpart(config, index));
+            let at_same_position = stored.at_same_position.counterpart(config, index);
             plan_object(block, element, Prior { matched, at_same_position })
         }),
         // The engine takes another order than the configured one only as the whole prior value,

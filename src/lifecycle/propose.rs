@@ -32,11 +32,7 @@ fn attribute_of(attribute: &Attribute, prior: &Value, config: &Value) -> Value {
             })
         }
         _ => config.map_children(|index, element| {
-            let old = match config.fields() {
-                Some(fields) => prior.get(&fields.names()[index]).unwrap_or(&Value::Null),
-                None => prior.child(index),
-            };
-            propose(block, old, element)
+            propose(block, prior.counterpart(config, index), element)
         }),
     }
 }

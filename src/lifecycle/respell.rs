@@ -200,10 +200,7 @@ fn in_configured_order(
         }
     }
     planned.map_children(|index, _| {
-        let stored = prior.map(|prior| match (cursor.shape, planned.fields()) {
-            (Shape::Map(_), Some(keys)) => prior.get(&keys.names()[index]).unwrap_or(&Value::Null),
-            _ => prior.child(index),
-        });
+        let stored = prior.map(|prior| prior.counterpart(planned, index));
         in_configured_order(cursor.child(index), &plans[order[index]], &configs[index], stored)
     })
 }

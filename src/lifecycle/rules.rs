@@ -65,8 +65,7 @@ struct Planning<'a> {
 struct Faults(Vec<ValueError>);
 
 fn has_same_keys(a: &Value, b: &Value) -> bool {
-    a.children().len() == b.children().len()
-        && a.fields().map(|f| f.names()) == b.fields().map(|f| f.names())
+    a.children().len() == b.children().len() && a.names() == b.names()
 }
 
 fn are_all_paired(cursor: SchemaCursor, planned: &[Value], result: &[Value]) -> bool {
@@ -161,15 +160,8 @@ impl Faults {
             Shape::Set(_) => {}
             _ => {
                 for (index, element) in config.children().iter().enumerate() {
-                    let at_same_position = match config.fields() {
-                        Some(keys) => prior.get(&keys.names()[index]).unwrap_or(&Value::Null),
-                        None => prior.child(index),
-                    };
-                    let values = Planning {
-                        prior: at_same_position,
-                        config: element,
-                        planned: planned.child(index),
-                    };
+                    let (prior, planned) = (prior.counterpart(config, index), planned.child(index));
+                    let values = Planning { prior, config: element, planned };
                     self.planned_object(block, values, &at.child(config, index));
                 }
             }

@@ -16,8 +16,7 @@ pub fn clear_stripped(block: &Block, stored: &Value) -> (Value, Vec<Text>) {
         return (stored.clone(), Vec::new());
     }
     let cleared = clear_object(block, stored);
-    let entries = cleared.fields().into_iter().flat_map(|fields| fields.iter());
-    let changed = entries.zip(stored.children()).filter(|((_, new), old)| new != old);
+    let changed = cleared.entries().zip(stored.children()).filter(|((_, new), old)| new != old);
     let names = changed.map(|((name, _), _)| name.clone()).collect();
     (cleared, names)
 }

@@ -36,8 +36,7 @@ fn restore(globs: &Globs, path: &str, answer: &Value, base: &Value) -> Value {
             let ours = base.get(name).unwrap_or(&Value::Null);
             (name.clone(), restore(globs, &path_of(path, name), member, ours))
         });
-    let ours = base.fields().into_iter().flat_map(|fields| fields.iter());
-    let kept = ours.filter(|(name, _)| is_unreadable(name));
+    let kept = base.entries().filter(|(name, _)| is_unreadable(name));
     Value::object(readable.chain(kept.map(|(name, member)| (name.clone(), member.clone()))))
 }
 

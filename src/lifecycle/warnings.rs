@@ -67,10 +67,8 @@ impl Floats {
 
 /// The key that all of an answer's attributes lie under, if `ignore_unknown_keys` would drop it.
 pub fn left_in_an_envelope(block: &Block, answer: &Value) -> Option<ValueError> {
-    let has_attributes = |value: &Value| {
-        let mut names = value.fields().into_iter().flat_map(|fields| fields.names().iter());
-        names.any(|name| block.position(name).is_some())
-    };
+    let has_attributes =
+        |value: &Value| value.entries().any(|(name, _)| block.position(name).is_some());
     let mut entries = answer.fields().filter(|_| !has_attributes(answer))?.iter();
     let (key, _) =
         entries.find(|(_, inner)| has_attributes(inner) || has_attributes(inner.child(0)))?;

@@ -43,21 +43,20 @@ impl Secrets {
 
     /// Adds the keys of every map in `value`. Users choose those, unlike the names of attributes.
     fn add_keys(&mut self, shape: &Shape, value: &Value) {
-        match (shape, value.fields()) {
-            (Shape::Object(block), _) => {
+        match shape {
+            Shape::Object(block) => {
                 for attribute in block.attributes() {
-                    value
-                        .get(&attribute.name)
-                        .inspect(|part| self.add_keys(&attribute.shape, part));
+                    let Some(part) = value.get(&attribute.name) else { continue };
+                    self.add_keys(&attribute.shape, part);
                 }
             }
-            (Shape::Map(element), Some(entries)) => {
-                for (key, part) in entries.iter() {
+            Shape::Map(element) => {
+                for (key, part) in value.entries() {
                     self.add_text(key.clone());
                     self.add_keys(element, part);
                 }
             }
-            (Shape::List(element) | Shape::Set(element), _) => {
+            Shape::List(element) | Shape::Set(element) => {
                 value.children().iter().for_each(|part| self.add_keys(element, part));
             }
             _ => {}

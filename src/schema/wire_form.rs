@@ -36,7 +36,7 @@ impl Attribute {
             Ok(split_dynamic(block.implied_type(), &block.pack(element, &at.child(value, index))?))
         });
         let (types, elements): (Vec<_>, Vec<_>) = elements.collect::<Result<_, ValueError>>()?;
-        Ok(match value.fields().map(Fields::names) {
+        Ok(match value.names() {
             Some(keys) => Value::dynamic(
                 Type::Object(keys.clone(), types.into()),
                 Value::Object(Fields::new(keys.clone(), elements)),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Fields, Number, Path, PathRef, Step, Text, Type, normalize};
+use super::{Fields, Names, Number, Path, PathRef, Step, Text, Type, normalize};
 
 /// A value of the engine. Its type comes from the schema, except under `Dynamic`.
 ///
@@ -180,6 +180,22 @@ impl Value {
             Value::Map(fields) | Value::Object(fields) => Some(fields),
             _ => None,
         }
+    }
+
+    /// The keys of a map, or the attributes' names of an object.
+    pub fn names(&self) -> Option<&Names> {
+        self.fields().map(Fields::names)
+    }
+
+    /// Each key or attribute's name with its value. Other values have none.
+    pub fn entries(&self) -> impl Iterator<Item = (&Text, &Value)> {
+        self.fields().into_iter().flat_map(Fields::iter)
+    }
+
+    /// The child that has the key or the index of `other`'s child at `index`, or null.
+    pub fn counterpart(&self, other: &Value, index: usize) -> &Value {
+        let Some(names) = other.names() else { return self.child(index) };
+        self.fields().and_then(|own| own.get_near(&names[index], index)).unwrap_or(&Value::Null)
     }
 
     /// The attribute or map element called `name`.

@@ -48,11 +48,7 @@ impl Comparison {
                 left == right || (self.ignores_types && dynamic::differs_only_in_type(left, right))
             }
             _ if lefts.len() != rights.len() => false,
-            Shape::Map(_)
-                if left.fields().map(|f| f.names()) != right.fields().map(|f| f.names()) =>
-            {
-                false
-            }
+            Shape::Map(_) if left.names() != right.names() => false,
             Shape::Set(_) => self.all_pair(cursor, lefts, rights),
             Shape::List(_) if self.by_meaning && cursor.is_multiset() => {
                 self.all_pair(cursor, lefts, rights)

@@ -144,9 +144,7 @@ impl Comparison {
             _ if cursor.is_unordered() => {
                 children.fold(1, |sum, child| sum.wrapping_add(hash(child)))
             }
-            Shape::Map(_) => {
-                children.fold(hash(value.fields().map(|f| f.names())), |all, c| hash((all, c)))
-            }
+            Shape::Map(_) => children.fold(hash(value.names()), |all, c| hash((all, c))),
             _ => children.fold(1, |all, child| hash((all, child))),
         }
     }
