@@ -254,7 +254,8 @@ impl Both {
             return false;
         }
         let completed = Block::new(vec![tried]);
-        let comparison = Comparison::of_answer(true, habits.contains(&Habit::OmitsEmpty));
+        let empty_is_null = habits.contains(&Habit::OmitsEmpty);
+        let comparison = Comparison { has_habits: true, empty_is_null, ..Comparison::ANSWER };
         let cursor = SchemaCursor::of(&completed.attributes()[0]);
         if cursor.attribute.unreadable_members().is_some() {
             // Pairing passes over all of such an attribute, though its other members count.

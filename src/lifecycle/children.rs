@@ -49,7 +49,9 @@ pub(super) fn comparisons_for_answer(
     });
     // What agrees in its computed values too is paired first, so that twins keep their own.
     let mut comparisons = vec![whole];
-    comparisons.extend((has_settable && collection.key().is_empty()).then(|| whole.of_settable()));
+    if has_settable && collection.key().is_empty() {
+        comparisons.push(Comparison { settable_only: true, ..whole });
+    }
     comparisons
 }
 

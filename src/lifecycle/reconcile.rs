@@ -253,14 +253,15 @@ impl Reconciler {
     }
 
     pub fn comparison(self) -> Comparison {
-        Comparison::of_answer(self.source != AnswerSource::Handler, self.omits_empty)
+        let has_habits = self.source != AnswerSource::Handler;
+        Comparison { has_habits, empty_is_null: self.omits_empty, ..Comparison::ANSWER }
     }
 
     pub fn pair(self, collection: SchemaCursor, answer: &Value, base: &Value) -> Partners {
         let mut comparisons = comparisons_for_answer(collection, self.comparison());
         // Where what is left out is empty, it need not match anything, which costs much more.
         if self.clears() {
-            comparisons.insert(0, self.comparison().with_unknowns_matching(false));
+            comparisons.insert(0, Comparison { unknown_matches_any: false, ..self.comparison() });
         }
         match_children(collection, answer, base, &comparisons)
     }

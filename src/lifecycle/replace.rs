@@ -41,7 +41,12 @@ pub fn replacements(
         if !attribute.contains(MAY_REPLACE) {
             continue;
         }
-        let comparison = Comparison::of_replacement(attribute, leniency);
+        let comparison = Comparison {
+            zero_is_unset: leniency.zero_is_unset,
+            unfilled_matches_any: leniency.unfilled.contains(&attribute.name),
+            empty_is_null: leniency.omits_empty,
+            ..Comparison::SAME_ELEMENT
+        };
         let (config, prior) = (config.child(index), prior.child(index));
         let (config, prior) = match leniency.is_imported {
             true => as_far_as_comparable(attribute, config, prior),
@@ -93,7 +98,7 @@ fn replaces(
         return Ok(true);
     }
     if config.is_null() || prior.is_null() {
-        return Ok(sets_any(cursor, config, comparison.takes_configured_zero_for_null())
+        return Ok(sets_any(cursor, config, comparison.empty_is_null)
             || was_set(cursor, prior, comparison));
     }
     if let Some(condition) = attribute.options().replace_if.as_ref().filter(|_| cursor.is_whole()) {
@@ -114,7 +119,7 @@ fn replaces(
     let (configs, priors) = (config.children(), prior.children());
     let mut comparisons = vec![Comparison::UNCHANGED, comparison];
     if cursor.shape.contains(Contains::REPLACE_IF) {
-        comparisons.push(comparison.but_for_replace_if());
+        comparisons.push(Comparison { skips_replace_if: true, ..comparison });
     }
     let matches = match_children(cursor, config, prior, &comparisons);
     let mut is_removed = vec![true; priors.len()];
@@ -129,9 +134,7 @@ fn replaces(
     let may_succeed = config.items().is_some() && cursor.is_positional();
     for (index, element) in configs.iter().enumerate() {
         let child = cursor.child(index);
-        if matches[index].is_none()
-            && sets_any(child, element, comparison.takes_configured_zero_for_null())
-        {
+        if matches[index].is_none() && sets_any(child, element, comparison.empty_is_null) {
             return Ok(true);
         }
         if let Some(before) = matches[index].or_else(|| removed.next().filter(|_| may_succeed))
@@ -144,7 +147,7 @@ fn replaces(
 }
 
 fn was_set(cursor: SchemaCursor, prior: &Value, comparison: Comparison) -> bool {
-    sets_any(cursor, prior, comparison.takes_stored_zero_for_null())
+    sets_any(cursor, prior, comparison.empty_is_null || comparison.zero_is_unset)
 }
 
 /// Whether `value`, which comes or goes as a whole, gives a value to an attribute that replaces.

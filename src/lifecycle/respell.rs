@@ -139,8 +139,11 @@ impl Walk {
                 self.value(cursor.child(index), element, old.child(index))
             });
         }
+        // The older SDK stores zeros and empty collections for what is not set.
+        let lenient =
+            Comparison { null_is_empty: true, zero_is_unset: true, settable_only: true, ..strict };
         let partners = self.oriented(new, old, |left, right| {
-            match_children(cursor, left, right, &[strict, strict.of_older_sdk()])
+            match_children(cursor, left, right, &[strict, lenient])
         });
         new.map_children(|index, element| match partners[index] {
             Some(partner) => self.value(cursor.child(index), element, &olds[partner]),

@@ -4,7 +4,7 @@ mod equality;
 mod fingerprint;
 
 pub(super) use self::fingerprint::{Mask, MaskedSearch};
-use super::{cursor::SchemaCursor, replace::Leniency};
+use super::cursor::SchemaCursor;
 use crate::{
     schema::{Added, Attribute, Contains, CustomType, Shape},
     value::Value,
@@ -14,29 +14,29 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(super) struct Comparison {
     /// Custom types and float widths hold.
-    by_meaning: bool,
+    pub by_meaning: bool,
     /// Null is the same as an empty collection.
-    null_is_empty: bool,
+    pub null_is_empty: bool,
     /// An attribute that the left leaves to the handler matches anything.
-    unset_matches_any: bool,
+    pub unset_matches_any: bool,
     /// An unknown on either side matches anything. Otherwise it matches nothing.
-    unknown_matches_any: bool,
+    pub unknown_matches_any: bool,
     /// Attributes that users can't set are passed over.
-    settable_only: bool,
+    pub settable_only: bool,
     /// The left is an answer, whose dynamic parts lost their types in JSON.
-    left_is_answer: bool,
+    pub left_is_answer: bool,
     /// Values of `any` match if they are the same in JSON.
-    ignores_types: bool,
+    pub ignores_types: bool,
     /// Null on the left matches `""`, `0` and `false` on the right.
-    zero_is_unset: bool,
+    pub zero_is_unset: bool,
     /// An attribute that is absent on the right matches anything.
-    unfilled_matches_any: bool,
+    pub unfilled_matches_any: bool,
     /// The left is from the remote: `unreadable` attributes are passed over, and `ignore_added` holds.
-    has_habits: bool,
+    pub has_habits: bool,
     /// An attribute that is null is the same as one that is `""`, `0`, `false` or empty.
-    empty_is_null: bool,
+    pub empty_is_null: bool,
     /// Attributes with `replace_if` are passed over.
-    skips_replace_if: bool,
+    pub skips_replace_if: bool,
 }
 
 pub(super) fn is_zero(value: &Value) -> bool {
@@ -97,55 +97,9 @@ impl Comparison {
     /// An answer has all that a configuration sets, on the right.
     pub const FILLED_IN: Comparison = Comparison { unfilled_matches_any: true, ..Comparison::SAME };
 
-    /// As [`ANSWER`](Self::ANSWER), where the habits of a remote may explain a difference.
-    pub fn of_answer(is_from_remote: bool, omits_empty: bool) -> Comparison {
-        Comparison { has_habits: is_from_remote, empty_is_null: omits_empty, ..Comparison::ANSWER }
-    }
-
-    /// A configured value is the stored one, as far as `leniency` trusts the state of `attribute`.
-    pub fn of_replacement(attribute: &Attribute, leniency: Leniency) -> Comparison {
-        Comparison {
-            zero_is_unset: leniency.zero_is_unset,
-            unfilled_matches_any: leniency.unfilled.contains(&attribute.name),
-            empty_is_null: leniency.omits_empty,
-            ..Comparison::SAME_ELEMENT
-        }
-    }
-
-    /// The same, of only the attributes that users can set.
-    pub fn of_settable(self) -> Comparison {
-        Comparison { settable_only: true, ..self }
-    }
-
-    /// The same, where an unknown matches anything, or else nothing.
-    pub fn with_unknowns_matching(self, unknown_matches_any: bool) -> Comparison {
-        Comparison { unknown_matches_any, ..self }
-    }
-
-    /// The same, passing over the attributes that have `replace_if`.
-    pub fn but_for_replace_if(self) -> Comparison {
-        Comparison { skips_replace_if: true, ..self }
-    }
-
-    /// The same, for the older SDK, which stores zeros and empty collections for what is not set.
-    #[cfg(feature = "cli")]
-    pub fn of_older_sdk(self) -> Comparison {
-        Comparison { null_is_empty: true, zero_is_unset: true, ..self.of_settable() }
-    }
-
     /// Whether the left may have more than the right, in or inside `attribute`.
     pub fn allows_additions(self, attribute: &Attribute) -> bool {
         self.has_habits && attribute.contains(Contains::IGNORE_ADDED)
-    }
-
-    /// Whether a `""`, `0` or `false` in a configuration is the same as null.
-    pub fn takes_configured_zero_for_null(self) -> bool {
-        self.empty_is_null
-    }
-
-    /// Whether one in the state is.
-    pub fn takes_stored_zero_for_null(self) -> bool {
-        self.empty_is_null || self.zero_is_unset
     }
 
     fn passes_over(self, attribute: &Attribute) -> bool {

@@ -120,11 +120,9 @@ pub(super) fn partners(
 
     let comparing =
         |comparison| Comparer { comparison, element, key, lefts: configs, rights: priors };
-    let (strict, loose) = (
-        comparing(Comparison::UNCHANGED),
-        comparing(Comparison::SAME_ELEMENT.with_unknowns_matching(true)),
-    );
-    let settable = comparing(Comparison::UNCHANGED.of_settable());
+    let strict = comparing(Comparison::UNCHANGED);
+    let loose = comparing(Comparison { unknown_matches_any: true, ..Comparison::SAME_ELEMENT });
+    let settable = comparing(Comparison { settable_only: true, ..Comparison::UNCHANGED });
     let is_unknown =
         |left: usize| loose.parts(&configs[left]).any(|(_, part)| !part.is_wholly_known());
     let unset = |left: usize| settable.search(left, true, &Mask::new(), &HashSet::default()).open;
