@@ -8,7 +8,6 @@ use super::{
     added,
     comparison::{Comparison, is_empty},
     cursor::SchemaCursor,
-    pairing,
     unreadable_members::{paths_of_strings, restore_unreadable_members},
 };
 use crate::{
@@ -267,7 +266,7 @@ impl Both {
             let both = Both { remote: restored.collect(), ours: self.ours.clone() };
             return self.ours.len() == self.remote.len() && both.agree_with(&[], &rest);
         }
-        let partners = pairing::pair(cursor, &[], &self.remote, &self.ours, &[comparison]);
+        let partners = comparison.pair(cursor, &self.remote, &self.ours);
         self.ours.len() == self.remote.len() && partners.iter().all(Option::is_some)
     }
 

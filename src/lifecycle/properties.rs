@@ -207,7 +207,7 @@ fn pairing_finds_as_many_pairs_as_trying_everything() {
         let lefts =
             elements(&block, 5, |_, _| if rng.bool() { Value::Null } else { rng.i64(0..2).into() });
         let rights = elements(&block, 5, |_, _| rng.i64(0..2).into());
-        let matches = pairing::pair(cursor, &[], &lefts, &rights, &[Comparison::UNCHANGED]);
+        let matches = Comparison::UNCHANGED.pair(cursor, &lefts, &rights);
         let mut paired: Vec<usize> = matches.iter().flatten().copied().collect();
         paired.sort_unstable();
         paired.dedup();
@@ -238,7 +238,7 @@ fn no_element_is_compared_with_every_other() {
         (&alike, &alike[..COUNT / 2]),
     ] {
         pairing::COMPARISONS.set(0);
-        let matches = pairing::pair(cursor, &[], lefts, rights, &[Comparison::UNCHANGED]);
+        let matches = Comparison::UNCHANGED.pair(cursor, lefts, rights);
         assert!(matches.iter().flatten().count() >= COUNT / 2);
         assert!(
             pairing::COMPARISONS.get() <= 2 * COUNT,
@@ -272,7 +272,7 @@ fn an_attribute_that_is_open_in_part_of_an_inner_collection_keeps_pairing_cheap(
             (&chosen, &rules(Value::UNKNOWN), Comparison::ANSWER),
         ] {
             pairing::COMPARISONS.set(0);
-            let matches = pairing::pair(cursor, &[], lefts, rights, &[comparison]);
+            let matches = comparison.pair(cursor, lefts, rights);
             assert!(matches.into_iter().eq((0..COUNT as usize).rev().map(Some)));
             let comparisons = pairing::COMPARISONS.get();
             assert!(comparisons <= 8 * COUNT as usize, "{comparisons} comparisons in a {nesting}");

@@ -7,7 +7,6 @@ use super::{
     children::{Partners, answers_in_order, invert, match_children},
     comparison::Comparison,
     cursor::SchemaCursor,
-    pairing,
     reconcile::{AnswerSource, reconcile_part},
 };
 use crate::{
@@ -118,7 +117,7 @@ impl Walk {
             if self.origin == Origin::Config { Comparison::UNCHANGED } else { Comparison::KEPT };
         if cursor.is_multiset() && news.len() == olds.len() {
             let partners = self.oriented(new, old, |left, right| {
-                pairing::pair(cursor.child(0), &[], left.children(), right.children(), &[strict])
+                strict.pair(cursor.child(0), left.children(), right.children())
             });
             if partners.iter().all(Option::is_some) && !partners.is_sorted() {
                 self.note_change();
@@ -196,8 +195,7 @@ fn in_configured_order(
     }
     let mut order: Vec<usize> = (0..plans.len()).collect();
     if cursor.is_multiset() {
-        let partners =
-            pairing::pair(cursor.child(0), &[], configs, plans, &[Comparison::UNCHANGED]);
+        let partners = Comparison::UNCHANGED.pair(cursor.child(0), configs, plans);
         if partners.iter().all(Option::is_some) && !partners.is_sorted() {
             (order, prior) = (partners.into_iter().flatten().collect(), None);
         }

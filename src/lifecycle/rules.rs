@@ -3,7 +3,6 @@
 use super::{
     comparison::{Comparison, is_zero},
     cursor::{SchemaCursor, find_faults},
-    pairing,
 };
 use crate::{
     schema::{Attribute, Block, Contains, Shape},
@@ -181,7 +180,8 @@ impl Faults {
                 let (element, exact) = (cursor.child(0), Comparison::EXACT);
                 result.len() <= planned.len()
                     && (are_all_paired(cursor, planned, result)
-                        || pairing::cover_each_other(element, planned, result, exact))
+                        || (exact.are_covered(element, planned, result)
+                            && exact.are_covered(element, result, planned)))
             }
             (Value::Set(items), Value::Set(result)) => {
                 !planned.is_wholly_known() && result.len() <= items.len()

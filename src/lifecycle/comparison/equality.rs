@@ -2,7 +2,7 @@
 
 use super::{Comparison, is_zero, means_empty};
 use crate::{
-    lifecycle::{added, cursor::SchemaCursor, dynamic, pairing},
+    lifecycle::{added, children::Partners, cursor::SchemaCursor, dynamic},
     schema::{Added, Shape},
     value::Value,
 };
@@ -78,7 +78,7 @@ impl Comparison {
             }
             (Shape::List(_) | Shape::Set(_), _) if lefts.len() > rights.len() => {
                 let partners = match cursor.is_unordered() {
-                    true => pairing::pair(cursor.child(0), &[], lefts, rights, &[self]),
+                    true => self.pair(cursor.child(0), lefts, rights),
                     false => self.pair_in_order(cursor, lefts, rights),
                 };
                 let key = cursor.key();
@@ -107,16 +107,11 @@ impl Comparison {
         if let ([left], [right]) = (lefts, rights) {
             return self.matches(cursor.child(0), left, right);
         }
-        pairing::pair(cursor.child(0), &[], lefts, rights, &[self]).iter().all(Option::is_some)
+        self.pair(cursor.child(0), lefts, rights).iter().all(Option::is_some)
     }
 
     /// For each of `lefts`, its partner among `rights`, which are looked for in their order.
-    pub fn pair_in_order(
-        self,
-        list: SchemaCursor,
-        lefts: &[Value],
-        rights: &[Value],
-    ) -> Vec<Option<usize>> {
+    pub fn pair_in_order(self, list: SchemaCursor, lefts: &[Value], rights: &[Value]) -> Partners {
         let mut wanted = (0..rights.len()).peekable();
         let partner =
             |left| wanted.next_if(|&next| self.matches(list.child(0), left, &rights[next]));

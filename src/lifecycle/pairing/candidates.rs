@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque, hash_map::Entry};
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::comparer::Comparer;
-use crate::lifecycle::comparison::Mask;
+use crate::lifecycle::{children::Partners, comparison::Mask};
 
 impl Comparer<'_> {
     /// Keys for each left and each right, such that two which match have one in common.
@@ -115,12 +115,7 @@ pub(super) struct Candidates {
 }
 
 impl Candidates {
-    pub fn match_up(
-        mut self,
-        comparer: &Comparer,
-        matches: &mut [Option<usize>],
-        owners: &mut [Option<usize>],
-    ) {
+    pub fn match_up(mut self, comparer: &Comparer, matches: &mut Partners, owners: &mut Partners) {
         let mut free = self.buckets.clone();
         for (left, wanted) in &self.wants {
             if matches[*left].is_some() {

@@ -60,10 +60,11 @@ impl<'a> Comparer<'a> {
     /// Visits the lefts and rights that agree in every attribute that is open in none of them.
     pub fn each_group(
         &self,
-        lefts: Vec<usize>,
-        rights: Vec<usize>,
+        lefts: impl IntoIterator<Item = usize>,
+        rights: impl IntoIterator<Item = usize>,
         mut visit: impl FnMut(&[usize], &[usize]),
     ) {
+        let (lefts, rights) = (Vec::from_iter(lefts), Vec::from_iter(rights));
         if lefts.is_empty() || rights.is_empty() {
             return;
         }

@@ -13,54 +13,65 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 pub(super) use self::comparer::COMPARISONS;
 use self::{candidates::Candidates, comparer::Comparer};
 use super::{
+    children::Partners,
     comparison::{Comparison, Mask},
     cursor::SchemaCursor,
 };
 use crate::value::Value;
 
-/// For each of `lefts`, the index of its partner among `rights`.
+/// For each of `lefts`, the index of its partner among `rights`: the elements at `collection`.
 ///
-/// Only the attributes in `key` are compared, if it has any. Each comparison is tried in turn on the
-/// elements that are still alone.
-pub(super) fn pair(
-    element: SchemaCursor,
-    key: &[usize],
-    lefts: &[Value],
-    rights: &[Value],
-    comparisons: &[Comparison],
-) -> Vec<Option<usize>> {
-    pair_preferring(element, key, lefts, rights, comparisons, false)
-}
-
-/// As [`pair`], for the elements of the list or set at `collection`, by its `key` if it has one.
+/// Only the attributes in its `key` are compared, if it has one. Each comparison is tried in turn on
+/// the elements that are still alone.
 pub(super) fn pair_elements(
     collection: SchemaCursor,
     lefts: &[Value],
     rights: &[Value],
     comparisons: &[Comparison],
-) -> Vec<Option<usize>> {
-    let (element, key) = (collection.child(0), collection.key());
-    pair_preferring(element, &key, lefts, rights, comparisons, collection.may_have_twins())
-}
-
-/// As [`pair`]. If `own_position`, an element first tries the one that has its index.
-fn pair_preferring(
-    element: SchemaCursor,
-    key: &[usize],
-    lefts: &[Value],
-    rights: &[Value],
-    comparisons: &[Comparison],
-    own_position: bool,
-) -> Vec<Option<usize>> {
-    let mut matches = vec![None; lefts.len()];
-    let mut owners = vec![None; rights.len()];
+) -> Partners {
+    let (element, key) = (collection.child(0), &collection.key());
+    let has_twins = collection.may_have_twins();
+    let (mut matches, mut owners) = (vec![None; lefts.len()], vec![None; rights.len()]);
     for &comparison in comparisons {
         let comparer = Comparer { comparison, element, key, lefts, rights };
+        comparer.pair_the_rest(has_twins, &mut matches, &mut owners);
+    }
+    matches
+}
+
+impl Comparison {
+    /// For each of `lefts`, the index of its partner among `rights`, which are compared whole.
+    pub fn pair(self, element: SchemaCursor, lefts: &[Value], rights: &[Value]) -> Partners {
+        let (mut matches, mut owners) = (vec![None; lefts.len()], vec![None; rights.len()]);
+        let comparer = Comparer { comparison: self, element, key: &[], lefts, rights };
+        comparer.pair_the_rest(false, &mut matches, &mut owners);
+        matches
+    }
+
+    /// Whether each of `lefts` matches one of `rights`, which others may match too.
+    pub fn are_covered(self, element: SchemaCursor, lefts: &[Value], rights: &[Value]) -> bool {
+        let comparer = Comparer { comparison: self, element, key: &[], lefts, rights };
+        let mut covered = 0;
+        comparer.each_group(0..lefts.len(), 0..rights.len(), |lefts, rights| {
+            let Candidates { buckets, wants } = comparer.candidates(lefts, rights);
+            let has_match = |(left, wanted): &&(usize, Vec<usize>)| {
+                let mut candidates = wanted.iter().flat_map(|&bucket| &buckets[bucket]);
+                candidates.any(|&right| comparer.matches(*left, right))
+            };
+            covered += wants.iter().filter(has_match).count();
+        });
+        covered == lefts.len()
+    }
+}
+
+impl Comparer<'_> {
+    /// Pairs those that are still alone. If `own_position`, each first tries the one at its index.
+    fn pair_the_rest(&self, own_position: bool, matches: &mut Partners, owners: &mut Partners) {
         let alone =
-            |links: &[Option<usize>]| (0..links.len()).filter(|&i| links[i].is_none()).collect();
-        comparer.each_group(alone(&matches), alone(&owners), |lefts, rights| {
+            |links: &Partners| Vec::from_iter((0..links.len()).filter(|&i| links[i].is_none()));
+        self.each_group(alone(matches), alone(owners), |lefts, rights| {
             if let (&[left], &[right]) = (lefts, rights) {
-                if comparer.matches(left, right) {
+                if self.matches(left, right) {
                     (matches[left], owners[right]) = (Some(right), Some(left));
                 }
                 return;
@@ -68,15 +79,14 @@ fn pair_preferring(
             for &index in lefts {
                 if own_position
                     && rights.binary_search(&index).is_ok()
-                    && comparer.matches(index, index)
+                    && self.matches(index, index)
                 {
                     (matches[index], owners[index]) = (Some(index), Some(index));
                 }
             }
-            comparer.candidates(lefts, rights).match_up(&comparer, &mut matches, &mut owners);
+            self.candidates(lefts, rights).match_up(self, matches, owners);
         });
     }
-    matches
 }
 
 /// Which prior element a configured one is.
@@ -126,7 +136,7 @@ pub(super) fn partners(
     let is_unknown =
         |left: usize| loose.parts(&configs[left]).any(|(_, part)| !part.is_wholly_known());
     let unset = |left: usize| settable.search(left, true, &Mask::new(), &HashSet::default()).open;
-    loose.each_group((0..configs.len()).collect(), (0..priors.len()).collect(), |rivals, _| {
+    loose.each_group(0..configs.len(), 0..priors.len(), |rivals, _| {
         if !rivals.iter().any(|&left| is_unknown(left)) {
             return;
         }
@@ -143,34 +153,6 @@ pub(super) fn partners(
         }
     });
     partners
-}
-
-/// Whether each element on either side matches one on the other, which others may match too.
-pub(super) fn cover_each_other(
-    element: SchemaCursor,
-    lefts: &[Value],
-    rights: &[Value],
-    comparison: Comparison,
-) -> bool {
-    [(lefts, rights), (rights, lefts)].into_iter().all(|(lefts, rights)| {
-        let comparer = Comparer { comparison, element, key: &[], lefts, rights };
-        let mut covered = 0;
-        comparer.each_group(
-            (0..lefts.len()).collect(),
-            (0..rights.len()).collect(),
-            |lefts, rights| {
-                let Candidates { buckets, wants } = comparer.candidates(lefts, rights);
-                let has_match = |(left, wanted): &&(usize, Vec<usize>)| {
-                    wanted
-                        .iter()
-                        .flat_map(|&bucket| &buckets[bucket])
-                        .any(|&r| comparer.matches(*left, r))
-                };
-                covered += wants.iter().filter(has_match).count();
-            },
-        );
-        covered == lefts.len()
-    })
 }
 
 /// The index of an element that is the same as an earlier one.
