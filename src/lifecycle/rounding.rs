@@ -69,11 +69,7 @@ pub(super) fn nearest_float(value: &Value) -> Option<u64> {
 
 /// The place of a child of `value`, which is not converted yet: an object may stand in a list of
 /// one, or for one.
-pub(super) fn inside<'a>(
-    cursor: SchemaCursor<'a>,
-    value: &Value,
-    index: usize,
-) -> Option<SchemaCursor<'a>> {
+fn inside<'a>(cursor: SchemaCursor<'a>, value: &Value, index: usize) -> Option<SchemaCursor<'a>> {
     match (cursor.shape, value.fields()) {
         (Shape::Object(block), Some(fields)) => {
             block.attribute(&fields.names()[index]).map(SchemaCursor::of)
@@ -87,18 +83,31 @@ pub(super) fn inside<'a>(
 /// The large integers of one attribute, by its address, that round to one float, by its bits.
 type Neighbours = (*const Attribute, u64);
 
-fn collect(cursor: SchemaCursor, value: &Value, found: &mut Vec<(Neighbours, i128)>) {
-    let is_float = matches!(cursor.shape, Shape::Number(width) if width.is_float());
-    if let (Some(whole), Some(float), false) =
-        (large_integer(value), nearest_float(value), is_float)
-    {
-        found.push(((cursor.attribute, float), whole));
-    }
+/// Visits `value`, which is not converted yet, and each part of it that the schema explains.
+pub(super) fn each_part(
+    cursor: SchemaCursor,
+    value: &Value,
+    at: &PathRef,
+    visit: &mut impl FnMut(SchemaCursor, &Value, &PathRef),
+) {
+    visit(cursor, value, at);
     for (index, child) in value.children().iter().enumerate() {
         if let Some(cursor) = inside(cursor, value, index) {
-            collect(cursor, child, found);
+            each_part(cursor, child, &at.child(value, index), visit);
         }
     }
+}
+
+fn large_integers(cursor: SchemaCursor, value: &Value) -> Vec<(Neighbours, i128)> {
+    let mut found = Vec::new();
+    each_part(cursor, value, &PathRef::Root, &mut |cursor, part, _| {
+        if !matches!(cursor.shape, Shape::Number(width) if width.is_float()) {
+            let neighbours =
+                nearest_float(part).map(|float| (std::ptr::from_ref(cursor.attribute), float));
+            found.extend(neighbours.zip(large_integer(part)));
+        }
+    });
+    found
 }
 
 /// The large integers that a handler was given.
@@ -111,10 +120,8 @@ struct Originals {
 
 impl Originals {
     fn missing_from(answer: &Value, cursor: SchemaCursor, base: &Value) -> Originals {
-        let (mut given, mut answered) = (Vec::new(), Vec::new());
-        collect(cursor, base, &mut given);
-        collect(cursor, answer, &mut answered);
-        let answered = BTreeSet::from_iter(answered);
+        let given = large_integers(cursor, base);
+        let answered = BTreeSet::from_iter(large_integers(cursor, answer));
         let mut missing: BTreeMap<Neighbours, VecDeque<i128>> = BTreeMap::new();
         for (neighbours, whole) in given.iter().filter(|entry| !answered.contains(entry)) {
             missing.entry(*neighbours).or_default().push_back(*whole);

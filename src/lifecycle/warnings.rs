@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{
     cursor::{SchemaCursor, find_faults},
-    rounding::{inside, looks_rounded, nearest_float},
+    rounding::{each_part, looks_rounded, nearest_float},
 };
 use crate::{
     coerce::Width,
@@ -17,52 +17,35 @@ pub fn passed_through_a_float(block: &Block, base: &Value, answer: &Value) -> Ve
     if !answer.contains(&is_rounded_number) {
         return Vec::new();
     }
-    let mut floats = Floats { given: BTreeSet::new(), found: Vec::new() };
-    floats.note_given(base);
-    for (name, value) in answer.fields().into_iter().flat_map(|fields| fields.iter()) {
-        if let Some(attribute) = block.attribute(name) {
-            floats.search(
-                SchemaCursor::of(attribute),
-                value,
-                &PathRef::Attribute(&PathRef::Root, name),
-            );
+    let (mut given, mut found) = (BTreeSet::new(), Vec::new());
+    note_floats(base, &mut given);
+    let mut judge = |cursor: SchemaCursor, part: &Value, at: &PathRef| {
+        let is_wide =
+            matches!(cursor.shape, Shape::Number(Width::Int64 | Width::Uint64) | Shape::String);
+        let is_new = || nearest_float(part).is_none_or(|float| !given.contains(&float));
+        if is_wide && is_rounded_number(part) && is_new() && found.len() < MAX_FAULTS {
+            let problem = "came as a JSON number, and looks rounded through a float. JSON.parse, \
+                response.json() and jq round the service's own integers; read them as text, and \
+                answer with strings";
+            found.push(ValueError::about(at, part, problem));
         }
+    };
+    for (name, value) in answer.entries() {
+        let Some(attribute) = block.attribute(name) else { continue };
+        let at = PathRef::Attribute(&PathRef::Root, name);
+        each_part(SchemaCursor::of(attribute), value, &at, &mut judge);
     }
-    floats.found
+    found
 }
 
 fn is_rounded_number(value: &Value) -> bool {
     value.as_number().is_some() && looks_rounded(value)
 }
 
-struct Floats {
-    /// The floats that the handler's own large integers round to.
-    given: BTreeSet<u64>,
-    found: Vec<ValueError>,
-}
-
-impl Floats {
-    fn note_given(&mut self, value: &Value) {
-        self.given.extend(nearest_float(value));
-        value.children().iter().for_each(|child| self.note_given(child));
-    }
-
-    fn search(&mut self, cursor: SchemaCursor, answer: &Value, at: &PathRef) {
-        let is_wide =
-            matches!(cursor.shape, Shape::Number(Width::Int64 | Width::Uint64) | Shape::String);
-        let is_new = || nearest_float(answer).is_none_or(|float| !self.given.contains(&float));
-        if is_wide && is_rounded_number(answer) && is_new() && self.found.len() < MAX_FAULTS {
-            let problem = "came as a JSON number, and looks rounded through a float. JSON.parse, \
-                response.json() and jq round the service's own integers; read them as text, and \
-                answer with strings";
-            self.found.push(ValueError::about(at, answer, problem));
-        }
-        for (index, child) in answer.children().iter().enumerate() {
-            if let Some(cursor) = inside(cursor, answer, index) {
-                self.search(cursor, child, &at.child(answer, index));
-            }
-        }
-    }
+/// Adds the floats that the large integers in `value` round to.
+fn note_floats(value: &Value, floats: &mut BTreeSet<u64>) {
+    floats.extend(nearest_float(value));
+    value.children().iter().for_each(|child| note_floats(child, floats));
 }
 
 /// The key that all of an answer's attributes lie under, if `ignore_unknown_keys` would drop it.
