@@ -9,7 +9,7 @@ use super::{
     defaults::with_defaults,
 };
 use crate::{
-    schema::{Attribute, Block, Shape},
+    schema::{Block, Shape},
     value::{MAX_FAULTS, PathRef, Value, ValueError},
 };
 
@@ -30,28 +30,18 @@ impl Keeper {
     fn object(&mut self, block: &Block, config: &Value, state: &Value, at: &PathRef) -> Value {
         state.map_children(|index, value| {
             let attribute = &block.attributes()[index];
-            let at = PathRef::Attribute(at, &attribute.name);
-            self.attribute(attribute, config.child(index), value, &at)
+            let (config, at) = (config.child(index), PathRef::Attribute(at, &attribute.name));
+            if config == value || (config.is_null() && attribute.computed) {
+                return value.clone();
+            }
+            if config.is_null() || (attribute.is_block() && config.is_absent()) {
+                let problem = "the configuration leaves this out but the answer has {}, which fails a run \
+                    that reads it during apply; make it a computed attribute, or leave it out of the answer";
+                self.disagreements.push(ValueError::new(&at, problem).showing(value));
+                return value.clone();
+            }
+            self.value(SchemaCursor::of(attribute), config, value, &at)
         })
-    }
-
-    fn attribute(
-        &mut self,
-        attribute: &Attribute,
-        config: &Value,
-        state: &Value,
-        at: &PathRef,
-    ) -> Value {
-        if config == state || (config.is_null() && attribute.computed) {
-            return state.clone();
-        }
-        if config.is_null() || (attribute.is_block() && config.is_absent()) {
-            let problem = "the configuration leaves this out but the answer has {}, which fails a run \
-                that reads it during apply; make it a computed attribute, or leave it out of the answer";
-            self.disagreements.push(ValueError::new(at, problem).showing(state));
-            return state.clone();
-        }
-        self.value(SchemaCursor::of(attribute), config, state, at)
     }
 
     fn value(
@@ -62,7 +52,11 @@ impl Keeper {
         at: &PathRef,
     ) -> Value {
         if cursor.attribute.members().is_none() || config.is_null() || state.is_null() {
-            return self.configured(cursor, config, state, at);
+            let filled = with_defaults(cursor.shape, config);
+            if filled != *state {
+                self.note(config, state, at);
+            }
+            return filled;
         }
         if let Shape::Object(block) = cursor.shape {
             return self.object(block, config, state, at);
@@ -83,20 +77,6 @@ impl Keeper {
             let answered = partners[index].map_or(&Value::Null, |partner| &states[partner]);
             self.value(cursor.child(index), element, answered, &at.child(config, index))
         })
-    }
-
-    fn configured(
-        &mut self,
-        cursor: SchemaCursor,
-        config: &Value,
-        state: &Value,
-        at: &PathRef,
-    ) -> Value {
-        let filled = with_defaults(cursor.shape, config);
-        if filled != *state {
-            self.note(config, state, at);
-        }
-        filled
     }
 
     fn note(&mut self, config: &Value, state: &Value, at: &PathRef) {

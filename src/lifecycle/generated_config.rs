@@ -9,13 +9,9 @@ use crate::{
 /// The shortest valid configuration that plans no change to `state`.
 pub fn config_for(block: &Block, state: &Value) -> Value {
     // A configured ID would stay when the object is replaced, or when the block is copied.
+    let is_chosen_id = |own: &Attribute| own.name == "id" && own.is_handler_computed();
     let without_id = state.map_children(|index, value| {
-        let attribute = &block.attributes()[index];
-        if attribute.name == "id" && attribute.is_handler_computed() {
-            Value::Null
-        } else {
-            value.clone()
-        }
+        if is_chosen_id(&block.attributes()[index]) { Value::Null } else { value.clone() }
     });
     let config = object_config(block, &without_id);
     // The schema may ask for it all the same, as by `exactly_one_of`.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::{comparison::Comparison, cursor::SchemaCursor, pairing, *};
+use super::{comparison::Comparison, cursor::SchemaCursor, pairing, reconcile::Reconciled, *};
 use crate::{
     coerce::{Rules, convert},
     manifest::parse_schema,
@@ -32,6 +32,10 @@ fn as_answer(value: &Value) -> Value {
     json::parse(json::to_string(value).as_bytes()).unwrap()
 }
 
+fn answered(block: &Block, base: &Value, answer: &Value, phase: Phase) -> Reconciled {
+    reconcile(block, base, &as_answer(answer), phase, Interpretation::default())
+}
+
 /// Visits each step of a random life with the prior state, the configuration and the new state.
 fn each_step(visit: impl Fn(&mut Rng, &Block, &Value, &Value, &Value)) {
     for seed in 0..SEEDS {
@@ -48,13 +52,7 @@ fn each_step(visit: impl Fn(&mut Rng, &Block, &Value, &Value, &Value)) {
             assert_eq!(validate(&block, &config).errors, []);
             let planned = sent(&block, &plan(&block, &prior, &fill_defaults(&block, &config)));
             let echo = block.to_handler(&planned, Default::default(), &PathRef::Root).unwrap();
-            let applied = reconcile(
-                &block,
-                &planned,
-                &as_answer(&echo),
-                Phase::Apply,
-                Interpretation::default(),
-            );
+            let applied = answered(&block, &planned, &echo, Phase::Apply);
             assert_eq!((applied.faults, applied.rounded), (vec![], vec![]));
             assert_eq!(rules::check_result(&block, &planned, &applied.value), []);
             let state = sent(&block, &applied.value);
@@ -121,11 +119,7 @@ fn planning_again_after_apply_changes_nothing() {
         let config = fill_defaults(block, config);
         assert_eq!(plan(block, state, &config), *state);
         assert_eq!(replacements(block, state, &config, Leniency::default()), Ok(vec![]));
-        assert_eq!(
-            reconcile(block, state, &as_answer(state), Phase::Read, Interpretation::default())
-                .value,
-            *state
-        );
+        assert_eq!(answered(block, state, state, Phase::Read).value, *state);
     });
 }
 
@@ -147,13 +141,7 @@ fn a_real_remote_change_always_shows_as_drift() {
         let leaves = state.paths_where(&|value| value.children().is_empty() && !value.is_absent());
         for _ in 0..leaves.len().min(4) {
             let remote = tamper(state, &mut rng.usize(1..=leaves.len()));
-            let read = reconcile(
-                block,
-                state,
-                &as_answer(&remote),
-                Phase::Read,
-                Interpretation::default(),
-            );
+            let read = answered(block, state, &remote, Phase::Read);
             assert_eq!(read.faults, []);
             assert_eq!(read.value != *state, remote != *state, "{state} became {remote}");
         }

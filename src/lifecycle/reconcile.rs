@@ -14,9 +14,10 @@ use crate::{
 };
 
 /// What an answer is laid over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Phase {
     /// The prior state.
+    #[default]
     Read,
     /// A plan, which the answer completes.
     Apply,
@@ -83,7 +84,8 @@ pub fn reconcile(
     {
         fault.problem = format!("{}. Perhaps {}", fault.problem, rounding::REMEDY);
     }
-    let reconciler = Reconciler::new(phase, reading);
+    let Interpretation { source, omits_empty, .. } = reading;
+    let reconciler = Reconciler { phase, source, omits_empty, ..Reconciler::default() };
     let value = match answer {
         Value::Object(_) => reconciler.object(block, &answer, base),
         _ => reconciler.unanswered(base),
@@ -98,15 +100,14 @@ pub(super) fn reconcile_part(
     base: &Value,
     source: AnswerSource,
 ) -> Value {
-    let reconciler =
-        Reconciler::new(Phase::Read, Interpretation { source, ..Interpretation::default() });
+    let reconciler = Reconciler { phase: Phase::Read, source, ..Reconciler::default() };
     match cursor.is_whole() {
         true => reconciler.attribute(cursor.attribute, answer, base),
         false => reconciler.value(cursor, answer, base),
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Reconciler {
     pub phase: Phase,
     pub source: AnswerSource,
@@ -121,17 +122,6 @@ pub(super) struct Reconciler {
 }
 
 impl Reconciler {
-    fn new(phase: Phase, Interpretation { source, omits_empty, .. }: Interpretation) -> Reconciler {
-        Reconciler {
-            phase,
-            source,
-            omits_empty,
-            is_frozen: false,
-            is_computed: false,
-            survives_omission: false,
-        }
-    }
-
     pub fn is_read(self) -> bool {
         matches!(self.source, AnswerSource::Read | AnswerSource::FirstRead)
     }
@@ -140,13 +130,6 @@ impl Reconciler {
     fn over_nothing(self) -> Reconciler {
         let phase = if self.phase == Phase::Update { Phase::Update } else { Phase::Read };
         Reconciler { phase, is_frozen: false, ..self }
-    }
-
-    fn element(self, cursor: SchemaCursor, answer: &Value, base: Option<&Value>) -> Value {
-        match base {
-            Some(base) => self.value(cursor, answer, base),
-            None => self.over_nothing().value(cursor, answer, &Value::UNKNOWN),
-        }
     }
 
     pub fn unanswered(self, base: &Value) -> Value {
@@ -246,9 +229,11 @@ impl Reconciler {
         if cursor.is_multiset() && (are_all_paired || element.shape.block().is_some()) {
             order.sort_by_key(|&index| matches[index].unwrap_or(usize::MAX));
         }
-        answer.with_children(order.into_iter().map(|index| {
-            let matched = matches[index].map(|matched| &olds[matched]);
-            self.element(cursor.child(index), &answers[index], matched)
+        answer.with_children(order.into_iter().map(|index| match matches[index] {
+            Some(partner) => self.value(cursor.child(index), &answers[index], &olds[partner]),
+            None => {
+                self.over_nothing().value(cursor.child(index), &answers[index], &Value::UNKNOWN)
+            }
         }))
     }
 

@@ -1,12 +1,14 @@
 //! The engine's rules for a plan and for a result, so that a fault is explained before it is sent.
 
+use std::cmp::Ordering;
+
 use super::{
     comparison::{Comparison, is_zero},
     cursor::{SchemaCursor, find_faults},
 };
 use crate::{
     schema::{Attribute, Block, Contains, Shape},
-    value::{MAX_FAULTS, PathRef, Refinements, Value, ValueError, ValueErrorKind},
+    value::{MAX_FAULTS, Number, PathRef, Refinements, Value, ValueError, ValueErrorKind},
 };
 
 /// What the engine would call an invalid plan. `config` is as the engine gave it.
@@ -92,12 +94,8 @@ impl Faults {
                 chooses it, make it computed and not stable"
             }
         };
-        self.differs(
-            planned,
-            result,
-            at,
-            &format!("answer with the planned value, or leave the attribute out. {remedy}"),
-        );
+        let remedy = format!("answer with the planned value, or leave the attribute out. {remedy}");
+        self.differs(planned, result, at, &remedy);
     }
 
     fn differs(&mut self, planned: &Value, result: &Value, at: &PathRef, remedy: &str) {
@@ -222,25 +220,20 @@ impl Faults {
 
 /// Whether `value` is one that an unknown with these refinements could become.
 fn allows(refined: &Refinements, value: &Value) -> bool {
-    let length = value.children().len() as u64;
-    refined.null.is_none_or(|null| value.is_unknown() || null == value.is_null())
+    let Refinements { null, prefix, lower, upper, min_length, max_length } = refined;
+    let lies = |number: &Number, side: Ordering, bound: &Option<(Number, bool)>| {
+        bound
+            .as_ref()
+            .is_none_or(|(end, inclusive)| number.cmp(end) == side || (*inclusive && number == end))
+    };
+    let lengths = min_length.unwrap_or(0)..=max_length.unwrap_or(u64::MAX);
+    null.is_none_or(|null| value.is_unknown() || null == value.is_null())
         && match value {
-            Value::String(text) => {
-                refined.prefix.as_ref().is_none_or(|prefix| text.starts_with(&**prefix))
+            Value::String(text) => text.starts_with(prefix.as_deref().unwrap_or_default()),
+            Value::Number(n) => lies(n, Ordering::Greater, lower) && lies(n, Ordering::Less, upper),
+            Value::List(_) | Value::Set(_) | Value::Map(_) => {
+                lengths.contains(&(value.children().len() as u64))
             }
-            Value::Number(n) => {
-                refined
-                    .lower
-                    .as_ref()
-                    .is_none_or(|(bound, inclusive)| n > bound || (*inclusive && n == bound))
-                    && refined
-                        .upper
-                        .as_ref()
-                        .is_none_or(|(bound, inclusive)| n < bound || (*inclusive && n == bound))
-            }
-            Value::List(_) | Value::Set(_) | Value::Map(_) => (refined.min_length.unwrap_or(0)
-                ..=refined.max_length.unwrap_or(u64::MAX))
-                .contains(&length),
             _ => true,
         }
 }
