@@ -121,8 +121,7 @@ impl Habit {
     fn declare(&self, attribute: &mut Attribute) -> Option<()> {
         let is_text = matches!(attribute.shape.innermost(), Shape::String);
         let is_list = matches!(attribute.shape, Shape::List(_)) && !attribute.is_block();
-        let is_compound =
-            !matches!(attribute.shape, Shape::Bool | Shape::Number(_) | Shape::String);
+        let is_compound = !attribute.shape.is_primitive();
         let options = attribute.options_mut();
         let is_new = match self {
             Habit::Respells(custom) => {

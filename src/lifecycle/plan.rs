@@ -155,7 +155,7 @@ fn unsettle(block: &Block, config: &Value, prior: &Value, planned: Value) -> Val
 }
 
 fn plan_attribute(attribute: &Attribute, config: &Value, stored: Prior) -> Value {
-    let (cursor, contents) = (SchemaCursor::of(attribute), attribute.contents());
+    let cursor = SchemaCursor::of(attribute);
     if attribute.write_only {
         return Value::Null;
     }
@@ -169,14 +169,14 @@ fn plan_attribute(attribute: &Attribute, config: &Value, stored: Prior) -> Value
     }
     if config.is_null()
         || config.is_unknown()
-        || !contents
-            .intersects(Contains::COMPUTED | Contains::SEMANTIC_EQUALITY | Contains::WRITE_ONLY)
+        || !attribute
+            .contains(Contains::COMPUTED | Contains::SEMANTIC_EQUALITY | Contains::WRITE_ONLY)
     {
         return config.clone();
     }
     let is_as_stored = || Comparison::UNCHANGED.matches(cursor, config, stored.at_same_position);
     let Some(block) = attribute.members() else {
-        let is_respelled = contents.intersects(Contains::SEMANTIC_EQUALITY) && is_as_stored();
+        let is_respelled = attribute.contains(Contains::SEMANTIC_EQUALITY) && is_as_stored();
         return if is_respelled { stored.at_same_position.clone() } else { config.clone() };
     };
     match &attribute.shape {

@@ -9,9 +9,10 @@ use crate::{
 };
 
 /// How the engine is told about an attribute, and so how users write it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Syntax {
     /// An attribute with a type. The engine treats its value as one piece.
+    #[default]
     Typed,
     /// An attribute with attributes of its own.
     Nested(Nesting),
@@ -20,7 +21,7 @@ pub enum Syntax {
 }
 
 /// An attribute or a nested block. [`Block::new`] completes it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Attribute {
     /// What users call it.
     pub name: Text,
@@ -81,26 +82,7 @@ impl Deref for Description {
 impl Attribute {
     /// A required attribute with no other traits.
     pub fn new(name: impl Into<Text>, shape: Shape, syntax: Syntax) -> Attribute {
-        Attribute {
-            name: name.into(),
-            shape,
-            syntax,
-            description: Description::default(),
-            plain_description: false,
-            optional: false,
-            computed: false,
-            stable: false,
-            not_null: false,
-            replace: false,
-            sensitive: false,
-            write_only: false,
-            identity: false,
-            null_elements: false,
-            internal: false,
-            rust_location: None,
-            contents: Contains::empty(),
-            options: None,
-        }
+        Attribute { name: name.into(), shape, syntax, ..Default::default() }
     }
 
     /// An attribute with a type. One with `optional(…)` is nested, where nesting can express it.
@@ -127,11 +109,6 @@ impl Attribute {
     pub fn options(&self) -> &Options {
         static NONE: LazyLock<Options> = LazyLock::new(Options::default);
         self.options.as_deref().unwrap_or_else(|| &NONE)
-    }
-
-    /// Whether any of the rarer settings may be set.
-    pub(super) fn has_options(&self) -> bool {
-        self.options.is_some()
     }
 
     /// The rarer settings, to change.
@@ -169,14 +146,9 @@ impl Attribute {
         self.options.as_ref()?.custom_type
     }
 
-    /// What this attribute or anything inside it has.
-    pub fn contents(&self) -> Contains {
-        self.contents
-    }
-
     /// Whether it has any of `wanted`, at any depth.
     pub fn contains(&self, wanted: Contains) -> bool {
-        self.contents().intersects(wanted)
+        self.contents.intersects(wanted)
     }
 
     /// Whether users must set it, in the configuration or through its `env`.

@@ -32,7 +32,7 @@ impl Block {
         attributes.sort_by(|a, b| a.name.cmp(&b.name));
         attributes.shrink_to_fit();
         let contents =
-            attributes.iter().fold(Contains::empty(), |all, attribute| all | attribute.contents());
+            attributes.iter().fold(Contains::empty(), |all, attribute| all | attribute.contents);
         Block { attributes, contents, ..Block::default() }
     }
 

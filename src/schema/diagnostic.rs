@@ -49,7 +49,7 @@ impl Diagnostic {
         let followed = block.follow(&fault.path);
         let secret_at = followed.iter().position(|(_, attribute, _)| attribute.is_secret());
         let contents =
-            followed.last().map_or(block.contents(), |(_, attribute, _)| attribute.contents());
+            followed.last().map_or(block.contents(), |(_, attribute, _)| attribute.contents);
         let is_hidden = |value: &Value| {
             let holds_secret =
                 contents.intersects(Contains::SECRET) && !value.children().is_empty();

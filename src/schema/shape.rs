@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// A constraint whose objects are blocks, so that one walk serves types, nested attributes and blocks.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub enum Shape {
     /// `bool`
     Bool,
@@ -18,6 +18,7 @@ pub enum Shape {
     /// `string`
     String,
     /// `any`
+    #[default]
     Any,
     /// A list.
     List(Arc<Shape>),
@@ -78,6 +79,11 @@ impl Shape {
     pub fn into_element(self) -> Arc<Shape> {
         static STRING: LazyLock<Arc<Shape>> = LazyLock::new(|| Arc::new(Shape::String));
         if matches!(self, Shape::String) { STRING.clone() } else { Arc::new(self) }
+    }
+
+    /// Whether it is a string, a number or a bool.
+    pub fn is_primitive(&self) -> bool {
+        matches!(self, Shape::Bool | Shape::Number(_) | Shape::String)
     }
 
     /// The element of a list, set or map.

@@ -44,7 +44,7 @@ impl SchemaChecker {
             self.flags(attribute, within);
             self.placement(attribute, within);
             self.nesting(attribute, within);
-            if attribute.has_options() {
+            if attribute.options.is_some() {
                 self.options(attribute, block);
                 self.server_default(attribute, within);
                 self.renamed(attribute, block, within);
@@ -131,14 +131,16 @@ impl SchemaChecker {
             }
         }
         if attribute.write_only {
+            let options = attribute.options();
             for (key, flag) in [
                 ("default", has_default),
-                (
-                    "computed",
-                    attribute.computed && !has_default && !attribute.options().server_default,
-                ),
+                ("computed", attribute.computed && !has_default && !options.server_default),
                 ("replace", attribute.replace),
                 ("identity", attribute.identity),
+                ("unreadable", options.unreadable || options.unreadable_members.is_some()),
+                ("ignore_added", options.ignore_added.is_some() && !options.inherits_ignore_added),
+                ("replace_if", options.replace_if.is_some()),
+                ("server_default", options.server_default),
             ] {
                 if flag {
                     self.refuse(key, format!("a write-only value is never stored; remove {key}"));
@@ -175,12 +177,8 @@ impl SchemaChecker {
             let message =
                 "only a resource's top-level attributes can be its identity; remove identity";
             self.refuse_if(!in_resource || within.depth > 0, "identity", message);
-            let part = if let Shape::List(element) = &attribute.shape {
-                element
-            } else {
-                &attribute.shape
-            };
-            let is_simple = matches!(part, Shape::Bool | Shape::Number(_) | Shape::String);
+            let is_simple = attribute.shape.is_primitive()
+                || matches!(&attribute.shape, Shape::List(element) if element.is_primitive());
             let message = "an identity is made of strings, numbers, bools and lists of them; choose another attribute";
             self.refuse_if(!is_simple, "identity", message);
             let message = "engines show an identity to everyone; remove sensitive or identity";
@@ -191,6 +189,7 @@ impl SchemaChecker {
     fn nesting(&mut self, attribute: &Attribute, within: Within) {
         let options = attribute.options();
         let (min, max) = (options.min_items, options.max_items);
+        let bound = if min > 0 { "min_items" } else { "max_items" };
         match attribute.syntax {
             Syntax::Block(nesting) => {
                 let message = "a block can't be inside an attribute; use an attribute with nesting";
@@ -212,18 +211,14 @@ impl SchemaChecker {
                     ),
                     _ => (max > 0 && min > max, "min_items is above max_items; swap them"),
                 };
-                self.refuse_if(broken, if min > 0 { "min_items" } else { "max_items" }, message);
+                self.refuse_if(broken, bound, message);
             }
             other => {
                 let message = "only a block has the nesting \"group\"; use \"single\"";
                 self.refuse_if(other == Syntax::Nested(Nesting::Group), "nesting", message);
                 let message =
                     "only a block has min_items and max_items; use min_length and max_length";
-                self.refuse_if(
-                    min > 0 || max > 0,
-                    if min > 0 { "min_items" } else { "max_items" },
-                    message,
-                );
+                self.refuse_if(min > 0 || max > 0, bound, message);
             }
         }
     }
@@ -248,29 +243,24 @@ impl SchemaChecker {
 
     fn custom_type(&mut self, attribute: &Attribute) {
         let (shape, leaf) = (&attribute.shape, attribute.shape.innermost());
-        match attribute.custom_type() {
+        let message = match attribute.custom_type() {
             Some(CustomType::Multiset) if attribute.is_block() => {
-                let message = "engines check list blocks in order; remove this key, or in a schema \
-                    of your own use nesting = \"set\", or an attribute with nesting = \"list\"";
-                self.refuse("custom_type", message);
+                "engines check list blocks in order; remove this key, or in a schema of your own \
+                    use nesting = \"set\", or an attribute with nesting = \"list\""
+                    .into()
             }
-            Some(CustomType::Multiset) if matches!(shape, Shape::List(_)) => {}
-            Some(CustomType::Multiset) => {
-                let message = format!(
-                    "a multiset is a list, but the type is {}; make it a list",
-                    shape.constraint()
-                );
-                self.refuse("custom_type", message);
-            }
-            Some(_) if !matches!(leaf, Shape::String) => {
-                let message = format!(
-                    "this custom type is for strings, but the type is {}; change one",
-                    shape.constraint()
-                );
-                self.refuse("custom_type", message);
-            }
-            _ => {}
-        }
+            Some(CustomType::Multiset) if matches!(shape, Shape::List(_)) => return,
+            Some(CustomType::Multiset) => format!(
+                "a multiset is a list, but the type is {}; make it a list",
+                shape.constraint()
+            ),
+            Some(_) if !matches!(leaf, Shape::String) => format!(
+                "this custom type is for strings, but the type is {}; change one",
+                shape.constraint()
+            ),
+            _ => return,
+        };
+        self.refuse("custom_type", message);
     }
 
     fn types(&mut self, attribute: &Attribute) {
@@ -308,7 +298,7 @@ impl SchemaChecker {
             requires: _,
         } = &attribute.options().validators;
         let leaf = attribute.shape.innermost();
-        let is_primitive = matches!(leaf, Shape::Bool | Shape::Number(_) | Shape::String);
+        let is_primitive = leaf.is_primitive();
         let has_length = matches!(leaf, Shape::String) || attribute.shape.element().is_some();
         let is_number = matches!(leaf, Shape::Number(_))
             || matches!(attribute.options().handler_type, Some(Constraint::Number(_)));

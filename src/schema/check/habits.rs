@@ -26,12 +26,10 @@ impl SchemaChecker {
         else {
             return;
         };
-        let is_primitive =
-            matches!(attribute.shape, Shape::Bool | Shape::Number(_) | Shape::String);
         let message = "nothing can be added to this type; use it on a collection, an object, any, \
             or a string with custom_type = json";
         let is_json = attribute.custom_type() == Some(CustomType::Json);
-        self.refuse_if(is_primitive && !is_json, "ignore_added", message);
+        self.refuse_if(attribute.shape.is_primitive() && !is_json, "ignore_added", message);
         let is_unusable = matches!(added, Added::Named(globs) if !globs.are_usable());
         self.refuse_if(is_unusable, "ignore_added", UNUSABLE_GLOBS);
     }
@@ -42,23 +40,11 @@ impl SchemaChecker {
             let message = "the provider's own blocks can't read its settings; write the value";
             self.refuse_if(!matches!(self.place, SchemaPlace::Type(..)), "default", message);
         }
-        let is_added_to = options.ignore_added.is_some() && !options.inherits_ignore_added;
-        for (key, is_used) in [
-            ("unreadable", options.unreadable || options.unreadable_members.is_some()),
-            ("ignore_added", is_added_to),
-            ("replace_if", options.replace_if.is_some()),
-        ] {
-            if is_used && attribute.write_only {
-                self.refuse(key, format!("a write-only value is never stored; remove {key}"));
-            }
-        }
         if let Some(members) = attribute.unreadable_members() {
             let has_members = match &attribute.shape {
                 Shape::Any => true,
                 Shape::String => attribute.custom_type() == Some(CustomType::Json),
-                Shape::Map(element) => {
-                    matches!(**element, Shape::Bool | Shape::Number(_) | Shape::String)
-                }
+                Shape::Map(element) => element.is_primitive(),
                 _ => false,
             };
             let message = "only any, a map of strings, numbers or bools, and a string with \
@@ -94,7 +80,6 @@ impl SchemaChecker {
         }
         for (broken, message) in [
             (attribute.has_default(), "with a default, it is never unset; remove one"),
-            (attribute.write_only, "a write-only value is never stored; remove server_default"),
             (
                 attribute.replace || within.replace,
                 "with replace, no update can clear it; write optional = true and computed = true",

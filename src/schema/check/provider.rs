@@ -75,7 +75,7 @@ impl SchemaChecker {
         let reserved = ["alias", "version", "source", "count", "for_each", "depends_on"];
         self.reserved(&provider.settings.block, &reserved);
         self.habits_of_type(None, &provider.settings);
-        self.hooks(&provider.settings, &[Hook::Validate]);
+        self.hooks(&provider.settings);
         self.block(&provider.settings.block, Within::default());
     }
 
@@ -89,33 +89,25 @@ impl SchemaChecker {
         }
     }
 
-    fn hooks(&mut self, schema: &Schema, allowed: &[Hook]) {
+    /// For all but a resource, which may have every hook.
+    fn hooks(&mut self, schema: &Schema) {
         for (hook, name) in Hook::NAMES {
-            if schema.has(hook) && !allowed.contains(&hook) {
+            if schema.has(hook) && hook != Hook::Validate {
                 self.refuse("hooks", format!("only a resource has the hook {name}; remove it"));
             }
         }
     }
 
     fn schema(&mut self, kind: Kind, name: &str, schema: &Schema, provider: &ProviderSchema) {
-        const META_ARGUMENTS: [&str; 7] = [
-            "count",
-            "for_each",
-            "depends_on",
-            "provider",
-            "lifecycle",
-            "connection",
-            "provisioner",
-        ];
         self.name(name);
-        match kind {
-            Kind::Resource => self.reserved(&schema.block, &META_ARGUMENTS),
-            Kind::Data | Kind::Ephemeral => self.reserved(&schema.block, &META_ARGUMENTS[..5]),
-            // Their attributes stand apart, in a `config` block.
-            Kind::List | Kind::Action => {}
+        if let Kind::Resource | Kind::Data | Kind::Ephemeral = kind {
+            // The attributes of the other kinds stand apart, in a `config` block.
+            let meta_arguments = ["count", "for_each", "depends_on", "provider", "lifecycle"];
+            self.reserved(&schema.block, &meta_arguments);
         }
-        if kind != Kind::Resource {
-            self.hooks(schema, &[Hook::Validate]);
+        match kind {
+            Kind::Resource => self.reserved(&schema.block, &["connection", "provisioner"]),
+            _ => self.hooks(schema),
         }
         for (key, version) in
             [("version", schema.version), ("identity_version", schema.identity_version)]
