@@ -130,12 +130,8 @@ impl Constraint {
                 let types = Value::object(named().map(|(name, m)| (name, m.constraint.to_json())));
                 let optional = named().filter(|(_, member)| member.optional);
                 let optional = Value::list(optional.map(|(name, _)| Value::String(name)));
-                let parts = if optional.is_empty_collection() {
-                    vec![types]
-                } else {
-                    vec![types, optional]
-                };
-                tagged("object", parts)
+                let listed = Some(optional).filter(|names| !names.is_empty_collection());
+                tagged("object", [types].into_iter().chain(listed).collect())
             }
         }
     }

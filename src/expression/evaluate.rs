@@ -6,10 +6,10 @@ use hcl_edit::expr::BinaryOperator;
 
 use super::{
     error::{ErrorKind, ExpressionError, Written},
-    functions::{Arguments, CallError, Function, Null, Reads},
-    limits::{Budget, Exceeded},
+    functions::{Arguments, CallError, Function, Reads},
+    limits::{Budget, Exceeded, TOO_LARGE},
     marked::Marked,
-    operators::{ArithmeticError, describe, equal, on_numbers, to_bool, to_number, to_text},
+    operators::{describe, equal, on_numbers, to_bool, to_number, to_text},
     repeated::Repeated,
     term::{Form, Term},
 };
@@ -227,32 +227,26 @@ impl<'a> Evaluation<'a> {
         {
             return Ok(Marked::new(Value::Bool(is_found), is_sensitive));
         }
-        let is_null = function.null == Null::GivesNull && values.iter().any(Value::is_null);
+        let is_null = !function.takes_null && values.iter().any(Value::is_null);
         let is_unknown = match function.reads {
             Reads::Choice => false,
             Reads::Everything => !values.iter().all(Value::is_wholly_known),
             _ => values.iter().any(has_unknown_outline),
         };
         if is_null || is_unknown {
-            return Ok(Marked::new(
-                if is_null { Value::Null } else { Value::UNKNOWN },
-                is_sensitive,
-            ));
+            let value = if is_null { Value::Null } else { Value::UNKNOWN };
+            return Ok(Marked::new(value, is_sensitive));
         }
         if !function.takes(values.len()) {
-            return Err(self.written.error(
-                ErrorKind::WrongValue,
-                call.span.start,
-                function.usage(),
-            ));
+            let usage = function.usage();
+            return Err(self.written.error(ErrorKind::WrongValue, call.span.start, usage));
         }
         let result = (function.run)(Arguments(&values)).map_err(|error| match error {
-            CallError::Argument(index, due) => self.wrong(
-                term_of(index),
-                &values[index],
-                &format!("{} needs {due}", function.name),
-            ),
-            CallError::TooLarge => self.exceeded(call, Exceeded::Bytes),
+            CallError::Argument(index, due) => {
+                let due = format!("{} needs {due}", function.name);
+                self.wrong(term_of(index), &values[index], &due)
+            }
+            CallError::TooLarge => self.exceeded(call, TOO_LARGE),
         })?;
         self.budget.spend(&result).map_err(|limit| self.exceeded(call, limit))?;
         Ok(match function.reads {
@@ -292,17 +286,8 @@ impl<'a> Evaluation<'a> {
             to_number(value).ok_or_else(|| self.wrong(term, value, &due()))
         });
         let right = sides[1].0;
-        let result = on_numbers(operator, &a?, &b?).map_err(|error| {
-            let (kind, message) = match error {
-                ArithmeticError::DivisionByZero => {
-                    (ErrorKind::WrongValue, "this divides by zero; test for zero first")
-                }
-                ArithmeticError::TooManyDigits => {
-                    (ErrorKind::Limit, "this result is past the limit of 10,000 digits")
-                }
-            };
-            self.written.error(kind, right.span.start, message)
-        })?;
+        let result = on_numbers(operator, &a?, &b?)
+            .map_err(|(kind, message)| self.written.error(kind, right.span.start, message))?;
         self.budget.spend(&result).map_err(|limit| self.exceeded(right, limit))?;
         Ok(result)
     }
@@ -337,6 +322,6 @@ impl<'a> Evaluation<'a> {
     }
 
     pub fn exceeded(&self, term: &Term, limit: Exceeded) -> ExpressionError {
-        self.written.error(ErrorKind::Limit, term.span.start, limit.message())
+        self.written.error(ErrorKind::Limit, term.span.start, limit)
     }
 }

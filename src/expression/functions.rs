@@ -22,7 +22,8 @@ pub struct Function {
     /// As its usage shows them. A last one of `…` repeats the one before.
     parameters: &'static [&'static str],
     pub reads: Reads,
-    pub null: Null,
+    /// It takes null for no value or no elements. Otherwise a null argument gives null.
+    pub takes_null: bool,
     pub run: fn(Arguments) -> Result<Value>,
 }
 
@@ -37,14 +38,6 @@ pub enum Reads {
     Elements,
     /// It hands on one of them, and is the only kind to be given unknowns.
     Choice,
-}
-
-/// What a null argument does.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Null {
-    GivesNull,
-    /// The function is given it, and takes it for no value or no elements.
-    IsNothing,
 }
 
 /// Why a function has no result.
@@ -75,7 +68,7 @@ const fn function(
     parameters: &'static [&'static str],
     run: fn(Arguments) -> Result<Value>,
 ) -> Function {
-    Function { name, parameters, reads: Reads::Everything, null: Null::GivesNull, run }
+    Function { name, parameters, reads: Reads::Everything, takes_null: false, run }
 }
 
 pub static FUNCTIONS: [Function; 25] = [
@@ -84,7 +77,7 @@ pub static FUNCTIONS: [Function; 25] = [
     function("basename", &["path"], basename),
     Function {
         reads: Reads::Choice,
-        null: Null::IsNothing,
+        takes_null: true,
         ..function("coalesce", &["value", "…"], coalesce)
     },
     Function { reads: Reads::Elements, ..function("concat", &["list", "…"], concat) },
@@ -102,11 +95,9 @@ pub static FUNCTIONS: [Function; 25] = [
     Function { reads: Reads::Outline, ..function("keys", &["map"], keys) },
     Function { reads: Reads::Outline, ..function("length", &["value"], length) },
     function("lower", &["string"], lower),
-    Function {
-        reads: Reads::Elements, null: Null::IsNothing, ..function("merge", &["…"], merge)
-    },
+    Function { reads: Reads::Elements, takes_null: true, ..function("merge", &["…"], merge) },
     function("replace", &["string", "search", "replacement"], replace),
-    Function { null: Null::IsNothing, ..function("setsubtract", &["a", "b"], setsubtract) },
+    Function { takes_null: true, ..function("setsubtract", &["a", "b"], setsubtract) },
     function("split", &["separator", "string"], split),
     function("startswith", &["string", "prefix"], |a| {
         Ok(Value::Bool(a.text(0)?.starts_with(&*a.text(1)?)))

@@ -17,25 +17,14 @@ const BYTES_PER_VALUE: usize = 16;
 /// The refusal of an expression past [`MAX_NESTING`].
 pub const TOO_DEEP: &str = "this expression nests past the limit of 64 levels; flatten it";
 
-/// A limit that an evaluation has passed.
-#[derive(Clone, Copy, Debug)]
-pub enum Exceeded {
-    Bytes,
-    Turns,
-    Depth,
-    Deadline,
-}
+/// The refusal for a limit that an evaluation has passed.
+pub type Exceeded = &'static str;
 
-impl Exceeded {
-    pub fn message(self) -> &'static str {
-        match self {
-            Exceeded::Bytes => "this builds more than the limit of 64 MiB; make it build less",
-            Exceeded::Turns => "this is past the limit of 1,000,000 turns of for; nest fewer loops",
-            Exceeded::Depth => "this builds a value past the limit of 128 levels; flatten it",
-            Exceeded::Deadline => "this was still being computed at the call's deadline; loop less",
-        }
-    }
-}
+pub const TOO_LARGE: Exceeded = "this builds more than the limit of 64 MiB; make it build less";
+const TOO_MANY_TURNS: Exceeded =
+    "this is past the limit of 1,000,000 turns of for; nest fewer loops";
+const VALUE_TOO_DEEP: Exceeded = "this builds a value past the limit of 128 levels; flatten it";
+const TOO_LATE: Exceeded = "this was still being computed at the call's deadline; loop less";
 
 /// What an evaluation has used so far.
 #[derive(Default)]
@@ -54,15 +43,15 @@ impl Budget {
     pub fn take_turn(&mut self) -> Result<(), Exceeded> {
         self.turns += 1;
         match self.deadline {
-            _ if self.turns > MAX_TURNS => Err(Exceeded::Turns),
-            Some(deadline) if Instant::now() > deadline => Err(Exceeded::Deadline),
+            _ if self.turns > MAX_TURNS => Err(TOO_MANY_TURNS),
+            Some(deadline) if Instant::now() > deadline => Err(TOO_LATE),
             _ => Ok(()),
         }
     }
 
     pub fn spend_bytes(&mut self, bytes: usize) -> Result<(), Exceeded> {
         self.bytes += bytes;
-        if self.bytes > MAX_BYTES { Err(Exceeded::Bytes) } else { Ok(()) }
+        if self.bytes > MAX_BYTES { Err(TOO_LARGE) } else { Ok(()) }
     }
 
     /// Counts all of `value`: parts that are shared cost nothing now, but will when written out.
@@ -72,7 +61,7 @@ impl Budget {
 
     fn spend_at(&mut self, value: &Value, depth: usize) -> Result<(), Exceeded> {
         if depth > MAX_DEPTH {
-            return Err(Exceeded::Depth);
+            return Err(VALUE_TOO_DEEP);
         }
         let text = match value.bare() {
             Value::String(text) => text.len(),

@@ -3,6 +3,7 @@
 use bigdecimal::{BigDecimal, Zero};
 use hcl_edit::expr::BinaryOperator;
 
+use super::error::ErrorKind;
 use crate::value::{Number, Text, Value};
 
 /// A string, number or bool as a template writes it.
@@ -73,18 +74,12 @@ pub fn equal(a: &Value, b: &Value) -> bool {
     is_alike && a.children().iter().zip(b.children()).all(|(a, b)| equal(a, b))
 }
 
-/// Why two numbers give no result.
-pub enum ArithmeticError {
-    DivisionByZero,
-    TooManyDigits,
-}
-
 /// Orders two numbers, or computes with them.
 pub fn on_numbers(
     operator: BinaryOperator,
     a: &Number,
     b: &Number,
-) -> Result<Value, ArithmeticError> {
+) -> Result<Value, (ErrorKind, &'static str)> {
     let decimal = |number: &Number| number.to_string().parse::<BigDecimal>().unwrap_or_default();
     let result = match operator {
         BinaryOperator::Less => return Ok(Value::Bool(a < b)),
@@ -94,9 +89,12 @@ pub fn on_numbers(
         BinaryOperator::Plus => decimal(a) + decimal(b),
         BinaryOperator::Minus => decimal(a) - decimal(b),
         BinaryOperator::Mul => decimal(a) * decimal(b),
-        _ if decimal(b).is_zero() => return Err(ArithmeticError::DivisionByZero),
+        _ if decimal(b).is_zero() => {
+            return Err((ErrorKind::WrongValue, "this divides by zero; test for zero first"));
+        }
         BinaryOperator::Div => decimal(a) / decimal(b),
         _ => decimal(a) % decimal(b),
     };
-    result.to_plain_string().parse().map(Value::Number).or(Err(ArithmeticError::TooManyDigits))
+    let too_long = (ErrorKind::Limit, "this result is past the limit of 10,000 digits");
+    result.to_plain_string().parse().map(Value::Number).or(Err(too_long))
 }

@@ -34,15 +34,8 @@ fn from_go(pattern: &str) -> String {
             '[' if !in_class => {
                 in_class = true;
                 // A `]` that comes first is a member.
-                let openings = ["[^]", "[]", "["].into_iter();
-                (
-                    openings
-                        .filter(|start| rest.starts_with(start))
-                        .map(str::len)
-                        .max()
-                        .unwrap_or(1),
-                    None,
-                )
+                let opening = ["[^]", "[]"].into_iter().find(|start| rest.starts_with(start));
+                (opening.map_or(1, str::len), None)
             }
             '[' if rest.starts_with("[:") && rest.contains(":]") => (through(rest, ":]"), None),
             ']' => {

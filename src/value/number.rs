@@ -23,29 +23,17 @@ enum Repr {
 }
 
 /// Why a text is not a number. It reads on from the text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NumberError {
-    /// It is not a finite decimal.
-    Syntax,
-    /// It is past the limit.
-    TooLong,
-}
+type NumberError = &'static str;
 
-impl fmt::Display for NumberError {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self {
-            NumberError::Syntax => "is not a finite decimal number",
-            NumberError::TooLong => "is past the limit of 10,000 digits, written out in full",
-        })
-    }
-}
+const NO_DECIMAL: NumberError = "is not a finite decimal number";
+const TOO_LONG: NumberError = "is past the limit of 10,000 digits, written out in full";
 
 impl Number {
     fn from_decimal(decimal: &BigDecimal) -> Result<Number, NumberError> {
         let decimal = decimal.normalized();
         let (digits, scale) = (decimal.digits() as i64, decimal.fractional_digit_count());
         if digits.max(scale).max(digits - scale) > MAX_DIGITS {
-            return Err(NumberError::TooLong);
+            return Err(TOO_LONG);
         }
         let small = (scale <= 0 && digits - scale <= 19).then(|| decimal.to_i64()).flatten();
         Ok(Number(small.map_or_else(|| Repr::Big(Arc::new(decimal)), Repr::Small)))
@@ -186,25 +174,24 @@ impl FromStr for Number {
             || whole.len() + fraction.len() == 0
             || exponent_digits.is_empty()
         {
-            return Err(NumberError::Syntax);
+            return Err(NO_DECIMAL);
         }
 
         // The size is judged before any arithmetic, whose cost grows faster than the text.
         let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
-        let exponent: i32 = exponent.parse().map_err(|_| NumberError::TooLong)?;
+        let exponent: i32 = exponent.parse().map_err(|_| TOO_LONG)?;
         if whole.len() + fraction.len() > 2 * MAX_DIGITS as usize {
-            return Err(NumberError::TooLong);
+            return Err(TOO_LONG);
         }
         let sign = if mantissa.starts_with('-') { "-" } else { "" };
-        let digits: BigInt =
-            format!("{sign}0{whole}{fraction}").parse().or(Err(NumberError::Syntax))?;
+        let digits: BigInt = format!("{sign}0{whole}{fraction}").parse().or(Err(NO_DECIMAL))?;
         let (scale, power) = (fraction.len() as i64, exponent.unsigned_abs());
         Number::from_decimal(&if digits.is_zero() {
             BigDecimal::zero()
         } else if !text.contains(['p', 'P']) {
             BigDecimal::new(digits, scale - i64::from(exponent))
         } else if i64::from(power) > 4 * MAX_DIGITS {
-            return Err(NumberError::TooLong);
+            return Err(TOO_LONG);
         } else {
             times_power_of_two(digits, scale, exponent.into())
         })

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc};
 
-use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde::{Serialize, Serializer};
 
 use super::{MAX_DEPTH, Names, PathRef, Text, Value, ValueError, hcl, json};
 
@@ -135,12 +135,7 @@ impl Serialize for Type {
         struct Members<'a>(&'a Names, &'a [Type]);
         impl Serialize for Members<'_> {
             fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-                let mut map = out.serialize_map(Some(self.1.len()))?;
-                self.0
-                    .iter()
-                    .zip(self.1)
-                    .try_for_each(|(name, ty)| map.serialize_entry(name, ty))?;
-                map.end()
+                out.collect_map(self.0.iter().zip(self.1))
             }
         }
         let keyword = self.keyword();
