@@ -15,5 +15,5 @@ mod width;
 pub use agreement::agree_on_types;
 pub use constraint::{Constraint, Member};
 pub use convert::{Rules, convert, convert_leniently, convert_past_widths};
-pub use primitive::{canonical_number, check_precision, convert_primitive};
+pub use primitive::{canonical_number, check_precision, convert_primitive, to_text};
 pub use width::Width;

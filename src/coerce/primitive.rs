@@ -3,7 +3,17 @@
 use smol_str::ToSmolStr;
 
 use super::{Constraint, Width};
-use crate::value::{Number, PathRef, Value, ValueError};
+use crate::value::{Number, PathRef, Text, Value, ValueError};
+
+/// A string, number or bool as text.
+pub fn to_text(value: &Value) -> Option<Text> {
+    match value.bare() {
+        Value::String(text) => Some(text.clone()),
+        Value::Number(number) => Some(number.to_smolstr()),
+        Value::Bool(flag) => Some(flag.to_smolstr()),
+        _ => None,
+    }
+}
 
 /// Converts a known, non-null `value` to a primitive constraint, or says what is wrong with it.
 pub fn convert_primitive(value: &Value, to: &Constraint) -> Result<Value, String> {

@@ -9,11 +9,14 @@ use super::{
     functions::{Arguments, CallError, Function, Reads},
     limits::{Budget, Exceeded, TOO_LARGE},
     marked::Marked,
-    operators::{describe, equal, on_numbers, to_bool, to_number, to_text},
+    operators::{describe, equal, on_numbers, to_bool, to_number},
     repeated::Repeated,
     term::{Form, Term},
 };
-use crate::value::{Text, Value};
+use crate::{
+    coerce::to_text,
+    value::{Text, Value},
+};
 
 pub type Result<T> = std::result::Result<T, ExpressionError>;
 

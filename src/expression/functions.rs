@@ -11,10 +11,13 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::{
     limits::MAX_BYTES,
-    operators::{canonical, equal, to_number, to_text},
+    operators::{canonical, equal, to_number},
     regexp,
 };
-use crate::value::{Fields, Text, Value, json};
+use crate::{
+    coerce::to_text,
+    value::{Fields, Text, Value, json},
+};
 
 #[derive(Debug)]
 pub struct Function {

@@ -28,6 +28,7 @@ pub use error::{ExpressionError, Location};
 pub use evaluate::Scope;
 pub use limits::TOO_DEEP;
 pub use marked::Marked;
-pub use operators::to_text;
 pub use template::{BAD_ESCAPE, Literals};
 pub use tokens::{Token, TokenKind, tokens};
+
+pub use crate::coerce::to_text;

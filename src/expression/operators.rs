@@ -4,17 +4,10 @@ use bigdecimal::{BigDecimal, Zero};
 use hcl_edit::expr::BinaryOperator;
 
 use super::error::ErrorKind;
-use crate::value::{Number, Text, Value};
-
-/// A string, number or bool as a template writes it.
-pub fn to_text(value: &Value) -> Option<Text> {
-    match value.bare() {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(number) => Some(number.to_string().into()),
-        Value::Bool(flag) => Some(flag.to_string().into()),
-        _ => None,
-    }
-}
+use crate::{
+    coerce::{Constraint, convert_primitive},
+    value::{Number, Value},
+};
 
 pub fn to_number(value: &Value) -> Option<Number> {
     value.as_number().cloned().or_else(|| value.as_str()?.parse().ok())
@@ -23,13 +16,8 @@ pub fn to_number(value: &Value) -> Option<Number> {
 /// A value as a condition, where null is false.
 pub fn to_bool(value: &Value) -> Option<bool> {
     match value.bare() {
-        Value::Bool(flag) => Some(*flag),
         Value::Null => Some(false),
-        other => match other.as_str()? {
-            "true" | "1" => Some(true),
-            "false" | "0" => Some(false),
-            _ => None,
-        },
+        other => Some(convert_primitive(other, &Constraint::Bool).ok()? == Value::Bool(true)),
     }
 }
 

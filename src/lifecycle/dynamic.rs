@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::quality::FixedState;
 
 use crate::{
-    coerce::{Constraint, convert_primitive},
+    coerce::{convert_primitive, to_text},
     value::{Fields, Type, Value},
 };
 
@@ -72,9 +72,9 @@ fn fit(value: &Value, ty: &Type, convert_primitives: bool) -> Option<Value> {
 /// A hash that is blind to what JSON loses: types, and the order of what may be a set.
 pub(super) fn fingerprint(value: &Value) -> u64 {
     let hasher = FixedState::default();
-    match convert_primitive(value.bare(), &Constraint::String) {
-        Ok(text) => hasher.hash_one(text),
-        Err(_) => value.children().iter().enumerate().fold(0, |sum, (index, child)| {
+    match to_text(value) {
+        Some(text) => hasher.hash_one(Value::String(text)),
+        None => value.children().iter().enumerate().fold(0, |sum, (index, child)| {
             let name = value.fields().map(|fields| &fields.names()[index]);
             sum.wrapping_add(hasher.hash_one((name, fingerprint(child))))
         }),

@@ -4,9 +4,9 @@ use std::{borrow::Cow, fmt};
 
 use percent_encoding::percent_decode_str;
 
-#[cfg(feature = "manifest")]
-use crate::value::Value;
 use crate::value::{Text, hcl::in_template};
+#[cfg(feature = "manifest")]
+use crate::{coerce::to_text, value::Value};
 
 /// How the text that users import by is made of an object's attributes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,12 +43,9 @@ impl ImportId {
     /// The ID that imports `object`, if there is one.
     #[cfg(feature = "manifest")]
     pub fn of(&self, object: &Value) -> Option<String> {
-        let text_at =
-            |path: &[Text]| match path.iter().try_fold(object, |v, name| v.get(name))?.bare() {
-                Value::String(text) => Some(text.to_string()),
-                primitive @ Value::Bool(_) => Some(primitive.to_string()),
-                other => other.as_number().map(ToString::to_string),
-            };
+        let text_at = |path: &[Text]| {
+            to_text(path.iter().try_fold(object, |v, name| v.get(name))?).map(String::from)
+        };
         let id = self.fill(|path, later| match self.is_encoded() {
             true => Some(encode(text_at(path)?, later)),
             false => text_at(path),
