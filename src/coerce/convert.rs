@@ -3,7 +3,7 @@
 use super::{
     Constraint, Member, Width, convert_primitive,
     primitive::{check_digits, check_precision},
-    unify::unify,
+    unify::unify_elements,
 };
 use crate::value::{
     Fields, MAX_FAULTS, Names, PathRef, Type, Value, ValueError, ValueErrorKind, json,
@@ -238,49 +238,4 @@ impl Converter {
             self.fault(|| fault().of_kind(ValueErrorKind::UnknownAttribute));
         }
     }
-}
-
-/// Converts the elements of `collection`, whose type is `ty`, to the type that they all can have.
-///
-/// The engine finds none for a null beside a list or an object. With `nulls_adapt`, there is one.
-pub(super) fn unify_elements(
-    collection: &Value,
-    ty: &Type,
-    nulls_adapt: bool,
-    at: &PathRef,
-) -> Result<Value, ValueError> {
-    let declared = ty.child(0);
-    let mut elements: Vec<_> =
-        collection.children().iter().map(|element| split_dynamic(declared, element)).collect();
-    let refuse =
-        || ValueError::about(at, collection, "has elements of different types; give them one");
-
-    // The engine unifies once for a bare `any`, and once more after converting, but not in a set,
-    // nor in a map of tuples.
-    let is_spared = matches!((ty, declared), (Type::Set(_), _) | (Type::Map(_), Type::Tuple(_)));
-    let rounds = usize::from(*declared == Type::Dynamic) + usize::from(nulls_adapt || !is_spared);
-    for _ in 0..rounds {
-        if elements.iter().all(|element| element.0 == elements[0].0) {
-            break;
-        }
-        let types: Vec<&Type> = elements.iter().map(|element| &element.0).collect();
-        let unified = unify(&types, nulls_adapt).ok_or_else(refuse)?;
-        if unified == Type::Dynamic && !matches!(ty, Type::Map(_)) {
-            return Err(refuse());
-        }
-        let constraint = (&unified).into();
-        for (from, value) in &mut elements {
-            let wrapped = wrap_dynamic(&unified, from, value);
-            let converted = convert(&wrapped, &constraint, Rules::Engine).map_err(|_| refuse())?;
-            (*from, *value) = split_dynamic(&unified, &converted);
-        }
-    }
-
-    let mut types = elements.iter().map(|element| &element.0).filter(|ty| **ty != Type::Dynamic);
-    let common = types.next().unwrap_or(&Type::Dynamic);
-    if types.any(|ty| ty != common) {
-        return Err(refuse());
-    }
-    Ok(collection
-        .with_children(elements.iter().map(|(_, value)| wrap_dynamic(declared, common, value))))
 }

@@ -5,15 +5,14 @@
 //! Its [`Rules`] say what more is forgiven in a handler's answer and in stored state. Where the
 //! elements of a collection hold `any`, they are unified to one type, since engines read no other.
 
-mod agreement;
 mod constraint;
 mod convert;
 mod primitive;
 mod unify;
 mod width;
 
-pub use agreement::agree_on_types;
 pub use constraint::{Constraint, Member};
 pub use convert::{Rules, convert, convert_leniently, convert_past_widths};
 pub use primitive::{canonical_number, check_precision, convert_primitive, to_text};
+pub use unify::agree_on_types;
 pub use width::Width;

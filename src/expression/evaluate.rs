@@ -8,9 +8,9 @@ use super::{
     error::{ErrorKind, ExpressionError, Written},
     functions::{Arguments, CallError, Function, Reads},
     limits::{Budget, Exceeded, TOO_LARGE},
+    loops::Repeated,
     marked::Marked,
     operators::{describe, equal, on_numbers, to_bool, to_number},
-    repeated::Repeated,
     term::{Form, Term},
 };
 use crate::{

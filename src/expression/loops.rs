@@ -1,12 +1,16 @@
-//! Computes `for` in its three forms, and splats.
+//! Computes `for` in its three forms, and splats. What every turn would repeat is done once.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    ptr,
+};
 
 use super::{
     error::ErrorKind,
     evaluate::{Evaluation, Result, has_unknown_outline},
     marked::Marked,
-    term::{Loop, Output},
+    operators::canonical,
+    term::{Form, Loop, Output, Term},
 };
 use crate::value::{Text, Value};
 
@@ -57,6 +61,24 @@ impl Evaluation<'_> {
         Ok(self.gather(each, turns)?.sensitive_if(is_sensitive))
     }
 
+    /// Runs `compute`, unless an earlier turn has, and `term` is the same in every turn.
+    pub fn once_per_loop(
+        &mut self,
+        term: &Term,
+        compute: impl FnOnce(&mut Self) -> Result<Marked>,
+    ) -> Result<Marked> {
+        if self.locals.is_empty() {
+            return compute(self);
+        }
+        if let Some(kept) = self.repeated.values.get(&ptr::from_ref(term)) {
+            return kept.clone().map_or_else(|| compute(self), Ok);
+        }
+        let value = compute(self)?;
+        let kept = (!reads_locals(term, self.locals.len())).then(|| value.clone());
+        self.repeated.values.insert(term, kept);
+        Ok(value)
+    }
+
     /// A sensitive condition or key makes all of the loop's result sensitive.
     fn turn(&mut self, each: &Loop, is_sensitive: &mut bool) -> Result<Turn> {
         let (is_taken, by_secret) = match &each.condition {
@@ -95,4 +117,36 @@ impl Evaluation<'_> {
         let member = |mut group: Vec<_>| if groups { Marked::list(group) } else { group.remove(0) };
         Ok(Marked::object(by_key.into_iter().map(|(key, group)| (key, member(group)))))
     }
+}
+
+/// What one evaluation has kept, by the term that it came from.
+#[derive(Default)]
+pub struct Repeated {
+    /// It is `None` for a term that reads a variable of the loops around it.
+    values: HashMap<*const Term, Option<Marked>>,
+    /// The list that `contains` searched last, with its elements once it has come twice.
+    searched: HashMap<*const Term, (Value, Option<HashSet<Value>>)>,
+}
+
+impl Repeated {
+    /// Whether `list` has `wanted`, if `call` has searched this very list before.
+    pub fn search(&mut self, call: &Term, list: &Value, wanted: &Value) -> Option<bool> {
+        let items = list.items()?;
+        let (last, index) = self.searched.entry(call).or_default();
+        if !last.items().is_some_and(|last| ptr::eq(last, items)) {
+            (*last, *index) = (list.clone(), None);
+            return None;
+        }
+        if index.is_none() && list.is_wholly_known() {
+            *index = Some(items.iter().map(canonical).collect());
+        }
+        let is_plain = !wanted.is_null() && wanted.is_wholly_known();
+        Some(index.as_ref().filter(|_| is_plain)?.contains(&canonical(wanted)))
+    }
+}
+
+/// Whether `term` reads one of the first `count` loop variables.
+fn reads_locals(term: &Term, count: usize) -> bool {
+    matches!(term.form, Form::Local(index) if index < count)
+        || term.children().into_iter().any(|inner| reads_locals(inner, count))
 }

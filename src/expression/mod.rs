@@ -15,7 +15,6 @@ mod lower;
 mod marked;
 mod operators;
 mod regexp;
-mod repeated;
 mod template;
 mod term;
 #[cfg(test)]

@@ -4,8 +4,8 @@ use super::{
     added,
     comparison::means_empty,
     cursor::SchemaCursor,
-    kept_plan::answers_to,
     reconcile::{AnswerSource, Reconciler},
+    unanswered::answers_to,
 };
 use crate::{
     schema::{Added, Attribute, Nesting, Shape, Syntax},

@@ -16,7 +16,6 @@ mod defaults;
 mod dynamic;
 mod generated_config;
 mod habits;
-mod kept_plan;
 mod pairing;
 mod plan;
 #[cfg(all(test, feature = "manifest"))]
@@ -48,7 +47,6 @@ pub use defaults::{
     write_only_values,
 };
 pub use generated_config::config_for;
-pub use kept_plan::keep_plan;
 pub use plan::{HookAnswer, amend_plan, changed, plan};
 #[cfg(feature = "harness")]
 pub use propose::propose;
@@ -60,7 +58,7 @@ pub use respell::{Origin, respell, restore_order};
 #[cfg(feature = "manifest")]
 pub use rounding::looks_rounded;
 pub use stripped::clear_stripped;
-pub use unanswered::fill_unanswered;
+pub use unanswered::{fill_unanswered, keep_plan};
 #[cfg(feature = "manifest")]
 pub use unreadable_members::restore_unreadable_members;
 pub use validate::{validate, validate_argument};

@@ -17,9 +17,7 @@ mod duration;
 mod formula;
 mod handler_form;
 mod import_id;
-mod integers;
 pub mod keys;
-mod leaf;
 #[cfg(feature = "harness")]
 mod naming;
 mod pattern;

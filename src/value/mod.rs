@@ -5,7 +5,6 @@
 //! [`msgpack`], the engine's form, is read with a type in hand. [`json`] is what handlers speak and
 //! engines store. What is wrong with a value is a [`ValueError`], which has the [`Path`] to it.
 
-mod byte_order_mark;
 mod display;
 mod dynamic;
 mod error;
@@ -18,7 +17,6 @@ pub mod msgpack;
 mod number;
 mod parts;
 mod path;
-mod size;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -26,14 +24,14 @@ mod text;
 pub mod tree;
 mod types;
 
-pub use byte_order_mark::{strip_bom, strip_bom_bytes};
 pub use dynamic::{split_dynamic, wrap_dynamic};
 pub use error::{ValueError, ValueErrorKind};
 pub use fields::{Fields, Names};
-pub use limits::{MAX_DEPTH, MAX_FAULTS, MAX_MESSAGE_BYTES, MAX_OBJECT_BYTES, STACK_BYTES};
+pub use limits::{
+    ByteSize, MAX_DEPTH, MAX_FAULTS, MAX_MESSAGE_BYTES, MAX_OBJECT_BYTES, STACK_BYTES,
+};
 pub use number::Number;
 pub use parts::{Refinements, Value};
 pub use path::{Path, PathRef, Step};
-pub use size::ByteSize;
-pub use text::{Text, normalize};
+pub use text::{Text, normalize, strip_bom, strip_bom_bytes};
 pub use types::Type;

@@ -1,4 +1,4 @@
-//! Strings, in the normal form that the engines give them.
+//! Strings: in the normal form that the engines give them, and without a byte-order mark.
 
 use std::sync::LazyLock;
 
@@ -20,4 +20,17 @@ pub fn normalize(text: &str) -> Text {
         return text.into();
     }
     KNOWN_TO_ENGINES.replace_all(text, |run: &Captures| run[0].nfc().collect::<String>()).into()
+}
+
+/// The byte-order mark that some editors and shells put before UTF-8 text.
+const MARK: &str = "\u{feff}";
+
+/// `text` without a byte-order mark at its start.
+pub fn strip_bom(text: &str) -> &str {
+    text.trim_start_matches(MARK)
+}
+
+/// The same for bytes that are not yet known to be text.
+pub fn strip_bom_bytes(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix(MARK.as_bytes()).unwrap_or(bytes)
 }

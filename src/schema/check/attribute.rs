@@ -1,6 +1,6 @@
 //! The checks on attributes and blocks.
 
-use super::checker::{SchemaChecker, SchemaPlace, Within};
+use super::{SchemaChecker, SchemaPlace, Within};
 use crate::{
     coerce::{Constraint, Rules, convert},
     schema::{Attribute, Block, Contains, CustomType, Kind, Nesting, Shape, Syntax, Validators},

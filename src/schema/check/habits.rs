@@ -1,6 +1,6 @@
 //! The checks on the keys for an API's habits.
 
-use super::checker::{SchemaChecker, SchemaPlace, Within};
+use super::{SchemaChecker, SchemaPlace, Within};
 use crate::{
     schema::{
         Added, Attribute, Block, CustomType, IdPart, ImportId, Kind, Schema, Shape,

@@ -1,6 +1,6 @@
 //! The checks on a provider, its types and its functions.
 
-use super::checker::{SchemaChecker, SchemaError, SchemaPlace, Within};
+use super::{SchemaChecker, SchemaError, SchemaPlace, Within};
 use crate::schema::{
     Block, Contains, Function, Hook, Kind, ProviderSchema, Schema, parse_duration,
 };
