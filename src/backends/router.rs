@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use futures_util::future::{self, BoxFuture};
 
 use crate::{
-    handler::{Answer, Call, Cause, Dialect, Handler, HandlerError, Method},
+    handler::{Answer, Call, Cause, Dialect, External, Handler, HandlerError, Method},
     schema::Kind,
     value::Text,
 };
@@ -18,8 +18,8 @@ pub struct Router {
     pub rest: Option<Arc<dyn Handler>>,
     /// The types that the provider's handler doesn't serve alone.
     pub routes: BTreeMap<(Kind, Text), Route>,
-    /// Each back end, once.
-    pub all: Vec<Arc<dyn Handler>>,
+    /// Those of all its back ends.
+    pub externals: Vec<Arc<dyn External>>,
 }
 
 /// Where the calls of one type go.
@@ -58,19 +58,7 @@ impl Handler for Router {
             .unwrap_or_default()
     }
 
-    fn holds_credentials(&self) -> Result<bool, HandlerError> {
-        self.all.iter().try_fold(false, |any, handler| Ok(handler.holds_credentials()? || any))
-    }
-
-    fn restarts(&self) -> u64 {
-        self.all.iter().map(|handler| handler.restarts()).sum()
-    }
-
-    fn shut_down(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {
-            for handler in &self.all {
-                handler.shut_down().await;
-            }
-        })
+    fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
+        self.externals.clone()
     }
 }

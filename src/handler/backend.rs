@@ -1,5 +1,7 @@
 //! The one trait that every back end implements.
 
+use std::sync::Arc;
+
 use futures_util::future::BoxFuture;
 
 use super::{Answer, Call, HandlerError, Method};
@@ -20,6 +22,12 @@ pub trait Handler: Send + Sync + 'static {
     /// How values are to be exchanged with it in one kind of call.
     fn dialect_for(&self, kind: Option<Kind>, name: &Text, method: Method) -> Dialect;
 
+    /// The processes and endpoints that it calls, each once.
+    fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>>;
+}
+
+/// A pool of processes, or an endpoint, that answers for a back end.
+pub trait External: Send + Sync {
     /// Whether it has credentials beside the provider's settings. It fails if one is missing.
     fn holds_credentials(&self) -> Result<bool, HandlerError>;
 

@@ -13,7 +13,7 @@ mod held_log;
 #[cfg(feature = "manifest")]
 pub mod tail;
 
-pub use backend::{Dialect, Handler};
+pub use backend::{Dialect, External, Handler};
 pub use backoff::Backoff;
 pub use call::{Answer, Call, Method, Params, Warning};
 #[cfg(feature = "manifest")]

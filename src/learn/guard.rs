@@ -12,7 +12,9 @@ use super::{
 use crate::{
     backends::rest::{Rest, RestType, RoundTrip, Sighting, part, with_part},
     expression::to_text,
-    handler::{Answer, Call, CallContext, Cause, Dialect, Handler, HandlerError, Method, Params},
+    handler::{
+        Answer, Call, CallContext, Cause, Dialect, External, Handler, HandlerError, Method, Params,
+    },
     harness::conformance::is_naming,
     schema::{Attribute, Contains, Kind},
     value::{Text, Value},
@@ -344,15 +346,7 @@ impl Handler for Guard {
         self.rest.dialect_for(kind, name, method)
     }
 
-    fn holds_credentials(&self) -> Result<bool> {
-        self.rest.holds_credentials()
-    }
-
-    fn restarts(&self) -> u64 {
-        self.rest.restarts()
-    }
-
-    fn shut_down(&self) -> BoxFuture<'_, ()> {
-        self.rest.shut_down()
+    fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
+        Vec::new()
     }
 }

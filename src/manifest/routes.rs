@@ -14,7 +14,7 @@ use crate::{
         Route, Router,
         rest::{Api, Rest, RestType},
     },
-    handler::{Handler, Method},
+    handler::{External, Handler, Method},
     schema::{Hook, Kind, ProviderSchema},
     value::Text,
 };
@@ -116,9 +116,9 @@ impl Started {
         handler
     }
 
-    /// Each of them, once.
-    pub fn handlers(&self) -> Vec<Arc<dyn Handler>> {
-        self.0.iter().map(|(_, handler)| handler.clone()).collect()
+    /// What they call.
+    pub fn externals(&self) -> Vec<Arc<dyn External>> {
+        self.0.iter().flat_map(|(_, handler)| handler.clone().externals()).collect()
     }
 }
 
@@ -160,7 +160,6 @@ impl Routes {
         }
         let settings = schema.settings.block.clone();
         let rest = self.api.map(|api| Arc::new(Rest { api, settings, types, readers }) as _);
-        let all = started.handlers().into_iter().chain(rest.clone()).collect();
-        Ok(Arc::new(Router { shared, rest, routes, all }))
+        Ok(Arc::new(Router { shared, rest, routes, externals: started.externals() }))
     }
 }

@@ -8,7 +8,7 @@ use super::{
     operations::{Operations, Tallies},
 };
 use crate::{
-    handler::Handler,
+    handler::{External, Handler},
     schema::{Diagnostic, Kind, ProviderSchema},
     value::{Text, Value},
 };
@@ -65,6 +65,11 @@ impl Pipeline {
     /// What does its work.
     pub fn handler(&self) -> &dyn Handler {
         &*self.handler
+    }
+
+    /// The processes and endpoints that its handler calls.
+    pub fn externals(&self) -> Vec<Arc<dyn External>> {
+        self.handler.clone().externals()
     }
 
     /// The calls that its handler has had.

@@ -110,10 +110,11 @@ impl Server {
     }
 
     pub(super) fn snapshot(&self) -> Snapshot {
+        let externals = self.pipeline.as_ref().map(|p| p.externals()).unwrap_or_default();
         Snapshot {
             calls: self.metrics.calls(),
             operations: self.pipeline.as_ref().map(|p| p.tallies()).unwrap_or_default(),
-            handler_restarts: self.pipeline.as_ref().map_or(0, |p| p.handler().restarts()),
+            handler_restarts: externals.iter().map(|external| external.restarts()).sum(),
             unclaimed: self.unclaimed.count(),
             connections: self.connections.len() as u64,
             mutations: self.mutations.len() as u64,
@@ -145,8 +146,8 @@ impl Server {
         _ = timeout(to_leave, leaving).await;
         self.hanging_up.cancel();
         _ = timeout(to_deliver, self.connections.wait()).await;
-        if let Ok(pipeline) = &self.pipeline {
-            pipeline.handler().shut_down().await;
+        for external in self.pipeline.as_ref().map(|p| p.externals()).unwrap_or_default() {
+            external.shut_down().await;
         }
     }
 }

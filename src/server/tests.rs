@@ -16,7 +16,7 @@ use super::{
     state::{Mode, SIDECAR_REQUEST_BYTES},
 };
 use crate::{
-    handler::{Answer, Call, Dialect, Handler, HandlerError, Method},
+    handler::{Answer, Call, Dialect, External, Handler, HandlerError, Method},
     manifest::parse_schema,
     pipeline::Pipeline,
     protocol::{
@@ -55,16 +55,8 @@ impl Handler for Gated {
         Dialect::default()
     }
 
-    fn holds_credentials(&self) -> Result<bool, HandlerError> {
-        Ok(false)
-    }
-
-    fn restarts(&self) -> u64 {
-        0
-    }
-
-    fn shut_down(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {})
+    fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
+        Vec::new()
     }
 }
 
@@ -80,16 +72,8 @@ impl Handler for Treacherous {
         panic!("on purpose")
     }
 
-    fn holds_credentials(&self) -> Result<bool, HandlerError> {
-        Ok(false)
-    }
-
-    fn restarts(&self) -> u64 {
-        0
-    }
-
-    fn shut_down(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {})
+    fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
+        Vec::new()
     }
 }
 

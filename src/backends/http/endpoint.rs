@@ -1,6 +1,9 @@
 //! The back end whose handler is an HTTP endpoint.
 
-use std::{env, sync::OnceLock};
+use std::{
+    env,
+    sync::{Arc, OnceLock},
+};
 
 use bytes::Bytes;
 use futures_util::future::BoxFuture;
@@ -17,7 +20,7 @@ use super::{
 use crate::{
     backends::jsonrpc,
     expression::{Marked, Scope},
-    handler::{Answer, Call, Cause, Dialect, Handler, HandlerError, Method},
+    handler::{Answer, Call, Cause, Dialect, External, Handler, HandlerError, Method},
     schema::Kind,
     value::{Text, Value},
 };
@@ -153,6 +156,12 @@ impl Handler for Http {
         self.options.dialect
     }
 
+    fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
+        vec![self]
+    }
+}
+
+impl External for Http {
     fn holds_credentials(&self) -> Result<bool, HandlerError> {
         self.prepare().map(|_| !self.options.headers_from_env.is_empty())
     }

@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 
 use super::{groups::Groups, worker::Worker};
 use crate::{
-    handler::{Answer, Call, Cause, Dialect, Handler, HandlerError, Method},
+    handler::{Answer, Call, Cause, Dialect, External, Handler, HandlerError, Method},
     schema::Kind,
     value::Text,
 };
@@ -124,6 +124,12 @@ impl Handler for Process {
         self.options.dialect
     }
 
+    fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
+        vec![self]
+    }
+}
+
+impl External for Process {
     fn restarts(&self) -> u64 {
         self.restarts.load(Relaxed)
     }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     expression::Marked,
-    handler::{Answer, Call, Cause, Dialect, Handler, HandlerError, Method},
+    handler::{Answer, Call, Cause, Dialect, External, Handler, HandlerError, Method},
     schema::{Block, Kind},
     value::Text,
 };
@@ -89,16 +89,7 @@ impl Handler for Rest {
         Dialect { is_the_api: true, ..Dialect::default() }
     }
 
-    /// Its credentials are among the settings.
-    fn holds_credentials(&self) -> Result<bool> {
-        Ok(false)
-    }
-
-    fn restarts(&self) -> u64 {
-        0
-    }
-
-    fn shut_down(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {})
+    fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
+        Vec::new()
     }
 }

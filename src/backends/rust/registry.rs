@@ -14,7 +14,7 @@ use super::{
     hooks::declared,
 };
 use crate::{
-    handler::{Answer, Call, Dialect, Handler, HandlerError, Method},
+    handler::{Answer, Call, Dialect, External, Handler, HandlerError, Method},
     schema::{self, Block, Hook, Kind, ProviderSchema},
     value::Text,
 };
@@ -50,16 +50,8 @@ impl Handler for Typed {
         Dialect::default()
     }
 
-    fn holds_credentials(&self) -> Result<bool, HandlerError> {
-        Ok(false)
-    }
-
-    fn restarts(&self) -> u64 {
-        0
-    }
-
-    fn shut_down(&self) -> BoxFuture<'_, ()> {
-        Box::pin(async {})
+    fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
+        Vec::new()
     }
 }
 

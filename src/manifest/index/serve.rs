@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 
 use super::file::{Index, Section};
 use crate::{
-    handler::{Answer, Call, Dialect, Handler, HandlerError, Method},
+    handler::{Answer, Call, Dialect, External, Handler, HandlerError, Method},
     manifest::{Excerpt, Manifest, Started},
     pipeline::{LazyTypes, Pipeline},
     schema::{Diagnostic, Kind, ProviderSchema, Schema},
@@ -109,21 +109,7 @@ impl Handler for Indexed {
     }
 
     /// A type's own handler is known only once its part is read.
-    fn holds_credentials(&self) -> Result<bool, HandlerError> {
-        let handlers = self.started.lock().handlers();
-        handlers.iter().try_fold(false, |any, handler| Ok(handler.holds_credentials()? || any))
-    }
-
-    fn restarts(&self) -> u64 {
-        self.started.lock().handlers().iter().map(|handler| handler.restarts()).sum()
-    }
-
-    fn shut_down(&self) -> BoxFuture<'_, ()> {
-        let handlers = self.started.lock().handlers();
-        Box::pin(async move {
-            for handler in handlers {
-                handler.shut_down().await;
-            }
-        })
+    fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
+        self.started.lock().externals()
     }
 }

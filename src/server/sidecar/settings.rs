@@ -35,7 +35,7 @@ pub(super) fn fix(pipeline: &mut Pipeline, options: &Options) -> Result<(), Diag
         pipeline.fix_setting(name, text)?;
     }
     let holds_secret = pipeline.holds_secret()
-        || pipeline.handler().holds_credentials().unwrap_or(true)
+        || pipeline.externals().iter().any(|external| external.holds_credentials().unwrap_or(true))
         || has_secret_variable();
     if holds_secret || !options.open.is_empty() {
         pipeline.close_settings(&options.open)?;
@@ -53,7 +53,9 @@ fn has_secret_variable() -> bool {
 /// Fails if the sidecar lacks something that no configuration can make up for.
 pub(super) fn check_complete(pipeline: Arc<Pipeline>) -> Result<(), Diagnostic> {
     let missing = |error: HandlerError| Diagnostic::error(error.message, error.detail);
-    pipeline.handler().holds_credentials().map_err(missing)?;
+    for external in pipeline.externals() {
+        external.holds_credentials().map_err(missing)?;
+    }
     let own = pipeline.own_configuration();
     let faults = Session::new(pipeline).configure(&own);
     if faults.is_empty() {
