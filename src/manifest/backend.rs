@@ -1,5 +1,7 @@
 //! The `handler` block.
 
+use std::sync::Arc;
+
 use http::{HeaderName, HeaderValue, Uri};
 
 use super::{
@@ -10,7 +12,7 @@ use super::{
 use crate::{
     backends::{
         Process, ProcessOptions,
-        http::{Http, HttpOptions, TlsBlock},
+        http::{Http, HttpOptions},
     },
     handler::{Dialect, Handler},
     schema::Numbers,
@@ -37,38 +39,15 @@ pub struct Backend {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Transport {
-    Process {
-        command: Vec<String>,
-        processes: usize,
-        reuse: bool,
-    },
-    Http {
-        url: Uri,
-        headers: Vec<(String, String)>,
-        headers_from_env: Vec<(String, String)>,
-        proxy_from_env: bool,
-        tls: Box<TlsBlock>,
-    },
+    Process(ProcessOptions),
+    Http(Box<HttpOptions>),
 }
 
 impl Backend {
-    pub(super) fn into_handler(self) -> Box<dyn Handler> {
-        let dialect = self.dialect;
-        match self.transport {
-            Transport::Process { command, processes, reuse } => {
-                Box::new(Process::new(ProcessOptions { command, processes, reuse, dialect }))
-            }
-            Transport::Http { url, headers, headers_from_env, proxy_from_env, tls } => {
-                let options = HttpOptions {
-                    url,
-                    headers,
-                    headers_from_env,
-                    proxy_from_env,
-                    tls: *tls,
-                    dialect,
-                };
-                Box::new(Http::new(options))
-            }
+    pub(super) fn start(&self) -> Arc<dyn Handler> {
+        match self.transport.clone() {
+            Transport::Process(options) => Arc::new(Process::new(options, self.dialect)),
+            Transport::Http(options) => Arc::new(Http::new(*options, self.dialect)),
         }
     }
 
@@ -76,8 +55,8 @@ impl Backend {
     #[cfg(feature = "cli")]
     pub(super) fn command(&self) -> &[String] {
         match &self.transport {
-            Transport::Process { command, .. } => command,
-            Transport::Http { .. } => &[],
+            Transport::Process(options) => &options.command,
+            Transport::Http(_) => &[],
         }
     }
 }
@@ -100,23 +79,23 @@ impl Reader {
             );
         }
         let transport = if is_http {
-            Transport::Http {
+            Transport::Http(Box::new(HttpOptions {
                 headers: self.or_default(node, "headers", headers),
                 headers_from_env: self.or_default(node, "headers_from_env", headers),
                 proxy_from_env: self.or_default(node, "proxy_from_env", Expr::flag),
-                tls: self.tls(node).into(),
+                tls: self.tls(node),
                 url: self.get(node, "url", url)?,
-            }
+            }))
         } else {
             if let Some(tls) = self.only(node, "tls") {
                 self.refuse(tls.at, "a handler with a command has no tls; remove one");
             }
             let example = ("command", "[\"python3\", \"${path.module}/handler.py\"], or a url");
-            Transport::Process {
+            Transport::Process(ProcessOptions {
                 processes: self.get(node, "processes", processes).unwrap_or(DEFAULT_PROCESSES),
                 reuse: self.get(node, "reuse", Expr::flag).unwrap_or(true),
                 command: self.require(node, example, command)?,
-            }
+            })
         };
         Some(Backend { transport, dialect })
     }

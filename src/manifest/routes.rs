@@ -111,7 +111,7 @@ impl Started {
         if let Some((_, handler)) = self.0.iter().find(|(other, _)| *other == backend) {
             return handler.clone();
         }
-        let handler: Arc<dyn Handler> = backend.clone().into_handler().into();
+        let handler = backend.start();
         self.0.push((backend, handler.clone()));
         handler
     }

@@ -28,7 +28,7 @@ use crate::{
 const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
 /// How to reach a handler.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct HttpOptions {
     /// Where requests are posted.
     pub url: Uri,
@@ -40,13 +40,12 @@ pub struct HttpOptions {
     pub proxy_from_env: bool,
     /// Its certificates.
     pub tls: TlsBlock,
-    /// How it writes values.
-    pub dialect: Dialect,
 }
 
 /// A pool of connections to one endpoint.
 pub struct Http {
     options: HttpOptions,
+    dialect: Dialect,
     /// Made at the first call, so that `validate` needs no credentials or certificates.
     prepared: OnceLock<Result<Prepared, HandlerError>>,
     /// The client of the last call. Another configuration may have other certificates.
@@ -61,8 +60,8 @@ struct Prepared {
 
 impl Http {
     /// A pool that has connected to nothing yet.
-    pub fn new(options: HttpOptions) -> Http {
-        Http { options, prepared: OnceLock::new(), client: Mutex::default() }
+    pub fn new(options: HttpOptions, dialect: Dialect) -> Http {
+        Http { options, dialect, prepared: OnceLock::new(), client: Mutex::default() }
     }
 
     /// The endpoint as messages name it. The rest of a URL may be a secret.
@@ -153,7 +152,7 @@ impl Handler for Http {
     }
 
     fn dialect_for(&self, _: Option<Kind>, _: &Text, _: Method) -> Dialect {
-        self.options.dialect
+        self.dialect
     }
 
     fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// How to run a handler.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ProcessOptions {
     /// The program and its arguments.
     pub command: Vec<String>,
@@ -25,13 +25,12 @@ pub struct ProcessOptions {
     pub processes: usize,
     /// Whether a process serves many calls, or one.
     pub reuse: bool,
-    /// How it writes values.
-    pub dialect: Dialect,
 }
 
 /// A pool of handler processes.
 pub struct Process {
     options: ProcessOptions,
+    dialect: Dialect,
     slots: Semaphore,
     idle: Mutex<Vec<Worker>>,
     groups: Arc<Groups>,
@@ -41,10 +40,11 @@ pub struct Process {
 
 impl Process {
     /// A pool that has started nothing yet.
-    pub fn new(options: ProcessOptions) -> Process {
+    pub fn new(options: ProcessOptions, dialect: Dialect) -> Process {
         Process {
             slots: Semaphore::new(options.processes.clamp(1, Semaphore::MAX_PERMITS)),
             options,
+            dialect,
             idle: Mutex::default(),
             groups: Arc::default(),
             last_id: AtomicU64::new(0),
@@ -121,7 +121,7 @@ impl Handler for Process {
     }
 
     fn dialect_for(&self, _: Option<Kind>, _: &Text, _: Method) -> Dialect {
-        self.options.dialect
+        self.dialect
     }
 
     fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
