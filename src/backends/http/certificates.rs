@@ -17,11 +17,16 @@ use rustls::{
 };
 use rustls_platform_verifier::Verifier;
 
-use super::SetupError;
 use crate::{
+    handler::{Cause, HandlerError},
     protocol::tls::{cryptography, verify_signatures},
     value::strip_bom,
 };
+
+const NO_AUTHORITY: &str =
+    "ca_certificate holds no certificate. Give the PEM text, not a file's name.";
+const NO_IDENTITY: &str = "client_certificate and client_key are not a certificate and a key. \
+                           Give their PEM text, with no passphrase.";
 
 static CRYPTOGRAPHY: LazyLock<Arc<CryptoProvider>> = LazyLock::new(|| cryptography().into());
 
@@ -41,32 +46,46 @@ pub struct Tls {
 impl Tls {
     /// The system's certificates take time and memory to load, and a container may have none. So
     /// they are left out unless TLS `is_used`.
-    pub(super) fn config(&self, is_used: bool) -> Result<ClientConfig, SetupError> {
+    pub(super) fn config(&self, is_used: bool) -> Result<ClientConfig, HandlerError> {
         let given = match pem(&self.ca_certificate) {
-            Some(text) => certificates(text).ok_or(SetupError::Authority)?,
+            Some(text) => certificates(text).ok_or_else(|| unusable(NO_AUTHORITY))?,
             None => Vec::new(),
         };
         let trust = match self.insecure {
             true => Trust::Anyone,
             false if is_used => {
-                let verifier = Verifier::new_with_extra_roots(given.clone(), CRYPTOGRAPHY.clone())?;
-                Trust::Authorities { verifier, given }
+                let verifier = Verifier::new_with_extra_roots(given.clone(), CRYPTOGRAPHY.clone());
+                Trust::Authorities { verifier: verifier.map_err(refused)?, given }
             }
             false => Trust::Nobody,
         };
         let builder = ClientConfig::builder_with_provider(CRYPTOGRAPHY.clone())
-            .with_safe_default_protocol_versions()?
+            .with_safe_default_protocol_versions()
+            .map_err(refused)?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(trust));
         match (pem(&self.client_certificate), pem(&self.client_key)) {
             (None, None) => Ok(builder.with_no_client_auth()),
             (Some(certificate), Some(key)) => {
-                let identity = identity(certificate, key).ok_or(SetupError::Identity)?;
+                let identity = identity(certificate, key).ok_or_else(|| unusable(NO_IDENTITY))?;
                 Ok(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(identity))))
             }
-            _ => Err(SetupError::HalfAnIdentity),
+            _ => Err(unusable(
+                "client_certificate and client_key go together. Give both, or neither.",
+            )),
         }
     }
+}
+
+fn unusable(detail: &str) -> HandlerError {
+    HandlerError::new(Cause::NotSent, "HTTPS can't be set up", detail)
+}
+
+fn refused(reason: Error) -> HandlerError {
+    unusable(&format!(
+        "{reason}. Check the tls block, if there is one. If the system has no CA certificates, \
+         install them, or name a file in SSL_CERT_FILE."
+    ))
 }
 
 /// PEM text as `file()` reads it, less what an editor put around it. Empty text is none.

@@ -12,8 +12,14 @@ use reqwest::{Proxy, Request, redirect};
 use rustls::ClientConfig;
 use url::Url;
 
-use super::{SendError, SetupError, Tls, proxy::proxy_for};
-use crate::{handler::CallContext, value::MAX_MESSAGE_BYTES};
+use super::{
+    SendError, Tls,
+    proxy::{proxy_for, unusable_proxy},
+};
+use crate::{
+    handler::{CallContext, HandlerError},
+    value::MAX_MESSAGE_BYTES,
+};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A mutation that crosses a server's closing of an idle connection has an unknown fate. Common
@@ -54,7 +60,7 @@ impl Client {
         provider: &str,
         tls: &Tls,
         proxy_from_env: bool,
-    ) -> Result<Client, SetupError> {
+    ) -> Result<Client, HandlerError> {
         let variable = |name: &str| std::env::var(name).ok().filter(|_| proxy_from_env);
         let proxy = proxy_for(origin, variable)?;
         let is_secure = |url: &Url| url.scheme() == "https";
@@ -63,7 +69,7 @@ impl Client {
         Ok(Client(Arc::new(Pools {
             user_agent: format!("terraform-provider-{provider} terrashim/{own}"),
             tls,
-            proxy: proxy.map(Proxy::all).transpose().or(Err(SetupError::Proxy))?,
+            proxy: proxy.map(Proxy::all).transpose().map_err(|_| unusable_proxy())?,
             usual: OnceLock::new(),
             only_http1: OnceLock::new(),
         })))

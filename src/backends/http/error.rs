@@ -5,24 +5,9 @@ use std::{error::Error, fmt, io};
 use rustls::{AlertDescription, CertificateError};
 
 use crate::{
-    handler::{Cause, HandlerError},
+    handler::Cause,
     value::{ByteSize, MAX_MESSAGE_BYTES},
 };
-
-/// Why a client can't be made.
-#[derive(Clone, Debug)]
-pub enum SetupError {
-    /// `ca_certificate` holds no certificate.
-    Authority,
-    /// The client's certificate or key can't be read.
-    Identity,
-    /// Only one of the two is given.
-    HalfAnIdentity,
-    /// The TLS library's own reason.
-    Refused(String),
-    /// A proxy variable holds no URL that can be used.
-    Proxy,
-}
 
 /// Why a request got no response, or the response no body. None shows the URL, which may be secret.
 #[derive(Clone, Debug)]
@@ -130,37 +115,6 @@ fn tls_remedy(fault: &rustls::Error) -> &'static str {
              Give client_certificate and client_key in a tls block"
         }
         _ => "Check that the server speaks TLS 1.2 or 1.3 on this port",
-    }
-}
-
-impl From<rustls::Error> for SetupError {
-    fn from(error: rustls::Error) -> SetupError {
-        SetupError::Refused(error.to_string())
-    }
-}
-
-impl From<SetupError> for HandlerError {
-    fn from(error: SetupError) -> HandlerError {
-        let detail = match error {
-            SetupError::Proxy => {
-                let remedy = "Set HTTPS_PROXY and HTTP_PROXY like http://proxy.internal:3128.";
-                return HandlerError::new(Cause::NotSent, "the proxy is not a URL", remedy);
-            }
-            SetupError::Authority => {
-                "ca_certificate holds no certificate. Give the PEM text, not a file's name.".into()
-            }
-            SetupError::Identity => "client_certificate and client_key are not a certificate and \
-                 a key. Give their PEM text, with no passphrase."
-                .into(),
-            SetupError::HalfAnIdentity => {
-                "client_certificate and client_key go together. Give both, or neither.".into()
-            }
-            SetupError::Refused(reason) => format!(
-                "{reason}. Check the tls block, if there is one. If the system has no CA \
-                 certificates, install them, or name a file in SSL_CERT_FILE."
-            ),
-        };
-        HandlerError::new(Cause::NotSent, "HTTPS can't be set up", detail)
     }
 }
 

@@ -17,6 +17,6 @@ mod tls;
 pub use certificates::Tls;
 pub use client::{Client, Response};
 pub use endpoint::{Http, HttpOptions};
-pub use error::{SendError, SetupError};
+pub use error::SendError;
 pub use retry::{Attempt, Verdict, with_retries};
 pub use tls::TlsBlock;

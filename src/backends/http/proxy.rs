@@ -5,13 +5,13 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use url::{Host, Url};
 
-use super::SetupError;
+use crate::handler::{Cause, HandlerError};
 
 /// The proxy that requests to `origin` go through. `variable` reads the environment.
 pub fn proxy_for(
     origin: &Url,
     variable: impl Fn(&str) -> Option<String>,
-) -> Result<Option<Url>, SetupError> {
+) -> Result<Option<Url>, HandlerError> {
     let either_case = |name: &str| {
         let values = [variable(name), variable(&name.to_lowercase())].into_iter().flatten();
         values.map(|value| value.trim().to_owned()).find(|value| !value.is_empty())
@@ -27,9 +27,14 @@ pub fn proxy_for(
         // The engines leave it to a SOCKS proxy to look the host up.
         Some(("socks5", rest)) => format!("socks5h://{rest}"),
         Some(("http" | "https" | "socks5h", _)) => proxy,
-        Some(_) => return Err(SetupError::Proxy),
+        Some(_) => return Err(unusable_proxy()),
     };
-    proxy.parse().map(Some).or(Err(SetupError::Proxy))
+    proxy.parse().map(Some).map_err(|_| unusable_proxy())
+}
+
+pub fn unusable_proxy() -> HandlerError {
+    let remedy = "Set HTTPS_PROXY and HTTP_PROXY like http://proxy.internal:3128.";
+    HandlerError::new(Cause::NotSent, "the proxy is not a URL", remedy)
 }
 
 fn address(url: &Url) -> Option<IpAddr> {
