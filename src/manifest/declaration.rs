@@ -8,7 +8,7 @@ use super::{
     keys::Context,
     locate::locator,
     reader::{Grammar, Reader},
-    rest::{RESOURCE_KEYS, keys as request_keys},
+    rest::{RESOURCE_KEYS, request_keys},
     routes::{DraftRoutes, TypeRoute},
     syntax::{Expr, Node},
 };
@@ -35,7 +35,7 @@ const META: Grammar = Grammar { is_named: false, keys: &[PROSE, GROUPS], blocks:
 const OF_TYPE: &[&str] = &["hooks", "timeouts"];
 const RESOURCE: Grammar = Grammar {
     is_named: true,
-    keys: &[OF_TYPE, &["id"], PROSE, GROUPS, RESOURCE_KEYS, request_keys::OF_ANY_OPERATION],
+    keys: &[OF_TYPE, &["id"], PROSE, GROUPS, RESOURCE_KEYS],
     blocks: &[
         "attribute",
         "block",
@@ -50,22 +50,22 @@ const RESOURCE: Grammar = Grammar {
 };
 const DATA: Grammar = Grammar {
     is_named: true,
-    keys: &[OF_TYPE, &["id"], PROSE, GROUPS, request_keys::OF_DATA],
+    keys: &[OF_TYPE, &["id"], PROSE, GROUPS],
     blocks: &["attribute", "block", "validation", "handler", "read"],
 };
 const EPHEMERAL: Grammar = Grammar {
     is_named: true,
-    keys: &[OF_TYPE, PROSE, GROUPS, request_keys::OF_EPHEMERAL],
+    keys: &[OF_TYPE, PROSE, GROUPS],
     blocks: &["attribute", "block", "validation", "handler", "open", "close", "wait"],
 };
 const LIST: Grammar = Grammar {
     is_named: true,
-    keys: &[OF_TYPE, PROSE, GROUPS, request_keys::OF_LIST],
+    keys: &[OF_TYPE, PROSE, GROUPS],
     blocks: &["attribute", "block", "validation", "handler", "list"],
 };
 const ACTION: Grammar = Grammar {
     is_named: true,
-    keys: &[OF_TYPE, PROSE, GROUPS, request_keys::OF_ACTION],
+    keys: &[OF_TYPE, PROSE, GROUPS],
     blocks: &["attribute", "block", "validation", "handler", "invoke", "wait"],
 };
 const FUNCTION: Grammar = Grammar {
@@ -149,7 +149,8 @@ impl Reader {
                     Kind::List => &LIST,
                     Kind::Action => &ACTION,
                 };
-                let name = self.open_with(&node, grammar, keys::names(TYPE_KEYS, Places::of(kind)));
+                let more = request_keys(kind).chain(keys::names(TYPE_KEYS, Places::of(kind)));
+                let name = self.open_with(&node, grammar, more);
                 let schema = self.type_of(kind, &node);
                 Declaration::Type(kind, name, Box::new(schema), self.type_route(kind, &node))
             }

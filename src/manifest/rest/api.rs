@@ -1,7 +1,7 @@
 //! The `api` block.
 
 use super::{
-    keys::OF_ANY_OPERATION,
+    keys,
     layer::{Layer, path},
 };
 use crate::{
@@ -16,19 +16,9 @@ use crate::{
     value::Value,
 };
 
-const OPERATIONS: [Method; 8] = [
-    Method::Create,
-    Method::Read,
-    Method::Update,
-    Method::Delete,
-    Method::List,
-    Method::Open,
-    Method::Close,
-    Method::Invoke,
-];
 const API: Grammar = Grammar {
     is_named: false,
-    keys: &[&["url", "probe", "names", "rate_limit"], OF_ANY_OPERATION],
+    keys: &[&["url", "probe", "names", "rate_limit"]],
     blocks: &[
         "create", "read", "update", "delete", "list", "open", "close", "invoke", "wait", "login",
         "oauth2", "tls",
@@ -40,15 +30,22 @@ pub struct ApiKeys {
     pub api: Api,
     pub(super) casing: Casing,
     pub(super) layer: Layer,
-    pub(super) operations: Vec<(Method, Layer)>,
+    operations: Vec<(Method, Layer)>,
+}
+
+impl ApiKeys {
+    /// Its block for the requests of `method`.
+    pub(super) fn layer_of(&self, method: Method) -> Option<&Layer> {
+        self.operations.iter().find(|own| own.0 == keys::operation(method)).map(|own| &own.1)
+    }
 }
 
 impl Reader {
     pub fn api(&mut self, node: &Node, settings: &Block) -> Option<ApiKeys> {
-        self.open(node, &API);
+        self.open_with(node, &API, keys::inherited_by(keys::ALL));
         let layer = self.outer_layer(node);
         let mut operations = Vec::new();
-        for method in OPERATIONS {
+        for &method in keys::ALL {
             if let Some(block) = self.only(node, method.name()) {
                 for entry in
                     ["when", "for_each", "only"].into_iter().filter_map(|key| block.entry(key))

@@ -1,28 +1,11 @@
 //! The table of request keys. A row says where a key may stand, which block's value a request
 //! takes, and which variables that value sees. The grammar, the lookup and the checks all read it.
 
-use bitflags::bitflags;
-
 use crate::{
     backends::rest::{Body, Request},
     expression::Expression,
-    handler::Method,
+    handler::Method::{self, Close, Create, Data, Delete, Invoke, List, Open, Read, Update},
 };
-
-bitflags! {
-    /// The operations whose requests have a key.
-    #[derive(Clone, Copy)]
-    pub struct Operations: u8 {
-        const CREATE = 1;
-        const READ = 1 << 1;
-        const UPDATE = 1 << 2;
-        const DELETE = 1 << 3;
-        const LIST = 1 << 4;
-        const CLOSE = 1 << 5;
-        /// `open` and `invoke`.
-        const PERFORM = 1 << 6;
-    }
-}
 
 /// Which blocks a request takes a key from.
 #[derive(Clone, Copy)]
@@ -56,7 +39,8 @@ pub enum Sees {
 
 pub struct Key {
     pub name: &'static str,
-    pub operations: Operations,
+    /// The operations whose requests have it. A data source's is `Read`.
+    operations: &'static [Method],
     pub inherited: Inherited,
     pub sees: Sees,
     /// Gives a request a value of it.
@@ -65,7 +49,7 @@ pub struct Key {
 
 const fn key(
     name: &'static str,
-    operations: Operations,
+    operations: &'static [Method],
     inherited: Inherited,
     sees: Sees,
     set: fn(&mut Request, Expression),
@@ -73,11 +57,11 @@ const fn key(
     Key { name, operations, inherited, sees, set }
 }
 
-const ALL: Operations = Operations::all();
-const READS: Operations = Operations::READ.union(Operations::LIST);
-const WRITES: Operations = Operations::CREATE.union(Operations::UPDATE);
-const REPEATED: Operations = ALL.difference(Operations::LIST);
-const MAY_MISS: Operations = REPEATED.difference(Operations::CREATE.union(Operations::PERFORM));
+/// The operations that have a block in `api`.
+pub const ALL: &[Method] = &[Create, Read, Update, Delete, List, Open, Close, Invoke];
+const READS: &[Method] = &[Read, List];
+const REPEATED: &[Method] = &[Create, Read, Update, Delete, Open, Close, Invoke];
+const MAY_MISS: &[Method] = &[Read, Update, Delete, Close];
 
 pub const KEYS: &[Key] = {
     use Inherited::{AsBody, AsMatch, Merged, Nearest, Never};
@@ -97,56 +81,25 @@ pub const KEYS: &[Key] = {
         key("gone", MAY_MISS, Nearest, Response, |to, value| to.gone = Some(value)),
         key("when", REPEATED, Never, Each, |to, value| to.when = Some(value)),
         key("for_each", REPEATED, Never, Plan, |to, value| to.for_each = Some(value)),
-        key("only", WRITES, Never, Nothing, |_, _| {}),
-        key("confirm", Operations::DELETE, Never, Nothing, |_, _| {}),
+        key("only", &[Create, Update], Never, Nothing, |_, _| {}),
+        key("confirm", &[Delete], Never, Nothing, |_, _| {}),
     ]
 };
 
-impl Operations {
-    pub fn of(method: Method) -> Operations {
-        match method {
-            Method::Create => Operations::CREATE,
-            Method::Read | Method::Data => Operations::READ,
-            Method::Update => Operations::UPDATE,
-            Method::Delete => Operations::DELETE,
-            Method::List => Operations::LIST,
-            Method::Close => Operations::CLOSE,
-            _ => Operations::PERFORM,
-        }
-    }
-
-    /// The names of their keys, and how many there are. Those that are never inherited count
-    /// only `in_own_block`.
-    pub const fn names(self, in_own_block: bool) -> ([&'static str; KEYS.len()], usize) {
-        let (mut names, mut count, mut row) = ([""; KEYS.len()], 0, 0);
-        while row < KEYS.len() {
-            let is_own = matches!(KEYS[row].inherited, Inherited::Never);
-            if KEYS[row].operations.intersects(self) && (in_own_block || !is_own) {
-                (names[count], count) = (KEYS[row].name, count + 1);
-            }
-            row += 1;
-        }
-        (names, count)
-    }
+/// The operation whose keys and whose blocks serve `method`.
+pub fn operation(method: Method) -> Method {
+    if method == Data { Read } else { method }
 }
 
-/// The names of the keys of some operations, as a `Grammar` takes them.
-macro_rules! key_names {
-    ($operations:expr, $in_own_block:expr) => {{
-        const NAMES: &([&str; $crate::manifest::rest::keys::KEYS.len()], usize) =
-            &$operations.names($in_own_block);
-        NAMES.0.split_at(NAMES.1).0
-    }};
+/// The keys of a request of `method`, all of which its own block may hold.
+pub fn of(method: Method) -> impl Iterator<Item = &'static Key> + Clone {
+    KEYS.iter().filter(move |key| key.operations.contains(&operation(method)))
 }
-pub(super) use key_names;
 
-/// The request keys that `api` and a resource may hold.
-pub const OF_ANY_OPERATION: &[&str] = key_names!(ALL, false);
-/// Those of a data source.
-pub const OF_DATA: &[&str] = key_names!(Operations::READ, false);
-/// Those of a list.
-pub const OF_LIST: &[&str] = key_names!(Operations::LIST, false);
-/// Those of an ephemeral resource.
-pub const OF_EPHEMERAL: &[&str] = key_names!(Operations::CLOSE, false);
-/// Those of an action.
-pub const OF_ACTION: &[&str] = key_names!(Operations::PERFORM, false);
+/// The names of the keys that `api` or a type may hold for the requests of `methods`.
+pub fn inherited_by(methods: &[Method]) -> impl Iterator<Item = &'static str> + Clone {
+    let is_wanted =
+        |key: &&Key| methods.iter().any(|own| key.operations.contains(&operation(*own)));
+    let inherited = KEYS.iter().filter(|key| !matches!(key.inherited, Inherited::Never));
+    inherited.filter(is_wanted).map(|key| key.name)
+}

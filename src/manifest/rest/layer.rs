@@ -1,6 +1,6 @@
 //! The request keys of one block. A request takes each key from the nearest block that has it.
 
-use super::keys::{KEYS, OF_ANY_OPERATION, Operations, Sees, key_names};
+use super::keys::{self, KEYS, Sees};
 use crate::{
     backends::rest::PathTemplate,
     expression::{Expression, Location, TemplatePart},
@@ -16,19 +16,8 @@ use crate::{
 const WAIT_KEYS: &[&str] =
     &["path", "url", "query", "headers", "retry", "when", "until", "error", "result"];
 const WAIT: Grammar = Grammar { is_named: false, keys: &[WAIT_KEYS], blocks: &[] };
-
-/// What the block of an operation may hold.
-macro_rules! grammar {
-    ($operation:ident, $blocks:expr) => {
-        &const {
-            Grammar {
-                is_named: false,
-                keys: &[key_names!(Operations::$operation, true)],
-                blocks: $blocks,
-            }
-        }
-    };
-}
+const MUTATION: Grammar = Grammar { is_named: false, keys: &[], blocks: &["wait"] };
+const READ: Grammar = Grammar { blocks: &[], ..MUTATION };
 
 #[derive(Clone)]
 pub struct Layer {
@@ -53,38 +42,25 @@ impl Layer {
     }
 }
 
-/// The keyword of an operation's block.
-pub fn keyword(method: Method) -> &'static str {
-    if method == Method::Data { "read" } else { method.name() }
-}
-
 impl Reader {
     /// The request keys of `api` or of a type, beside their other keys.
     pub(super) fn outer_layer(&mut self, node: &Node) -> Layer {
-        self.layer(node, &[OF_ANY_OPERATION])
+        self.layer(node, keys::inherited_by(keys::ALL))
     }
 
     /// The block of an operation.
     pub(super) fn operation_layer(&mut self, node: &Node, method: Method) -> Layer {
-        let grammar: &Grammar = match method {
-            Method::Create => grammar!(CREATE, &["wait"]),
-            Method::Read | Method::Data => grammar!(READ, &[]),
-            Method::Update => grammar!(UPDATE, &["wait"]),
-            Method::Delete => grammar!(DELETE, &["wait"]),
-            Method::List => grammar!(LIST, &[]),
-            Method::Close => grammar!(CLOSE, &["wait"]),
-            _ => grammar!(PERFORM, &["wait"]),
-        };
-        self.open(node, grammar);
-        self.layer(node, grammar.keys)
+        let names = keys::of(method).map(|key| key.name);
+        self.open_with(node, if method.is_mutation() { &MUTATION } else { &READ }, names.clone());
+        self.layer(node, names)
     }
 
-    fn layer(&mut self, node: &Node, keys: &[&[&'static str]]) -> Layer {
+    fn layer(&mut self, node: &Node, keys: impl Iterator<Item = &'static str>) -> Layer {
         let is_literal =
             |name: &str| KEYS.iter().any(|key| key.name == name && key.sees == Sees::Nothing);
-        let computed = keys.iter().copied().flatten().filter(|key| !is_literal(key));
+        let computed = keys.filter(|key| !is_literal(key));
         let expressions: Vec<_> = computed
-            .filter_map(|key| Some((*key, self.get(node, key, Expr::expression)?)))
+            .filter_map(|key| Some((key, self.get(node, key, Expr::expression)?)))
             .collect();
         let is_path_sound = expressions.iter().any(|entry| entry.0 == "path");
         Layer {
@@ -115,7 +91,7 @@ impl Reader {
                 self.refuse(entry.at, format!("{message} {}", entry.key));
             }
         }
-        self.layer(node, &[WAIT_KEYS])
+        self.layer(node, WAIT_KEYS.iter().copied())
     }
 }
 

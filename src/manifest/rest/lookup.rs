@@ -2,7 +2,7 @@
 
 use super::{
     api::ApiKeys,
-    keys::{Inherited, KEYS, Key, Operations},
+    keys::{self, Inherited, Key},
     layer::Layer,
     type_keys::TypeKeys,
 };
@@ -30,15 +30,8 @@ impl<'a> Layers<'a> {
         keys: &'a TypeKeys,
         api: &'a ApiKeys,
     ) -> Vec<Self> {
-        let shared = if method == Method::Data { Method::Read } else { method };
-        let of_api_operation = api.operations.iter().find(|o| o.0 == shared).map(|o| &o.1);
-        let layers = |own| Layers {
-            method,
-            own,
-            of_type: &keys.layer,
-            of_api_operation,
-            of_api: &api.layer,
-        };
+        let (of_type, of_api_operation, of_api) = (&keys.layer, api.layer_of(method), &api.layer);
+        let layers = |own| Layers { method, own, of_type, of_api_operation, of_api };
         match blocks {
             // Most of what is opened needs no closing.
             [] if method == Method::Close => Vec::new(),
@@ -68,8 +61,7 @@ impl<'a> Layers<'a> {
 
     /// Each value that the request takes for any of its keys.
     pub fn values(&self) -> impl Iterator<Item = (&'static Key, Expression)> {
-        let keys = KEYS.iter().filter(|key| key.operations.intersects(Operations::of(self.method)));
-        keys.flat_map(|key| {
+        keys::of(self.method).flat_map(|key| {
             let values = match key.inherited {
                 Inherited::Merged => self.merged(key.name),
                 Inherited::Never => Vec::from_iter(self.own(key.name)),
@@ -151,7 +143,7 @@ impl<'a> Layers<'a> {
 
     /// A GET of the path of this request, a create, that lists the collection there.
     pub fn search(&self, create: &Request, api: &'a ApiKeys) -> Request {
-        let of_api_operation = api.operations.iter().find(|o| o.0 == Method::List).map(|o| &o.1);
+        let of_api_operation = api.layer_of(Method::List);
         let list = Layers { method: Method::List, own: None, of_api_operation, ..*self };
         let mut request = Request::get(create.location.clone(), create.target.clone());
         // The type's own `result` and `body` are for one object.

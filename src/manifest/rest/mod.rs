@@ -6,7 +6,7 @@
 //! expressions read, and `link` gives the schema what follows from the requests.
 
 mod api;
-pub mod keys;
+mod keys;
 mod layer;
 mod link;
 mod login;
@@ -15,4 +15,4 @@ mod type_keys;
 mod variables;
 
 pub use api::ApiKeys;
-pub use type_keys::{ATTRIBUTE_KEYS, RESOURCE_KEYS, TypeKeys};
+pub use type_keys::{ATTRIBUTE_KEYS, RESOURCE_KEYS, TypeKeys, request_keys};

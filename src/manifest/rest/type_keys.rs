@@ -1,6 +1,6 @@
 //! What one type says about its requests and its JSON.
 
-use super::layer::{Layer, keyword};
+use super::{keys, layer::Layer};
 use crate::{
     backends::rest::AttributeKeys,
     handler::Method,
@@ -42,6 +42,11 @@ fn operations(kind: Kind) -> &'static [Method] {
     }
 }
 
+/// The request keys that a type of `kind` may hold.
+pub fn request_keys(kind: Kind) -> impl Iterator<Item = &'static str> + Clone {
+    keys::inherited_by(operations(kind))
+}
+
 fn members(node: &Node) -> impl Iterator<Item = &Node> {
     node.blocks.iter().filter(|inner| matches!(inner.keyword.as_str(), "attribute" | "block"))
 }
@@ -51,7 +56,8 @@ impl Reader {
     pub fn type_keys(&mut self, kind: Kind, node: &Node) -> Option<TypeKeys> {
         let layer = self.outer_layer(node);
         let mut read_blocks = |method: Method| {
-            let blocks = node.blocks.iter().filter(|inner| inner.keyword == keyword(method));
+            let blocks =
+                node.blocks.iter().filter(|inner| inner.keyword == keys::operation(method).name());
             (method, blocks.map(|block| self.operation_layer(block, method)).collect::<Vec<_>>())
         };
         let operations: Vec<_> = operations(kind).iter().copied().map(&mut read_blocks).collect();
