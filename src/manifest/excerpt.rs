@@ -32,32 +32,26 @@ pub struct Excerpts {
 
 impl Excerpt {
     /// Blocks that are to count as those of the layer `file`.
-    #[cfg(feature = "cli")]
     pub fn of_layer(file: &str, text: String) -> Excerpt {
         Excerpt { file: file.into(), lines_before: 0, text }
     }
 
     /// Its text, if it is from `file`.
-    #[cfg(feature = "cli")]
     pub fn text_in(&self, file: &str) -> Option<&str> {
         (self.file == file).then_some(&self.text)
     }
 
     /// The small manifest that `excerpts` of the one in `folder` make up.
     pub(super) fn files(folder: &Path, excerpts: Vec<Excerpt>) -> Files {
-        let (mut sources, mut layers) = (Vec::new(), Vec::new());
-        for excerpt in excerpts {
-            match OVERRIDE_FILES.into_iter().find(|layer| excerpt.file == *layer) {
-                Some(layer) => layers.push((layer, excerpt.into_source(folder))),
-                None => sources.push(excerpt.into_source(folder)),
-            }
-        }
-        Files { is_partial: true, ..Files::new(sources, layers) }
+        let mut sources: Vec<_> = excerpts.into_iter().map(|own| own.into_source(folder)).collect();
+        sources.sort_by_key(|source| source.layer.is_some());
+        Files { is_partial: true, ..Files::new(sources) }
     }
 
     fn into_source(self, folder: &Path) -> Source {
         let mut source = Source::new(Source::name_of(&folder.join(&*self.file)), self.text);
         source.lines_before = self.lines_before;
+        source.layer = OVERRIDE_FILES.into_iter().find(|layer| self.file == *layer);
         source
     }
 }
@@ -66,8 +60,7 @@ impl Excerpts {
     /// Cuts up the manifest in `folder`, which must have no faults.
     pub fn of(folder: &Path) -> Result<Excerpts, LoadError> {
         let mut excerpts = Excerpts::default();
-        let files = Files::read(folder)?;
-        for (source, layer) in files.sources.iter().zip(&files.layers) {
+        for source in &Files::read(folder)?.sources {
             let mut starts = Vec::new();
             parse_file(source, ".", block_starts, |found| starts.extend(found))
                 .map_err(|fault| LoadError::Invalid(source.report(&[fault], &[])))?;
@@ -76,7 +69,7 @@ impl Excerpts {
             for (index, (at, type_name)) in starts.iter().enumerate() {
                 let end = starts.get(index + 1).map_or(source.start + source.text.len(), |n| n.0);
                 let excerpt = Excerpt {
-                    file: Text::new(layer.unwrap_or(&file)),
+                    file: Text::new(source.layer.unwrap_or(&file)),
                     lines_before: source.location(*at).line - 1,
                     text: source.between(*at, end).into(),
                 };

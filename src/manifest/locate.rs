@@ -69,8 +69,9 @@ pub fn locator(folder: PathBuf) -> Locator {
         let (place, path) = (SchemaPlace::Type(kind, name.into()), path.to_vec());
         let wanted = SchemaError { place, path, key: "", message: String::new() };
         let at = locate(&[wanted], &files).pop()?.at;
-        let (source, layer) = files.sources.iter().zip(&files.layers).find(|(s, _)| s.holds(at))?;
-        if source.text.starts_with(GENERATED_HEADER) || *layer == Some(LEARNED_OVERRIDE_FILE) {
+        let source = files.sources.iter().find(|source| source.holds(at))?;
+        if source.text.starts_with(GENERATED_HEADER) || source.layer == Some(LEARNED_OVERRIDE_FILE)
+        {
             return Some(Declared::Generated);
         }
         let file = Path::new(&source.name).file_name()?.display();

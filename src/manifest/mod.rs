@@ -89,7 +89,7 @@ impl Manifest {
 /// Reads and checks manifest text that need have no `handler` block.
 pub fn parse_schema(text: &str) -> Result<ProviderSchema, LoadError> {
     let source = Source::new(FILE_NAME.into(), text.into());
-    read(Files::new(vec![source], Vec::new()), Draft::default()).map(|manifest| manifest.schema)
+    read(Files::new(vec![source]), Draft::default()).map(|manifest| manifest.schema)
 }
 
 /// Reads a type expression.

@@ -24,37 +24,33 @@ pub const OVERRIDE_FILES: [&str; 2] = [LEARNED_OVERRIDE_FILE, OVERRIDE_FILE];
 /// The files of a manifest, with its layers last.
 pub struct Files {
     pub sources: Vec<Arc<Source>>,
-    /// For each source, the layer that it is, or is an excerpt of.
-    pub layers: Vec<Option<&'static str>>,
     /// They are excerpts, and so lack most of the types.
     pub is_partial: bool,
 }
 
 impl Files {
-    pub fn new(sources: Vec<Source>, layers: Vec<(&'static str, Source)>) -> Files {
-        let all = sources.into_iter().map(|source| (None, source));
-        let all = all.chain(layers.into_iter().map(|(layer, source)| (Some(layer), source)));
-        let (layers, sources) = all.unzip();
-        Files { sources: Source::in_sequence(sources), layers, is_partial: false }
+    pub fn new(sources: Vec<Source>) -> Files {
+        Files { sources: Source::in_sequence(sources), is_partial: false }
     }
 
     /// Only a provider with an `api` block has layers. In any other folder, files of those names
     /// belong to something else.
     pub fn read(folder: &Path) -> Result<Files, LoadError> {
-        let (sources, mut layers) = (Source::read_all(folder)?, Vec::new());
+        let mut sources = Source::read_all(folder)?;
         for layer in OVERRIDE_FILES {
             let path = folder.join(layer);
             if path.is_file() && sources.iter().any(declares_api) {
-                layers.push((layer, Source::read(&path)?));
+                let mut source = Source::read(&path)?;
+                source.layer = Some(layer);
+                sources.push(source);
             }
         }
-        Ok(Files::new(sources, layers))
+        Ok(Files::new(sources))
     }
 
     /// The sources of one layer, or of none.
     pub fn of_layer(&self, wanted: Option<&str>) -> impl Iterator<Item = &Arc<Source>> {
-        let all = self.sources.iter().zip(&self.layers);
-        all.filter(move |(_, layer)| **layer == wanted).map(|(source, _)| source)
+        self.sources.iter().filter(move |source| source.layer == wanted)
     }
 
     /// Has `read` read the top level in parts, and hands those to `take` in order. It gives the
@@ -65,7 +61,7 @@ impl Files {
         read: fn(Node) -> T,
         mut take: impl FnMut(T),
     ) -> Vec<ManifestError> {
-        if self.layers.iter().all(Option::is_none) {
+        if self.sources.iter().all(|source| source.layer.is_none()) {
             let faults =
                 self.sources.iter().map(|source| parse_file(source, module, read, &mut take));
             return faults.filter_map(Result::err).collect();

@@ -53,6 +53,8 @@ pub struct Source {
     pub start: usize,
     /// How many lines of the file come before `text`, where that is an excerpt.
     pub lines_before: usize,
+    /// The layer of changes that it is, or is an excerpt of.
+    pub layer: Option<&'static str>,
     line_starts: OnceLock<Vec<usize>>,
 }
 
