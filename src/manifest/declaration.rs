@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
+    Manifest,
     attribute::{GROUPS, MEMBERS},
-    contents::Manifest,
     keys::Context,
     locate::locator,
     reader::{Grammar, Reader},

@@ -8,7 +8,6 @@
 
 mod attribute;
 mod backend;
-mod contents;
 mod declaration;
 #[cfg(feature = "cli")]
 mod excerpt;
@@ -32,9 +31,12 @@ pub mod source;
 pub mod syntax;
 mod tls;
 
-use std::path::Path;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-pub use contents::Manifest;
+use backend::Backend;
 use declaration::{Declarations, Draft};
 #[cfg(feature = "cli")]
 pub use excerpt::{Excerpt, Excerpts};
@@ -48,14 +50,13 @@ pub use overrides::{OVERRIDE_FILE, OVERRIDE_FILES};
 #[cfg(feature = "cli")]
 pub use reader::Grammar;
 pub use reader::Reader;
-#[cfg(feature = "cli")]
-pub use routes::Started;
+use routes::{Routes, Started};
 pub use source::FILE_NAME;
 use source::Source;
 #[cfg(feature = "cli")]
 pub use source::is_part;
 
-use crate::schema::ProviderSchema;
+use crate::{handler::Handler, pipeline::Pipeline, schema::ProviderSchema};
 
 /// The variable that makes `terrashim` itself the plugin for the manifest in a folder.
 pub const FOLDER_VARIABLE: &str = "TERRASHIM_PROVIDER_DIR";
@@ -65,6 +66,21 @@ pub const GENERATED_HEADER: &str =
 /// A file that stands in for the manifest beside a plugin, and holds the path of its folder.
 #[cfg(feature = "cli")]
 pub const POINTER_NAME: &str = "provider.path";
+
+/// A manifest with no faults.
+#[derive(Debug, Default)]
+pub struct Manifest {
+    /// Where it is, as an absolute path.
+    pub folder: PathBuf,
+    /// What it declares.
+    pub schema: ProviderSchema,
+    /// How its handler is reached.
+    pub backend: Option<Backend>,
+    /// Its `api`, and the types that the provider's handler doesn't serve alone.
+    pub routes: Routes,
+    /// The globs of what is shipped, if it has any.
+    pub files: Option<Vec<String>>,
+}
 
 impl Manifest {
     /// Reads and checks the manifest in `folder`. The error shows every fault at its line.
@@ -83,6 +99,33 @@ impl Manifest {
             .map_err(|error| LoadError::Unreadable(folder.display().to_string(), error))?;
         let manifest = Manifest { folder: absolute.components().collect(), ..Manifest::default() };
         read(files, Draft { manifest, needs_handler: true, ..Draft::default() })
+    }
+
+    /// The program and the arguments of the provider's handler, and then of the types' own.
+    #[cfg(feature = "cli")]
+    pub fn commands(&self) -> impl Iterator<Item = &String> {
+        self.backend.iter().chain(self.routes.handlers.values()).flat_map(Backend::command)
+    }
+
+    /// The files in the manifest's folder that the handlers' commands name.
+    #[cfg(feature = "cli")]
+    pub fn handler_files(&self) -> impl Iterator<Item = &Path> {
+        self.commands().map(Path::new).filter(|path| path.starts_with(&self.folder))
+    }
+
+    /// The provider, ready to serve. Its handler starts with the first call that needs it.
+    pub fn into_pipeline(self) -> Result<Pipeline, LoadError> {
+        let (schema, handler) = self.into_parts(&mut Started::default())?;
+        Ok(Pipeline::new(schema, handler))
+    }
+
+    /// What it declares, and what serves that. It shares the handlers that are in `started`.
+    pub fn into_parts(
+        self,
+        started: &mut Started,
+    ) -> Result<(ProviderSchema, Arc<dyn Handler>), LoadError> {
+        let handler = self.routes.into_handler(self.backend, &self.schema, started)?;
+        Ok((self.schema, handler))
     }
 }
 
