@@ -85,10 +85,8 @@ impl Reader {
     }
 
     fn typed(&mut self, node: &Node, name: Text, element: Option<Constraint>) -> Option<Attribute> {
-        for entry in GROUPS.iter().filter_map(|key| node.entry(key)) {
-            let message = "belongs beside the attributes that it names; move it there";
-            self.refuse(entry.at, format!("{} {message}", entry.key));
-        }
+        let message = "belongs beside the attributes that it names; move it there";
+        self.refuse_keys(node, GROUPS, |key| format!("{key} {message}"));
         for inner in node.blocks.iter().filter(|inner| inner.keyword == "validation") {
             let message = "a validation judges a whole object; move it out beside this attribute";
             self.refuse(inner.at, message);

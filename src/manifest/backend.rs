@@ -72,12 +72,9 @@ impl Reader {
         };
         let is_http = node.entry("url").is_some() && node.entry("command").is_none();
         let (own, foreign) = if is_http { ("url", FOR_COMMAND) } else { ("command", FOR_URL) };
-        for entry in foreign.iter().filter_map(|key| node.entry(key)) {
-            self.refuse(
-                entry.at,
-                format!("a handler with a {own} has no {}; remove one", entry.key),
-            );
-        }
+        self.refuse_keys(node, foreign, |key| {
+            format!("a handler with a {own} has no {key}; remove one")
+        });
         let transport = if is_http {
             Transport::Http(Box::new(HttpOptions {
                 headers: self.or_default(node, "headers", headers),

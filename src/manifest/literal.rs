@@ -71,6 +71,11 @@ impl Expr {
         self.list(Expr::text)
     }
 
+    /// The same, with their offset.
+    pub fn located_names(&self) -> Result<(usize, Vec<Text>), ManifestError> {
+        Ok((self.at, self.names()?))
+    }
+
     pub fn groups(&self) -> Result<Vec<Vec<Text>>, ManifestError> {
         self.list(Expr::names)
             .map_err(|_| self.is_not("a list of lists of names, such as [[\"a\", \"b\"]]"))

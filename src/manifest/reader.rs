@@ -61,6 +61,13 @@ impl Reader {
         self.problems.push(ManifestError::new(at, message));
     }
 
+    /// Refuses each of `keys` that `node` sets, with the `message` for that key.
+    pub fn refuse_keys(&mut self, node: &Node, keys: &[&str], message: impl Fn(&str) -> String) {
+        for entry in keys.iter().filter_map(|key| node.entry(key)) {
+            self.refuse(entry.at, message(&entry.key));
+        }
+    }
+
     /// Refuses what `grammar` doesn't allow in `node`, and gives its name.
     pub fn open(&mut self, node: &Node, grammar: &Grammar) -> Text {
         self.open_with(node, grammar, std::iter::empty())

@@ -47,12 +47,8 @@ impl Reader {
         let mut operations = Vec::new();
         for &method in keys::ALL {
             if let Some(block) = self.only(node, method.name()) {
-                for entry in
-                    ["when", "for_each", "only"].into_iter().filter_map(|key| block.entry(key))
-                {
-                    let message = format!("{} belongs in a type's own block; move it", entry.key);
-                    self.refuse(entry.at, message);
-                }
+                let message = |key: &str| format!("{key} belongs in a type's own block; move it");
+                self.refuse_keys(block, &["when", "for_each", "only"], message);
                 operations.push((method, self.operation_layer(block, method)));
             }
         }

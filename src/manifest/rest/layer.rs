@@ -68,7 +68,7 @@ impl Reader {
             method: self.get(node, "method", method),
             path: is_path_sound.then(|| self.get(node, "path", path)).flatten(),
             wait: self.only(node, "wait").map(|wait| Box::new(self.wait(wait))),
-            only: node.entry("only").map(|entry| entry.at).zip(self.get(node, "only", Expr::names)),
+            only: self.get(node, "only", Expr::located_names),
             confirm: self.get(node, "confirm", Expr::flag),
             expressions,
         }
@@ -85,11 +85,9 @@ impl Reader {
                 self.refuse(node.at, format!("this wait would never end; add {example}"));
             }
         } else {
-            let of_a_poll = ["query", "headers", "retry", "result"].into_iter();
-            for entry in of_a_poll.filter_map(|key| node.entry(key)) {
-                let message = "a wait with no path or url reads the object as read does; remove";
-                self.refuse(entry.at, format!("{message} {}", entry.key));
-            }
+            let message = "a wait with no path or url reads the object as read does; remove";
+            let of_a_poll = ["query", "headers", "retry", "result"];
+            self.refuse_keys(node, &of_a_poll, |key| format!("{message} {key}"));
         }
         self.layer(node, WAIT_KEYS.iter().copied())
     }

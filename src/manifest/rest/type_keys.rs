@@ -82,11 +82,7 @@ impl Reader {
             operations,
             attributes: self.attribute_keys(kind, node, &[], &mut updatable),
             adopt: self.or_default(node, "adopt", Expr::flag),
-            unique: node.entry("unique").map(|entry| entry.at).zip(self.get(
-                node,
-                "unique",
-                Expr::names,
-            )),
+            unique: self.get(node, "unique", Expr::located_names),
             says_lock: node.entry("lock").is_some(),
             updatable,
         })
@@ -96,11 +92,8 @@ impl Reader {
     pub fn refuse_attribute_keys(&mut self, node: &Node) {
         let mut due: Vec<&Node> = members(node).collect();
         while let Some(member) = due.pop() {
-            for entry in member.entries.iter().filter(|e| ATTRIBUTE_KEYS.contains(&e.key.as_str()))
-            {
-                let message = format!("{} is for a type that has a path; remove it", entry.key);
-                self.refuse(entry.at, message);
-            }
+            let message = |key: &str| format!("{key} is for a type that has a path; remove it");
+            self.refuse_keys(member, ATTRIBUTE_KEYS, message);
             due.extend(members(member));
         }
     }
