@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use http::{HeaderMap, StatusCode, header};
+use http::{StatusCode, header};
 use url::Url;
 
 use super::{
@@ -51,17 +51,9 @@ impl<'a> Caller<'a> {
         let line = self.connection.line(&request.method, &url);
         let label = Label { line, location: request.location.clone() };
         let headers = encoding::headers(bindings, &request.headers)?;
-        let (method, is_mutation) = (request.method.clone(), request.is_mutation);
-        Ok(Outgoing {
-            label,
-            method,
-            url,
-            headers,
-            body: None,
-            is_mutation,
-            secret_names: self.secret_names(),
-            wanted: None,
-        })
+        let outgoing = Outgoing::new(label, request.method.clone(), url);
+        let (is_mutation, secret_names) = (request.is_mutation, self.secret_names());
+        Ok(Outgoing { headers, is_mutation, secret_names, ..outgoing })
     }
 
     fn url(&self, request: &Request, bindings: &Bindings, after: Option<&Response>) -> Result<Url> {
@@ -91,13 +83,25 @@ impl<'a> Caller<'a> {
         bindings: Bindings<'a>,
         outgoing: Outgoing,
     ) -> Result<Exchange<'a>> {
-        let wants_html = wants_html(&outgoing.headers);
-        let response = self.respond(request, &bindings, outgoing).await?;
-        Ok(Exchange::new(request, bindings, response, wants_html))
+        let accept = outgoing.headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
+        let wants_html = accept.is_some_and(|accept| accept.contains("html"));
+        let page = outgoing.is_shared.then(|| self.connection.shared.page(&outgoing));
+        let respond = || self.respond(request, &bindings, outgoing);
+        let response = match page {
+            Some(page) => Box::pin(page.get_or_try_init(respond)).await?.clone(),
+            None => respond().await?,
+        };
+        let bindings = bindings.with("response", response.variable());
+        Ok(Exchange { request, response, bindings, wants_html })
     }
 
-    /// As [`send`](Self::send), for a response that may be shared.
-    pub async fn respond(
+    /// Fails unless the read `request`, which is about no object, succeeds.
+    pub async fn ask(&self, request: &'a Request) -> Result<()> {
+        let outgoing = self.prepare(request, &self.bindings, None)?;
+        Ok(self.answered(&self.send(request, self.bindings.clone(), outgoing).await?)?)
+    }
+
+    async fn respond(
         &self,
         request: &Request,
         bindings: &Bindings<'a>,
@@ -143,28 +147,13 @@ impl<'a> Caller<'a> {
     }
 }
 
-impl<'a> Exchange<'a> {
-    pub fn new(
-        request: &'a Request,
-        bindings: Bindings<'a>,
-        response: Response,
-        wants_html: bool,
-    ) -> Exchange<'a> {
-        let bindings = bindings.with("response", response.variable());
-        Exchange { request, response, bindings, wants_html }
-    }
-
+impl Exchange<'_> {
     pub fn result(&self) -> Result<Value> {
         match &self.request.result {
             Some(result) => self.bindings.value(result),
             None => Ok(self.response.body.clone()),
         }
     }
-}
-
-pub fn wants_html(headers: &HeaderMap) -> bool {
-    let accept = headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
-    accept.is_some_and(|accept| accept.contains("html"))
 }
 
 /// What `request` sends, or null for nothing. `default` is its default body.

@@ -108,12 +108,7 @@ impl Caller<'_> {
     /// Fails unless the request of `probe` succeeds, if there is one.
     pub async fn probe(&self) -> Result<()> {
         let Probe::Declared(probe) = &self.api.probe else { return Ok(()) };
-        let probed = async {
-            let outgoing = self.prepare(probe, &self.bindings, None)?;
-            let exchange = self.send(probe, self.bindings.clone(), outgoing).await?;
-            Ok(self.answered(&exchange)?)
-        };
-        probed.await.map_err(|error: HandlerError| HandlerError {
+        self.ask(probe).await.map_err(|error| HandlerError {
             message: format!("the object reads as gone, but the probe {}", error.message),
             detail: format!(
                 "Bad credentials or a wrong URL look the same, so it does not count as gone.\n\n{}",

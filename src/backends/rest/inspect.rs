@@ -63,10 +63,7 @@ impl Rest {
 
     /// Fails unless the read `request` succeeds.
     pub async fn send(&self, call: &Call, request: &Request) -> Result<()> {
-        let caller = self.object(call).await?.caller;
-        let outgoing = caller.prepare(request, &caller.bindings, None)?;
-        let exchange = caller.send(request, caller.bindings.clone(), outgoing).await?;
-        Ok(caller.answered(&exchange)?)
+        self.object(call).await?.caller.ask(request).await
     }
 }
 

@@ -7,7 +7,7 @@ use foldhash::quality::FixedState;
 use super::{
     bindings::{Bindings, Result},
     body::Wanted,
-    caller::{Caller, Exchange, content, set_body, wants_html},
+    caller::{Caller, Exchange, content, set_body},
     declared::{Request, RestType, reads},
     encoding,
     identity::is_blank,
@@ -27,8 +27,6 @@ pub struct Pages<'c, 'a> {
     outgoing: Outgoing,
     /// What the body of `outgoing` holds.
     content: Value,
-    /// Whether the pages may be those that another refresh has read.
-    is_shared: bool,
     count: i64,
     /// How many items the pages have held.
     items: i64,
@@ -54,17 +52,17 @@ impl<'c, 'a> Pages<'c, 'a> {
     ) -> Result<Pages<'c, 'a>> {
         let mut outgoing = caller.prepare(request, &bindings, None)?;
         outgoing.wanted = only_reads.map(|declared| Wanted::by(request, declared).into());
+        outgoing.is_shared = is_shared;
         let content = content(request, &bindings, fields)?;
         set_body(&mut outgoing, &content)?;
         let first = bindings.clone().with("page", Value::from(1));
-        let exchange = fetch(caller, request, first, outgoing.clone(), is_shared).await?;
+        let exchange = caller.send(request, first, outgoing.clone()).await?;
         let (count, items, bytes, seen) = (1, 0, 0, HashSet::new());
         Ok(Pages {
             caller,
             bindings,
             outgoing,
             content,
-            is_shared,
             count,
             items,
             bytes,
@@ -165,8 +163,7 @@ impl<'c, 'a> Pages<'c, 'a> {
         self.count += 1;
         let form = discriminant(&self.exchange.response.body);
         let bindings = self.bindings.clone().with("page", Value::from(self.count));
-        self.exchange =
-            fetch(self.caller, request, bindings, self.outgoing.clone(), self.is_shared).await?;
+        self.exchange = self.caller.send(request, bindings, self.outgoing.clone()).await?;
         self.caller.answered(&self.exchange)?;
         let body = &self.exchange.response.body;
         if discriminant(body) != form && !body.is_null() {
@@ -264,20 +261,4 @@ impl<'c, 'a> Pages<'c, 'a> {
     pub fn error(&self, but: &str, remedy: &str) -> HandlerError {
         self.exchange.response.error(Cause::Reported, but, &[remedy])
     }
-}
-
-async fn fetch<'a>(
-    caller: &Caller<'a>,
-    request: &'a Request,
-    bindings: Bindings<'a>,
-    outgoing: Outgoing,
-    is_shared: bool,
-) -> Result<Exchange<'a>> {
-    if !is_shared {
-        return caller.send(request, bindings, outgoing).await;
-    }
-    let (page, wants_html) =
-        (caller.connection.shared.page(&outgoing), wants_html(&outgoing.headers));
-    let response = page.get_or_try_init(|| caller.respond(request, &bindings, outgoing)).await?;
-    Ok(Exchange::new(request, bindings, response.clone(), wants_html))
 }

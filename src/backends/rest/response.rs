@@ -5,10 +5,7 @@ use std::time::Duration;
 use http::{HeaderMap, StatusCode, header};
 use url::Url;
 
-use super::{
-    body::{self, Wanted},
-    links,
-};
+use super::{body, links, transport::Outgoing};
 use crate::{
     backends::{http as client, http::SendError},
     expression::Location,
@@ -60,28 +57,21 @@ pub struct Response {
 }
 
 impl Response {
-    pub fn new(
-        label: Label,
-        url: Url,
-        response: client::Response,
-        wanted: Option<&Wanted>,
-    ) -> Response {
+    pub fn new(outgoing: &Outgoing, response: client::Response) -> Response {
         let retry_after = response.retry_after();
         let client::Response { status, headers, body } = response;
         let bytes = strip_bom_bytes(body.as_deref().unwrap_or_default());
         let content_type = headers.get(header::CONTENT_TYPE).map(|name| name.as_bytes());
         let is_text =
             content_type.is_some_and(|name| name.to_ascii_lowercase().starts_with(b"text/"));
-        let parsed = body::parse(bytes, is_text, wanted);
-        let body_bytes = bytes.len();
         Response {
-            label,
-            url,
+            label: outgoing.label.clone(),
+            url: outgoing.url.clone(),
             status,
             headers,
             retry_after,
-            body: parsed,
-            body_bytes,
+            body: body::parse(bytes, is_text, outgoing.wanted.as_deref()),
+            body_bytes: bytes.len(),
             is_busy: false,
             was_redirected: false,
             lost: body.err(),

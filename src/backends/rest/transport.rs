@@ -37,6 +37,8 @@ pub struct Outgoing {
     pub secret_names: Vec<Text>,
     /// What is read of the response, if that is less than all.
     pub wanted: Option<Arc<Wanted>>,
+    /// Its response may be one that another refresh has read.
+    pub is_shared: bool,
 }
 
 /// What carries one configuration's requests to one origin.
@@ -63,6 +65,7 @@ impl Outgoing {
             is_mutation: false,
             secret_names,
             wanted: None,
+            is_shared: false,
         }
     }
 
@@ -107,12 +110,7 @@ impl Transport {
     ) -> Result<Response> {
         let attempt = || async {
             let response = match self.attempt(context, outgoing).await {
-                Ok(Ok(response)) => Response::new(
-                    outgoing.label.clone(),
-                    outgoing.url.clone(),
-                    response,
-                    outgoing.wanted.as_deref(),
-                ),
+                Ok(Ok(response)) => Response::new(outgoing, response),
                 Ok(Err(error)) => {
                     return Attempt::failed(Verdict::of(&error), unanswered(outgoing, &error));
                 }
