@@ -6,7 +6,6 @@ use super::{
     declared::{Body, Request, Target},
     judge::{NotFound, Why},
     object::{Object, normalized},
-    pages::Pages,
 };
 use crate::{
     handler::{Call, Cause, HandlerError, Method},
@@ -43,22 +42,17 @@ impl Rest {
         let list = self.types.get(&(Kind::List, call.params.type_name.clone()));
         let guessed = object.guessed_listing();
         let lister = list.map(|list| object.as_list(list));
-        let listing = list.and_then(|list| list.requests(Method::List).first());
         let search = object.declared.search.as_ref().or(guessed.as_ref());
-        let (request, variables) = match (lister.as_ref().zip(listing), search) {
-            (Some((lister, request)), _) => (request, lister.with_fields(request, &lister.known)),
-            (_, Some(request)) => (request, (object.bindings(&object.known), Value::Null)),
-            _ => return Err(HandlerError::new(Cause::NotSent, "nothing lists it", "")),
-        };
-        let mut pages = Pages::first(&object.caller, request, variables, false, None).await?;
-        pages.finds_its_list = true;
+        let pages = object.first_of_collection(lister.as_ref(), search).await?;
+        let mut pages = pages.ok_or(HandlerError::new(Cause::NotSent, "nothing lists it", ""))?;
         let first = pages.result()?;
         let items = match pages.collect(first.clone(), usize::MAX, |_, _| Ok(true)).await {
-            Err(error) if request.next.is_none() => first.items().ok_or(error)?.to_vec(),
+            Err(error) if pages.exchange.request.next.is_none() => {
+                first.items().ok_or(error)?.to_vec()
+            }
             all => all?,
         };
-        let bindings = object.bindings(&object.known).with("response", Value::Null);
-        Ok(items.iter().map(|item| object.decode(item, &bindings, true).attributes).collect())
+        Ok(items.iter().map(|item| object.item_attributes(item)).collect())
     }
 
     /// Fails unless the read `request` succeeds.

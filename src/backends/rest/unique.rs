@@ -3,7 +3,7 @@
 use super::{
     bindings::Result,
     caller::{Caller, Exchange},
-    declared::RestType,
+    declared::{Request, RestType},
     identity::is_same,
     matcher::Matcher,
     object::{Object, given},
@@ -25,37 +25,51 @@ impl<'a> Object<'a> {
             return Ok(None);
         }
         let lister = list.map(|list| self.as_list(list));
-        let listing = list.and_then(|list| list.requests(Method::List).first());
-        let (request, variables) = match (lister.as_ref().zip(listing), &self.declared.search) {
-            (Some((lister, request)), _) => (request, lister.with_fields(request, &lister.known)),
-            (_, Some(search)) => (search, (self.bindings(&self.known), Value::Null)),
-            _ => return Ok(None),
-        };
+        let first = self.first_of_collection(lister.as_ref(), self.declared.search.as_ref());
+        let Some(mut pages) = first.await? else { return Ok(None) };
         let filter = lister.as_ref().unwrap_or(self);
-        let filter = Matcher::new(filter.block, request, &filter.known);
-        let attributes = |item: &Value| {
-            let bindings = self.bindings(&self.known).with("response", Value::Null);
-            self.decode(item, &bindings, true).attributes
-        };
+        let filter = Matcher::new(filter.block, pages.exchange.request, &filter.known);
         let is_twin = |page: &Exchange, item: &Value| {
-            let theirs = attributes(item);
+            let theirs = self.item_attributes(item);
             if item.fields().is_none() || unique.iter().any(|name| self.is_untold(name, &theirs)) {
                 return Err(
                     page.wrong_result(item, "a list of objects with the attributes of unique")
                 );
             }
             let has_same = |name: &Text| {
-                let [ours, theirs] = [&self.planned, &theirs].map(|own| given(own, name));
-                let Some(attribute) = self.block.attribute(name) else { return false };
-                let [ours, theirs] = [ours, theirs].map(|value| value.unwrap_or(&Value::Null));
-                self.is_only_in_url(name) || is_same(attribute, ours, theirs)
+                let [ours, theirs] =
+                    [&self.planned, &theirs].map(|own| given(own, name).unwrap_or(&Value::Null));
+                let is_alike = |own| self.is_only_in_url(name) || is_same(own, ours, theirs);
+                self.block.attribute(name).is_some_and(is_alike)
             };
             Ok(unique.iter().all(has_same) && filter.holds(page, item)?)
         };
+        let found = pages.collect(pages.result()?, 1, is_twin).await?;
+        let found_by = pages.exchange.response.label.line;
+        Ok(found.first().map(|item| (self.item_attributes(item), found_by)))
+    }
+
+    /// The first page of the collection, by the request of `lister`, or else by `search`.
+    pub async fn first_of_collection(
+        &self,
+        lister: Option<&Object<'a>>,
+        search: Option<&'a Request>,
+    ) -> Result<Option<Pages<'_, 'a>>> {
+        let listing = lister.and_then(|lister| lister.declared.requests(Method::List).first());
+        let (request, variables) = match (lister.zip(listing), search) {
+            (Some((lister, request)), _) => (request, lister.with_fields(request, &lister.known)),
+            (_, Some(search)) => (search, (self.bindings(&self.known), Value::Null)),
+            _ => return Ok(None),
+        };
         let mut pages = Pages::first(&self.caller, request, variables, false, None).await?;
         pages.finds_its_list = true;
-        let found = pages.collect(pages.result()?, 1, is_twin).await?;
-        Ok(found.first().map(|item| (attributes(item), pages.exchange.response.label.line.clone())))
+        Ok(Some(pages))
+    }
+
+    /// The attributes in one `item` of the collection.
+    pub fn item_attributes(&self, item: &Value) -> Value {
+        self.decode(item, &self.bindings(&self.known).with("response", Value::Null), true)
+            .attributes
     }
 
     /// Whether `listed` lacks the attribute `name`, though every object has it.
