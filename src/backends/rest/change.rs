@@ -95,7 +95,7 @@ impl<'a> Change<'a> {
             let (exchange, kept, has_condition) = self.attempt(request, each.clone()).await?;
             let (caller, status) = (&self.object.caller, exchange.response.status);
             let error = match caller.judge(&exchange) {
-                Judgement::Content | Judgement::Task => return Ok(Some(exchange)),
+                Judgement::Content => return Ok(Some(exchange)),
                 Judgement::Gone if !was_gone && self.is_worth_repeating(&exchange).await? => {
                     was_gone = true;
                     continue;
@@ -199,7 +199,7 @@ impl<'a> Change<'a> {
     fn take_answer(&mut self, exchange: &Exchange, is_polled: bool) -> Result<Value> {
         let (object, request) = (&self.object, exchange.request);
         let is_resource = object.call.kind == Some(Kind::Resource);
-        let is_task = matches!(object.caller.judge(exchange), Judgement::Task) && is_resource;
+        let is_task = exchange.is_task() && is_resource;
         let (mut told, shows_object, outcome) = self.attributes_of(exchange, is_polled || is_task);
         if !shows_object || request.has_own_result {
             exchange.admits_no_failure()?;

@@ -9,7 +9,6 @@ use super::{
     declared::RestType,
     decode::lay_over,
     identity::{attribute_at, is_blank, is_respelled},
-    judge::{Judgement, NotFound, Why},
     object::{Object, amend, given, normalized, part},
     private::Private,
     read::Remote,
@@ -77,8 +76,8 @@ impl<'a> Change<'a> {
                     let found_by = remote.exchange.map(|exchange| exchange.response.label.line);
                     Some((remote.answer, found_by.unwrap_or("The handler's read".into())))
                 }
-                Ok(_) | Err(NotFound { why: Why::Gone(_) | Why::Redirected, .. }) => None,
-                Err(other) => return Err(other.error),
+                Err(other) if !other.is_free() => return Err(other.error),
+                _ => None,
             };
         }
         if twin.is_none() && !object.declared.unique.is_empty() {
@@ -114,8 +113,7 @@ impl<'a> Change<'a> {
                           block. If it is a task, add a wait block.";
             response.error(Cause::NoAnswer, but, &[remedy])
         };
-        let is_task =
-            matches!(object.caller.judge(exchange), Judgement::Task) && !request.has_own_result;
+        let is_task = exchange.is_task() && !request.has_own_result;
         let location = response.location();
         let located = location.as_ref().and_then(|url| object.address_in(url));
         let located = located.filter(|at| object.other_name(&object.known, at, true).is_none());

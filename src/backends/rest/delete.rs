@@ -70,7 +70,7 @@ impl<'a> Change<'a> {
         loop {
             match object.look_up_briefly(&object.known).await {
                 Err(NotFound { why: Why::Gone(_), .. }) if misses_wanted > 1 => misses_wanted -= 1,
-                Err(NotFound { why: Why::Gone(_) | Why::Redirected, .. }) => {
+                Err(missing) if missing.is_free() => {
                     return Ok(Answer::default());
                 }
                 Err(NotFound { why: Why::Another, .. })

@@ -4,7 +4,6 @@ use super::{
     backend::Rest,
     bindings::Result,
     declared::{Body, Request, Target},
-    judge::{NotFound, Why},
     object::{Object, normalized},
 };
 use crate::{
@@ -30,7 +29,7 @@ impl Rest {
             Ok(remote) => {
                 Ok(Some(Sighting { json: remote.json, answer: normalized(&remote.answer) }))
             }
-            Err(NotFound { why: Why::Gone(_) | Why::Redirected, .. }) => Ok(None),
+            Err(missing) if missing.is_free() => Ok(None),
             Err(other) => Err(other.error),
         }
     }

@@ -19,10 +19,8 @@ use crate::{
 };
 
 pub enum Judgement {
-    /// The request succeeded, and its body is the API's own.
+    /// The request succeeded, and its body is the API's own. It may be a task: see `is_task`.
     Content,
-    /// The API has accepted a mutation, and the body may be about the work and not the object.
-    Task,
     /// There is no such object.
     Gone,
     /// The API refused, and changed nothing.
@@ -74,6 +72,11 @@ impl NotFound {
     pub fn is_gone(&self) -> bool {
         matches!(self.why, Why::Gone(_))
     }
+
+    /// Whether the address is no object's own.
+    pub fn is_free(&self) -> bool {
+        matches!(self.why, Why::Gone(_) | Why::Redirected)
+    }
 }
 
 impl Caller<'_> {
@@ -110,9 +113,9 @@ impl Caller<'_> {
                 "It does not lead to the object's path, and may lead to a login page. If it leads \
                  to a task, add wait { url = response.headers.location }.",
             )),
-            status @ (200..=299 | 303) => match message {
+            200..=299 | 303 => match message {
                 Err(fault) => unclear(fault),
-                Ok(_) if request.is_mutation && status == 202 => Judgement::Task,
+
                 Ok(_) if request.is_mutation => Judgement::Content,
                 Ok(_) => exchange.is_whole().map_or_else(unclear, |()| Judgement::Content),
             },
@@ -129,7 +132,7 @@ impl Caller<'_> {
     /// Fails unless the response to a read is the API's whole answer.
     pub fn answered(&self, exchange: &Exchange) -> std::result::Result<(), NotFound> {
         match self.judge(exchange) {
-            Judgement::Content | Judgement::Task => Ok(()),
+            Judgement::Content => Ok(()),
             Judgement::Gone => Err(self.gone(exchange)),
             Judgement::Error(error) | Judgement::Unclear(error) => {
                 let is_denied = matches!(exchange.response.status.as_u16(), 401 | 403);
@@ -175,6 +178,11 @@ impl Exchange<'_> {
             }
             holds => holds,
         }
+    }
+
+    /// Whether the body of this accepted mutation may be about the work, and not the object.
+    pub fn is_task(&self) -> bool {
+        self.response.status == StatusCode::ACCEPTED
     }
 
     pub fn is_whole(&self) -> Result<()> {

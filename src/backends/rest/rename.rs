@@ -35,15 +35,13 @@ impl<'a> Change<'a> {
         }
         // A parent's rename may have moved the object already.
         let missing = match self.read_before().await {
-            Err(missing) if matches!(missing.why, Why::Gone(_) | Why::Redirected) => {
-                Some(missing.error)
-            }
+            Err(missing) if missing.is_free() => Some(missing.error),
             other => other.map(|()| None)?,
         };
         let Some(target) = self.rename_target() else { return Ok(()) };
         let found = match self.object.look_up_name(&target).await {
             Ok(found) if self.is_this_object(&found, self.remote.as_ref()) => Some(found),
-            Err(NotFound { why: Why::Gone(_) | Why::Redirected, .. }) => None,
+            Err(missing) if missing.is_free() => None,
             Ok(_) | Err(NotFound { why: Why::Another, .. }) => {
                 let message =
                     format!("another object is at {} already", self.object.path_of(&target)?);
@@ -181,8 +179,7 @@ impl<'a> Object<'a> {
     /// The object at its new address, if `lookup` missed it because a rename that failed took effect.
     pub async fn after_unsettled_rename(&self, lookup: &Lookup<'a>) -> Result<Option<Value>> {
         let parts = self.private.renaming.children();
-        let is_missing =
-            matches!(lookup, Err(NotFound { why: Why::Gone(_) | Why::Redirected, .. }));
+        let is_missing = lookup.as_ref().is_err_and(NotFound::is_free);
         if !is_missing || parts.is_empty() || parts.len() != self.declared.address.len() {
             return Ok(None);
         }
