@@ -117,7 +117,7 @@ impl<'a> Caller<'a> {
                 }
             };
             let (status, is_broken) = (response.status, response.status.is_server_error());
-            let may_retry = !is_broken || request.retries_server_errors;
+            let may_retry = !is_broken || !request.has_limited_retry;
             if may_retry && holds(&request.retry, status == StatusCode::TOO_MANY_REQUESTS) {
                 Verdict::Busy
             } else if is_broken && !holds(&request.gone, false) {

@@ -46,7 +46,7 @@ pub enum Probe {
 }
 
 /// A type that requests manage.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct RestType {
     /// Its schema.
     pub schema: Schema,
@@ -71,7 +71,7 @@ pub struct RestType {
 }
 
 /// One request.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Request {
     /// The block that declares it.
     pub location: Location,
@@ -109,8 +109,8 @@ pub struct Request {
     pub is_mutation: bool,
     /// `gone` counts: it is a read of the object, or a removal.
     pub may_be_gone: bool,
-    /// `retry` counts for a 5xx too. A create must say so itself.
-    pub retries_server_errors: bool,
+    /// It is a create whose `retry` is that of `api`, which then doesn't count for a 5xx.
+    pub has_limited_retry: bool,
     /// An operation's block sets `result`, so that it counts even for a task.
     pub has_own_result: bool,
     /// Its own block sets `next`, so that it counts even where the result is an object.
@@ -128,10 +128,17 @@ pub enum Target {
     Url(Expression),
 }
 
+impl Default for Target {
+    fn default() -> Target {
+        Target::Path(PathTemplate(Vec::new()))
+    }
+}
+
 /// What a request sends.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub enum Body {
     /// Nothing.
+    #[default]
     None,
     /// The variable `fields`.
     Fields,
@@ -159,18 +166,10 @@ pub struct Wait {
 impl RestType {
     /// A type with no requests, whose attributes have their default JSON names.
     pub fn plain(schema: Schema, casing: Casing) -> RestType {
-        let mapping = Mapping { casing, ..Mapping::default() };
         RestType {
             schema,
-            mapping,
-            path: None,
-            address: Vec::new(),
-            ids: Vec::new(),
-            unique: Vec::new(),
-            search: None,
-            confirms_delete: false,
-            adopt: false,
-            operations: Vec::new(),
+            mapping: Mapping { casing, ..Mapping::default() },
+            ..RestType::default()
         }
     }
 
@@ -210,30 +209,7 @@ impl RestType {
 impl Request {
     /// A GET with every key at its default.
     pub fn get(location: Location, target: Target) -> Request {
-        Request {
-            location,
-            method: http::Method::GET,
-            target,
-            query: Vec::new(),
-            headers: Vec::new(),
-            body: Body::None,
-            result: None,
-            matching: None,
-            next: None,
-            gone: None,
-            retry: None,
-            error: None,
-            wait: None,
-            when: None,
-            for_each: None,
-            only: None,
-            is_mutation: false,
-            may_be_gone: false,
-            retries_server_errors: true,
-            has_own_result: false,
-            has_own_next: false,
-            has_own_path: false,
-        }
+        Request { location, target, ..Request::default() }
     }
 
     /// What stands in each `${…}` of its path.

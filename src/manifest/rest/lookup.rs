@@ -118,9 +118,9 @@ impl<'a> Layers<'a> {
             body: if self.sends_object() { Body::Fields } else { Body::None },
             wait: self.wait().filter(|_| is_mutation).map(Box::new),
             only: self.own.and_then(|own| own.only.clone()).map(|(_, names)| names),
-            retries_server_errors: self.method != Method::Create
-                || self.own("retry").is_some()
-                || self.of_type.get("retry").is_some(),
+            has_limited_retry: self.method == Method::Create
+                && self.own("retry").is_none()
+                && self.of_type.get("retry").is_none(),
             has_own_result: self.own("result").is_some()
                 || self.of_api_operation.is_some_and(|layer| layer.get("result").is_some()),
             has_own_next: self.own("next").is_some()
