@@ -3,6 +3,7 @@
 use super::{
     bindings::Bindings,
     mapping::{AttributeKeys, Mapping},
+    object::Object,
 };
 use crate::{
     coerce::Constraint,
@@ -13,13 +14,12 @@ use crate::{
 };
 
 /// Reads one result.
-pub struct Decoder<'a> {
+struct Decoder<'a> {
     mapping: &'a Mapping,
     bindings: &'a Bindings<'a>,
     /// The result is the whole object. Otherwise a `from` whose members it lacks is passed over.
     is_whole: bool,
-    /// How many attributes the result has given.
-    given: usize,
+    has_attribute: bool,
     fault: Option<HandlerError>,
 }
 
@@ -32,16 +32,19 @@ pub struct Decoded {
     pub fault: Option<HandlerError>,
 }
 
-impl<'a> Decoder<'a> {
-    pub fn new(mapping: &'a Mapping, bindings: &'a Bindings, is_whole: bool) -> Decoder<'a> {
-        Decoder { mapping, bindings, is_whole, given: 0, fault: None }
+impl Object<'_> {
+    /// The attributes in `json`, which `is_whole` if it is a read of the object itself.
+    pub fn decode(&self, json: &Value, bindings: &Bindings, is_whole: bool) -> Decoded {
+        let mapping = &self.declared.mapping;
+        let mut decoder =
+            Decoder { mapping, bindings, is_whole, has_attribute: false, fault: None };
+        let attributes = decoder.object(self.block, &mapping.keys, json);
+        self.hide_secrets(&attributes);
+        Decoded { attributes, has_attribute: decoder.has_attribute, fault: decoder.fault }
     }
+}
 
-    pub fn read(mut self, block: &Block, json: &Value) -> Decoded {
-        let attributes = self.object(block, &self.mapping.keys, json);
-        Decoded { attributes, has_attribute: self.given > 0, fault: self.fault }
-    }
-
+impl Decoder<'_> {
     fn object(&mut self, block: &Block, keys: &AttributeKeys, json: &Value) -> Value {
         block.object(|_, attribute| {
             let keys = keys.of(&attribute.name);
@@ -51,7 +54,7 @@ impl<'a> Decoder<'a> {
                 None => {
                     let member =
                         self.mapping.name(attribute, keys).and_then(|name| json.get(&name));
-                    member.inspect(|_| self.given += 1).cloned()
+                    member.inspect(|_| self.has_attribute = true).cloned()
                 }
             };
             let Some(member) = member else { return Value::UNKNOWN };
@@ -70,7 +73,7 @@ impl<'a> Decoder<'a> {
             .map(|read| read.path.first().map_or(!json.is_null(), |name| json.get(name).is_some()))
             .collect();
         let has_source = are_there.contains(&true);
-        self.given += usize::from(has_source);
+        self.has_attribute |= has_source;
         if !self.is_whole && !are_there.is_empty() && !has_source {
             return None;
         }

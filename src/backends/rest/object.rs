@@ -4,7 +4,6 @@ use super::{
     bindings::{Bindings, Result},
     caller::Caller,
     declared::RestType,
-    decode::{Decoded, Decoder},
     identity::{is_blank, is_same},
     merge::with_write_only,
     private::Private,
@@ -114,14 +113,6 @@ impl<'a> Object<'a> {
         let marked = |object: &Value| Marked::by_block(object.without_unknowns(), self.block);
         let bindings = self.caller.bindings.clone();
         bindings.with("self", marked(object)).with("planned", marked(&self.planned))
-    }
-
-    /// The attributes in `json`, which `is_whole` if it is a read of the object itself.
-    pub fn decode(&self, json: &Value, bindings: &Bindings, is_whole: bool) -> Decoded {
-        let decoded =
-            Decoder::new(&self.declared.mapping, bindings, is_whole).read(self.block, json);
-        self.hide_secrets(&decoded.attributes);
-        decoded
     }
 
     /// Has the secrets of `answer` masked from here on.
