@@ -7,7 +7,10 @@ use regex::bytes::Regex;
 use ring::digest;
 use url::{Url, form_urlencoded};
 
-use super::bindings::{Bindings, Result, unusable};
+use super::{
+    bindings::{Bindings, Result, unusable},
+    object::members,
+};
 use crate::{
     expression::{Expression, to_text},
     value::{Fields, Text, Value, json},
@@ -20,11 +23,10 @@ const JSON: HeaderValue = HeaderValue::from_static("application/json");
 /// The entries of an object, or none for null.
 pub fn entries(bindings: &Bindings, key: &str, object: &Expression) -> Result<Vec<(Text, Value)>> {
     let value = bindings.value(object)?;
-    match value.fields() {
-        Some(fields) => Ok(fields.iter().map(|(name, v)| (name.clone(), v.clone())).collect()),
-        None if value.is_null() => Ok(Vec::new()),
-        None => Err(unusable(object, format!("{key} is not an object"), "Write { name = … }.")),
+    if value.fields().is_none() && !value.is_null() {
+        return Err(unusable(object, format!("{key} is not an object"), "Write { name = … }."));
     }
+    Ok(members(&value).collect())
 }
 
 /// Sets each parameter in `url`, in place of any of that name. Null only removes it.
@@ -89,13 +91,11 @@ pub fn form<'v>(entries: impl IntoIterator<Item = (&'v Text, &'v Value)>) -> Byt
 
 /// The body of a request that has nothing to remove, in which `tags=` could only mean one empty tag.
 pub fn without_removals(content: Value, headers: &HeaderMap) -> Value {
-    let Some(fields) = content.fields().filter(|_| media_type(headers) == FORM) else {
+    if content.fields().is_none() || media_type(headers) != FORM {
         return content;
-    };
-    let kept = fields.iter().filter(|(_, member)| !member.is_empty_collection());
-    Value::object(
-        kept.map(|(name, member)| (name.clone(), without_removals(member.clone(), headers))),
-    )
+    }
+    let kept = members(&content).filter(|(_, member)| !member.is_empty_collection());
+    Value::object(kept.map(|(name, member)| (name, without_removals(member, headers))))
 }
 
 /// The headers of each layer, over those before it.

@@ -10,7 +10,7 @@ use super::{
     bindings::{Bindings, Result},
     caller::{Caller, Exchange},
     decode::{Decoded, lay_over},
-    object::Object,
+    object::{Object, members},
 };
 use crate::{
     expression::{Expression, to_text},
@@ -115,7 +115,6 @@ impl Caller<'_> {
             )),
             200..=299 | 303 => match message {
                 Err(fault) => unclear(fault),
-
                 Ok(_) if request.is_mutation => Judgement::Content,
                 Ok(_) => exchange.is_whole().map_or_else(unclear, |()| Judgement::Content),
             },
@@ -278,8 +277,7 @@ impl Object<'_> {
         }
         let has_attribute =
             |json: &Value| self.decode(json, &exchange.bindings, false).has_attribute;
-        let mut members = json.fields().into_iter().flat_map(|members| members.iter());
-        let result = match members.find(|(_, inner)| has_attribute(inner)) {
+        let result = match members(json).find(|(_, inner)| has_attribute(inner)) {
             Some((name, _)) => {
                 format!("It seems to be in {name}: add result = response.body.{name}.")
             }

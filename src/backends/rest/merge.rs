@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use super::object::normalized;
+use super::object::{members, normalized};
 use crate::{
     lifecycle::{SchemaCursor, pair_children, restore_unreadable_members, same_meaning},
     schema::{Attribute, Block, Contains, CustomType, Shape},
@@ -157,10 +157,8 @@ impl Merger {
             };
             merged.push((key.clone(), value));
         }
-        let theirs = remote.fields().into_iter().flat_map(|fields| fields.iter());
-        let added =
-            theirs.filter(|(key, _)| prior.get(key).is_none() && planned.get(key).is_none());
-        merged.extend(added.map(|(key, value)| (key.clone(), value.clone())));
+        let is_added = |key: &Text| prior.get(key).is_none() && planned.get(key).is_none();
+        merged.extend(members(remote).filter(|(key, _)| is_added(key)));
         match cursor.shape {
             _ if merged.is_empty() && planned.is_null() => Value::Null,
             Shape::Map(_) => Value::Map(merged.into_iter().collect()),

@@ -46,6 +46,21 @@ pub fn given<'v>(object: &'v Value, name: &str) -> Option<&'v Value> {
     object.get(name).filter(|value| !value.is_unknown())
 }
 
+/// The entries of an object or a map. Any other value has none.
+pub fn members(value: &Value) -> impl Iterator<Item = (Text, Value)> {
+    let entries = value.fields().into_iter().flat_map(|fields| fields.iter());
+    entries.map(|(name, member)| (name.clone(), member.clone()))
+}
+
+/// `json`, less the members that `is_dropped` picks, at any depth.
+pub fn without(json: &Value, is_dropped: &dyn Fn(&Text, &Value) -> bool) -> Value {
+    if json.fields().is_none() {
+        return json.map_children(|_, item| without(item, is_dropped));
+    }
+    let kept = members(json).filter(|(name, member)| !is_dropped(name, member));
+    Value::object(kept.map(|(name, member)| (name, without(&member, is_dropped))))
+}
+
 /// What `names` lead to. A part of an unknown is unknown.
 pub fn part<'v>(object: &'v Value, names: &[Text]) -> &'v Value {
     names.iter().fold(object, |outer, name| match outer.get(name) {
@@ -71,10 +86,8 @@ pub fn normalized(value: &Value) -> Value {
         let mut names = value.fields().into_iter().flat_map(|fields| fields.names().iter());
         value.as_str().is_some_and(|text| !text.is_ascii()) || names.any(|name| !name.is_ascii())
     };
-    let entries = || {
-        let entries = value.fields().into_iter().flat_map(|fields| fields.iter());
-        entries.map(|(name, value)| (normalize(name), normalized(value))).collect()
-    };
+    let entries =
+        || members(value).map(|(name, own)| (normalize(&name), normalized(&own))).collect();
     match value {
         _ if !value.contains(&is_foreign) => value.clone(),
         Value::String(text) => Value::string(text),

@@ -11,6 +11,7 @@ use super::{
     declared::{Request, RestType, reads},
     encoding,
     identity::is_blank,
+    object::members,
     transport::Outgoing,
 };
 use crate::{
@@ -130,13 +131,11 @@ impl<'c, 'a> Pages<'c, 'a> {
             |pages: &Pages| FixedState::default().hash_one((&pages.outgoing.url, &pages.content));
         self.seen.insert(hash(self));
         let url = match next.fields() {
-            Some(changes) => {
-                let changes = changes.iter().map(|(name, value)| (name.clone(), value.clone()));
+            Some(_) => {
                 let (in_body, in_query): (Vec<_>, Vec<_>) =
-                    changes.partition(|(name, _)| self.content.get(name).is_some());
-                if let Some(members) = self.content.fields().filter(|_| !in_body.is_empty()) {
-                    let members = members.iter().map(|(name, value)| (name.clone(), value.clone()));
-                    self.content = Value::object(members.chain(in_body));
+                    members(next).partition(|(name, _)| self.content.get(name).is_some());
+                if !in_body.is_empty() {
+                    self.content = Value::object(members(&self.content).chain(in_body));
                     set_body(&mut self.outgoing, &self.content)?;
                 }
                 let mut url = response.url.clone();
@@ -211,10 +210,8 @@ impl<'c, 'a> Pages<'c, 'a> {
     /// `is_resource` says that it is a resource's own JSON, which few APIs page.
     pub async fn join(&mut self, first: Value, is_resource: bool) -> Result<Value> {
         let Exchange { request, response, .. } = &self.exchange;
-        let members = first.fields().into_iter().flat_map(|members| members.iter());
-        let mut lists: Vec<(Text, Vec<Value>)> = members
-            .filter_map(|(name, list)| Some((name.clone(), list.items()?.to_vec())))
-            .collect();
+        let lists = members(&first).filter_map(|(name, list)| Some((name, list.items()?.to_vec())));
+        let mut lists: Vec<(Text, Vec<Value>)> = lists.collect();
         // An inherited `next` was written for lists, and one that counts pages holds for anything.
         let is_inherited = !request.has_own_next && response.body.items().is_none();
         let may_go_on = match &request.next {
@@ -251,11 +248,8 @@ impl<'c, 'a> Pages<'c, 'a> {
                 return Err(self.error(", but without the lists of the first page", remedy));
             }
         }
-        let members = first.fields().into_iter().flat_map(|members| members.iter());
-        let members = members.map(|(name, value)| (name.clone(), value.clone()));
-        Ok(Value::object(
-            members.chain(lists.into_iter().map(|(name, all)| (name, Value::list(all)))),
-        ))
+        let joined = lists.into_iter().map(|(name, all)| (name, Value::list(all)));
+        Ok(Value::object(members(&first).chain(joined)))
     }
 
     pub fn error(&self, but: &str, remedy: &str) -> HandlerError {

@@ -1,5 +1,6 @@
 //! The two forms of a difference between JSON values: the variables `changes` and `patch`.
 
+use super::object::members;
 use crate::value::Value;
 
 /// The JSON merge patch of RFC 7396 that turns `old` into `new`.
@@ -22,14 +23,14 @@ pub fn json_patch(changes: &Value, target: &Value, new: &Value) -> Value {
 }
 
 fn add_steps(at: &str, [changes, target, new]: [&Value; 3], steps: &mut Vec<Value>) {
-    for (name, change) in changes.fields().into_iter().flat_map(|members| members.iter()) {
+    for (name, change) in members(changes) {
         let path = format!("{at}/{}", name.replace('~', "~0").replace('/', "~1"));
         let step = |op| [("op", Value::string(op)), ("path", Value::String(path.as_str().into()))];
-        match (target.get(name), new.get(name).filter(|value| !value.is_null())) {
+        match (target.get(&name), new.get(&name).filter(|value| !value.is_null())) {
             (None, None) => {}
             (Some(_), None) => steps.push(Value::object(step("remove"))),
             (Some(old), Some(new)) if old.fields().is_some() && new.fields().is_some() => {
-                add_steps(&path, [change, old, new], steps);
+                add_steps(&path, [&change, old, new], steps);
             }
             (old, Some(new)) => {
                 let step = step(if old.is_some() { "replace" } else { "add" });

@@ -8,7 +8,7 @@ use super::{
     decode::lay_over,
     encode::Encoder,
     merge::{Versions, is_hidden, is_mask, merge, without_unconfigured_secrets},
-    object::{Object, amend, given},
+    object::{Object, amend, given, members},
     patch::{json_patch, merge_patch},
     read::Remote,
     transport::Outgoing,
@@ -83,9 +83,8 @@ impl<'a> Object<'a> {
         if matches!(request.body, Body::Fields) || request.uses(&["patch"]) {
             // A secret is there to be replaced or removed, though no read shows it.
             let hidden = encode(&Value::Null, &self.prior, &is_hidden);
-            let members = [&hidden, remote.map_or(&old, |remote| &remote.json)];
-            let members = members.into_iter().filter_map(Value::fields).flat_map(|all| all.iter());
-            let target = Value::object(members.map(|(name, value)| (name.clone(), value.clone())));
+            let theirs = remote.map_or(&old, |remote| &remote.json);
+            let target = Value::object(members(&hidden).chain(members(theirs)));
             patch = json_patch(&changes, &target, &new);
         }
         let has_secret =

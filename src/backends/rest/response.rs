@@ -5,7 +5,7 @@ use std::time::Duration;
 use http::{HeaderMap, StatusCode, header};
 use url::Url;
 
-use super::{body, links, transport::Outgoing};
+use super::{body, links, object::without, transport::Outgoing};
 use crate::{
     backends::{http as client, http::SendError},
     expression::Location,
@@ -129,7 +129,7 @@ impl Response {
         let text = match self.body.as_str() {
             _ if self.status.is_success() || self.body.is_null() => return String::new(),
             Some(text) => text.to_owned(),
-            None => json::to_string(&without(&self.body, secret_names)),
+            None => json::to_string(&without(&self.body, &|name, _| secret_names.contains(name))),
         };
         let masked = context.scrub(start(&text, MASKED_BYTES));
         let masked = masked.trim().replace(|c: char| c.is_control() && c != '\n', " ");
@@ -140,12 +140,4 @@ impl Response {
 
 fn start(text: &str, bytes: usize) -> &str {
     (0..=bytes.min(text.len())).rev().find_map(|end| text.get(..end)).unwrap_or_default()
-}
-
-fn without(json: &Value, names: &[Text]) -> Value {
-    let Some(fields) = json.fields() else {
-        return json.map_children(|_, item| without(item, names));
-    };
-    let kept = fields.iter().filter(|(name, _)| !names.contains(name));
-    Value::object(kept.map(|(name, value)| (name.clone(), without(value, names))))
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{
     mapping::{AttributeKeys, Mapping},
     merge::{is_hidden, is_mask, pair, without_hidden},
+    object::without,
 };
 use crate::{
     lifecycle::SchemaCursor,
@@ -147,9 +148,5 @@ fn without_member(json: &Value, names: &[Text]) -> Value {
 
 /// `json`, less the members in it that are masks.
 pub fn without_masks(json: &Value) -> Value {
-    let Some(members) = json.fields() else {
-        return json.map_children(|_, item| without_masks(item));
-    };
-    let kept = members.iter().filter(|(_, value)| !is_mask(value));
-    Value::object(kept.map(|(name, value)| (name.clone(), without_masks(value))))
+    without(json, &|_, member| is_mask(member))
 }

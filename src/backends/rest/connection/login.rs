@@ -19,6 +19,7 @@ use crate::{
         declared::Target,
         encoding,
         judge::error_message,
+        object::members,
         response::{Label, Response},
         transport::{Outgoing, Transport, Verdict},
     },
@@ -174,8 +175,8 @@ impl Session {
 
     fn read(&self, context: &CallContext, response: &Response) -> Result<Grant> {
         let refusal = |but: &str, remedy| {
-            let names = response.body.fields().into_iter().flat_map(|body| body.names().iter());
-            let names: Vec<Text> = names.filter(|name| names_a_credential(name)).cloned().collect();
+            let names = members(&response.body).map(|(name, _)| name);
+            let names: Vec<Text> = names.filter(|name| names_a_credential(name)).collect();
             response.error(Cause::NotSent, but, &[&response.excerpt(context, &names), remedy])
         };
         // A login form leads on to a page, and sets its cookie on the way.

@@ -8,7 +8,7 @@ use url::form_urlencoded;
 use crate::{
     backends::{
         http::{Response, SendError},
-        rest::{encoding, transport::Outgoing},
+        rest::{encoding, object::members, transport::Outgoing},
     },
     expression::to_text,
     handler::{CallContext, Cause},
@@ -110,9 +110,9 @@ impl RoundTrip {
             return Err(failure.unwrap_or(SendError::Lost("the recording has no status".into())));
         };
         let mut headers = HeaderMap::new();
-        let recorded = self.response.get("headers").and_then(Value::fields);
-        for (name, values) in recorded.into_iter().flat_map(|fields| fields.iter()) {
-            for value in values.items().unwrap_or(std::slice::from_ref(values)) {
+        let recorded = self.response.get("headers").into_iter().flat_map(members);
+        for (name, values) in recorded {
+            for value in values.items().unwrap_or(std::slice::from_ref(&values)) {
                 let value = value.as_str().and_then(|text| text.parse::<HeaderValue>().ok());
                 if let (Ok(name), Some(value)) = (name.parse::<header::HeaderName>(), value) {
                     headers.append(name, value);
