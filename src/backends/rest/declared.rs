@@ -252,7 +252,13 @@ impl Request {
     }
 }
 
+/// What `expression` reads of any of `variables`, by the names that lead to each part.
+pub fn parts_read(expression: &Expression, variables: &[&str]) -> impl Iterator<Item = Vec<Text>> {
+    let references = expression.references().into_iter();
+    references.filter(|read| variables.contains(&read.variable.as_str())).map(|read| read.path)
+}
+
 /// Whether `expression` reads any of `variables`.
 pub fn reads(expression: &Expression, variables: &[&str]) -> bool {
-    expression.references().iter().any(|read| variables.contains(&read.variable.as_str()))
+    parts_read(expression, variables).next().is_some()
 }

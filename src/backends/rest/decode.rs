@@ -2,6 +2,7 @@
 
 use super::{
     bindings::Bindings,
+    declared::parts_read,
     mapping::{AttributeKeys, Mapping},
     object::Object,
 };
@@ -10,7 +11,7 @@ use crate::{
     expression::Expression,
     handler::{Cause, HandlerError},
     schema::{Attribute, Block, Shape},
-    value::{Fields, Value, json},
+    value::{Fields, Text, Value, json},
 };
 
 /// Reads one result.
@@ -68,10 +69,10 @@ impl Decoder<'_> {
     }
 
     fn compute(&mut self, from: &Expression, json: &Value) -> Option<Value> {
-        let references = from.references().into_iter().filter(|read| read.variable == "object");
-        let are_there: Vec<bool> = references
-            .map(|read| read.path.first().map_or(!json.is_null(), |name| json.get(name).is_some()))
-            .collect();
+        let is_there = |names: Vec<Text>| {
+            names.first().map_or(!json.is_null(), |name| json.get(name).is_some())
+        };
+        let are_there: Vec<bool> = parts_read(from, &["object"]).map(is_there).collect();
         let has_source = are_there.contains(&true);
         self.has_attribute |= has_source;
         if !self.is_whole && !are_there.is_empty() && !has_source {

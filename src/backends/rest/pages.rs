@@ -8,7 +8,7 @@ use super::{
     bindings::{Bindings, Result},
     body::Wanted,
     caller::{Caller, Exchange, content, set_body},
-    declared::{Request, RestType, reads},
+    declared::{Request, RestType, parts_read, reads},
     encoding,
     identity::is_blank,
     object::members,
@@ -109,10 +109,8 @@ impl<'c, 'a> Pages<'c, 'a> {
             let remedy = "Say with next how to get the next page, or write next = null.";
             return Err(self.error(", a list that may have more pages", remedy));
         };
-        let mut references = next.references().into_iter();
-        let reads_links = references.any(|read| {
-            read.variable == "response" && read.path.first().is_some_and(|name| name == "links")
-        });
+        let mut read = parts_read(next, &["response"]);
+        let reads_links = read.any(|names| names.first().is_some_and(|name| name == "links"));
         if reads_links && response.links().is_none() {
             let remedy = "It may name a next page. Write next in another way, as with page.";
             return Err(self.error(", but its Link header can't be parsed", remedy));

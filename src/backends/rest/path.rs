@@ -3,7 +3,10 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use regex::Regex;
 
-use super::bindings::{Result, unusable};
+use super::{
+    bindings::{Result, unusable},
+    declared::parts_read,
+};
 use crate::{
     expression::{Expression, TemplatePart, to_text},
     value::{Text, Value},
@@ -21,10 +24,9 @@ pub struct PathTemplate(pub Vec<TemplatePart>);
 /// Each is given by the names that lead to it.
 pub fn attributes_in<'e>(expressions: impl IntoIterator<Item = &'e Expression>) -> Vec<Vec<Text>> {
     let mut found = Vec::new();
-    for reference in expressions.into_iter().flat_map(Expression::references) {
-        let is_object = matches!(reference.variable.as_str(), "self" | "planned");
-        if is_object && !reference.path.is_empty() && !found.contains(&reference.path) {
-            found.push(reference.path);
+    for names in expressions.into_iter().flat_map(|own| parts_read(own, &["self", "planned"])) {
+        if !names.is_empty() && !found.contains(&names) {
+            found.push(names);
         }
     }
     found

@@ -2,7 +2,7 @@
 
 use super::{
     bindings::{Result, unusable},
-    declared::{Request, reads},
+    declared::{Request, parts_read, reads},
     identity::{attribute_at, is_blank},
     merge::{is_hidden, is_mask},
     object::{Object, part},
@@ -88,32 +88,22 @@ impl Object<'_> {
     /// Whether a change of `attribute` reaches the API by one of the requests `sent`, or need not.
     fn has_a_way(&self, attribute: &Attribute, sent: &[&Request]) -> bool {
         let (declared, name) = (self.declared, &attribute.name);
-        let is_named = |input: &Expression, variables: &[&str]| {
-            input.references().iter().any(|read| {
-                variables.contains(&read.variable.as_str())
-                    && read.path.first().is_none_or(|first| first == name)
-            })
-        };
         let names_it = |method, variables: &[&str]| {
-            let mut inputs = declared
-                .requests(method)
-                .iter()
-                .flat_map(|request| request.inputs().chain(&request.matching));
-            inputs.any(|input| is_named(input, variables))
+            declared.requests(method).iter().any(|request| {
+                request
+                    .inputs()
+                    .chain(&request.matching)
+                    .any(|key| reads_member(key, variables, name))
+            })
         };
         let member = declared.mapping.name(attribute, declared.mapping.keys.of(name));
         let Some(member) = member.filter(|_| attribute.is_settable() && !attribute.replace) else {
             return true;
         };
         let is_in_body = |request: &&Request| {
-            let mut references = request.inputs().flat_map(Expression::references);
             let is_whole = request.written_body().is_none() && request.uses(&["fields"]);
-            self.may_send(request, attribute)
-                && (is_whole
-                    || references.any(|read| {
-                        BODY_VARIABLES.contains(&read.variable.as_str())
-                            && read.path.first().is_none_or(|first| *first == member)
-                    }))
+            let is_named = request.inputs().any(|key| reads_member(key, &BODY_VARIABLES, &member));
+            self.may_send(request, attribute) && (is_whole || is_named)
         };
         sent.iter().any(is_in_body)
             || names_it(Method::Update, &["planned"])
@@ -163,6 +153,11 @@ impl Object<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether `key` reads the member `name` of one of `variables`, or all of it.
+fn reads_member(key: &Expression, variables: &[&str], name: &Text) -> bool {
+    parts_read(key, variables).any(|names| names.first().is_none_or(|first| first == name))
 }
 
 /// Adds the name of each hidden attribute that users could set in `config`, and have not.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{
+    declared::parts_read,
     mapping::{AttributeKeys, Mapping},
     merge::{is_hidden, is_mask, pair, without_hidden},
     object::without,
@@ -45,10 +46,8 @@ impl Keeper<'_> {
         let keys = &self.mapping.keys;
         // An attribute's old value must not go back under the name that it is read from.
         let sources = self.changed.iter().filter_map(|name| keys.of(name).from.as_ref());
-        let sources = sources.flat_map(|from| from.references());
-        let json = sources
-            .filter(|source| source.variable == "object")
-            .fold(read.json.clone(), |json, source| without_member(&json, &source.path));
+        let sources = sources.flat_map(|from| parts_read(from, &["object"]));
+        let json = sources.fold(read.json.clone(), |json, names| without_member(&json, &names));
         self.object(block, keys, [sent, Both { json: &json, ..read }], (replaces, true))
     }
 

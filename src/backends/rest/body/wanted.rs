@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    backends::rest::{AttributeKeys, Mapping, Request, RestType},
+    backends::rest::{AttributeKeys, Mapping, Request, RestType, declared::parts_read},
     expression::Expression,
     schema::{Block, Shape},
     value::Text,
@@ -39,12 +39,10 @@ impl Wanted {
                 plain
             }
         };
-        for read in keys.iter().flat_map(|key| key.references()) {
-            match (read.variable.as_str(), &read.path[..]) {
-                ("response", []) => body.is_whole = true,
-                ("response", [member, inner @ ..]) if member == "body" => {
-                    body.at(inner).is_whole = true
-                }
+        for names in keys.iter().flat_map(|key| parts_read(key, &["response"])) {
+            match &names[..] {
+                [] => body.is_whole = true,
+                [member, inner @ ..] if member == "body" => body.at(inner).is_whole = true,
                 _ => {}
             }
         }
@@ -72,10 +70,9 @@ impl Wanted {
 
     /// Adds what `key` reads of the variable `object`.
     fn add_reads(&mut self, key: Option<&Expression>) {
-        let reads = key.into_iter().flat_map(Expression::references);
-        reads
-            .filter(|read| read.variable == "object")
-            .for_each(|read| self.at(&read.path).is_whole = true);
+        for names in key.into_iter().flat_map(|key| parts_read(key, &["object"])) {
+            self.at(&names).is_whole = true;
+        }
     }
 
     fn add_attributes(&mut self, mapping: &Mapping, block: &Block, keys: &AttributeKeys) {
