@@ -225,7 +225,7 @@ impl<'a> Change<'a> {
         let keys = &object.declared.mapping.keys;
         let is_late = |attribute: &Attribute| keys.of(&attribute.name).after_create;
         object.operation = Method::Update;
-        if !object.block.attributes().iter().any(|attribute| object.is_changed(attribute)) {
+        if object.changed().next().is_none() {
             return Ok(());
         }
         // An update that leaves out what the API has just chosen could blank it.

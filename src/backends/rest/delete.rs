@@ -119,7 +119,8 @@ fn still_there(outcome: &str) -> HandlerError {
     HandlerError::new(Cause::Reported, message, detail)
 }
 
-fn warning(message: &str, detail: &str) -> Answer {
+/// An answer that only warns.
+pub fn warning(message: &str, detail: &str) -> Answer {
     let warning = Warning { message: message.into(), detail: detail.into(), ..Warning::default() };
     Answer { warnings: vec![warning], ..Answer::default() }
 }

@@ -74,8 +74,7 @@ impl Encoder<'_> {
             return members.into();
         };
         let secret = block.attributes().iter().filter(|a| a.contains(Contains::SECRET));
-        let secret: Vec<Text> =
-            secret.filter_map(|a| self.mapping.name(a, self.mapping.keys.of(&a.name))).collect();
+        let secret: Vec<Text> = secret.filter_map(|a| self.mapping.member(a)).collect();
         Marked::object(
             fields.iter().map(|(name, value)| {
                 (name.clone(), Marked::new(value.clone(), secret.contains(name)))

@@ -97,6 +97,11 @@ impl Mapping {
         }
     }
 
+    /// The same, for a top-level attribute.
+    pub(super) fn member(&self, attribute: &Attribute) -> Option<Text> {
+        self.name(attribute, self.keys.of(&attribute.name))
+    }
+
     /// Whether a result can give `attribute` its value.
     pub(super) fn is_readable(&self, attribute: &Attribute) -> bool {
         let keys = self.keys.of(&attribute.name);

@@ -116,6 +116,11 @@ impl<'a> Object<'a> {
         Object { call, caller, declared, block, reader, operation, prior, planned, known, private }
     }
 
+    /// What users wrote, or null.
+    pub fn config(&self) -> &'a Value {
+        self.call.params.config.as_ref().unwrap_or(&Value::Null)
+    }
+
     /// An answer that leaves everything out.
     pub fn nothing(&self) -> Value {
         self.block.object(|_, _| Value::UNKNOWN)

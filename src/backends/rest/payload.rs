@@ -100,9 +100,8 @@ impl<'a> Object<'a> {
 
     /// The plan's changes, over the attributes of `remote`.
     fn merged(&self, remote: Option<&Remote>, is_put: bool) -> Result<Value> {
-        let config = self.call.params.config.as_ref().unwrap_or(&Value::Null);
-        let planned =
-            self.with_cleared(&without_unconfigured_secrets(self.block, &self.planned, config));
+        let planned = without_unconfigured_secrets(self.block, &self.planned, self.config());
+        let planned = self.with_cleared(&planned);
         let drifted = remote.map(|remote| self.drifted(remote)).unwrap_or_default();
         let omits_empty = self.declared.schema.omits_empty == Some(true);
         let is_stale_secret = |own: &Attribute| {
@@ -179,11 +178,15 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// The top-level attributes that it changes.
+    pub fn changed(&self) -> impl Iterator<Item = &'a Attribute> {
+        self.block.attributes().iter().filter(|own| self.is_changed(own))
+    }
+
     /// Whether users leave `attribute` to the API, so that a PATCH has no reason to name it.
     fn is_left_alone(&self, attribute: &Attribute) -> bool {
-        let config =
-            self.call.params.config.as_ref().and_then(|config| config.get(&attribute.name));
-        config.is_none_or(Value::is_null) && !attribute.has_default() && !self.is_changed(attribute)
+        let is_unset = self.config().get(&attribute.name).is_none_or(Value::is_null);
+        is_unset && !attribute.has_default() && !self.is_changed(attribute)
     }
 
     /// Whether the default body of the update `request` can have `attribute`.

@@ -3,6 +3,7 @@
 use super::{
     bindings::{Result, unusable},
     declared::{Request, parts_read, reads},
+    delete::warning,
     identity::{attribute_at, is_blank},
     merge::{is_hidden, is_mask},
     object::{Object, part},
@@ -11,7 +12,7 @@ use super::{
 };
 use crate::{
     expression::{Expression, Marked},
-    handler::{Answer, Cause, HandlerError, Method, Warning},
+    handler::{Answer, Cause, HandlerError, Method},
     schema::{Attribute, Block},
     value::{Path, Text, Value},
 };
@@ -21,54 +22,41 @@ impl Object<'_> {
     pub fn check_update(&self) -> Result<Answer> {
         let requests = self.declared.requests(Method::Update).iter();
         let sent: Vec<&Request> = requests.filter(|request| self.may_be_sent(request)).collect();
-        let mut changed = self.block.attributes().iter().filter(|own| self.is_changed(own));
-        if let Some(Attribute { name, .. }) = changed.find(|own| !self.has_a_way(own, &sent)) {
+
+        if let Some(Attribute { name, .. }) = self.changed().find(|own| !self.has_a_way(own, &sent))
+        {
             let message = format!("no request sends a change of {name}");
             let detail = "The API would keep the old value. Send it in an update block, or if the \
                           API can't change it, mark it with replace.";
             let error = HandlerError::new(Cause::Reported, message, detail);
             return Err(HandlerError { path: Path::attribute(name.clone()), ..error });
         }
-        let config = self.call.params.config.as_ref().unwrap_or(&Value::Null);
         let mut erased = Vec::new();
         for put in
-            sent.iter().filter(|put| put.method == http::Method::PUT && put.uses(&["fields"]))
+            sent.iter().filter(|own| own.method == http::Method::PUT && own.uses(&["fields"]))
         {
             let is_sent = |own: &Attribute| {
-                let mapping = &self.declared.mapping;
-                self.may_send(put, own) && mapping.name(own, mapping.keys.of(&own.name)).is_some()
+                self.may_send(put, own) && self.declared.mapping.member(own).is_some()
             };
-            let mut names = Vec::new();
-            unset_secrets(self.block, config, &is_sent, &mut names);
-            // The plan shows the removal of one that was configured.
-            names.retain(|name| {
-                !self
-                    .block
-                    .attribute(name)
-                    .is_some_and(|own| is_hidden(own) && self.is_changed(own))
-            });
-            erased.extend(names);
+            unset_secrets(self.block, self.config(), &is_sent, &mut erased);
         }
+        // The plan shows the removal of one that was configured.
+        erased.retain(|name| !self.changed().any(|own| own.name == *name && is_hidden(own)));
         erased.sort();
         erased.dedup();
-        let warning = Warning {
-            message: format!("The update may erase {}", erased.join(", ")),
-            detail:
-                "It is a PUT, which replaces the whole object, and a secret can't be read to be \
-                     sent back. If the object has one, set it in the configuration."
-                    .into(),
-            ..Warning::default()
-        };
-        Ok(Answer {
-            warnings: Vec::from_iter((!erased.is_empty()).then_some(warning)),
-            ..Answer::default()
-        })
+        if erased.is_empty() {
+            return Ok(Answer::default());
+        }
+        let detail = "It is a PUT, which replaces the whole object, and a secret can't be read to be \
+                      sent back. If the object has one, set it in the configuration.";
+        Ok(warning(&format!("The update may erase {}", erased.join(", ")), detail))
     }
 
     /// Whether the update may come to send `request`, as far as the plan tells.
     fn may_be_sent(&self, request: &Request) -> bool {
-        let mut changed = self.block.attributes().iter().filter(|own| self.is_changed(own));
-        let Some(when) = &request.when else { return changed.any(|own| request.takes(&own.name)) };
+        let Some(when) = &request.when else {
+            return self.changed().any(|own| request.takes(&own.name));
+        };
         // An earlier request may change `self`, and the rest is known only at the apply.
         let is_first = self
             .declared
@@ -96,7 +84,7 @@ impl Object<'_> {
                     .any(|key| reads_member(key, variables, name))
             })
         };
-        let member = declared.mapping.name(attribute, declared.mapping.keys.of(name));
+        let member = declared.mapping.member(attribute);
         let Some(member) = member.filter(|_| attribute.is_settable() && !attribute.replace) else {
             return true;
         };

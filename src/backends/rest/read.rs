@@ -204,7 +204,7 @@ impl<'a> Object<'a> {
     /// The JSON name of the attribute that a data source's list fills.
     fn items_member(&self) -> Option<Text> {
         let items = self.block.attribute("items").filter(|_| self.call.method == Method::Data)?;
-        self.declared.mapping.name(items, self.declared.mapping.keys.of("items"))
+        self.declared.mapping.member(items)
     }
 
     /// Has the handler read `object`, in the midst of a mutation that requests make.

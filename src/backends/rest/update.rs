@@ -48,11 +48,10 @@ impl<'a> Change<'a> {
 
     /// Whether `request` is due. One with `only` and no `when` is for a change of those attributes.
     pub fn has_news_for(&self, request: &Request) -> bool {
-        let mut attributes = self.object.block.attributes().iter();
         self.object.operation != Method::Update
             || request.only.is_none()
             || request.when.is_some()
-            || attributes.any(|own| request.takes(&own.name) && self.object.is_changed(own))
+            || self.object.changed().any(|own| request.takes(&own.name))
     }
 
     /// Reads the object before `request` of an update, if that needs it and it isn't at hand.
@@ -68,12 +67,11 @@ impl<'a> Change<'a> {
             !matches!(own.shape, Shape::Bool | Shape::Number(_) | Shape::String)
                 || own.custom_type().is_some()
         };
-        let mut changed = object.block.attributes().iter().filter(|own| object.is_changed(own));
         let is_needed = match object.call.method {
             Method::Create => request.uses(&["current"]),
             _ => {
                 request.uses(&["fields", "current", "patch"])
-                    || (request.uses(&["changes"]) && changed.any(is_collection))
+                    || (request.uses(&["changes"]) && object.changed().any(is_collection))
                     || (self.progress == Progress::NotStarted
                         && object.declared.has_id_beside_address())
             }
@@ -154,10 +152,9 @@ impl<'a> Change<'a> {
         if !object.declared.has_read() || self.progress == Progress::NotStarted {
             return Ok(());
         }
-        let is_checked =
-            |own: &&Attribute| object.is_changed(own) && object.declared.mapping.is_readable(own);
-        let mut changed = object.block.attributes().iter().filter(is_checked);
-        let is_told = changed.all(|own| given(&self.latest, &own.name).is_some());
+        let is_told = |own: &Attribute| given(&self.latest, &own.name).is_some();
+        let is_told =
+            object.changed().filter(|own| object.declared.mapping.is_readable(own)).all(is_told);
         let is_refused = is_told && self.ignored(&self.latest).is_some();
         if is_told && !is_refused && !self.is_unconfirmed {
             return Ok(());
