@@ -74,12 +74,13 @@ impl<'a> Change<'a> {
                 continue;
             }
             let mut conditions = request.when.iter().chain(&request.for_each);
-            let mut bindings = self.object.bindings(&self.object.known);
+            let mut with_payload = None;
             if conditions.any(|key| reads(key, &BODY_VARIABLES) || reads(key, &["current"])) {
                 self.read_for(request).await?;
-                bindings = self.object.payload(request, self.remote.as_ref())?.bindings;
+                with_payload = Some(self.object.payload(request, self.remote.as_ref())?.bindings);
             }
-            for each in repeats(request, || bindings)? {
+            let plain = || self.object.bindings(&self.object.known);
+            for each in repeats(request, || with_payload.unwrap_or_else(plain))? {
                 let Some(exchange) = self.send(request, each).await? else { continue };
                 Box::pin(self.follow(&exchange)).await?;
             }

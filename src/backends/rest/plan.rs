@@ -22,9 +22,8 @@ impl Object<'_> {
     pub fn check_update(&self) -> Result<Answer> {
         let requests = self.declared.requests(Method::Update).iter();
         let sent: Vec<&Request> = requests.filter(|request| self.may_be_sent(request)).collect();
-
-        if let Some(Attribute { name, .. }) = self.changed().find(|own| !self.has_a_way(own, &sent))
-        {
+        let unsent = self.changed().find(|own| !self.has_a_way(own, &sent));
+        if let Some(Attribute { name, .. }) = unsent {
             let message = format!("no request sends a change of {name}");
             let detail = "The API would keep the old value. Send it in an update block, or if the \
                           API can't change it, mark it with replace.";
@@ -77,12 +76,9 @@ impl Object<'_> {
     fn has_a_way(&self, attribute: &Attribute, sent: &[&Request]) -> bool {
         let (declared, name) = (self.declared, &attribute.name);
         let names_it = |method, variables: &[&str]| {
-            declared.requests(method).iter().any(|request| {
-                request
-                    .inputs()
-                    .chain(&request.matching)
-                    .any(|key| reads_member(key, variables, name))
-            })
+            let requests = declared.requests(method).iter();
+            let mut keys = requests.flat_map(|request| request.inputs().chain(&request.matching));
+            keys.any(|key| reads_member(key, variables, name))
         };
         let member = declared.mapping.member(attribute);
         let Some(member) = member.filter(|_| attribute.is_settable() && !attribute.replace) else {
@@ -120,7 +116,6 @@ impl Object<'_> {
     /// empty filter is no filter.
     pub fn refuse_blank_names(&self, request: &Request, object: &Value) -> Result<()> {
         let body = request.written_body().filter(|_| request.method == http::Method::DELETE);
-        let path_names_it = request.names_one();
         for input in request.query.iter().chain(body) {
             for names in
                 attributes_in([input]).iter().filter(|names| self.declared.address.contains(names))
@@ -129,7 +124,7 @@ impl Object<'_> {
                 // Such as a namespace that users may leave out.
                 let is_unset = value.is_null()
                     && attribute_at(self.block, names).is_some_and(|own| own.optional);
-                if is_blank(value) && !value.is_unknown() && !(is_unset && path_names_it) {
+                if is_blank(value) && !value.is_unknown() && !(is_unset && request.names_one()) {
                     let fault = if value.is_null() { "null" } else { "empty" };
                     let problem =
                         format!("self.{} is {fault}, so it can't name the object", names.join("."));
