@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::{
     Manifest,
-    attribute::{GROUPS, MEMBERS},
+    attribute::{GROUPS, INSIDE, MEMBERS},
     keys::Context,
     locate::locator,
     reader::{Grammar, Reader},
-    rest::{RESOURCE_KEYS, request_keys},
+    rest::{request_blocks, request_keys},
     routes::{DraftRoutes, TypeRoute},
     syntax::{Expr, Node},
 };
@@ -32,42 +32,6 @@ const PROVIDER: Grammar = Grammar {
     blocks: &["handler", "api", "provider_meta", "attribute", "block", "validation"],
 };
 const META: Grammar = Grammar { is_named: false, keys: &[PROSE, GROUPS], blocks: MEMBERS };
-const OF_TYPE: &[&str] = &["hooks", "timeouts"];
-const RESOURCE: Grammar = Grammar {
-    is_named: true,
-    keys: &[OF_TYPE, &["id"], PROSE, GROUPS, RESOURCE_KEYS],
-    blocks: &[
-        "attribute",
-        "block",
-        "validation",
-        "handler",
-        "create",
-        "read",
-        "update",
-        "delete",
-        "wait",
-    ],
-};
-const DATA: Grammar = Grammar {
-    is_named: true,
-    keys: &[OF_TYPE, &["id"], PROSE, GROUPS],
-    blocks: &["attribute", "block", "validation", "handler", "read"],
-};
-const EPHEMERAL: Grammar = Grammar {
-    is_named: true,
-    keys: &[OF_TYPE, PROSE, GROUPS],
-    blocks: &["attribute", "block", "validation", "handler", "open", "close", "wait"],
-};
-const LIST: Grammar = Grammar {
-    is_named: true,
-    keys: &[OF_TYPE, PROSE, GROUPS],
-    blocks: &["attribute", "block", "validation", "handler", "list"],
-};
-const ACTION: Grammar = Grammar {
-    is_named: true,
-    keys: &[OF_TYPE, PROSE, GROUPS],
-    blocks: &["attribute", "block", "validation", "handler", "invoke", "wait"],
-};
 const FUNCTION: Grammar = Grammar {
     is_named: true,
     keys: &[&["returns", "summary", "description", "deprecated"]],
@@ -142,19 +106,20 @@ impl Reader {
             "function" => Declaration::Function(self.open(&node, &FUNCTION), self.function(&node)),
             keyword => {
                 let kind = Kind::ALL.into_iter().find(|kind| kind.keyword() == keyword)?;
-                let grammar = match kind {
-                    Kind::Resource => &RESOURCE,
-                    Kind::Data => &DATA,
-                    Kind::Ephemeral => &EPHEMERAL,
-                    Kind::List => &LIST,
-                    Kind::Action => &ACTION,
-                };
-                let more = request_keys(kind).chain(keys::names(TYPE_KEYS, Places::of(kind)));
-                let name = self.open_with(&node, grammar, more);
+                let name = self.open_type(kind, &node);
                 let schema = self.type_of(kind, &node);
                 Declaration::Type(kind, name, Box::new(schema), self.type_route(kind, &node))
             }
         })
+    }
+
+    /// Refuses what a type of `kind` may not hold, and gives its name.
+    fn open_type(&mut self, kind: Kind, node: &Node) -> Text {
+        let id: &[&str] = if matches!(kind, Kind::Resource | Kind::Data) { &["id"] } else { &[] };
+        let keys = &[&["hooks", "timeouts"], id, PROSE, GROUPS];
+        let blocks = &[INSIDE, &["handler"], &request_blocks(kind)].concat();
+        let more = request_keys(kind).chain(keys::names(TYPE_KEYS, Places::of(kind)));
+        self.open_with(node, &Grammar { is_named: true, keys, blocks }, more)
     }
 
     /// Adds some of a file's top level to `draft`.

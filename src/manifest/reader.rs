@@ -19,10 +19,10 @@ const SYNONYMS: [(&str, &str); 8] = [
 ];
 
 /// What a kind of block may hold.
-pub struct Grammar {
+pub struct Grammar<'a> {
     pub is_named: bool,
-    pub keys: &'static [&'static [&'static str]],
-    pub blocks: &'static [&'static str],
+    pub keys: &'a [&'a [&'static str]],
+    pub blocks: &'a [&'static str],
 }
 
 type LaterCheck = Box<dyn FnOnce(&ProviderSchema) -> Result<(), ManifestError> + Send>;

@@ -15,4 +15,4 @@ mod type_keys;
 mod variables;
 
 pub use api::ApiKeys;
-pub use type_keys::{ATTRIBUTE_KEYS, RESOURCE_KEYS, TypeKeys, request_keys};
+pub use type_keys::{ATTRIBUTE_KEYS, TypeKeys, request_blocks, request_keys};

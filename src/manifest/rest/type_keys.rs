@@ -17,7 +17,7 @@ use crate::{
 pub const ATTRIBUTE_KEYS: &[&str] = &["field", "from", "after_create"];
 
 /// The keys that a resource has only with a `path`, beside those of its requests.
-pub const RESOURCE_KEYS: &[&str] = &["adopt", "unique"];
+const RESOURCE_KEYS: &[&str] = &["adopt", "unique"];
 
 pub struct TypeKeys {
     pub(super) layer: Layer,
@@ -42,9 +42,17 @@ fn operations(kind: Kind) -> &'static [Method] {
     }
 }
 
-/// The request keys that a type of `kind` may hold.
+/// The keys that a type of `kind` may hold for its requests.
 pub fn request_keys(kind: Kind) -> impl Iterator<Item = &'static str> + Clone {
-    keys::inherited_by(operations(kind))
+    let own = if kind == Kind::Resource { RESOURCE_KEYS } else { &[] };
+    own.iter().copied().chain(keys::inherited_by(operations(kind)))
+}
+
+/// The same, for blocks.
+pub fn request_blocks(kind: Kind) -> Vec<&'static str> {
+    let may_wait = operations(kind).iter().any(|method| method.is_mutation());
+    let own = operations(kind).iter().map(|method| keys::operation(*method).name());
+    own.chain(may_wait.then_some("wait")).collect()
 }
 
 fn members(node: &Node) -> impl Iterator<Item = &Node> {
