@@ -14,7 +14,7 @@ use crate::{
     },
     value::{
         ByteSize, MAX_DEPTH, MAX_MESSAGE_BYTES, Path, PathRef, Step, Value, ValueError,
-        json::{self, Members},
+        json::{self, Borrowed, Members},
         normalize,
     },
 };
@@ -110,7 +110,7 @@ impl<'a> Message<'a> {
     }
 
     fn raw(&self, name: &str) -> Option<&'a RawValue> {
-        self.0.0.iter().rev().find(|member| member.0 == name).map(|member| member.1)
+        self.0.0.iter().rev().find(|(Borrowed(own), _)| own == name).map(|(_, raw)| *raw)
     }
 
     fn read<T: Deserialize<'a>>(&self, name: &str) -> Option<T> {
@@ -162,7 +162,7 @@ impl<'a> Message<'a> {
             Method::UpgradeIdentity => holds_objects("identity") || holds_objects("state"),
             _ => holds_objects("state"),
         };
-        let has_strays = self.0.0.iter().any(|(name, _)| !RESULT_MEMBERS.contains(&&**name));
+        let has_strays = self.0.0.iter().any(|(name, _)| !RESULT_MEMBERS.contains(&&*name.0));
         match (has_what_is_asked, has_strays) {
             _ if self.is_rpc() => Likelihood::Reply,
             (true, false) => Likelihood::Sure,
@@ -258,10 +258,10 @@ fn object(raw: &RawValue, faults: &mut Vec<ValueError>) -> Value {
 }
 
 fn attributes<'a>(
-    members: impl Iterator<Item = &'a (Cow<'a, str>, &'a RawValue)>,
+    members: impl Iterator<Item = &'a (Borrowed<'a>, &'a RawValue)>,
     faults: &mut Vec<ValueError>,
 ) -> Value {
-    Value::object(members.map(|(name, raw)| {
+    Value::object(members.map(|(Borrowed(name), raw)| {
         let name = normalize(name);
         let value =
             json::parse_nested(raw.get().as_bytes(), MAX_DEPTH - 1).unwrap_or_else(|fault| {
@@ -292,7 +292,7 @@ pub fn result(text: &[u8], method: Method) -> Answer {
         }
     };
     let mut strays = Vec::new();
-    for member @ (name, raw) in &result.0.0 {
+    for member @ (Borrowed(name), raw) in &result.0.0 {
         let faults = &mut answer.faults;
         let mut verbatim =
             || json::parse_verbatim(raw.get().as_bytes()).map_err(|f| faults.push(f)).ok();

@@ -69,18 +69,18 @@ fn is_deeper_than(text: &[u8], max_depth: usize) -> bool {
 
 /// A JSON string, borrowed from the input when it has no escapes.
 #[derive(Deserialize)]
-struct Borrowed<'a>(#[serde(borrow)] Cow<'a, str>);
+pub struct Borrowed<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
 /// An object's members, with their values still unread.
-pub struct Members<'a>(pub Vec<(Cow<'a, str>, &'a RawValue)>);
+pub struct Members<'a, Name = Borrowed<'a>>(pub Vec<(Name, &'a RawValue)>);
 
-impl<'de> Deserialize<'de> for Members<'de> {
+impl<'de, Name: Deserialize<'de>> Deserialize<'de> for Members<'de, Name> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         input.deserialize_map(Members(Vec::new()))
     }
 }
 
-impl<'de> de::Visitor<'de> for Members<'de> {
+impl<'de, Name: Deserialize<'de>> de::Visitor<'de> for Members<'de, Name> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -88,8 +88,8 @@ impl<'de> de::Visitor<'de> for Members<'de> {
     }
 
     fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((Borrowed(name), raw)) = map.next_entry()? {
-            self.0.push((name, raw));
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
         }
         Ok(self)
     }
@@ -114,7 +114,7 @@ fn from_raw(raw: &RawValue, at: &PathRef, to_text: fn(&str) -> Text) -> Result<V
         Some(b'{') => {
             let members = read::<Members>(text, at)?.0.into_iter();
             let (names, raws) =
-                Names::split(members.map(|(name, raw)| (to_text(&name), raw)).collect());
+                Names::split(members.map(|(name, raw)| (to_text(&name.0), raw)).collect());
             let values = names.iter().zip(raws);
             let values =
                 values.map(|(name, raw)| from_raw(raw, &PathRef::Attribute(at, name), to_text));

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 pub use self::wanted::Wanted;
 use crate::{
     backends::jsonrpc::quote_non_finite,
-    value::{Fields, MAX_DEPTH, Names, Text, Value},
+    value::{Fields, MAX_DEPTH, Names, Text, Value, json::Members},
 };
 
 /// Below this size all of a body is built, so that errors can tell what else it holds.
@@ -63,11 +63,12 @@ impl Builder {
         value.unwrap_or(Value::UNKNOWN)
     }
 
-    fn object(&mut self, Members(mut members): Members, wanted: &Wanted, depth: usize) -> Value {
+    fn object(&mut self, members: Members<Lossy>, wanted: &Wanted, depth: usize) -> Value {
         // The top level keeps its scalars, which may say that this is an error.
         let is_kept = |raw: &RawValue| depth == 0 && !raw.get().starts_with(['[', '{']);
-        members.retain(|(name, raw)| wanted.member(name).is_some() || is_kept(raw));
-        let (names, raws) = Names::split(members);
+        let members = members.0.into_iter().map(|(Lossy(name), raw)| (name, raw));
+        let kept = members.filter(|(name, raw)| wanted.member(name).is_some() || is_kept(raw));
+        let (names, raws) = Names::split(kept.collect());
         if self.names.len() <= depth {
             self.names.resize(depth + 1, Names::default());
         }
@@ -104,29 +105,5 @@ impl de::Visitor<'_> for Lossy {
             // Each of a surrogate's three bytes was replaced.
             Cow::Owned(text) => text.replace("\u{fffd}\u{fffd}\u{fffd}", "\u{fffd}").into(),
         }))
-    }
-}
-
-/// An object's members, with their values still unread.
-struct Members<'a>(Vec<(Text, &'a RawValue)>);
-
-impl<'de> Deserialize<'de> for Members<'de> {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_map(Members(Vec::new()))
-    }
-}
-
-impl<'de> de::Visitor<'de> for Members<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: de::MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((Lossy(name), raw)) = map.next_entry()? {
-            self.0.push((name, raw));
-        }
-        Ok(self)
     }
 }
