@@ -21,6 +21,18 @@ pub struct Both<'v> {
     pub json: &'v Value,
 }
 
+impl<'v> Both<'v> {
+    fn entry(self, key: &str) -> Both<'v> {
+        let [attributes, json] =
+            [self.attributes, self.json].map(|map| map.get(key).unwrap_or(&Value::Null));
+        Both { attributes, json }
+    }
+
+    fn child(self, index: usize) -> Both<'v> {
+        Both { attributes: self.attributes.child(index), json: self.json.child(index) }
+    }
+}
+
 /// How much of an object a request replaces.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Replaces {
@@ -106,16 +118,9 @@ impl Keeper<'_> {
         match (cursor.shape, sent.json.fields()) {
             _ if !matches!(cursor.shape.innermost(), Shape::Object(_)) => sent.json.clone(),
             (Shape::Object(block), _) => self.object(block, keys, [sent, read], (replaces, false)),
-            (_, Some(entries)) => sent.json.map_children(|index, json| {
-                let at = |both: Both<'_>| {
-                    let key = &entries.names()[index];
-                    [both.attributes, both.json]
-                        .map(|map| map.get(key).cloned().unwrap_or_default())
-                };
-                let ([ours, _], [others, theirs]) = (at(sent), at(read));
-                let both =
-                    [Both { attributes: &ours, json }, Both { attributes: &others, json: &theirs }];
-                self.value(element, keys, both, replaces)
+            (_, Some(entries)) => sent.json.map_children(|index, _| {
+                let key = &entries.names()[index];
+                self.value(element, keys, [sent.entry(key), read.entry(key)], replaces)
             }),
             _ if read.json.items().is_none() => sent.json.clone(),
             _ => {
@@ -125,12 +130,8 @@ impl Keeper<'_> {
                     let Some(place) = places.get(index).copied().flatten() else {
                         return json.clone();
                     };
-                    let ours = Both { attributes: sent.attributes.child(index), json };
-                    let theirs = Both {
-                        attributes: read.attributes.child(place),
-                        json: read.json.child(place),
-                    };
-                    self.value(element, keys, [ours, theirs], Replaces::Whole)
+                    let both = [sent.child(index), read.child(place)];
+                    self.value(element, keys, both, Replaces::Whole)
                 })
             }
         }
