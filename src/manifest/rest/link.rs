@@ -269,12 +269,10 @@ struct Rules<'a> {
 
 impl Rules<'_> {
     fn block(&self, block: &Block, keys: &AttributeKeys, outer: &[Text]) -> Block {
-        let mut attributes = block.attributes().to_vec();
-        for attribute in &mut attributes {
+        block.map_attributes(|attribute| {
             let names = [outer, std::slice::from_ref(&attribute.name)].concat();
             self.attribute(attribute, keys.of(&attribute.name), &names);
-        }
-        block.with_attributes(attributes)
+        })
     }
 
     fn attribute(&self, attribute: &mut Attribute, keys: &AttributeKeys, names: &Names) {
