@@ -64,7 +64,8 @@ impl Reader {
 
     pub fn parameter(&mut self, node: &Node) -> Parameter {
         let name = self.open_with(node, &PARAMETER, keys::names(ATTRIBUTE_KEYS, Places::PARAMETER));
-        let mut attribute = self.with_traits(node, name, Reader::typed);
+        let typed = self.typed(node, name.clone());
+        let mut attribute = self.with_traits(node, name, typed);
         attribute.optional = self.or_default(node, "nullable", Expr::flag);
         Parameter::new(attribute, self.or_default(node, "variadic", Expr::flag))
     }
@@ -75,23 +76,21 @@ impl Reader {
             if is_block { (&BLOCK, Places::BLOCK) } else { (&ATTRIBUTE, Places::ATTRIBUTE) };
         let name = self.open_with(node, grammar, keys::names(ATTRIBUTE_KEYS, place));
         let has_members = node.blocks.iter().any(|inner| inner.keyword != "validation");
-        if is_block || node.entry("nesting").is_some() || has_members {
-            self.with_traits(node, name, |reader, node, name, element| {
-                reader.nested(node, name, element, depth)
-            })
-        } else {
-            self.with_traits(node, name, Reader::typed)
-        }
+        let shaped = match is_block || node.entry("nesting").is_some() || has_members {
+            true => self.nested(node, name.clone(), depth),
+            false => self.typed(node, name.clone()),
+        };
+        self.with_traits(node, name, shaped)
     }
 
-    fn typed(&mut self, node: &Node, name: Text, element: Option<Constraint>) -> Option<Attribute> {
+    fn typed(&mut self, node: &Node, name: Text) -> Option<Attribute> {
         let message = "belongs beside the attributes that it names; move it there";
         self.refuse_keys(node, GROUPS, |key| format!("{key} {message}"));
         for inner in node.blocks.iter().filter(|inner| inner.keyword == "validation") {
             let message = "a validation judges a whole object; move it out beside this attribute";
             self.refuse(inner.at, message);
         }
-        let named = element.map(|element| Constraint::List(element.into()));
+        let named = multiset_type(node);
         if node.entry("type").is_none() {
             let remedy = match node.entry("custom_type").map(|entry| &entry.value.form) {
                 _ if named.is_some() => return Some(Attribute::typed(name, &named?)),
@@ -109,13 +108,7 @@ impl Reader {
         Some(Attribute::typed(name, &declared))
     }
 
-    fn nested(
-        &mut self,
-        node: &Node,
-        name: Text,
-        element: Option<Constraint>,
-        depth: usize,
-    ) -> Option<Attribute> {
+    fn nested(&mut self, node: &Node, name: Text, depth: usize) -> Option<Attribute> {
         let is_block = node.keyword == "block";
         let block = self.members(node, depth + 1);
         if let Some(entry) = node.entry("type").filter(|_| !is_block) {
@@ -128,7 +121,7 @@ impl Reader {
             self.require(node, example, |expr| expr.choice("nesting", &Nesting::NAMES))?;
         let make = if is_block { Attribute::block } else { Attribute::nested };
         let attribute = make(name, nesting, block);
-        if let Some(named) = element.map(|element| Constraint::List(element.into())) {
+        if let Some(named) = multiset_type(node) {
             let declared = attribute.shape.constraint();
             if named.implied_type() != declared.implied_type() {
                 self.refuse_conflict(node, &named, &declared);
@@ -146,16 +139,8 @@ impl Reader {
         );
     }
 
-    /// The attribute whose structure `shape` reads, with every other key of `node`.
-    fn with_traits(
-        &mut self,
-        node: &Node,
-        name: Text,
-        shape: impl FnOnce(&mut Reader, &Node, Text, Option<Constraint>) -> Option<Attribute>,
-    ) -> Attribute {
-        // A fault in the key is reported when it is read with the others.
-        let element = node.entry("custom_type").and_then(|entry| entry.value.custom_type().ok()?.1);
-        let shaped = shape(self, node, name.clone(), element);
+    /// The attribute that has been `shaped`, with every other key of `node`.
+    fn with_traits(&mut self, node: &Node, name: Text, shaped: Option<Attribute>) -> Attribute {
         let is_sound = shaped.is_some();
         let stand_in = || Attribute::new(name.clone(), Shape::String, Syntax::Typed);
         let mut attribute = shaped.unwrap_or_else(stand_in);
@@ -176,4 +161,10 @@ impl Reader {
         };
         self.read_keys(ATTRIBUTE_KEYS, Context { node, block: block.as_ref() }, attribute);
     }
+}
+
+/// The type that `custom_type = multiset(T)` names. A fault in that key is reported with the others.
+fn multiset_type(node: &Node) -> Option<Constraint> {
+    let (_, element) = node.entry("custom_type")?.value.custom_type().ok()?;
+    Some(Constraint::List(element?.into()))
 }
