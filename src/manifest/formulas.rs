@@ -76,37 +76,28 @@ impl Reader {
         context: Context,
     ) -> Option<Formula> {
         let Context { node, block } = context;
-        match arguments {
-            Arguments::Leaf => {
-                self.formula(node, key, (&["value"], Gives::Value), |_, expression| {
-                    Ok(expression.check(&Variables::new().any("value"))?)
-                })
-            }
-            Arguments::Change => {
-                let variables = match block {
-                    Some(block) => Variables::new().block("old", block).block("new", block),
-                    None => Variables::new().any("old").any("new"),
-                };
-                self.formula(node, key, (&["old", "new"], Gives::Condition), |_, expression| {
-                    Ok(expression.check(&variables)?)
-                })
-            }
-            Arguments::Object => {
-                let block = block?.clone();
-                self.formula(
-                    node,
-                    key,
-                    (&["self", "provider"], Gives::Value),
-                    |reader, expression| {
-                        reader.later(move |all| {
-                            let object = Variables::new().block("self", &block);
-                            Ok(expression.check(&object.block("provider", &all.settings.block))?)
-                        });
-                        Ok(())
-                    },
-                )
-            }
-        }
+        let signature: (&[&str], _) = match arguments {
+            Arguments::Leaf => (&["value"], Gives::Value),
+            Arguments::Change => (&["old", "new"], Gives::Condition),
+            Arguments::Object => (&["self", "provider"], Gives::Value),
+        };
+        self.formula(node, key, signature, |reader, expression| {
+            let variables = match (arguments, block) {
+                (Arguments::Object, Some(block)) => {
+                    let block = block.clone();
+                    reader.later(move |all| {
+                        let object = Variables::new().block("self", &block);
+                        Ok(expression.check(&object.block("provider", &all.settings.block))?)
+                    });
+                    return Ok(());
+                }
+                (Arguments::Change, Some(block)) => {
+                    Variables::new().block("old", block).block("new", block)
+                }
+                _ => signature.0.iter().fold(Variables::new(), |all, name| all.any(name)),
+            };
+            Ok(expression.check(&variables)?)
+        })
     }
 
     /// The `default` of the attribute `node`, which is computed from the provider's settings.
