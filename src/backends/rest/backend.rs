@@ -73,7 +73,9 @@ impl Rest {
             Method::Update => Box::pin(Change::new(object).update()).await,
             Method::Delete => Box::pin(Change::new(object).delete()).await,
             Method::Open => Box::pin(Change::new(object).open()).await,
-            Method::Close | Method::Invoke => Box::pin(Change::new(object).perform()).await,
+            Method::Close | Method::Invoke => {
+                Box::pin(Change::new(object).send_all()).await.map(|()| Answer::default())
+            }
             _ => Err(no_method()),
         }?;
         Ok(Answer { state: answer.state.as_ref().map(normalized), ..answer })

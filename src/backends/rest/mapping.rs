@@ -7,7 +7,7 @@ use heck::{ToKebabCase, ToLowerCamelCase, ToUpperCamelCase};
 use super::declared::reads;
 use crate::{
     expression::Expression,
-    schema::{Attribute, Block},
+    schema::{Attribute, Block, Contains},
     value::Text,
 };
 
@@ -114,7 +114,7 @@ impl Mapping {
 
     /// Adds each name that a sensitive attribute of `block` may have in JSON, at any depth.
     pub(super) fn secret_names(&self, block: &Block, keys: &AttributeKeys, names: &mut Vec<Text>) {
-        for attribute in block.attributes() {
+        for attribute in block.attributes().iter().filter(|own| own.contains(Contains::SECRET)) {
             let keys = keys.of(&attribute.name);
             if attribute.is_secret() {
                 names.push(attribute.name.clone());

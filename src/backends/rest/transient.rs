@@ -85,9 +85,4 @@ impl Change<'_> {
         let state = Some(object.over_configuration(&self.answered));
         Ok(Answer { state, private, ..Answer::default() })
     }
-
-    /// Closes an ephemeral resource, or invokes an action.
-    pub async fn perform(&mut self) -> Result<Answer> {
-        self.send_all().await.map(|()| Answer::default())
-    }
 }

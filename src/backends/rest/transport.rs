@@ -39,6 +39,8 @@ pub struct Outgoing {
     pub wanted: Option<Arc<Wanted>>,
     /// Its response may be one that another refresh has read.
     pub is_shared: bool,
+    /// Its response is a credential.
+    pub is_login: bool,
 }
 
 /// What carries one configuration's requests to one origin.
@@ -47,7 +49,6 @@ pub struct Transport {
     client: Option<Client>,
     limit: Option<Arc<RateLimit>>,
     tap: Option<Arc<Tap>>,
-    is_for_login: bool,
 }
 
 type Sent = std::result::Result<client::Response, SendError>;
@@ -66,6 +67,7 @@ impl Outgoing {
             secret_names,
             wanted: None,
             is_shared: false,
+            is_login: false,
         }
     }
 
@@ -90,15 +92,10 @@ impl Transport {
         tap: Option<Arc<Tap>>,
     ) -> Result<Transport> {
         if tap.as_ref().is_some_and(|tap| tap.is_offline) {
-            return Ok(Transport { client: None, limit: None, tap, is_for_login: false });
+            return Ok(Transport { client: None, limit: None, tap });
         }
         let client = Some(Client::new(origin, &context.provider, tls, true)?);
-        Ok(Transport { client, limit, tap, is_for_login: false })
-    }
-
-    /// The same, for requests whose responses are credentials.
-    pub fn for_login(self) -> Transport {
-        Transport { is_for_login: true, ..self }
+        Ok(Transport { client, limit, tap })
     }
 
     /// The last response to `outgoing`.
@@ -148,8 +145,7 @@ impl Transport {
             .ok_or_else(|| not_sent("the call was stopped"))?;
 
         let (began, is_traced) = (Instant::now(), LevelFilter::current() >= Level::TRACE);
-        let asked = (is_traced || self.tap.is_some())
-            .then(|| RoundTrip { is_login: self.is_for_login, ..RoundTrip::of(outgoing) });
+        let asked = (is_traced || self.tap.is_some()).then(|| RoundTrip::of(outgoing));
         let sent = match &self.client {
             Some(client) => send(client, context, outgoing).await,
             None => {

@@ -109,8 +109,8 @@ impl Session {
         Ok(Some(Session {
             login: login.clone(),
             scope: scope.clone(),
-            transport: transport_to(&request.url)?.for_login(),
-            request,
+            transport: transport_to(&request.url)?,
+            request: Outgoing { is_login: true, ..request },
             secrets: context.secrets(),
             state: Mutex::new(State::LoggedOut),
         }))

@@ -68,7 +68,7 @@ impl RoundTrip {
         let request = members.into_iter().filter_map(|(name, value)| Some((name, value?)));
         RoundTrip {
             line: outgoing.label.line.as_str().into(),
-            is_login: false,
+            is_login: outgoing.is_login,
             request: Value::object(request),
             response: Value::Null,
         }
