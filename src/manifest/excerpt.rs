@@ -5,9 +5,8 @@ use std::{collections::BTreeMap, path::Path};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    load_error::LoadError,
     overrides::{Files, OVERRIDE_FILES, has_glob},
-    source::Source,
+    source::{LoadError, Source},
     syntax::{Node, parse_file},
 };
 use crate::{schema::Kind, value::Text};

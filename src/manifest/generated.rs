@@ -2,7 +2,7 @@
 
 use std::{convert::identity, path::Path};
 
-use super::{GENERATED_HEADER, load_error::LoadError, overrides::Files, syntax::Node};
+use super::{GENERATED_HEADER, overrides::Files, source::LoadError, syntax::Node};
 
 /// How many `# check:` comments stand above blocks of which no layer sets a key.
 pub fn open_checks(folder: &Path) -> Result<usize, LoadError> {

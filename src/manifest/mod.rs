@@ -20,7 +20,6 @@ mod generated;
 pub mod index;
 mod keys;
 mod literal;
-mod load_error;
 mod locate;
 mod mask;
 mod overrides;
@@ -42,7 +41,6 @@ use declaration::{Declarations, Draft};
 pub use excerpt::{Excerpt, Excerpts};
 #[cfg(feature = "cli")]
 pub use generated::open_checks;
-pub use load_error::LoadError;
 use overrides::Files;
 pub use overrides::LEARNED_OVERRIDE_FILE;
 #[cfg(feature = "cli")]
@@ -51,10 +49,10 @@ pub use overrides::{OVERRIDE_FILE, OVERRIDE_FILES};
 pub use reader::Grammar;
 pub use reader::Reader;
 use routes::{Routes, Started};
-pub use source::FILE_NAME;
 use source::Source;
 #[cfg(feature = "cli")]
 pub use source::is_part;
+pub use source::{FILE_NAME, LoadError};
 
 use crate::{handler::Handler, pipeline::Pipeline, schema::ProviderSchema};
 

@@ -3,9 +3,8 @@
 use std::{collections::HashMap, convert::identity, path::Path, sync::Arc};
 
 use super::{
-    load_error::LoadError,
     reader::Reader,
-    source::{ManifestError, Source},
+    source::{LoadError, ManifestError, Source},
     syntax::{Entry, Expr, Form, Node, parse_file},
 };
 use crate::{

@@ -4,9 +4,9 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
     backend::Backend,
-    load_error::LoadError,
     reader::Reader,
     rest::{ApiKeys, TypeKeys},
+    source::LoadError,
     syntax::Node,
 };
 use crate::{

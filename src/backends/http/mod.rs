@@ -12,11 +12,9 @@ mod error;
 mod proxy;
 mod response;
 mod retry;
-mod tls;
 
-pub use certificates::Tls;
+pub use certificates::{Tls, TlsBlock};
 pub use client::{Client, Response};
 pub use endpoint::{Http, HttpOptions};
 pub use error::SendError;
 pub use retry::{Attempt, Verdict, with_retries};
-pub use tls::TlsBlock;
