@@ -3,7 +3,7 @@
 use std::{error::Error, ffi::OsString, process::ExitCode, time::Duration};
 
 use super::{
-    options::{self, UsageError},
+    options,
     output::{WRONG_CALL, fail, print},
 };
 use crate::protocol::{
@@ -20,7 +20,7 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 pub fn probe(arguments: &[OsString]) -> ExitCode {
     let address = match arguments {
         [address] => options::address(&address.to_string_lossy()),
-        _ => Err(UsageError::NotOneAddress),
+        _ => Err("probe takes one address: unix:PATH, or HOST:PORT".into()),
     };
     let address = match address {
         Ok(address) => address,
