@@ -52,10 +52,10 @@ pub enum Listener {
     /// A unix socket.
     #[cfg(unix)]
     Unix {
+        /// Removes the socket's file. It is dropped first, while nobody can take that for stale.
+        _file: Box<dyn Send + Sync>,
         /// The socket itself.
         listener: tokio::net::UnixListener,
-        /// The folder to remove when it closes, if it has one of its own.
-        _folder: Option<tempfile::TempDir>,
     },
     /// A TCP port.
     Tcp(TcpListener),
@@ -79,7 +79,7 @@ impl Listener {
                 .tempdir_in(root.unwrap_or_else(|| "/tmp".into()))?;
             let path = folder.path().join("sock");
             let listener = tokio::net::UnixListener::bind(&path)?;
-            Ok((Listener::Unix { listener, _folder: Some(folder) }, Address::Unix(path)))
+            Ok((Listener::Unix { listener, _file: Box::new(folder) }, Address::Unix(path)))
         }
         #[cfg(not(unix))]
         {

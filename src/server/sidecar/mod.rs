@@ -1,12 +1,10 @@
 //! A long-lived provider that engines attach to through `TF_REATTACH_PROVIDERS`.
 //!
-//! `serve` reads its `options`, fixes `settings`, opens an `endpoint`, and keeps a bounded set of
-//! `connections` until it is told to exit. `scrape` serves its metrics, and `probe` is the command
-//! that asks whether it is well. Both commands are here, and not in `cli`, since a provider written
-//! in Rust has them too.
+//! `serve` reads its `options`, fixes `settings`, and keeps a bounded set of `connections` until it
+//! is told to exit. `scrape` serves its metrics, and `probe` is the command that asks whether it is
+//! well. Both commands are here, and not in `cli`, since a provider written in Rust has them too.
 
 mod connections;
-mod endpoint;
 mod options;
 mod output;
 mod probe;

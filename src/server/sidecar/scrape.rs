@@ -6,12 +6,12 @@ use http::{HeaderValue, Request, Response, StatusCode, header::CONTENT_TYPE};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 
-use super::endpoint::Endpoint;
-use crate::server::Server;
+use super::connections::accept;
+use crate::{protocol::net::Listener, server::Server};
 
-pub(super) async fn serve(endpoint: Endpoint, server: Arc<Server>) {
+pub(super) async fn serve(listener: Listener, server: Arc<Server>) {
     loop {
-        let Some(stream) = endpoint.accept().await else { continue };
+        let Some(stream) = accept(&listener).await else { continue };
         let server = server.clone();
         let service = service_fn(move |request| {
             std::future::ready(Ok::<_, Infallible>(respond(&server, &request)))

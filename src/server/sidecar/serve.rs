@@ -11,8 +11,7 @@ use std::{
 use tracing::Level;
 
 use super::{
-    connections::accept_for_ever,
-    endpoint::Endpoint,
+    connections::{accept_for_ever, listen},
     options::{self, Options},
     output::{WRONG_CALL, fail, print},
     scrape, settings,
@@ -55,23 +54,18 @@ pub fn serve<E: Display>(
 
 async fn run(server: Arc<Server>, source: String, options: Options) -> io::Result<()> {
     let interrupts = Interrupts::catch()?;
-    let cannot_listen = |address: &Address| {
-        let place = address.parts().1;
-        move |error| io::Error::other(format!("can't listen on {place}: {error}"))
-    };
-    let endpoint = Endpoint::open(&options.listen, options.socket_group.as_deref()).await;
-    let endpoint = endpoint.map_err(cannot_listen(&options.listen))?;
-    if let Some(address) = options.metrics.map(Address::Tcp) {
-        let metrics = Endpoint::open(&address, None).await.map_err(cannot_listen(&address))?;
-        tracing::info!("metrics are at http://{}/metrics", metrics.address.parts().1);
-        tokio::spawn(scrape::serve(metrics, server.clone()));
+    let (listener, address) = listen(&options.listen, options.socket_group.as_deref()).await?;
+    if let Some(asked) = options.metrics {
+        let (listener, address) = listen(&Address::Tcp(asked), None).await?;
+        tracing::info!("metrics are at http://{}/metrics", address.parts().1);
+        tokio::spawn(scrape::serve(listener, server.clone()));
     }
-    tracing::info!("serving {source} on {}", endpoint.address.parts().1);
-    let entry = endpoint.address.reattach_entry(PROTOCOL, options.pid);
+    tracing::info!("serving {source} on {}", address.parts().1);
+    let entry = address.reattach_entry(PROTOCOL, options.pid);
     writeln!(io::stdout(), "{}", serde_json::json!({ source: entry }))?;
 
     // It listens to the end, so that probes and engines hear that it is shutting down.
-    let accepting = accept_for_ever(&endpoint, &server);
+    let accepting = accept_for_ever(&listener, &server);
     let ending = async {
         interrupts.stop.cancelled().await;
         let cancelling = async {

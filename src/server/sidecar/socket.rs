@@ -9,10 +9,12 @@ use std::{
 };
 
 use nix::unistd::Group;
-use tokio::net::{UnixListener, UnixSocket, UnixStream};
+use tokio::net::{UnixSocket, UnixStream};
+
+use crate::protocol::net::Listener;
 
 /// The file of a socket. Dropping it removes the file, unless another has taken its place.
-pub(super) struct SocketFile {
+struct SocketFile {
     path: PathBuf,
     inode: u64,
 }
@@ -25,11 +27,7 @@ impl Drop for SocketFile {
     }
 }
 
-pub(super) async fn listen(
-    path: &Path,
-    group: Option<&str>,
-    backlog: u32,
-) -> io::Result<(UnixListener, SocketFile)> {
+pub(super) async fn listen(path: &Path, group: Option<&str>, backlog: u32) -> io::Result<Listener> {
     let group = group.map(group_id).transpose()?;
     let _turn = take_turn(path).await;
     remove_if_stale(path).await?;
@@ -43,7 +41,7 @@ pub(super) async fn listen(
         })?;
     }
     fs::set_permissions(path, Permissions::from_mode(if group.is_some() { 0o660 } else { 0o600 }))?;
-    Ok((socket.listen(backlog)?, file))
+    Ok(Listener::Unix { listener: socket.listen(backlog)?, _file: Box::new(file) })
 }
 
 /// A number needs no group file, which a small image lacks.
