@@ -10,10 +10,7 @@ use parking_lot::Mutex;
 use tokio::time::timeout;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use super::{
-    metrics::{Metrics, Snapshot},
-    unclaimed::Unclaimed,
-};
+use super::{metrics::Metrics, unclaimed::Unclaimed};
 use crate::{
     pipeline::{Pipeline, Session},
     protocol::{budget::Budget, encoded::EncodedSchema},
@@ -107,18 +104,6 @@ impl Server {
             cancel_mutations: CancellationToken::new(),
             hanging_up: CancellationToken::new(),
         })
-    }
-
-    pub(super) fn snapshot(&self) -> Snapshot {
-        let externals = self.pipeline.as_ref().map(|p| p.externals()).unwrap_or_default();
-        Snapshot {
-            calls: self.metrics.calls(),
-            operations: self.pipeline.as_ref().map(|p| p.tallies()).unwrap_or_default(),
-            handler_restarts: externals.iter().map(|external| external.restarts()).sum(),
-            unclaimed: self.unclaimed.count(),
-            connections: self.connections.len() as u64,
-            mutations: self.mutations.len() as u64,
-        }
     }
 
     pub(super) fn is_finishing(&self) -> bool {

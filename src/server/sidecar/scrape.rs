@@ -7,7 +7,10 @@ use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 
 use super::connections::accept;
-use crate::{protocol::net::Listener, server::Server};
+use crate::{
+    protocol::net::Listener,
+    server::{Server, metrics::Exposition},
+};
 
 pub(super) async fn serve(listener: Listener, server: Arc<Server>) {
     loop {
@@ -24,7 +27,7 @@ pub(super) async fn serve(listener: Listener, server: Arc<Server>) {
 
 fn respond(server: &Server, request: &Request<Incoming>) -> Response<String> {
     let (status, text) = match request.uri().path() {
-        "/metrics" => (StatusCode::OK, server.snapshot().to_string()),
+        "/metrics" => (StatusCode::OK, Exposition(server).to_string()),
         _ => (StatusCode::NOT_FOUND, "The metrics are at /metrics.\n".into()),
     };
     let mut response = Response::new(text);
