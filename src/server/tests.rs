@@ -3,7 +3,6 @@
 use std::{sync::Arc, time::Duration};
 
 use futures_util::{StreamExt, future::BoxFuture, stream};
-use parking_lot::Mutex;
 use prost::Message;
 use tokio::{sync::Semaphore, time::timeout};
 use tonic::{Code, Request, Status, Streaming, client::Grpc};
@@ -40,36 +39,28 @@ resource "t_x" {
 data "t_y" {}
 "#;
 
-/// Answers each call once `gate` has a permit for it.
-struct Gated(Arc<Semaphore>);
+enum Backend {
+    /// Answers each call once the gate has a permit for it.
+    Gated(Arc<Semaphore>),
+    /// Panics where the pipeline's guard of handlers does not reach.
+    Treacherous,
+}
+use Backend::{Gated, Treacherous};
 
-impl Handler for Gated {
+impl Handler for Backend {
     fn call<'a>(&'a self, _: &'a Call) -> BoxFuture<'a, Result<Answer, HandlerError>> {
+        let Gated(gate) = self else { unreachable!() };
         Box::pin(async {
-            self.0.acquire().await.unwrap().forget();
+            gate.acquire().await.unwrap().forget();
             Ok(Answer::default())
         })
     }
 
     fn dialect_for(&self, _: Option<Kind>, _: &Text, _: Method) -> Dialect {
-        Dialect::default()
-    }
-
-    fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
-        Vec::new()
-    }
-}
-
-/// Panics where the pipeline's guard of handlers does not reach.
-struct Treacherous;
-
-impl Handler for Treacherous {
-    fn call<'a>(&'a self, _: &'a Call) -> BoxFuture<'a, Result<Answer, HandlerError>> {
-        unreachable!()
-    }
-
-    fn dialect_for(&self, _: Option<Kind>, _: &Text, _: Method) -> Dialect {
-        panic!("on purpose")
+        match self {
+            Gated(_) => Dialect::default(),
+            Treacherous => panic!("on purpose"),
+        }
     }
 
     fn externals(self: Arc<Self>) -> Vec<Arc<dyn External>> {
@@ -242,19 +233,9 @@ async fn a_full_sidecar_refuses_work_and_still_takes_a_stop() {
 
 #[test]
 fn a_log_line_has_the_spans_around_it() {
-    struct Captured(Arc<Mutex<Vec<u8>>>);
-    impl std::io::Write for Captured {
-        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0.lock().write(bytes)
-        }
-        fn flush(&mut self) -> std::io::Result<()> {
-            Ok(())
-        }
-    }
-    let written = Arc::new(Mutex::new(Vec::new()));
-    let output = written.clone();
-    let subscriber =
-        logs::subscriber(tracing::Level::INFO.into(), move || Captured(output.clone()));
+    let written = tempfile::NamedTempFile::new().unwrap();
+    let output = Arc::new(written.reopen().unwrap());
+    let subscriber = logs::subscriber(tracing::Level::INFO.into(), move || output.clone());
     tracing::subscriber::with_default(subscriber, || {
         let _outer = tracing::info_span!("create", queue = "jobs").entered();
         let _inner = tracing::info_span!("poll").entered();
@@ -262,7 +243,7 @@ fn a_log_line_has_the_spans_around_it() {
         tracing::error!(target: "h2::codec", "of the transport");
         tracing::warn!(target: "hyperv", tries = 3, "still busy");
     });
-    let mut line: serde_json::Value = serde_json::from_slice(&written.lock()).unwrap();
+    let mut line: serde_json::Value = serde_json::from_reader(written).unwrap();
     assert_eq!(line["@timestamp"].take().as_str().unwrap().len(), 27);
     let expected = serde_json::json!({
         "@level": "warn", "@message": "still busy", "@timestamp": null,
