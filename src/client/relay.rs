@@ -149,7 +149,8 @@ async fn serve<U: Upstream>(
     admitted: Option<Arc<i32>>,
 ) {
     let never = CancellationToken::new();
-    let served = http2::serve(stream, AnyCall(upstream.clone()), &never, Budget::unlimited());
+    let answer = |call| tower_service::Service::call(&mut AnyCall(upstream.clone()), call);
+    let served = http2::serve(stream, answer, &never, Budget::unlimited());
     closing.run_until_cancelled(served).await;
     drop(admitted);
     upstream.close().await;

@@ -25,20 +25,15 @@ const MAX_STREAMS: u32 = 1024;
 
 /// Serves one connection until it closes. After `drain` it takes no new calls, and ends with the last.
 ///
-/// `service` must always be ready, as tonic's are. Requests that are still arriving take their
-/// bytes from `arriving`.
-pub async fn serve<S>(
+/// Requests that are still arriving take their bytes from `arriving`.
+pub async fn serve(
     stream: Box<dyn Stream>,
-    service: S,
+    answer: impl Fn(Request<Body>) -> BoxFuture<'static, Result<Response<Body>, Infallible>>,
     drain: &CancellationToken,
     arriving: Budget,
-) -> hyper::Result<()>
-where
-    S: Service<Request<Body>, Response = Response<Body>, Error = Infallible> + Clone,
-    S::Future: Send + 'static,
-{
+) -> hyper::Result<()> {
     let limited = service_fn(move |request: Request<Incoming>| {
-        service.clone().call(request.map(|body| whole_messages(body, arriving.clone())))
+        answer(request.map(|body| whole_messages(body, arriving.clone())))
     });
     let connection = server::conn::http2::Builder::new(TokioExecutor::new())
         .initial_stream_window_size(WINDOW_BYTES)

@@ -219,9 +219,9 @@ async fn apply(
 ) -> apply_resource_change::Response {
     // A copy, since a slice would keep the whole request in memory.
     let private = Bytes::copy_from_slice(&request.planned_private);
-    let caller = resources::Caller { connection: connection.clone(), cancelled: cancelled.clone() };
+    let (caller, left) = (connection.clone(), cancelled.clone());
     let applying =
-        connection.guard(rpc, |session| Box::pin(resources::apply(session, request, caller)));
+        connection.guard(rpc, |session| Box::pin(resources::apply(session, request, caller, left)));
     let Applied { mut response, change } = applying.await;
     if response.new_state.is_none() {
         // After a refusal the engine keeps the prior state, but stores any private data it is given.

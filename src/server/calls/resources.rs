@@ -133,17 +133,12 @@ pub async fn plan(session: &Session, request: plan::Request) -> Answered<plan::R
     })
 }
 
-/// Who waits for an apply.
-pub struct Caller {
-    pub connection: Arc<Connection>,
-    /// Set once it waits no longer.
-    pub cancelled: CancellationToken,
-}
-
+/// `cancelled` is set once the engine waits no longer.
 pub async fn apply(
     session: &Session,
     request: apply::Request,
-    Caller { connection, cancelled }: Caller,
+    connection: Arc<Connection>,
+    cancelled: CancellationToken,
 ) -> Answered<Applied> {
     let target = resource(session, &request.type_name)?;
     let given = Received::from(request).decode(session, target)?;
