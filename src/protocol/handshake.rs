@@ -36,7 +36,7 @@ impl Address {
 
     /// The value of [`REATTACH`] for an engine that this process runs, with `source` at this address.
     #[cfg(feature = "cli")]
-    pub fn attach_too(&self, source: &str, protocol: u32) -> Result<String, InvalidReattach> {
+    pub fn attach_too(&self, source: &str, protocol: u32) -> anyhow::Result<String> {
         let mut attached = attached_by_user()?;
         attached.insert(source.into(), self.reattach_entry(protocol, std::process::id()));
         Ok(serde_json::Value::from(attached).to_string())
@@ -46,28 +46,15 @@ impl Address {
 /// The entries that the user has put in [`REATTACH`], by their providers' addresses. Those that
 /// an outer front has made for its own engine are left out.
 #[cfg(feature = "cli")]
-pub fn attached_by_user() -> Result<serde_json::Map<String, serde_json::Value>, InvalidReattach> {
+pub fn attached_by_user() -> anyhow::Result<serde_json::Map<String, serde_json::Value>> {
     let given = std::env::var(REATTACH).ok().filter(|given| !given.is_empty());
+    let invalid =
+        |error| anyhow::anyhow!("{REATTACH} is not a JSON object ({error}); fix or unset it");
     let mut entries: serde_json::Map<_, _> =
-        serde_json::from_str(given.as_deref().unwrap_or("{}")).map_err(InvalidReattach)?;
+        serde_json::from_str(given.as_deref().unwrap_or("{}")).map_err(invalid)?;
     entries.retain(|_, entry| entry.get(FOR_ONE_ENGINE).is_none());
     Ok(entries)
 }
-
-/// The user's own value of [`REATTACH`] can't be added to.
-#[derive(Debug)]
-#[cfg(feature = "cli")]
-pub struct InvalidReattach(serde_json::Error);
-
-#[cfg(feature = "cli")]
-impl fmt::Display for InvalidReattach {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{REATTACH} is not a JSON object ({}); fix or unset it", self.0)
-    }
-}
-
-#[cfg(feature = "cli")]
-impl std::error::Error for InvalidReattach {}
 
 /// The first line that a plugin prints.
 #[derive(Clone, Debug, PartialEq, Eq)]
