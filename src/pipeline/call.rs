@@ -143,7 +143,7 @@ impl<'a> Dispatch<'a> {
             Ok(_held) => call_until(handler, &call, self.timeout).await,
             Err(stopped) => Err(stopped),
         };
-        session.pipeline.operations.count(&call, began.elapsed(), result.is_err());
+        session.pipeline.count(&call, began.elapsed(), result.is_err());
         diagnostics.extend(refuse_large_private(&call, &mut result));
         let reported = call.context.reported();
         call.context.finish(|secrets| {

@@ -14,7 +14,6 @@ mod environment;
 mod fixed;
 mod function;
 mod import;
-mod lazy_types;
 mod list;
 mod locks;
 mod operations;
@@ -33,11 +32,10 @@ mod validate;
 
 pub use function::FunctionError;
 pub use import::ImportBy;
-pub use lazy_types::LazyTypes;
 pub use list::Listed;
 pub use operations::{Tallies, Tally};
 pub use outcome::{Outcome, Request};
-pub use provider::Pipeline;
+pub use provider::{LazyTypes, Pipeline};
 pub use retry::TIME_TO_CLOSE;
 pub use session::Session;
 #[cfg(feature = "harness")]

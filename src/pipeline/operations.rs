@@ -2,8 +2,7 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use parking_lot::Mutex;
-
+use super::Pipeline;
 use crate::{handler::Call, value::Text};
 
 /// By type and operation. Only declared types are keys, so no caller can make this grow.
@@ -22,12 +21,9 @@ pub struct Tally {
     pub statuses: BTreeMap<Option<u16>, u64>,
 }
 
-#[derive(Default)]
-pub(super) struct Operations(Mutex<Tallies>);
-
-impl Operations {
-    pub fn count(&self, call: &Call, took: Duration, has_failed: bool) {
-        let mut tallies = self.0.lock();
+impl Pipeline {
+    pub(super) fn count(&self, call: &Call, took: Duration, has_failed: bool) {
+        let mut tallies = self.tallies.lock();
         let tally = tallies.entry((call.params.type_name.clone(), call.method.name())).or_default();
         tally.calls += 1;
         tally.errors += u64::from(has_failed);
@@ -37,7 +33,8 @@ impl Operations {
         }
     }
 
+    /// The calls that its handler has had.
     pub fn tallies(&self) -> Tallies {
-        self.0.lock().clone()
+        self.tallies.lock().clone()
     }
 }

@@ -2,16 +2,31 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use super::{
-    LazyTypes, Target,
-    locks::Locks,
-    operations::{Operations, Tallies},
-};
+use bytes::Bytes;
+use parking_lot::Mutex;
+
+use super::{Tallies, Target, locks::Locks};
 use crate::{
     handler::{External, Handler},
-    schema::{Diagnostic, Kind, ProviderSchema},
+    schema::{Diagnostic, Kind, ProviderSchema, Schema},
     value::{Text, Value},
 };
+
+/// The types of a provider that is too large to read whole at each start. Each is read when a call
+/// first names it.
+pub trait LazyTypes: Send + Sync {
+    /// The names of one kind, in order.
+    fn names(&self, kind: Kind) -> Vec<&Text>;
+
+    /// The type called `name`, if there is one.
+    fn get(&self, kind: Kind, name: &str) -> Result<Option<(&Text, &Schema)>, Diagnostic>;
+
+    /// The provider's whole schema, encoded for an engine.
+    fn encoded_schema(&self) -> Result<Bytes, Diagnostic>;
+
+    /// The identities of its resources, encoded for an engine.
+    fn encoded_identities(&self) -> Result<Bytes, Diagnostic>;
+}
 
 /// A checked schema and its handler. One serves every connection.
 pub struct Pipeline {
@@ -20,7 +35,7 @@ pub struct Pipeline {
     /// Its types, where `schema` leaves them out.
     lazy_types: Option<Arc<dyn LazyTypes>>,
     pub(super) locks: Locks,
-    pub(super) operations: Operations,
+    pub(super) tallies: Mutex<Tallies>,
     /// The settings that no configuration may change, by their place in the block.
     pub(super) fixed: BTreeMap<usize, Value>,
 }
@@ -33,7 +48,7 @@ impl Pipeline {
             handler,
             lazy_types: None,
             locks: Locks::default(),
-            operations: Operations::default(),
+            tallies: Mutex::default(),
             fixed: BTreeMap::new(),
         }
     }
@@ -70,11 +85,6 @@ impl Pipeline {
     /// The processes and endpoints that its handler calls.
     pub fn externals(&self) -> Vec<Arc<dyn External>> {
         self.handler.clone().externals()
-    }
-
-    /// The calls that its handler has had.
-    pub fn tallies(&self) -> Tallies {
-        self.operations.tallies()
     }
 
     /// The type called `name`.
