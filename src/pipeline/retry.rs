@@ -57,31 +57,23 @@ pub(super) async fn call_until(
             }
             other => return other,
         };
+        let refusal = |sentence: &str| Err(adding(failure.clone(), sentence));
         if call.method == Method::Create && call.context.reported().state.is_some() {
-            return Err(adding(
-                failure,
-                "It was not tried again, because it had reported an object.",
-            ));
+            return refusal("It was not tried again, because it had reported an object.");
         }
         if call.method == Method::Close
             && start.elapsed().saturating_add(wait) > TIME_TO_RETRY_CLOSE
         {
-            return Err(adding(
-                failure,
-                "An engine can't wait for a close to be tried any longer.",
-            ));
+            return refusal("An engine can't wait for a close to be tried any longer.");
         }
         let extended = deadline + call.context.time_queued().await;
         if wait >= extended.saturating_duration_since(Instant::now()) {
-            return Err(adding(
-                failure,
-                &format!("It can't be tried again within its deadline of {limit:?}."),
-            ));
+            return refusal(&format!("It can't be tried again within its deadline of {limit:?}."));
         }
         call.context
             .log(tracing::Level::INFO, &format!("trying again in {wait:.1?}: {}", failure.message));
         if call.context.while_wanted(tokio::time::sleep(wait)).await.is_none() {
-            return Err(adding(failure, "The run was stopped before it could be tried again."));
+            return refusal("The run was stopped before it could be tried again.");
         }
     }
 }
