@@ -7,18 +7,25 @@ use futures_util::future::BoxFuture;
 use super::{
     Action, Client, Context, CreateRequest, DataRequest, DataSource, DeleteRequest, Dynamic,
     Ephemeral, Error, Field, Function, ImportRequest, InvokeRequest, ListRequest, ListResource,
-    Model, MoveRequest, OpenRequest, Partial, PlanRequest, ReadRequest, Resource, Result,
-    ToDynamic, UpdateRequest, UpgradeRequest, ValidateRequest,
+    Model, MoveRequest, OpenRequest, Partial, PlanRequest, ReadRequest, Resource, Result, Schema,
+    ToDynamic, UpdateRequest, UpgradeRequest, ValidateRequest, hooks::declared,
 };
 use crate::{
     handler::{Answer, Call, Method, Params},
-    schema::{Block, Contains, Shape},
+    schema::{Block, Contains, Hook, Shape},
     value::{Text, Value},
 };
 
 /// A handler of any kind and any model.
 pub trait Adapter: Send + Sync + 'static {
+    /// The handler's schema, with the hooks that it has.
+    fn schema(&self) -> Schema;
+
     fn call<'a>(&'a self, ctx: &'a Context, call: &'a Call) -> BoxFuture<'a, Result<Answer>>;
+}
+
+fn with_hooks(schema: Schema, hooks: &[Option<Hook>]) -> Schema {
+    schema.with(|keys| keys.hooks = hooks.iter().flatten().copied().collect())
 }
 
 fn given(value: &Option<Value>) -> &Value {
@@ -98,6 +105,18 @@ fn to_move(params: &Params) -> MoveRequest {
 pub struct OfResource<R>(pub R);
 
 impl<R: Resource> Adapter for OfResource<R> {
+    fn schema(&self) -> Schema {
+        let hooks = [
+            declared(Hook::Validate, R::validate),
+            declared(Hook::Plan, R::plan),
+            declared(Hook::Import, R::import),
+            declared(Hook::Upgrade, R::upgrade),
+            declared(Hook::UpgradeIdentity, R::upgrade_identity),
+            declared(Hook::Move, R::move_from),
+        ];
+        with_hooks(self.0.schema(), &hooks)
+    }
+
     fn call<'a>(&'a self, ctx: &'a Context, call: &'a Call) -> BoxFuture<'a, Result<Answer>> {
         let (resource, params) = (&self.0, &call.params);
         Box::pin(async move {
@@ -148,6 +167,10 @@ macro_rules! adapter {
         pub struct $name<H>(pub H);
 
         impl<H: $kind> Adapter for $name<H> {
+            fn schema(&self) -> Schema {
+                with_hooks(self.0.schema(), &[declared(Hook::Validate, H::validate)])
+            }
+
             fn call<'a>(&'a self, $ctx: &'a Context, call: &'a Call) -> BoxFuture<'a, Result<Answer>> {
                 let ($handler, $params) = (&self.0, &call.params);
                 Box::pin(async move {
@@ -190,6 +213,10 @@ pub struct OfFunction<F> {
 }
 
 impl<F: Function> Adapter for OfFunction<F> {
+    fn schema(&self) -> Schema {
+        self.function.schema()
+    }
+
     fn call<'a>(&'a self, ctx: &'a Context, call: &'a Call) -> BoxFuture<'a, Result<Answer>> {
         let mut arguments = call.params.arguments.iter().flatten().cloned();
         let named = Value::object(self.parameters.iter().map(|(name, variadic)| {
@@ -207,6 +234,10 @@ impl<F: Function> Adapter for OfFunction<F> {
 pub struct OfClient<C>(pub PhantomData<C>);
 
 impl<C: Client> Adapter for OfClient<C> {
+    fn schema(&self) -> Schema {
+        with_hooks(C::schema(), &[declared(Hook::Validate, |(), ctx, req| C::validate(ctx, req))])
+    }
+
     fn call<'a>(&'a self, ctx: &'a Context, call: &'a Call) -> BoxFuture<'a, Result<Answer>> {
         Box::pin(async move { verdict(C::validate(ctx, to_validate(&call.params)).await) })
     }

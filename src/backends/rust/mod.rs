@@ -5,7 +5,7 @@
 //! `kinds`. An adapter for each turns an untyped call into a typed request and back, and the
 //! `Registry` finds the adapter by the type's name.
 
-mod adapters;
+pub mod adapters;
 mod attribute;
 mod client;
 mod context;
@@ -33,7 +33,7 @@ pub use error::{Error, Path, Result};
 pub use kinds::{Action, Client, DataSource, Ephemeral, Function, ListResource};
 pub use model::{Field, Model, ToDynamic, Traits};
 pub use partial::Partial;
-pub use registry::Registry;
+pub use registry::{Registration, Registry};
 pub use requests::{
     CreateRequest, DataRequest, DeleteRequest, ImportRequest, InvokeRequest, ListRequest,
     MoveRequest, OpenRequest, Page, Plan, PlanRequest, ReadRequest, UpdateRequest, UpgradeRequest,

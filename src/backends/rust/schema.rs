@@ -183,7 +183,7 @@ impl Schema {
     }
 
     /// The schema of a type of `kind`, or with none of a provider's settings, and its faults.
-    pub(super) fn into_type(mut self, kind: Option<Kind>) -> (schema::Schema, Vec<String>) {
+    pub(crate) fn into_type(mut self, kind: Option<Kind>) -> (schema::Schema, Vec<String>) {
         let block = Arc::new(self.take_block());
         let mut built = self.keys;
         built.block = block;
@@ -196,7 +196,7 @@ impl Schema {
     }
 
     /// A function that takes these attributes as parameters, and its faults.
-    pub(super) fn into_function(mut self, returns: Type) -> (schema::Function, Vec<String>) {
+    pub(crate) fn into_function(mut self, returns: Type) -> (schema::Function, Vec<String>) {
         let parameter = |mut attribute: schema::Attribute| {
             let variadic = self.variadic.contains(&attribute.name);
             if let Some(element) = attribute.shape.element().filter(|_| variadic) {
