@@ -1,14 +1,21 @@
 //! What a typed handler can ask and tell while it runs.
 
-use std::{any::TypeId, fmt, sync::Arc, time::SystemTime};
+use std::{
+    any::{TypeId, type_name},
+    fmt,
+    sync::Arc,
+    time::SystemTime,
+};
 
 use parking_lot::Mutex;
 use time::OffsetDateTime;
 use tracing::Level;
 
-use super::{Dynamic, Error, Field, Model, Path, Result, ToDynamic};
+use super::{Client, Dynamic, Error, Field, Model, Path, Result, ToDynamic};
 use crate::{
-    handler::{Answer, Call, CallContext, Checkpoint, HandlerError, Method, Warning},
+    handler::{
+        Answer, Call, CallContext, Checkpoint, ConnectionData, HandlerError, Method, Warning,
+    },
     schema::Block,
     value::{self, Value},
 };
@@ -26,10 +33,10 @@ use crate::{
 /// ```
 #[derive(Default)]
 pub struct Context {
-    pub(super) call: Arc<CallContext>,
+    call: Arc<CallContext>,
     method: Option<Method>,
-    pub(super) client_type: Option<TypeId>,
-    pub(super) settings: Value,
+    client_type: Option<TypeId>,
+    settings: Value,
     meta: Value,
     block: Option<Arc<Block>>,
     /// The object that the call is about.
@@ -65,6 +72,35 @@ impl Context {
 
     pub(super) fn block(&self) -> Option<&Block> {
         self.block.as_deref()
+    }
+
+    /// A context for a test, whose [`client`](Self::client) is the one given.
+    pub fn with_client<C: Client>(client: C) -> Context {
+        let mut call = CallContext::default();
+        call.connection = Arc::new(ConnectionData::new_with(Some(Arc::new(client))));
+        Context { call: call.into(), client_type: Some(TypeId::of::<C>()), ..Context::default() }
+    }
+
+    /// The client of the provider configuration that this call belongs to, made on first use.
+    ///
+    /// It fails where the engine hasn't given the settings, as in `validate`, and in functions.
+    pub async fn client<C: Client>(&self) -> Result<&C> {
+        let undeclared = || {
+            let remedy = format!("Declare it with Provider::client::<{}>().", type_name::<C>());
+            Error::new("The provider has no such client").detail(remedy)
+        };
+        if self.client_type != Some(TypeId::of::<C>()) {
+            return Err(undeclared());
+        }
+        let connect = || async {
+            if self.settings.is_null() {
+                let detail = "The engine has not configured the provider for this call, or a \
+                    setting is known only after apply.";
+                return Err(Error::new("The provider's settings are not known").detail(detail));
+            }
+            Ok(Arc::new(C::connect(Field::from_value(&self.settings)?).await?) as _)
+        };
+        self.call.connection.get_or_try_init(connect).await?.downcast_ref().ok_or_else(undeclared)
     }
 
     /// Records what exists now, so that it stays in state if the call then fails or panics.

@@ -7,7 +7,6 @@
 
 pub mod adapters;
 mod attribute;
-mod client;
 mod context;
 pub mod derived;
 mod dynamic;
