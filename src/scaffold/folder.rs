@@ -171,13 +171,14 @@ impl Scaffold {
             terrashim run -- tofu apply  # or terraform; no init is needed\n\
             terrashim install            # lets a plain `tofu init` find the provider";
         let layout = format!("`provider.hcl` is its schema,\nand `{file}` does the work.");
-        self.add(
-            "README.md",
-            template!("readme.md.in"),
-            &[("layout", &layout), ("commands", &commands)],
-        );
+        self.add_readme(&layout, &commands);
         self.add(".gitignore", template!("gitignore.in"), &[]);
         Ok(())
+    }
+
+    fn add_readme(&mut self, layout: &str, commands: &str) {
+        let values = [("layout", layout), ("commands", commands)];
+        self.add("README.md", template!("readme.md.in"), &values);
     }
 
     fn add_requests(&mut self) {
@@ -214,11 +215,7 @@ impl Scaffold {
             "cargo build\nterrashim check {built}\nterrashim test {built}\n\
              terrashim run {built} -- tofu apply"
         );
-        self.add(
-            "README.md",
-            template!("readme.md.in"),
-            &[("layout", layout), ("commands", &commands)],
-        );
+        self.add_readme(layout, &commands);
         self.add(".gitignore", concat!(template!("gitignore.in"), "/target/\n"), &[]);
     }
 

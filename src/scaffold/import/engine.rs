@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::imported::Imported;
+use super::Imported;
 use crate::{
     coerce::Constraint,
     schema::{Attribute, Block, Function, Kind, Nesting, Parameter, Schema, Shape, Syntax},

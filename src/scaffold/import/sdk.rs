@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, bail};
 
-use super::imported::Imported;
+use super::Imported;
 use crate::{
     coerce::{Constraint, Width},
     schema::{Attribute, Block, Kind, Nesting, Schema, Shape, Syntax},
