@@ -8,70 +8,40 @@ use crate::{
     value::Value,
 };
 
-/// A change that has been logged as begun.
-pub(super) struct Audit<'a> {
+/// Applies a change. It is logged before it is sent, so that a sidecar that is killed leaves a trace.
+pub(super) async fn apply_audited(
     connection: u64,
-    session: &'a Session,
-    target: Target<'a>,
-    request: &'a Request,
-}
+    session: &Session,
+    target: Target<'_>,
+    request: &Request,
+) -> Outcome {
+    let (method, before) = match (&request.prior, &request.planned) {
+        (Value::Null, planned) => (Method::Create, planned),
+        (prior, Value::Null) => (Method::Delete, prior),
+        (prior, _) => (Method::Update, prior),
+    };
+    let (operation, r#type) = (method.name(), target.name.as_str());
+    let secrets = secrets_of(session, target, request, &Value::Null);
+    let object = object_name(target.schema, before, &secrets);
+    tracing::info!(connection, operation, "type" = r#type, object, "{operation} begins");
 
-impl<'a> Audit<'a> {
-    /// Logs the change before it is sent, so that a sidecar that is killed leaves a trace of it.
-    pub fn begin(
-        connection: u64,
-        session: &'a Session,
-        target: Target<'a>,
-        request: &'a Request,
-    ) -> Audit<'a> {
-        let audit = Audit { connection, session, target, request };
-        let (operation, r#type) = (audit.operation(), target.name.as_str());
-        let secrets = secrets_of(session, target, request, &Value::Null);
-        let object = object_name(target.schema, audit.object(&Value::Null), &secrets);
-        tracing::info!(connection, operation, "type" = r#type, object, "{operation} begins");
-        audit
-    }
+    let outcome = session.apply(target, request).await;
 
-    /// Logs how it ended.
-    pub fn end(self, outcome: &Outcome) {
-        let Audit { connection, session, target, request } = self;
-        let (operation, r#type) = (self.operation(), target.name.as_str());
-        let mut secrets = secrets_of(session, target, request, &outcome.state);
-        let named = self.object(&outcome.state);
-        let object = object_name(target.schema, named, &secrets);
-        let Some(error) = outcome.diagnostics.iter().find(|d| d.severity == Severity::Error) else {
-            tracing::info!(connection, operation, "type" = r#type, object, "{operation} succeeded");
-            return;
-        };
-        // An API's refusal often quotes what it was sent.
-        let shown = naming(target.schema, named);
-        for values in [&request.prior, &request.config] {
-            let members = target.block().names().iter().zip(values.children());
-            let others = members.filter(|(name, _)| !shown.contains(name));
-            others.for_each(|(_, value)| secrets.add_all(value));
-        }
-        let cause = &*secrets.scrub(&error.summary);
-        tracing::error!(
-            connection,
-            operation,
-            "type" = r#type,
-            object,
-            cause,
-            "{operation} failed"
-        );
+    let mut secrets = secrets_of(session, target, request, &outcome.state);
+    let latest = if outcome.state.is_null() { before } else { &outcome.state };
+    let object = object_name(target.schema, latest, &secrets);
+    let Some(error) = outcome.diagnostics.iter().find(|d| d.severity == Severity::Error) else {
+        tracing::info!(connection, operation, "type" = r#type, object, "{operation} succeeded");
+        return outcome;
+    };
+    // An API's refusal often quotes what it was sent.
+    let shown = naming(target.schema, latest);
+    for values in [&request.prior, &request.config] {
+        let members = target.block().names().iter().zip(values.children());
+        let others = members.filter(|(name, _)| !shown.contains(name));
+        others.for_each(|(_, value)| secrets.add_all(value));
     }
-
-    fn operation(&self) -> &'static str {
-        match (self.request.prior.is_null(), self.request.planned.is_null()) {
-            (true, _) => Method::Create.name(),
-            (false, true) => Method::Delete.name(),
-            (false, false) => Method::Update.name(),
-        }
-    }
-
-    /// The latest that is known of the object.
-    fn object<'b>(&'b self, state: &'b Value) -> &'b Value {
-        let known = [state, &self.request.prior].into_iter().find(|object| !object.is_null());
-        known.unwrap_or(&self.request.planned)
-    }
+    let cause = &*secrets.scrub(&error.summary);
+    tracing::error!(connection, operation, "type" = r#type, object, cause, "{operation} failed");
+    outcome
 }

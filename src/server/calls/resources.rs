@@ -25,7 +25,7 @@ use crate::{
     },
     schema::{Diagnostic, Kind, has_errors},
     server::{
-        audit::Audit,
+        audit::apply_audited,
         connection::Connection,
         reply::{Answered, Applied},
         state::Mode,
@@ -145,12 +145,10 @@ pub async fn apply(
     if given.prior.is_null() {
         connection.wait_for_pid_check(&cancelled).await?;
     }
-    let is_audited = connection.server.mode == Mode::Sidecar;
-    let audit = is_audited.then(|| Audit::begin(connection.number, session, target, &given));
-    let mut outcome = session.apply(target, &given).await;
-    if let Some(audit) = audit {
-        audit.end(&outcome);
-    }
+    let mut outcome = match connection.server.mode {
+        Mode::Sidecar => apply_audited(connection.number, session, target, &given).await,
+        _ => session.apply(target, &given).await,
+    };
     let mut change = Change::of(session, target, &given, &outcome);
     let fallback =
         if given.prior.is_null() { given.planned.without_unknowns() } else { given.prior };
