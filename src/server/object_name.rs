@@ -1,6 +1,9 @@
 //! How logs and warnings name an object.
 //!
-//! A provider can't see which values come from a sensitive variable, so only the ID is shown.
+//! A provider can't see which values come from a sensitive variable, so the default log shows only
+//! the ID.
+
+use tracing::Level;
 
 use crate::{
     masking::Secrets,
@@ -26,33 +29,51 @@ pub(super) fn secrets_of(
     secrets
 }
 
-/// The attributes that name `object`: those of its ID, and `name` while the ID is not whole.
-pub(super) fn naming(schema: &Schema, object: &Value) -> Vec<Text> {
-    let is_shown = |name: &Text| match object.get(name).map(Value::bare) {
-        Some(Value::String(text)) => text.len() <= MAX_NAME_BYTES,
-        Some(Value::Number(_) | Value::Bool(_)) => true,
-        _ => false,
-    };
-    let mut names = id_attributes(schema);
-    if !names.iter().all(is_shown) {
-        names.push("name".into());
-    }
-    names.push("id".into());
-    names.sort();
-    names.dedup();
-    names.retain(|name| {
-        is_shown(name) && schema.block.attribute(name).is_some_and(|found| !found.is_secret())
-    });
-    names
+/// The attributes that name an object, with its secrets masked.
+pub(super) struct ObjectName {
+    id: Vec<(Text, Value)>,
+    /// The attribute `name`, while the ID is not whole.
+    stand_in: Option<(Text, Value)>,
 }
 
-/// Those attributes of `object`, as JSON.
-pub(super) fn object_name(schema: &Schema, object: &Value, secrets: &Secrets) -> String {
-    let members = naming(schema, object).into_iter().filter_map(|name| {
-        let value = secrets.scrub_value(object.get(&name)?.bare());
-        Some((name, value))
-    });
-    json::to_string(&Value::object(members))
+impl ObjectName {
+    pub fn of(schema: &Schema, object: &Value, secrets: &Secrets) -> ObjectName {
+        let is_name = |value: &&Value| match value {
+            Value::String(text) => text.len() <= MAX_NAME_BYTES,
+            other => matches!(other, Value::Number(_) | Value::Bool(_)),
+        };
+        let value_of = |name: &Text| object.get(name).map(Value::bare).filter(is_name);
+        let member = |name: Text| {
+            schema.block.attribute(&name).filter(|found| !found.is_secret())?;
+            let value = secrets.scrub_value(value_of(&name)?);
+            Some((name, value))
+        };
+        let parts = id_attributes(schema);
+        let is_whole = parts.iter().all(|name| value_of(name).is_some());
+        ObjectName {
+            id: parts.into_iter().chain(["id".into()]).filter_map(member).collect(),
+            stand_in: if is_whole { None } else { member("name".into()) },
+        }
+    }
+
+    fn logged(&self) -> impl Iterator<Item = &(Text, Value)> {
+        self.id.iter().chain(self.stand_in.iter().filter(|_| tracing::enabled!(Level::DEBUG)))
+    }
+
+    /// Whether the log shows the attribute `name`.
+    pub fn is_logged(&self, name: &Text) -> bool {
+        self.logged().any(|member| member.0 == *name)
+    }
+
+    /// As JSON for the log, which has more than the ID only at the level `debug`.
+    pub fn for_log(&self) -> String {
+        json::to_string(&Value::object(self.logged().cloned()))
+    }
+
+    /// As JSON for the user, who must find the object even if it has no ID.
+    pub fn for_user(&self) -> String {
+        json::to_string(&Value::object(self.id.iter().chain(&self.stand_in).cloned()))
+    }
 }
 
 /// What its import ID is made of, which for a REST resource is its path.

@@ -15,7 +15,7 @@ use crate::{
     schema::Diagnostic,
     server::{
         logs,
-        object_name::{object_name, secrets_of},
+        object_name::{ObjectName, secrets_of},
         state::Mode,
     },
     value::{Text, Value},
@@ -32,8 +32,7 @@ pub struct Change {
     time: OffsetDateTime,
     provider: Text,
     type_name: Text,
-    /// The attributes that name the object, as JSON.
-    object: String,
+    object: ObjectName,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,7 +67,7 @@ impl Change {
             time: OffsetDateTime::now_utc(),
             provider: session.pipeline().schema().source.as_str().into(),
             type_name: target.name.clone(),
-            object: object_name(target.schema, object, &secrets),
+            object: ObjectName::of(target.schema, object, &secrets),
         })
     }
 
@@ -80,7 +79,7 @@ impl Change {
             let detail = format!(
                 "It stores nothing of a create that fails, but {} {} may exist. Import it, or delete it by hand.",
                 self.type_name,
-                self.object
+                self.object.for_user()
             );
             Diagnostic::error("Pulumi will not keep track of this object", detail)
         })
@@ -92,7 +91,7 @@ impl Change {
 
     fn into_note(self, delivered: bool) -> Note {
         Note {
-            object: RawValue::from_string(self.object).unwrap_or_default(),
+            object: RawValue::from_string(self.object.for_user()).unwrap_or_default(),
             terrashim_unclaimed: file::VERSION,
             time: logs::timestamp(self.time),
             provider: self.provider.into(),
@@ -147,8 +146,8 @@ impl Unclaimed {
     /// Tells the user of a change whose result no engine will store.
     pub fn undelivered(&self, change: Change) {
         self.count.fetch_add(1, Relaxed);
+        let (type_name, object) = (&change.type_name, change.object.for_log());
         if !change.is_create() {
-            let (type_name, object) = (&change.type_name, &change.object);
             let verb = if change.operation == Operation::Delete { "delete" } else { "update" };
             return tracing::warn!(
                 "the engine left before the {verb} of {type_name} {object} ended; \
@@ -161,7 +160,7 @@ impl Unclaimed {
             _ => " as the engine left",
         };
         let note = change.into_note(false);
-        tracing::error!("{}{cause}; import it if it is not in state", note.sentence());
+        tracing::error!("{}{cause}; import it if it is not in state", note.sentence(&object));
         self.file.append(note);
     }
 

@@ -46,8 +46,9 @@ struct Versioned {
 }
 
 impl Note {
-    pub fn sentence(&self) -> String {
-        let Note { type_name, object, time, .. } = self;
+    /// What happened to the object, which is called `object` there.
+    pub fn sentence(&self, object: &str) -> String {
+        let Note { type_name, time, .. } = self;
         match self.confirmed {
             true => format!("{type_name} {object} was created"),
             // With no ID, the time may be all that tells the object from others.
@@ -153,9 +154,10 @@ impl Contents {
     }
 
     fn paragraphs(&self) -> Vec<String> {
-        let shown = self.notes.iter().take(MAX_SHOWN).map(|note| match note.delivered {
-            true => format!("{}, and the engine was told before it died", note.sentence()),
-            false => note.sentence(),
+        let shown = self.notes.iter().take(MAX_SHOWN).map(|note| {
+            let ending =
+                if note.delivered { ", and the engine was told before it died" } else { "" };
+            note.sentence(note.object.get()) + ending
         });
         let mut paragraphs = Vec::new();
         if !self.notes.is_empty() {

@@ -50,7 +50,7 @@ fn each_change_is_logged_before_and_after_by_its_id_alone() {
     assert_eq!(
         trail,
         [
-            r#"create begins {"name":"web"}"#,
+            "create begins {}",
             r#"create succeeded {"id":"s-1"}"#,
             r#"update begins {"id":"s-1"}"#,
             r#"update succeeded {"id":"s-1"}"#,
@@ -63,4 +63,32 @@ fn each_change_is_logged_before_and_after_by_its_id_alone() {
     assert!(text(&lines[5], "cause").starts_with("update of t_server failed: can't run"));
     assert_eq!(lines[0]["connection"], lines[1]["connection"]);
     assert_ne!(lines[1]["connection"], lines[2]["connection"]);
+}
+
+#[test]
+fn an_object_with_no_id_is_named_only_in_the_unclaimed_file_and_at_debug() {
+    let workspace = Workspace::scripted(engines().remove(0), SERVER);
+    let server = |name: &str| {
+        format!(
+            "resource \"t_server\" \"{name}\" {{\nname = sensitive(\"hunter-{name}\")\nscript = \"echo\"\n}}\n"
+        )
+    };
+    workspace.config(&(server("refused") + &server("lost"))).behave(
+        r#"
+        def create(params):
+            name = params["planned"]["name"]
+            if "refused" in name:
+                raise Failure(name + " is taken")
+            return {}
+        "#,
+    );
+    let sidecar = Sidecar::start(&workspace);
+    workspace.try_apply().fails_with(&["is taken", "may exist"]);
+    let log = sidecar.stop().says(&["create begins", "is taken", "may have been created"]);
+    log.never_says(&["hunter"]);
+    assert!(workspace.read_so_far("terrashim-unclaimed.jsonl").contains("hunter-lost"));
+
+    let sidecar = Sidecar::start(workspace.env("TF_LOG_PROVIDER", "debug"));
+    workspace.try_apply().fails_with(&["is taken"]);
+    sidecar.stop().says(&["hunter-refused", "hunter-lost"]);
 }
