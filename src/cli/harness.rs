@@ -71,7 +71,7 @@ impl Schema {
             Engine::Tofu => Flavor::OpenTofu,
             Engine::Terraform => Flavor::Terraform,
         };
-        Ok(flavor.document(&source, &catalog.published))
+        Ok(flavor.document(&source, &catalog))
     }
 }
 

@@ -1,8 +1,8 @@
 //! The engine's side of the protocol, for any provider, whoever wrote it.
 //!
 //! A [`plugin::Plugin`] is a provider that was started and connected to as an engine does it, in
-//! protocol 5 or 6. What it tells of its [`schemas`] is [`published`], and a [`catalog::Catalog`] turns
-//! that into the blocks that the rest of terrashim works with, one type at a time. A
+//! protocol 5 or 6. A [`catalog::Catalog`] holds the [`schemas`] that it has [`published`], and turns
+//! them into the blocks that the rest of terrashim works with, one type at a time. A
 //! [`relay::Relay`] stands between a real engine and such plugins. It passes messages as bytes, so
 //! that fields which terrashim doesn't know survive.
 

@@ -20,7 +20,7 @@ use super::{
     logs,
     process::PluginProcess,
     raw::{RawClient, Replies, STREAM_STDIO},
-    rpc,
+    rpc::{self, GET_SCHEMA},
 };
 use crate::{
     handler::tail::next_line,
@@ -28,6 +28,7 @@ use crate::{
         handshake::{CLIENT_CERT, COOKIE, Handshake, VERSIONS},
         net::Stream,
         tls::Credentials,
+        wire::ServerCapabilities,
     },
 };
 
@@ -120,18 +121,20 @@ impl Plugin {
         Ok(replies.map(upgrade).boxed())
     }
 
-    /// Passes on a call that has one reply, exactly as it is.
-    pub async fn forward_unary(&self, path: &str, request: Bytes) -> Result<Bytes, Status> {
-        self.client.unary(path, request).await
+    /// Makes the call that protocol 6 names `name`, and gives its one reply exactly as it is.
+    pub async fn unary(&self, name: &str, request: Bytes) -> Result<Bytes, Status> {
+        self.client.unary(&rpc::path(name, self.protocol), request).await
     }
 
-    /// Makes a call that has one reply.
+    /// Readies a new process of a provider, if it expects to be asked for its schema first.
+    pub async fn prime(&self, capabilities: Option<ServerCapabilities>) -> Result<()> {
+        let is_optional = capabilities.is_some_and(|can| can.get_provider_schema_optional);
+        if is_optional { Ok(()) } else { self.call(GET_SCHEMA, ()).await }
+    }
+
+    /// Makes a call that has one reply, and decodes that.
     pub async fn call<R: Message + Default>(&self, name: &str, request: impl Message) -> Result<R> {
-        let reply = async {
-            let reply = self.stream(name, request.encode_to_vec().into()).await?.next().await;
-            reply.unwrap_or_else(|| Err(Status::internal("the call ended with no reply")))
-        };
-        match reply.await {
+        match self.unary(name, request.encode_to_vec().into()).await {
             Ok(reply) => R::decode(reply).context(format!("the reply to {name} is malformed")),
             Err(status) => Err(self.failure(name, &status).await),
         }

@@ -10,6 +10,11 @@ use prost_reflect::{
     Value as Field,
 };
 
+/// The call for the schemas of the provider and its types.
+pub const GET_SCHEMA: &str = "GetProviderSchema";
+/// The call for its resources' identities.
+pub const GET_IDENTITIES: &str = "GetResourceIdentitySchemas";
+
 /// The calls that protocol 5 names differently. Their messages have the same field numbers.
 const RENAMED: [(&str, &str); 6] = [
     ("GetProviderSchema", "GetSchema"),
@@ -74,7 +79,7 @@ impl Rpc {
 
 /// A reply as protocol 6 encodes it. Only the schema's fields are numbered differently in 5.
 pub fn upgrade_reply(name: &str, protocol: u32, reply: Bytes) -> Result<Bytes> {
-    if protocol != 5 || name != "GetProviderSchema" {
+    if protocol != 5 || name != GET_SCHEMA {
         return Ok(reply);
     }
     let old = service(5).and_then(|old| old.methods().find(|method| method.name() == "GetSchema"));

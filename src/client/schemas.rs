@@ -5,13 +5,12 @@ use bytes::Bytes;
 use prost::Message;
 use tonic::Code;
 
-use super::{diagnostics::errors_in, plugin::Plugin, rpc};
+use super::{
+    diagnostics::errors_in,
+    plugin::Plugin,
+    rpc::{GET_IDENTITIES, GET_SCHEMA},
+};
 use crate::protocol::wire;
-
-/// The call for the schemas of the provider and its types.
-pub const GET_SCHEMA: &str = "GetProviderSchema";
-/// The call for its resources' identities.
-pub const GET_IDENTITIES: &str = "GetResourceIdentitySchemas";
 
 /// The replies. This message is also how the front's cache stores them.
 #[derive(Clone, Message)]
@@ -39,37 +38,24 @@ struct Summary {
 impl Schemas {
     /// Asks a running provider. A reply with an error in it is not one to keep.
     pub async fn ask(plugin: &Plugin) -> Result<Schemas> {
-        let protocol = plugin.protocol();
-        let ask = async |name| plugin.forward_unary(&rpc::path(name, protocol), Bytes::new()).await;
-        let provider = match ask(GET_SCHEMA).await {
+        let provider = match plugin.unary(GET_SCHEMA, Bytes::new()).await {
             Ok(reply) => reply,
             Err(status) => return Err(plugin.failure(GET_SCHEMA, &status).await),
         };
         if let Some(errors) = errors_in(&Summary::decode(provider.clone())?.diagnostics) {
             bail!("the provider has no schema to give: {errors}");
         }
-        let identities = match ask(GET_IDENTITIES).await {
+        let identities = match plugin.unary(GET_IDENTITIES, Bytes::new()).await {
             Ok(reply) => Some(reply),
             Err(status) if status.code() == Code::Unimplemented => None,
             Err(status) => return Err(plugin.failure(GET_IDENTITIES, &status).await),
         };
-        Ok(Schemas { protocol, provider, identities })
+        Ok(Schemas { protocol: plugin.protocol(), provider, identities })
     }
 
     /// What the provider says that it can do.
     #[cfg(feature = "cli")]
     pub fn capabilities(&self) -> Option<wire::ServerCapabilities> {
         Summary::decode(self.provider.clone()).ok()?.capabilities
-    }
-}
-
-/// Readies a new process of a provider, if it expects to be asked for its schema first.
-pub async fn prime(plugin: &Plugin, capabilities: Option<wire::ServerCapabilities>) -> Result<()> {
-    if capabilities.is_some_and(|can| can.get_provider_schema_optional) {
-        return Ok(());
-    }
-    match plugin.forward_unary(&rpc::path(GET_SCHEMA, plugin.protocol()), Bytes::new()).await {
-        Ok(_) => Ok(()),
-        Err(status) => Err(plugin.failure(GET_SCHEMA, &status).await),
     }
 }

@@ -14,7 +14,7 @@ use tonic::{Code, Status};
 use super::{
     lifetime::{Configurations, Configured, InUse},
     processes::Processes,
-    rewrite::{Operation, OverlayRewriter},
+    rewrite::{APPLY, IMPORT, OverlayRewriter, PLAN, READ},
 };
 use crate::{
     client::{
@@ -24,8 +24,8 @@ use crate::{
         published::name_object,
         raw::Replies,
         relay::Upstream,
-        rpc::Rpc,
-        schemas::{GET_IDENTITIES, GET_SCHEMA, Schemas},
+        rpc::{GET_IDENTITIES, GET_SCHEMA, Rpc},
+        schemas::Schemas,
     },
     protocol::{
         convert::decode_object,
@@ -107,7 +107,15 @@ impl Upstream for Connection {
                     self.configurations.end_plan_phase(configured).await;
                 }
                 let plugin = self.process_of(configured).await?;
-                self.clone().call_configured(plugin, name, path, request).await
+                match name {
+                    APPLY => self.clone().apply(plugin, request).await.map(one),
+                    IMPORT | READ | PLAN => self.rewritten(&plugin, name, request).await.map(one),
+                    _ => {
+                        let replies = self.forward(&plugin, &path, request).await?;
+                        // The process is in use until the last reply.
+                        Ok(replies.inspect(move |_| _ = &plugin).boxed())
+                    }
+                }
             }
         }
     }
@@ -132,9 +140,8 @@ impl Connection {
         let restart = async || {
             logs::note(format_args!("{} is needed again", configured.source));
             let plugin = self.provider.processes.take().await?;
-            let reply = plugin.stream(CONFIGURE, configured.request.clone()).await?.next().await;
-            let reply =
-                configure_provider::Response::decode(reply.transpose()?.unwrap_or_default())?;
+            let reply = plugin.unary(CONFIGURE, configured.request.clone()).await?;
+            let reply = configure_provider::Response::decode(reply)?;
             if let Some(errors) = errors_in(&reply.diagnostics) {
                 bail!("the provider refused its settings when it was started again: {errors}");
             }
@@ -144,27 +151,6 @@ impl Connection {
         process.get_or_try_init(restart).await.map_err(failed_to_start)?;
         OwnedRwLockReadGuard::try_map(process, OnceCell::get)
             .map_err(|_| Status::internal("the provider is not running"))
-    }
-
-    async fn call_configured(
-        self: Arc<Self>,
-        plugin: InUse,
-        name: &str,
-        path: String,
-        request: Bytes,
-    ) -> Result<Replies, Status> {
-        let operation = match name {
-            "ApplyResourceChange" => return self.apply(plugin, path, request).await.map(one),
-            "ImportResourceState" => Operation::Import,
-            "ReadResource" => Operation::Read,
-            "PlanResourceChange" => Operation::Plan,
-            _ => {
-                let replies = self.forward(&plugin, &path, request).await?;
-                // The process is in use until the last reply.
-                return Ok(replies.inspect(move |_| _ = &plugin).boxed());
-            }
-        };
-        self.rewritten(&plugin, operation, &path, request).await.map(one)
     }
 
     async fn forward(
@@ -201,27 +187,21 @@ impl Connection {
     async fn rewritten(
         &self,
         plugin: &Plugin,
-        operation: Operation,
-        path: &str,
+        name: &str,
         request: Bytes,
     ) -> Result<Bytes, Status> {
-        let (request, pending) = self.provider.rewriter.request(operation, request);
-        match plugin.forward_unary(path, request).await {
+        let (request, pending) = self.provider.rewriter.request(name, request);
+        match plugin.unary(name, request).await {
             Ok(reply) => Ok(self.provider.rewriter.reply(pending, reply)),
             Err(status) => Err(self.explain(plugin, status).await),
         }
     }
 
     /// Applies in a task of its own, so that the user hears of a result that the engine missed.
-    async fn apply(
-        self: Arc<Self>,
-        plugin: InUse,
-        path: String,
-        request: Bytes,
-    ) -> Result<Bytes, Status> {
+    async fn apply(self: Arc<Self>, plugin: InUse, request: Bytes) -> Result<Bytes, Status> {
         let (sender, receiver) = oneshot::channel();
         self.provider.applies.clone().spawn(async move {
-            let reply = self.rewritten(&plugin, Operation::Apply, &path, request.clone()).await;
+            let reply = self.rewritten(&plugin, APPLY, request.clone()).await;
             if let Err(Ok(missed)) = sender.send(reply) {
                 let schemas = self.provider.schemas.lock().clone();
                 let report = missed_result(&schemas, request, missed);

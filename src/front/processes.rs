@@ -12,7 +12,7 @@ use crate::{
     client::{
         logs,
         plugin::{Launch, Plugin},
-        schemas::{Schemas, prime},
+        schemas::Schemas,
     },
     protocol::wire::ServerCapabilities,
 };
@@ -56,7 +56,7 @@ impl Processes {
 
     async fn start(&self) -> Result<Plugin> {
         let plugin = self.executable.start().await?;
-        prime(&plugin, self.capabilities).await?;
+        plugin.prime(self.capabilities).await?;
         Ok(plugin)
     }
 

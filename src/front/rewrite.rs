@@ -28,13 +28,17 @@ use crate::{
     value::Value,
 };
 
-/// The calls that give an object, or a plan for one.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Operation {
-    Import,
-    Read,
-    Plan,
-    Apply,
+// The calls that give an object, or a plan for one.
+pub const IMPORT: &str = "ImportResourceState";
+pub const READ: &str = "ReadResource";
+pub const PLAN: &str = "PlanResourceChange";
+pub const APPLY: &str = "ApplyResourceChange";
+
+/// What the replies to a read, a plan and an apply have in common.
+#[derive(Message)]
+struct Answer {
+    #[prost(message, optional, tag = "1")]
+    state: Option<DynamicValue>,
 }
 
 /// One provider's rules, and what has come of them.
@@ -49,8 +53,8 @@ pub struct OverlayRewriter {
 }
 
 /// A call whose reply is yet to be rewritten.
-pub struct Pending {
-    operation: Operation,
+pub struct Pending<'a> {
+    name: &'a str,
     type_name: String,
     block: Arc<Block>,
     /// The prior state, or in an apply the plan.
@@ -74,27 +78,22 @@ impl OverlayRewriter {
     }
 
     /// The request to send, and what [`OverlayRewriter::reply`] needs, if the type is one to look into.
-    pub fn request(&self, operation: Operation, request: Bytes) -> (Bytes, Option<Pending>) {
+    pub fn request<'a>(&self, name: &'a str, request: Bytes) -> (Bytes, Option<Pending<'a>>) {
         let type_name = first_string(&request).unwrap_or_default();
-        let unruled = || {
-            self.suggestions
-                .as_ref()
-                .filter(|_| matches!(operation, Operation::Plan | Operation::Apply))?
-                .block(type_name)
-        };
+        let suggestions = self.suggestions.as_ref().filter(|_| matches!(name, PLAN | APPLY));
+        let unruled = || suggestions?.block(type_name);
         let Some(block) = self.rules.resources.get(type_name).cloned().or_else(unruled) else {
             return (request, None);
         };
         let type_name = type_name.into();
-        let mut call =
-            Pending { operation, type_name, block, old: Value::Null, respelled_config: None };
+        let mut call = Pending { name, type_name, block, old: Value::Null, respelled_config: None };
         let rewritten = or_unchanged(self.rewrite_request(&mut call, &request), request.clone());
         (rewritten, Some(call))
     }
 
     /// The reply to give the engine.
     pub fn reply(&self, call: Option<Pending>, reply: Bytes) -> Bytes {
-        match call.filter(|call| !call.old.is_null() || call.operation == Operation::Import) {
+        match call.filter(|call| !call.old.is_null() || call.name == IMPORT) {
             Some(call) => or_unchanged(self.rewrite_reply(&call, &reply), reply),
             None => reply,
         }
@@ -104,16 +103,15 @@ impl OverlayRewriter {
     fn rewrite_request(&self, call: &mut Pending, request: &Bytes) -> Result<Bytes> {
         let block = call.block.clone();
         let decode = |given: &Option<DynamicValue>| decode_object(given.as_ref(), &block);
-        match call.operation {
-            Operation::Import => Ok(request.clone()),
-            Operation::Read => {
+        match call.name {
+            READ => {
                 let stored = decode(&read::Request::decode(request.clone())?.current_state)?;
                 if !self.stubs.lock().remove(&stored) {
                     call.old = stored;
                 }
                 Ok(request.clone())
             }
-            Operation::Plan => {
+            PLAN => {
                 let given = plan::Request::decode(request.clone())?;
                 call.old = decode(&given.prior_state)?;
                 let configured = decode(&given.config)?;
@@ -137,66 +135,42 @@ impl OverlayRewriter {
                     &plan::Request { config, proposed_new_state, ..Default::default() },
                 )?)
             }
-            Operation::Apply => {
+            APPLY => {
                 let given = apply::Request::decode(request.clone())?;
                 call.old = decode(&given.planned_state)?;
                 let config =
                     call.encode(self.respell(call, Origin::Config, &decode(&given.config)?))?;
                 Ok(patch(request, &apply::Request { config, ..Default::default() })?)
             }
+            _ => Ok(request.clone()),
         }
     }
 
     fn rewrite_reply(&self, call: &Pending, reply: &Bytes) -> Result<Bytes> {
-        let rewrite = |given: Option<DynamicValue>, origin, is_tolerated: bool| {
-            let new = decode_object(given.as_ref(), &call.block)?;
-            let mut rewritten = self.respell(call, origin, &new);
-            if let Some(config) = &call.respelled_config {
-                let planned = rewritten.as_ref().unwrap_or(&new);
-                rewritten = Some(restore_order(&call.block, planned, config, &call.old));
+        let Pending { name, type_name, block, old, .. } = call;
+        if *name == IMPORT {
+            for stub in import::Response::decode(reply.clone())?.imported_resources {
+                self.stubs.lock().extend(decode_object(stub.state.as_ref(), block));
             }
-            if let Some(suggestions) = self.suggestions.as_ref().filter(|_| !is_tolerated) {
-                let (new, old) = (rewritten.as_ref().unwrap_or(&new), &call.old);
-                match call.operation {
-                    Operation::Import | Operation::Read => {}
-                    Operation::Plan => suggestions.consider(&call.type_name, &call.block, new, old),
-                    Operation::Apply => {
-                        suggestions.consider(&call.type_name, &call.block, old, new)
-                    }
-                }
+            return Ok(reply.clone());
+        }
+        let new = decode_object(Answer::decode(reply.clone())?.state.as_ref(), block)?;
+        let origin = if *name == PLAN { Origin::Plan } else { Origin::Answer };
+        let mut rewritten = self.respell(call, origin, &new);
+        if let Some(config) = &call.respelled_config {
+            let planned = rewritten.as_ref().unwrap_or(&new);
+            rewritten = Some(restore_order(block, planned, config, old));
+        }
+        if let Some(suggestions) = &self.suggestions {
+            let new = rewritten.as_ref().unwrap_or(&new);
+            // An engine lets the older SDK's result differ from its plan, and shows no diff for it.
+            if *name == APPLY && !apply::Response::decode(reply.clone())?.legacy_type_system {
+                suggestions.consider(type_name, block, old, new);
+            } else if *name == PLAN {
+                suggestions.consider(type_name, block, new, old);
             }
-            call.encode(rewritten)
-        };
-        Ok(match call.operation {
-            Operation::Import => {
-                for stub in import::Response::decode(reply.clone())?.imported_resources {
-                    self.stubs.lock().extend(decode_object(stub.state.as_ref(), &call.block));
-                }
-                reply.clone()
-            }
-            Operation::Read => {
-                let new_state = rewrite(
-                    read::Response::decode(reply.clone())?.new_state,
-                    Origin::Answer,
-                    false,
-                )?;
-                patch(reply, &read::Response { new_state, ..Default::default() })?
-            }
-            Operation::Plan => {
-                let planned_state = rewrite(
-                    plan::Response::decode(reply.clone())?.planned_state,
-                    Origin::Plan,
-                    false,
-                )?;
-                patch(reply, &plan::Response { planned_state, ..Default::default() })?
-            }
-            Operation::Apply => {
-                // An engine lets the older SDK's result differ from its plan, and shows no diff for it.
-                let given = apply::Response::decode(reply.clone())?;
-                let new_state = rewrite(given.new_state, Origin::Answer, given.legacy_type_system)?;
-                patch(reply, &apply::Response { new_state, ..Default::default() })?
-            }
-        })
+        }
+        Ok(patch(reply, &Answer { state: call.encode(rewritten)? })?)
     }
 
     /// `new` as the rules spell it, if that is another value.
@@ -208,7 +182,7 @@ impl OverlayRewriter {
     }
 }
 
-impl Pending {
+impl Pending<'_> {
     fn encode(&self, value: Option<Value>) -> Result<Option<DynamicValue>> {
         Ok(value.map(|value| self.block.encode(&value)).transpose()?.map(DynamicValue::from))
     }
@@ -272,7 +246,7 @@ mod tests {
         };
 
         let given = request(&planned.replace("Id", "ID")).encode_to_vec();
-        let (sent, call) = rewriter.request(Operation::Apply, given.into());
+        let (sent, call) = rewriter.request(APPLY, given.into());
         assert_eq!(apply::Request::decode(sent).unwrap(), request(planned));
         // The older SDK answers with zeros and empty lists for null.
         let answered = r#"{"tags": [], "rule": [{"name": "id", "limit": 0}]}"#;
@@ -283,7 +257,7 @@ mod tests {
         );
         assert_eq!(*rewriter.acted.lock(), ["t_acl.rule.name".to_owned()].into());
 
-        let (_, call) = rewriter.request(Operation::Apply, request(planned).encode_to_vec().into());
+        let (_, call) = rewriter.request(APPLY, request(planned).encode_to_vec().into());
         assert_eq!(rewriter.reply(call, Bytes::from_static(b"\xff")), b"\xff"[..]);
 
         // Only a result that the engine would refuse calls for a rule.
@@ -292,7 +266,7 @@ mod tests {
         for legacy_type_system in [true, false] {
             let sent =
                 apply::Request { planned_state: object(&tagged("A")), ..request(&tagged("A")) };
-            let (_, call) = rewriter.request(Operation::Apply, sent.encode_to_vec().into());
+            let (_, call) = rewriter.request(APPLY, sent.encode_to_vec().into());
             let result = apply::Response { legacy_type_system, ..reply(&tagged("a")) };
             rewriter.reply(call, result.encode_to_vec().into());
             let suggested = rewriter.suggestions.as_ref().unwrap().overlay("example.com/test/t");

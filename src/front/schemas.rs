@@ -7,8 +7,9 @@ use prost::Message;
 use super::protobuf::{self, Field};
 use crate::{
     client::{
-        published, rpc,
-        schemas::{GET_SCHEMA, Schemas},
+        published,
+        rpc::{self, GET_SCHEMA},
+        schemas::Schemas,
     },
     protocol::wire::get_provider_schema,
     schema::Block,

@@ -16,7 +16,6 @@ use crate::{
     client::{
         catalog::Catalog,
         plugin::{Launch, Plugin},
-        published::Published,
     },
     manifest::{self, Manifest},
     protocol::handshake::COOKIE,
@@ -141,15 +140,15 @@ impl ProviderPath {
 
     /// All that can be learnt of the provider's schema.
     pub async fn catalog(&self) -> Result<Arc<Catalog>> {
-        if let Some(Manifest { schema: full, .. }) = self.manifest()? {
-            return Ok(Catalog::new(6, Published::of(&full)?, Some(full)));
+        if let Some(manifest) = self.manifest()? {
+            return Catalog::of(manifest.schema);
         }
         let plugin = self.start(None).await?;
-        let published = Published::ask(&plugin).await;
+        let asked = Catalog::ask(&plugin).await;
         plugin.shut_down().await;
-        let published = published?;
-        let full = if plugin.protocol() == 6 { self.describe().await? } else { None };
-        Ok(Catalog::new(plugin.protocol(), published, full))
+        let mut catalog = asked?;
+        catalog.full = if catalog.protocol == 6 { self.describe().await? } else { None };
+        Ok(Arc::new(catalog))
     }
 
     /// The full schema of an executable that was built with terrashim.

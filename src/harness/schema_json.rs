@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    client::published::{Published, nesting},
+    client::{catalog::Catalog, published::nesting},
     protocol::wire::{self, StringKind, schema as part},
     value::{json, tree::Tree},
 };
@@ -57,8 +57,8 @@ fn mode(mode: i32) -> Option<Tree> {
 
 impl Flavor {
     /// The whole document, for the provider at `source`.
-    pub fn document(self, source: &str, published: &Published) -> String {
-        let Published { schemas, identities } = published;
+    pub fn document(self, source: &str, catalog: &Catalog) -> String {
+        let Catalog { schemas, identities, .. } = catalog;
         let all = |types: &BTreeMap<String, wire::Schema>| {
             sorted(types.iter().map(|(name, schema)| (name, self.schema(schema))))
         };

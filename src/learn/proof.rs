@@ -10,7 +10,7 @@ use super::{
     whole::Bodies,
 };
 use crate::{
-    client::{catalog::Catalog, published::Published},
+    client::catalog::Catalog,
     handler::Method,
     harness::conformance::{Conformance, Engine, Halt as LifeHalt, Life, Resource, Step},
     pipeline::Pipeline,
@@ -170,7 +170,7 @@ impl Study<'_> {
         let lab = lab.ok_or_else(|| Halt::Type("its keys don't go together".into()))?;
         let (schema, sandbox) =
             (lab.session.pipeline().schema().clone(), self.bench.sandbox.clone());
-        let catalog = Catalog::new(6, Published::of(&schema)?, Some(schema.clone()));
+        let catalog = Catalog::of(schema.clone())?;
         let resource = Resource::of(&catalog, &self.subject.name)?;
         let pipeline = Pipeline::new(schema, Arc::clone(&lab.guard) as _);
         let engine = Engine::serving(pipeline, catalog, sandbox.settings.clone()).await?;

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     backends::rest::Tap,
-    client::{catalog::Catalog, published::Published},
+    client::catalog::Catalog,
     expression::{Scope, to_text},
     harness::{
         GivenSettings,
@@ -210,7 +210,7 @@ impl Learning {
         let api = routes.api.context(
             "learn is for a provider with an api block; for one with a handler, use terrashim test",
         )?;
-        let catalog = Catalog::new(6, Published::of(&schema)?, Some(schema.clone()));
+        let catalog = Catalog::of(schema.clone())?;
         for name in &self.resources {
             catalog.block(&(Some(Kind::Resource), name.into()))?;
         }

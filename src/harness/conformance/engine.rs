@@ -54,7 +54,7 @@ fn succeeded(rule: Rule, diagnostics: &[wire::Diagnostic]) -> Result<(), CaseErr
 async fn configure(plugin: Running, catalog: &Catalog, settings: &Value) -> Result<Running> {
     let config = Some(catalog.block(&SETTINGS)?.encode(settings)?.into());
     let configure = async {
-        catalog.published.prime(&plugin).await?;
+        plugin.prime(catalog.schemas.server_capabilities).await?;
         let request = validate_provider_config::Request { config: config.clone() };
         let reply: validate_provider_config::Response =
             plugin.call("ValidateProviderConfig", request).await?;
@@ -243,7 +243,7 @@ impl Engine {
     /// Deletes `object`.
     pub async fn delete(&mut self, resource: &Resource, object: &Object) -> Result<(), CaseError> {
         let mut planned = Object { state: Value::Null, ..object.clone() };
-        if self.catalog.published.schemas.server_capabilities.is_some_and(|can| can.plan_destroy) {
+        if self.catalog.schemas.server_capabilities.is_some_and(|can| can.plan_destroy) {
             planned = self.plan(resource, object, &Value::Null).await?.object;
         }
         let reply = self.change(resource, &object.state, &planned, &Value::Null).await?;

@@ -178,6 +178,6 @@ fn parts(expr: &Expr) -> Vec<&Expr> {
 fn reference(catalog: &Catalog, expr: &Expr) -> Option<(Text, Text)> {
     let Form::Refused(_) = expr.form else { return None };
     let reference = expr.expression().ok()?.as_reference()?;
-    catalog.published.schema(Some(Kind::Resource), &reference.variable)?;
+    catalog.schema(Some(Kind::Resource), &reference.variable)?;
     Some((reference.variable, reference.path.join(".").into()))
 }

@@ -84,7 +84,7 @@ impl Conformance {
         for name in &self.resources {
             catalog.block(&(Some(Kind::Resource), name.into()))?;
         }
-        let all = catalog.published.schemas.resource_schemas.keys();
+        let all = catalog.schemas.resource_schemas.keys();
         let names: Vec<Text> = all
             .filter(|name| self.resources.is_empty() || self.resources.contains(name))
             .map(Text::from)

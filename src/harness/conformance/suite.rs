@@ -170,7 +170,7 @@ impl<'a, 'b> Suite<'a, 'b> {
             _ if imported < passed => format!("; {imported} imported"),
             _ => String::new(),
         };
-        let has_data = self.life.engine.catalog.published.schema(Some(Kind::Data), name).is_some();
+        let has_data = self.life.engine.catalog.schema(Some(Kind::Data), name).is_some();
         summary += &match read_as_data {
             _ if !self.life.options.reads_data || !has_data => String::new(),
             0 => "; data source not checked, since the resource lacks what it asks for".into(),

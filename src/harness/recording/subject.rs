@@ -80,9 +80,9 @@ impl Subject {
 
     /// The shape of the value in `field`, or of the one at `index` if it holds several.
     pub(super) fn shape(&self, field: &str, index: usize) -> Result<Shape> {
-        let (published, name) = (&self.catalog.published, &self.type_name.1);
+        let (schemas, name) = (&self.catalog.schemas, &self.type_name.1);
         let function = || {
-            let function = published.schemas.functions.get(name.as_str());
+            let function = schemas.functions.get(name.as_str());
             function.ok_or_else(|| anyhow!("the provider has no function {name:?}"))
         };
         let block = match field {
@@ -98,13 +98,11 @@ impl Subject {
                 return published::shape(&function()?.r#return.clone().unwrap_or_default().r#type);
             }
             "provider_meta" => {
-                let meta = published.schemas.provider_meta.as_ref();
+                let meta = schemas.provider_meta.as_ref();
                 Arc::new(published::block(meta.and_then(|meta| meta.block.as_ref()))?)
             }
             "resource_object" => self.catalog.block(&(Some(Kind::Resource), name.clone()))?,
-            _ if field.ends_with("identity") => {
-                Arc::new(published.identity(name)?.unwrap_or_default())
-            }
+            _ if field.ends_with("identity") => Arc::new(self.catalog.identity(name)?),
             _ => self.catalog.block(&self.type_name)?,
         };
         Ok(Shape::Object(block))

@@ -227,7 +227,7 @@ impl Player<'_> {
         }
         let plugin = Arc::new(self.target.launch().await?);
         if call.method.name() != "GetProviderSchema" {
-            self.catalog.published.prime(&plugin).await?;
+            plugin.prime(self.catalog.schemas.server_capabilities).await?;
         }
         Ok(self.connections.entry(call.connection).or_insert((plugin, Value::Null)).clone())
     }
