@@ -67,18 +67,12 @@ impl OnlyEngine {
     }
 }
 
-/// Answers an engine that has inherited another's providers.
-struct Refusal;
-
-impl Upstream for Refusal {
-    async fn call(self: Arc<Self>, _: String, _: Bytes) -> Result<Replies, Status> {
-        Err(Status::permission_denied(format!(
-            "this engine was started inside a run of `terrashim front`, whose providers have that \
-             run's credentials. Start it with `terrashim front --` too, or unset {REATTACH}"
-        )))
-    }
-
-    async fn close(&self) {}
+/// The answer to an engine that has inherited another's providers.
+fn refusal() -> Status {
+    Status::permission_denied(format!(
+        "this engine was started inside a run of `terrashim front`, whose providers have that \
+         run's credentials. Start it with `terrashim front --` too, or unset {REATTACH}"
+    ))
 }
 
 impl Relay {
@@ -111,16 +105,8 @@ impl Relay {
                     continue;
                 };
                 let admitted = only_engine.as_ref().zip(pid).map(|(only, pid)| only.admit(pid));
-                if let Some(None) = admitted {
-                    tasks.spawn(serve(stream, Arc::new(Refusal), closing.clone(), None));
-                } else {
-                    tasks.spawn(serve(
-                        stream,
-                        Arc::new(connect()),
-                        closing.clone(),
-                        admitted.flatten(),
-                    ));
-                }
+                let upstream = (admitted != Some(None)).then(|| Arc::new(connect()));
+                tasks.spawn(serve(stream, upstream, closing.clone(), admitted.flatten()));
             }
         });
         Ok(())
@@ -142,9 +128,10 @@ impl Relay {
     }
 }
 
+/// With no `upstream`, each call is refused.
 async fn serve<U: Upstream>(
     stream: Box<dyn Stream>,
-    upstream: Arc<U>,
+    upstream: Option<Arc<U>>,
     closing: CancellationToken,
     admitted: Option<Arc<i32>>,
 ) {
@@ -153,11 +140,13 @@ async fn serve<U: Upstream>(
     let served = http2::serve(stream, answer, &never, Budget::unlimited());
     closing.run_until_cancelled(served).await;
     drop(admitted);
-    upstream.close().await;
+    if let Some(upstream) = upstream {
+        upstream.close().await;
+    }
 }
 
 /// The service that takes every call of the provider's protocol, whether terrashim knows it or not.
-struct AnyCall<U>(Arc<U>);
+struct AnyCall<U>(Option<Arc<U>>);
 
 impl<U> Clone for AnyCall<U> {
     fn clone(&self) -> Self {
@@ -195,7 +184,7 @@ impl<U: Upstream> tower_service::Service<http::Request<Body>> for AnyCall<U> {
 }
 
 struct OneCall<U> {
-    upstream: Arc<U>,
+    upstream: Option<Arc<U>>,
     path: String,
 }
 
@@ -205,7 +194,8 @@ impl<U: Upstream> ServerStreamingService<Bytes> for OneCall<U> {
     type Future = BoxFuture<'static, Result<tonic::Response<Replies>, Status>>;
 
     fn call(&mut self, request: tonic::Request<Bytes>) -> Self::Future {
-        let replies = self.upstream.clone().call(self.path.clone(), request.into_inner());
-        Box::pin(async { replies.await.map(tonic::Response::new) })
+        let call = |upstream: Arc<U>| upstream.call(self.path.clone(), request.into_inner());
+        let replies = self.upstream.clone().map(call);
+        Box::pin(async { replies.ok_or_else(refusal)?.await.map(tonic::Response::new) })
     }
 }
