@@ -1,35 +1,15 @@
 //! Version constraints, as the engines read them.
 
-use std::{cmp::Ordering, str::FromStr};
+use std::str::FromStr;
 
 use anyhow::{Error, Result, anyhow};
 use semver::Version;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Operator {
-    Equal,
-    NotEqual,
-    Above,
-    AtLeast,
-    Below,
-    AtMost,
-    /// `~>`: only the last number that is written may grow.
-    Compatible,
-}
-
 /// An operator comes before those that are its start.
-const OPERATORS: [(&str, Operator); 7] = [
-    (">=", Operator::AtLeast),
-    ("<=", Operator::AtMost),
-    ("!=", Operator::NotEqual),
-    ("~>", Operator::Compatible),
-    (">", Operator::Above),
-    ("<", Operator::Below),
-    ("=", Operator::Equal),
-];
+const OPERATORS: [&str; 7] = [">=", "<=", "!=", "~>", ">", "<", "="];
 
 struct Bound {
-    operator: Operator,
+    operator: &'static str,
     version: Version,
     /// Whether all three numbers were written.
     has_patch: bool,
@@ -52,7 +32,7 @@ impl FromStr for Constraint {
 impl Constraint {
     /// Whether `version` will do. A pre-release does only where it is asked for by name.
     pub fn allows(&self, version: &Version) -> bool {
-        let is_exact = |bound: &Bound| bound.operator == Operator::Equal;
+        let is_exact = |bound: &Bound| bound.operator == "=";
         (version.pre.is_empty() || self.0.iter().any(is_exact))
             && self.0.iter().all(|bound| bound.allows(version))
     }
@@ -61,10 +41,8 @@ impl Constraint {
 impl Bound {
     fn parse(text: &str) -> Option<Bound> {
         let text = text.trim();
-        let written = OPERATORS
-            .iter()
-            .find_map(|(sign, operator)| Some((*operator, text.strip_prefix(sign)?)));
-        let (operator, rest) = written.unwrap_or((Operator::Equal, text));
+        let written = OPERATORS.into_iter().find_map(|sign| Some((sign, text.strip_prefix(sign)?)));
+        let (operator, rest) = written.unwrap_or(("=", text));
         let (numbers, suffix) = rest.split_at(rest.find(['-', '+']).unwrap_or(rest.len()));
         let missing = 2_usize.checked_sub(numbers.matches('.').count())?;
         let version = format!("{}{}{suffix}", numbers.trim(), ".0".repeat(missing)).parse().ok()?;
@@ -74,17 +52,18 @@ impl Bound {
     fn allows(&self, version: &Version) -> bool {
         let order = version.cmp_precedence(&self.version);
         match self.operator {
-            Operator::Equal => order.is_eq(),
-            Operator::NotEqual => order.is_ne(),
-            Operator::Above => order.is_gt(),
-            Operator::AtLeast => order.is_ge(),
-            Operator::Below => order.is_lt(),
-            Operator::AtMost => order.is_le(),
-            Operator::Compatible => {
-                order != Ordering::Less
+            "!=" => order.is_ne(),
+            ">" => order.is_gt(),
+            ">=" => order.is_ge(),
+            "<" => order.is_lt(),
+            "<=" => order.is_le(),
+            // Only the last number that is written may grow.
+            "~>" => {
+                order.is_ge()
                     && version.major == self.version.major
                     && (!self.has_patch || version.minor == self.version.minor)
             }
+            _ => order.is_eq(),
         }
     }
 }
