@@ -103,14 +103,14 @@ impl Recording {
             keeps_secrets,
             command,
         };
-        let (status, calls) = record.run(engine::wait_for).await?;
-        if calls == 0 && status.success() {
+        let (status, calls) = record.run(engine::run).await?;
+        if calls == 0 && status == 0 {
             bail!(
                 "the engine never called the provider; see that --source is its address in required_providers"
             );
         }
         tell_recorded(calls, &out);
-        Ok(engine::exit_code(status))
+        Ok(status)
     }
 }
 

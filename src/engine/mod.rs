@@ -21,7 +21,7 @@ pub mod version;
 
 pub use kind::EngineKind;
 pub use platform::Platform;
-pub use process::{exit_code, interrupted, wait_for};
+pub use process::{cant_run, run};
 
 /// How the name of every provider's executable starts.
 pub const PLUGIN_PREFIX: &str = "terraform-provider-";

@@ -1,13 +1,25 @@
 //! The engine as a child process.
 
-use std::{io, process::ExitStatus};
+use std::{ffi::OsStr, io, process::ExitStatus};
 
+use anyhow::{Error, Result, anyhow};
 use tokio::process::Command;
+
+/// Runs the engine to its end, and gives its exit status.
+pub async fn run(engine: Command) -> Result<u8> {
+    let program = engine.as_std().get_program().to_owned();
+    wait_for(engine).await.map(exit_code).map_err(|error| cant_run(&program, error))
+}
+
+/// The error for an engine that did not start.
+pub fn cant_run(program: &OsStr, error: io::Error) -> Error {
+    anyhow!("can't run {}: {error}; install it, or give its path", program.display())
+}
 
 /// Waits for the engine, which gets each signal once, whether it was sent to this process or to
 /// the group that they share. A second one would make it exit in the middle of a create.
 #[cfg(unix)]
-pub async fn wait_for(mut engine: Command) -> io::Result<ExitStatus> {
+async fn wait_for(mut engine: Command) -> io::Result<ExitStatus> {
     use nix::{
         sys::signal::{Signal, kill},
         unistd::Pid,
@@ -15,10 +27,11 @@ pub async fn wait_for(mut engine: Command) -> io::Result<ExitStatus> {
 
     use super::signals::{Signals, Witness};
 
-    let mut signals = Signals::catch(&[Signal::SIGINT, Signal::SIGTERM])?;
+    let mut signals = Signals::default();
+    signals.catch(&[Signal::SIGINT, Signal::SIGTERM])?;
     let mut child = engine.spawn()?;
     // Only now, so that the engine still ignores them if this process did, as under nohup.
-    signals.catch_too(&[Signal::SIGHUP, Signal::SIGQUIT])?;
+    signals.catch(&[Signal::SIGHUP, Signal::SIGQUIT])?;
     let pid = child.id().map(|id| Pid::from_raw(id.cast_signed()));
     let relaying = async {
         loop {
@@ -41,25 +54,13 @@ pub async fn wait_for(mut engine: Command) -> io::Result<ExitStatus> {
 
 /// Waits for the engine. Ctrl-C reaches it from the console, and is its own to handle.
 #[cfg(windows)]
-pub async fn wait_for(mut engine: Command) -> io::Result<ExitStatus> {
+async fn wait_for(mut engine: Command) -> io::Result<ExitStatus> {
     let _interrupt = tokio::signal::windows::ctrl_c()?;
     engine.spawn()?.wait().await
 }
 
-/// Waits for the next request to stop.
-pub async fn interrupted() -> io::Result<()> {
-    #[cfg(unix)]
-    {
-        use nix::sys::signal::Signal;
-        super::signals::Signals::catch(&[Signal::SIGINT, Signal::SIGTERM])?.next().await;
-        Ok(())
-    }
-    #[cfg(windows)]
-    tokio::signal::ctrl_c().await
-}
-
 /// The status that a shell would report.
-pub fn exit_code(status: ExitStatus) -> u8 {
+fn exit_code(status: ExitStatus) -> u8 {
     #[cfg(unix)]
     let code =
         status.code().or(std::os::unix::process::ExitStatusExt::signal(&status).map(|s| 128 + s));

@@ -15,15 +15,11 @@ const TIME_TO_REACH_ALL: Duration = Duration::from_millis(100);
 const WITNESS: &str = "trap 'exit 1' INT TERM HUP QUIT; read -r _; exit 0";
 
 /// Signals that no longer end this process.
+#[derive(Default)]
 pub(super) struct Signals(Vec<(Signal, unix::Signal)>);
 
 impl Signals {
-    pub fn catch(signals: &[Signal]) -> io::Result<Signals> {
-        let mut caught = Signals(Vec::new());
-        caught.catch_too(signals).map(|()| caught)
-    }
-
-    pub fn catch_too(&mut self, signals: &[Signal]) -> io::Result<()> {
+    pub fn catch(&mut self, signals: &[Signal]) -> io::Result<()> {
         for &signal in signals {
             self.0.push((signal, unix::signal(SignalKind::from_raw(signal as i32))?));
         }

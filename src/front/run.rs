@@ -8,7 +8,7 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use tokio::process::Command;
 use tokio_util::task::TaskTracker;
@@ -27,10 +27,11 @@ use super::{
 use crate::{
     client::{block_on, logs, relay::Relay},
     engine::{
-        address::names, cli_config::overridden_providers, exit_code, interrupted,
-        invocation::Invocation, lock, lock::Locked, wait_for,
+        self, address::names, cli_config::overridden_providers, invocation::Invocation, lock,
+        lock::Locked,
     },
     protocol::handshake::{REATTACH, attached_by_user},
+    server::Interrupts,
 };
 
 /// A smaller schema costs the engine less than it would to find out which types are in use.
@@ -69,10 +70,6 @@ impl Front {
         }
     }
 
-    fn cant_run(&self, error: io::Error) -> anyhow::Error {
-        anyhow!("can't run {}: {error}; install it, or give its path", self.program.display())
-    }
-
     fn engine(&self) -> Command {
         let mut engine = Command::new(&self.program);
         engine.args(&self.arguments);
@@ -86,13 +83,12 @@ impl Front {
     /// Becomes the engine, where the system allows that.
     fn step_aside(&self) -> Result<u8> {
         #[cfg(unix)]
-        return Err(
-            self.cant_run(std::os::unix::process::CommandExt::exec(self.engine().as_std_mut()))
-        );
+        {
+            let error = std::os::unix::process::CommandExt::exec(self.engine().as_std_mut());
+            Err(engine::cant_run(self.program.as_ref(), error))
+        }
         #[cfg(not(unix))]
-        block_on(async || {
-            wait_for(self.engine()).await.map(exit_code).map_err(|e| self.cant_run(e))
-        })
+        block_on(async || engine::run(self.engine()).await)
     }
 
     /// Runs the engine attached to the front, unless there is no provider to stand in for.
@@ -125,17 +121,15 @@ impl Front {
         }
         let mut engine = self.engine();
         relay.attach(&mut engine)?;
-        let status = wait_for(engine).await;
+        let status = engine::run(engine).await;
         finish(relay, &providers).await?;
-        let status = status.map_err(|error| self.cant_run(error))?;
+        let status = status?;
         self.report(invocation, &providers);
         // With -detailed-exitcode, a plan that has changes ends with 2.
-        if let (Some(plan), Some(checksum), 0 | 2) =
-            (invocation.plan_out(), checksum, exit_code(status))
-        {
+        if let (Some(plan), Some(checksum), 0 | 2) = (invocation.plan_out(), checksum, status) {
             saved_plan::mark(&plan, checksum)?;
         }
-        Ok(Some(exit_code(status)))
+        Ok(Some(status))
     }
 
     /// The providers that pass the engine's checks. Any other is the engine's, with its own error.
@@ -272,8 +266,6 @@ async fn finish(relay: Relay, providers: &[Arc<ProxiedProvider>]) -> Result<()> 
         providers.iter().map(|provider| provider.processes.shut_down()),
     );
     let closed = async { tokio::join!(relay.close(), spares) };
-    tokio::select! {
-        _ = closed => Ok(()),
-        interrupt = interrupted() => Ok(interrupt?),
-    }
+    Interrupts::catch()?.stop.run_until_cancelled(closed).await;
+    Ok(())
 }

@@ -8,14 +8,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use tempfile::NamedTempFile;
 use tokio::process::Command;
 
 use super::provider::Provider;
 use crate::{
     client::block_on,
-    engine::{EngineKind, PLUGIN_PREFIX, cli_config, cli_config::CliConfig, exit_code, wait_for},
+    engine::{self, EngineKind, PLUGIN_PREFIX, cli_config, cli_config::CliConfig},
     manifest,
     manifest::{files::cannot, index},
     protocol::{handshake::REATTACH, net::Address},
@@ -52,9 +52,7 @@ pub fn run(path: &Path, program: &Path, arguments: &[OsString]) -> Result<u8> {
         engine.env(cli_config::VARIABLE, config_file.map_err(cannot("write in", scratch.path()))?);
     }
 
-    let cant_run =
-        |error| anyhow!("can't run {}: {error}; install it, or give its path", program.display());
-    block_on(async || wait_for(engine).await.map(exit_code).map_err(cant_run))
+    block_on(async || engine::run(engine).await)
 }
 
 /// The engine and its arguments, inside any nested `terrashim run --` or `terrashim front --`.

@@ -1,6 +1,6 @@
 //! Stands between an engine and a provider, and writes down every call.
 
-use std::{ffi::OsString, io, path::PathBuf, process::ExitStatus, sync::Arc};
+use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
@@ -36,8 +36,8 @@ impl Record {
     /// Has `run` take the command to its end. Gives its status, and the number of calls.
     pub async fn run(
         mut self,
-        run: impl AsyncFnOnce(Command) -> io::Result<ExitStatus>,
-    ) -> Result<(ExitStatus, usize)> {
+        run: impl AsyncFnOnce(Command) -> Result<u8>,
+    ) -> Result<(u8, usize)> {
         let [program, arguments @ ..] = &self.command[..] else {
             bail!("there is no command to run");
         };
@@ -61,7 +61,7 @@ impl Record {
             move || EngineConnection { target: target.clone(), upstream: OnceCell::new() };
         relay.add(&recorder.header.source, recorder.header.protocol, connect).await?;
         relay.attach(&mut engine)?;
-        let status = run(engine).await.context(format!("can't run {}", program.display()));
+        let status = run(engine).await;
         relay.close().await;
         let calls = recorder.finish()?;
         Ok((status?, calls))
