@@ -1,23 +1,22 @@
 //! The commands that take the engine's side, and so work on any provider.
 
 use std::{
-    ffi::OsString,
     io::{self, IsTerminal, Write},
     path::{Path, PathBuf},
     process::ExitCode,
     time::Duration,
 };
 
-use anyhow::{Error, Result, bail};
-use clap::{Args, Subcommand, ValueEnum, ValueHint};
+use anyhow::{Result, bail};
+use clap::{Args, Subcommand};
 
-use super::output::finish;
+use super::output::{note, print};
 use crate::{
     client::block_on,
     engine,
     harness::{
-        Check, Conformance, Flavor, GivenSettings, Progress, ProviderPath, Record, Recorder,
-        Replay, START_TIMEOUT_SECONDS,
+        Conformance, Flavor, GivenSettings, Progress, ProviderPath, Record, Recorder, Replay,
+        START_TIMEOUT_SECONDS,
     },
     server::Interrupts,
 };
@@ -36,17 +35,11 @@ pub struct AnyProvider {
 }
 
 impl AnyProvider {
-    fn target(&self) -> Result<ProviderPath, Error> {
+    fn target(&self) -> Result<ProviderPath> {
         let mut target = ProviderPath::new(&self.provider)?;
         target.start_timeout = Duration::from_secs(self.start_timeout);
         Ok(target)
     }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Engine {
-    Tofu,
-    Terraform,
 }
 
 #[derive(Args)]
@@ -58,20 +51,16 @@ pub struct Schema {
     source: Option<String>,
     /// Whose output to match; only Terraform's has identities, lists and actions
     #[arg(long, value_enum, default_value = "tofu")]
-    engine: Engine,
+    engine: Flavor,
 }
 
 impl Schema {
-    async fn run(self) -> Result<String, Error> {
+    async fn run(self) -> Result<ExitCode> {
         let target = self.provider.target()?;
         let catalog = target.catalog().await?;
         let own = catalog.full.as_ref().map(|full| full.source.clone());
         let source = self.source.or(own).unwrap_or_else(|| target.name());
-        let flavor = match self.engine {
-            Engine::Tofu => Flavor::OpenTofu,
-            Engine::Terraform => Flavor::Terraform,
-        };
-        Ok(flavor.document(&source, &catalog))
+        print(&self.engine.document(&source, &catalog))
     }
 }
 
@@ -79,55 +68,25 @@ impl Schema {
 pub struct Recording {
     #[command(flatten)]
     provider: AnyProvider,
-    /// The provider's address in required_providers [default: a terrashim provider's own]
-    #[arg(long, value_name = "ADDRESS")]
-    source: Option<String>,
-    /// The recording to write
-    #[arg(long, value_name = "FILE")]
-    out: PathBuf,
-    /// Write secrets as they are: for made-up ones, when outputs are derived from them
-    #[arg(long)]
-    keep_secrets: bool,
-    /// The engine and its arguments, or a script that runs it several times
-    #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
-    command: Vec<OsString>,
+    #[command(flatten)]
+    record: Record,
 }
 
 impl Recording {
-    async fn run(self) -> Result<u8, Error> {
-        let Recording { source, out, keep_secrets: keeps_secrets, command, .. } = self;
-        let record = Record {
-            target: self.provider.target()?,
-            source,
-            out: out.clone(),
-            keeps_secrets,
-            command,
-        };
-        let (status, calls) = record.run(engine::run).await?;
+    async fn run(self) -> Result<ExitCode> {
+        let (status, calls) = self.record.run(self.provider.target()?, engine::run).await?;
         if calls == 0 && status == 0 {
             bail!(
                 "the engine never called the provider; see that --source is its address in required_providers"
             );
         }
-        tell_recorded(calls, &out);
-        Ok(status)
+        tell_recorded(calls, &self.record.out);
+        Ok(status.into())
     }
 }
 
 fn tell_recorded(calls: usize, out: &Path) {
-    _ = writeln!(io::stderr(), "Recorded {calls} calls in {}.", out.display());
-}
-
-#[derive(Args)]
-pub struct SettingFlags {
-    /// A setting of the provider; for a secret, prefer the variable TERRASHIM_SETTING_NAME
-    #[arg(long = "setting", value_name = "NAME=VALUE", value_parser = assignment)]
-    pub settings: Vec<(String, String)>,
-}
-
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("an = and a value must follow the name")?;
-    Ok((name.trim().into(), value.into()))
+    note(&format!("Recorded {calls} calls in {}.", out.display()));
 }
 
 #[derive(Args)]
@@ -140,7 +99,7 @@ pub struct Replaying {
     #[arg(long, value_name = "PATH")]
     ignore: Vec<String>,
     #[command(flatten)]
-    settings: SettingFlags,
+    settings: GivenSettings,
     /// Update and delete objects that this replay did not create, too
     #[arg(long)]
     allow_existing: bool,
@@ -150,88 +109,31 @@ pub struct Replaying {
 }
 
 impl Replaying {
-    async fn run(self) -> Result<String, Error> {
+    async fn run(self) -> Result<ExitCode> {
         let replay =
             Replay::new(self.file).allow_existing(self.allow_existing).offline(self.offline);
         let replay = self.ignore.into_iter().fold(replay, Replay::ignore);
-        let replay = self
-            .settings
-            .settings
-            .into_iter()
-            .fold(replay, |r, (name, value)| r.setting(name, value));
+        let settings = self.settings.flags.into_iter();
+        let replay = settings.fold(replay, |replay, (name, value)| replay.setting(name, value));
         let interrupts = Interrupts::catch()?;
-        Ok(replay.play(self.provider.target()?, &interrupts).await?.to_string())
+        print(&replay.play(self.provider.target()?, &interrupts).await?.to_string())
     }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Skip {
-    /// Changes after the create
-    Update,
-    /// Values that are unknown until apply
-    Unknown,
-    /// The import
-    Import,
-    /// The read after a delete, for resources with no remote to ask
-    Gone,
 }
 
 #[derive(Args)]
 pub struct Testing {
     #[command(flatten)]
     provider: AnyProvider,
-    /// The seed of an earlier run, to repeat it [default: a random one]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-    /// How many lifecycles each resource type goes through
-    #[arg(long, value_name = "N", default_value_t = 40, value_parser = clap::value_parser!(u32).range(1..))]
-    cases: u32,
-    /// Test this resource type [default: all]
-    #[arg(long, value_name = "TYPE")]
-    resource: Vec<String>,
-    /// Hold an attribute to a value, to one_of(A, B), or to TYPE.ATTRIBUTE of an object made for the purpose
-    #[arg(long, value_name = "TYPE.ATTRIBUTE=VALUE", value_parser = assignment)]
-    pin: Vec<(String, String)>,
-    /// A file of pins [default: pins.hcl beside the manifest, or for an executable here]
-    #[arg(long, value_name = "FILE")]
-    pins: Option<PathBuf>,
     #[command(flatten)]
-    settings: SettingFlags,
-    /// Leave a check out
-    #[arg(long, value_enum, value_name = "CHECK", value_delimiter = ',')]
-    skip: Vec<Skip>,
-    /// Also read each object through the data source of the same name
-    #[arg(long)]
-    data: bool,
-    /// After a failure, run at most this many simpler cases; each makes real objects
-    #[arg(long, value_name = "N", default_value_t = 50)]
-    shrink: usize,
+    conformance: Conformance,
     /// Write the run down, for `terrashim replay`
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
 }
 
 impl Testing {
-    async fn run(self) -> Result<(), Error> {
-        let (seed, cases) =
-            (self.seed.unwrap_or_else(|| fastrand::u32(..).into()), self.cases as usize);
-        let skipped = self.skip.iter().map(|skip| match skip {
-            Skip::Update => Check::Update,
-            Skip::Unknown => Check::Unknown,
-            Skip::Import => Check::Import,
-            Skip::Gone => Check::Gone,
-        });
-        let conformance = Conformance {
-            seed,
-            cases,
-            resources: self.resource,
-            pin_file: self.pins,
-            pins: self.pin,
-            settings: GivenSettings(self.settings.settings),
-            skipped: skipped.collect(),
-            reads_data: self.data,
-            shrinks: self.shrink,
-        };
+    async fn run(self) -> Result<ExitCode> {
+        let conformance @ Conformance { seed, .. } = &self.conformance;
         let (mut target, interrupts) = (self.provider.target()?, Interrupts::catch()?);
         if let Some(out) = &self.record {
             // No engine looks this provider up, so any name will do for its address.
@@ -239,17 +141,14 @@ impl Testing {
             Recorder::attach(&mut target, out, name, false).await?;
         }
         let recorder = target.recorder.clone();
-        _ = writeln!(
-            io::stderr(),
-            "Testing with seed {seed}. This creates, changes and deletes real objects."
-        );
-        let progress = |name: &str, progress| show_progress(&conformance, name, progress);
+        note(&format!("Testing with seed {seed}. This creates, changes and deletes real objects."));
+        let progress = |name: &str, progress| show_progress(conformance, name, progress);
         let outcome = conformance.run(target, &interrupts, &progress).await;
         clear_line();
         if let Some((recorder, out)) = recorder.zip(self.record) {
             tell_recorded(recorder.finish()?, &out);
         }
-        outcome
+        outcome.map(|()| ExitCode::SUCCESS)
     }
 }
 
@@ -302,18 +201,12 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> ExitCode {
-        finish(match self {
-            Command::Schema(command) => block_on(async || command.run().await),
-            Command::Replay(command) => block_on(async || command.run().await),
-            Command::Test(command) => match block_on(async || command.run().await) {
-                Ok(()) => return ExitCode::SUCCESS,
-                Err(error) => Err(error),
-            },
-            Command::Record(command) => match block_on(async || command.run().await) {
-                Ok(status) => return status.into(),
-                Err(error) => Err(error),
-            },
+    pub fn run(self) -> Result<ExitCode> {
+        block_on(async || match self {
+            Command::Schema(command) => command.run().await,
+            Command::Record(command) => command.run().await,
+            Command::Replay(command) => command.run().await,
+            Command::Test(command) => command.run().await,
         })
     }
 }

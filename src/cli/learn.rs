@@ -10,7 +10,7 @@ use clap::Args;
 use url::Url;
 
 use super::{
-    harness::{SettingFlags, clear_line},
+    harness::clear_line,
     output::{note, warn},
 };
 use crate::{
@@ -35,7 +35,7 @@ pub struct Learn {
     #[arg(long, value_name = "TYPE")]
     resource: Vec<String>,
     #[command(flatten)]
-    settings: SettingFlags,
+    settings: GivenSettings,
     /// Decides the names of the objects [default: a random one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -53,7 +53,7 @@ impl Learn {
         let learning = Learning {
             folder: target.folder().context("learn needs a manifest's folder")?.into(),
             sandbox: self.sandbox,
-            settings: GivenSettings(self.settings.settings),
+            settings: self.settings,
             resources: self.resource,
             seed: self.seed.unwrap_or_else(|| fastrand::u64(..)),
             budget: self.budget,

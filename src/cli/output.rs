@@ -5,24 +5,20 @@ use std::{
     process::ExitCode,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result};
 
-/// Prints a command's result or its error, and gives its exit status.
-pub fn finish(outcome: Result<String>) -> ExitCode {
-    match outcome.and_then(|result| print(&result)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            _ = writeln!(io::stderr(), "error: {}", format!("{error:#}").trim_end());
-            ExitCode::FAILURE
-        }
-    }
+/// Ends a command with its error.
+pub fn fail(error: Error) -> ExitCode {
+    note(&format!("error: {}", format!("{error:#}").trim_end()));
+    ExitCode::FAILURE
 }
 
-fn print(result: &str) -> Result<()> {
+/// Ends a command with its result.
+pub fn print(result: &str) -> Result<ExitCode> {
     match writeln!(io::stdout(), "{}", result.trim_end()) {
         // A reader such as `head` has seen enough.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("can't write the result"),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(ExitCode::SUCCESS),
+        written => written.map(|()| ExitCode::SUCCESS).context("can't write the result"),
     }
 }
 

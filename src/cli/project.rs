@@ -11,7 +11,7 @@ use clap::{Args, Subcommand, ValueHint};
 
 use super::{
     openapi::{self, ONLY_HELP, Synchronize},
-    output::{counted, finish, note, warn},
+    output::{counted, note, print, warn},
 };
 use crate::{
     engine::Platform,
@@ -130,8 +130,8 @@ fn new_folder(text: &str) -> Result<PathBuf> {
 }
 
 impl Command {
-    pub fn run(self) -> ExitCode {
-        finish(match self {
+    pub fn run(self) -> Result<ExitCode> {
+        let result = match self {
             Command::New { folder, lang: Some(lang), from_schema, .. } => {
                 new(&folder, lang, from_schema.as_deref())
             }
@@ -144,10 +144,8 @@ impl Command {
                 types(&location, lang, only_check)
             }
             Command::Run { location, command } => {
-                match ship::run(&location.provider, command[0].as_ref(), &command[1..]) {
-                    Ok(status) => return status.into(),
-                    Err(error) => Err(error),
-                }
+                let status = ship::run(&location.provider, command[0].as_ref(), &command[1..]);
+                return status.map(ExitCode::from);
             }
             Command::Install { location, to } => install(&location, to),
             Command::Package(package) => package.run(),
@@ -155,7 +153,8 @@ impl Command {
                 .load()
                 .and_then(|provider| ship::write_docs(&provider, &out))
                 .map(|pages| format!("Wrote {} in {}", counted(pages, "page"), out.display())),
-        })
+        };
+        print(&result?)
     }
 }
 

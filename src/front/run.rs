@@ -9,6 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use clap::ValueHint;
 use parking_lot::Mutex;
 use tokio::process::Command;
 use tokio_util::task::TaskTracker;
@@ -38,20 +39,23 @@ use crate::{
 const WORTH_CUTTING: usize = 1 << 20;
 
 /// What `terrashim front` is asked to do.
-#[derive(Default)]
+#[derive(Default, clap::Args)]
 pub struct Front {
-    /// The engine.
-    pub program: PathBuf,
-    /// Its arguments.
-    pub arguments: Vec<OsString>,
-    /// The overlay files that flags name.
+    /// A file of overlays [default: those in TERRASHIM_OVERLAY, or else overlay.hcl]
+    #[arg(long = "overlay", value_name = "FILE")]
     pub overlays: Vec<PathBuf>,
-    /// Whether the cache is neither read nor written.
-    pub skips_cache: bool,
-    /// Whether the engine gets every type of a large provider.
-    pub serves_full_schema: bool,
-    /// Whether rules are sought for the planned changes.
+    /// Print the overlay for each planned change that a habit explains
+    #[arg(long = "suggest")]
     pub suggests: bool,
+    /// Ask each provider for its schema, for one whose schema depends on the environment
+    #[arg(long = "no-cache")]
+    pub skips_cache: bool,
+    /// Give the engine all of a large provider's types, and not only those in use
+    #[arg(long = "full-schema")]
+    pub serves_full_schema: bool,
+    /// The engine and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
 }
 
 fn say(text: &str) {
@@ -61,7 +65,7 @@ fn say(text: &str) {
 impl Front {
     /// Runs the engine, and gives its exit status.
     pub fn run(&self) -> Result<u8> {
-        let invocation = Invocation::parse(&self.program, &self.arguments);
+        let invocation = Invocation::parse(self.command[0].as_ref(), &self.command[1..]);
         let proxied =
             invocation.map(|invocation| block_on(async || self.stand_in(&invocation).await));
         match proxied.transpose()?.flatten() {
@@ -71,8 +75,8 @@ impl Front {
     }
 
     fn engine(&self) -> Command {
-        let mut engine = Command::new(&self.program);
-        engine.args(&self.arguments);
+        let mut engine = Command::new(&self.command[0]);
+        engine.args(&self.command[1..]);
         // An outer front's providers are not for this engine.
         if let (Some(_), Ok(own)) = (env::var_os(REATTACH), attached_by_user()) {
             engine.env(REATTACH, serde_json::Value::from(own).to_string());
@@ -85,7 +89,7 @@ impl Front {
         #[cfg(unix)]
         {
             let error = std::os::unix::process::CommandExt::exec(self.engine().as_std_mut());
-            Err(engine::cant_run(self.program.as_ref(), error))
+            Err(engine::cant_run(&self.command[0], error))
         }
         #[cfg(not(unix))]
         block_on(async || engine::run(self.engine()).await)

@@ -24,7 +24,7 @@ mod schema_json;
 mod settings;
 
 #[cfg(feature = "cli")]
-pub(crate) use conformance::{Check, Conformance, Progress};
+pub(crate) use conformance::{Conformance, Progress};
 pub use error::Error;
 #[cfg(feature = "cli")]
 pub(crate) use provider_path::{ProviderPath, START_TIMEOUT_SECONDS};

@@ -8,12 +8,12 @@ use crate::{
     value::{json, tree::Tree},
 };
 
-/// Whose output to match. Terraform's adds identities, lists, actions and deprecation messages.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Whose output to match: that of OpenTofu 1.11, or of Terraform 1.15, which adds identities, lists,
+/// actions and deprecation messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Flavor {
-    /// OpenTofu 1.11.
+    #[value(name = "tofu")]
     OpenTofu,
-    /// Terraform 1.15.
     Terraform,
 }
 

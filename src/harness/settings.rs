@@ -12,17 +12,30 @@ use crate::{
 
 /// `--setting NAME=VALUE`, as many times as it was given.
 #[derive(Clone, Debug, Default)]
-pub struct GivenSettings(pub Vec<(String, String)>);
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub struct GivenSettings {
+    /// A setting of the provider; for a secret, prefer the variable TERRASHIM_SETTING_NAME
+    #[cfg_attr(feature = "cli", arg(long = "setting", value_name = "NAME=VALUE"))]
+    #[cfg_attr(feature = "cli", arg(value_parser = assignment))]
+    pub flags: Vec<(String, String)>,
+}
+
+/// The two sides of a flag's `NAME=VALUE`.
+#[cfg(feature = "cli")]
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("an = and a value must follow the name")?;
+    Ok((name.trim().into(), value.into()))
+}
 
 impl GivenSettings {
     /// Refuses a name that the provider doesn't have.
     pub fn check(&self, block: &Block) -> Result<()> {
-        self.0.iter().try_for_each(|(name, _)| settable(block, "the provider", name).map(drop))
+        self.flags.iter().try_for_each(|(name, _)| settable(block, "the provider", name).map(drop))
     }
 
     /// The value from a flag, or else from `TERRASHIM_SETTING_NAME`.
     pub fn get(&self, attribute: &Attribute) -> Result<Option<Value>> {
-        let flag = self.0.iter().rev().find(|(name, _)| *name == attribute.name);
+        let flag = self.flags.iter().rev().find(|(name, _)| *name == attribute.name);
         let variable = format!("TERRASHIM_SETTING_{}", attribute.name.to_uppercase());
         let text = flag.map(|(_, text)| text.clone()).or_else(|| std::env::var(variable).ok());
         text.map(|text| parse(attribute, &text).context("a setting is invalid")).transpose()

@@ -31,7 +31,7 @@ pub use case::Step;
 pub use engine::Engine;
 pub use generate::Generator;
 pub use life::{Halt, Life};
-pub use options::{Check, Conformance, Progress};
+pub use options::{Conformance, Progress};
 pub use pin::Pin;
 pub use pins::{LEARNED_PINS_FILE, PINS_FILE, Pins};
 pub use plain::{

@@ -2,41 +2,50 @@
 
 use std::path::PathBuf;
 
-use crate::harness::settings::GivenSettings;
+use crate::harness::settings::{GivenSettings, assignment};
 
 /// A part of an object's life that can be left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Check {
-    /// Changes after the create.
+    /// Changes after the create
     Update,
-    /// Values that are unknown in the first plan.
+    /// Values that are unknown until apply
     Unknown,
-    /// The import.
+    /// The import
     Import,
-    /// The read after a delete.
+    /// The read after a delete, for resources with no remote to ask
     Gone,
 }
 
 /// What `terrashim test` is asked to do.
-#[derive(Default)]
+#[derive(Default, clap::Args)]
 pub struct Conformance {
-    /// Decides every generated value.
+    /// The seed of an earlier run, to repeat it [default: a random one]
+    #[arg(long, value_name = "N", hide_default_value = true)]
+    #[arg(default_value_t = u64::from(fastrand::u32(..)))]
     pub seed: u64,
-    /// How many cases each type gets.
-    pub cases: usize,
-    /// The resource types, or none for all.
+    /// How many lifecycles each resource type goes through
+    #[arg(long, value_name = "N", default_value_t = 40, value_parser = clap::value_parser!(u32).range(1..))]
+    pub cases: u32,
+    /// Test this resource type [default: all]
+    #[arg(long = "resource", value_name = "TYPE")]
     pub resources: Vec<String>,
-    /// A file of pins, in place of the usual one.
-    pub pin_file: Option<PathBuf>,
-    /// Pins from flags, as `TYPE.ATTRIBUTE` and a value.
+    /// Hold an attribute to a value, to one_of(A, B), or to TYPE.ATTRIBUTE of an object made for the purpose
+    #[arg(long = "pin", value_name = "TYPE.ATTRIBUTE=VALUE", value_parser = assignment)]
     pub pins: Vec<(String, String)>,
-    /// The provider's settings.
+    /// A file of pins [default: pins.hcl beside the manifest, or for an executable here]
+    #[arg(long = "pins", value_name = "FILE")]
+    pub pin_file: Option<PathBuf>,
+    #[command(flatten)]
     pub settings: GivenSettings,
-    /// The checks to leave out.
+    /// Leave a check out
+    #[arg(long = "skip", value_enum, value_name = "CHECK", value_delimiter = ',')]
     pub skipped: Vec<Check>,
-    /// Whether each object is also read through the data source of its type's name.
+    /// Also read each object through the data source of the same name
+    #[arg(long = "data")]
     pub reads_data: bool,
-    /// The most simpler cases that are run after a failure.
+    /// After a failure, run at most this many simpler cases; each makes real objects
+    #[arg(long = "shrink", value_name = "N", default_value_t = 50)]
     pub shrinks: usize,
 }
 

@@ -120,7 +120,7 @@ impl<'a, 'b> Suite<'a, 'b> {
 
     /// Runs the cases, and sums them up. The error is the report of a failure.
     pub async fn run(mut self, progress: &dyn Fn(Progress)) -> Result<String> {
-        let (wanted, mut tally) = (self.life.options.cases, Tally::default());
+        let (wanted, mut tally) = (self.life.options.cases as usize, Tally::default());
         let (mut refusal, mut shown) = (String::new(), None);
         while tally.passed < wanted && tally.discarded < wanted.saturating_mul(DISCARDS_PER_CASE) {
             if shown.replace(tally.passed) != Some(tally.passed) {

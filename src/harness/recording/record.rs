@@ -4,6 +4,7 @@ use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
+use clap::ValueHint;
 use futures_util::{StreamExt, stream};
 use tokio::{process::Command, sync::OnceCell};
 use tonic::Status;
@@ -19,23 +20,27 @@ use crate::{
 };
 
 /// What `terrashim record` is asked to do.
+#[derive(clap::Args)]
 pub struct Record {
-    /// The provider.
-    pub target: ProviderPath,
-    /// The address that the configuration gives it. A terrashim provider knows its own.
-    pub source: Option<String>,
-    /// The recording.
+    /// The provider's address in required_providers [default: a terrashim provider's own]
+    #[arg(long, value_name = "ADDRESS")]
+    source: Option<String>,
+    /// The recording to write
+    #[arg(long, value_name = "FILE")]
     pub out: PathBuf,
-    /// Whether secrets are written as they are.
-    pub keeps_secrets: bool,
-    /// The engine, or a script that runs it, with its arguments.
-    pub command: Vec<OsString>,
+    /// Write secrets as they are: for made-up ones, when outputs are derived from them
+    #[arg(long)]
+    keep_secrets: bool,
+    /// The engine and its arguments, or a script that runs it several times
+    #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
 }
 
 impl Record {
     /// Has `run` take the command to its end. Gives its status, and the number of calls.
     pub async fn run(
-        mut self,
+        &self,
+        mut target: ProviderPath,
         run: impl AsyncFnOnce(Command) -> Result<u8>,
     ) -> Result<(u8, usize)> {
         let [program, arguments @ ..] = &self.command[..] else {
@@ -43,20 +48,19 @@ impl Record {
         };
         // An engine starts its providers in the folder that it changes to.
         let folder = arguments.first().and_then(|first| first.to_str()?.strip_prefix("-chdir="));
-        self.target.working_folder = folder.map(PathBuf::from);
-        self.target.serves_engine = true;
-        let recorder =
-            Recorder::attach(&mut self.target, &self.out, self.source, self.keeps_secrets).await?;
+        target.working_folder = folder.map(PathBuf::from);
+        target.serves_engine = true;
+        let source = self.source.clone();
+        let recorder = Recorder::attach(&mut target, &self.out, source, self.keep_secrets).await?;
         let mut engine = Command::new(program);
         engine.args(arguments);
-        if let Some(folder) = self.target.working_folder.as_ref().filter(|_| self.target.in_process)
-        {
+        if let Some(folder) = target.working_folder.as_ref().filter(|_| target.in_process) {
             engine.current_dir(std::env::current_dir()?);
             std::env::set_current_dir(folder)
                 .context(format!("can't enter {}", folder.display()))?;
         }
 
-        let (mut relay, target) = (Relay::default(), self.target);
+        let mut relay = Relay::default();
         let connect =
             move || EngineConnection { target: target.clone(), upstream: OnceCell::new() };
         relay.add(&recorder.header.source, recorder.header.protocol, connect).await?;

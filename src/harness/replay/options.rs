@@ -60,7 +60,7 @@ impl Replay {
 
     /// Configures the provider with `value` for the setting `name`, whatever was recorded.
     pub fn setting(mut self, name: impl Into<String>, value: impl Into<String>) -> Replay {
-        self.settings.0.push((name.into(), value.into()));
+        self.settings.flags.push((name.into(), value.into()));
         self
     }
 
