@@ -30,16 +30,7 @@ pub struct Difference {
     pub chosen: Vec<String>,
 }
 
-/// What comparisons found.
-#[derive(Default)]
-pub struct Findings {
-    /// What differs.
-    pub differences: Vec<Difference>,
-    /// What takes the place of recorded values from now on.
-    pub bindings: Vec<Binding>,
-}
-
-/// What decides a comparison in one call.
+/// The comparisons of one call: what decides them, and what they found.
 pub struct Comparer<'a> {
     /// The call's type, as a configuration names it.
     pub label: &'a str,
@@ -49,6 +40,10 @@ pub struct Comparer<'a> {
     pub bindings: &'a Bindings,
     /// The strings that configurations have sent, if the recording has placeholders.
     pub sent: Option<&'a HashSet<Text>>,
+    /// What differs.
+    pub differences: Vec<Difference>,
+    /// What takes the place of recorded values from now on.
+    pub new_bindings: Vec<Binding>,
 }
 
 /// A missing key is compared as null, so the keys that really hold null are compared apart.
@@ -98,6 +93,19 @@ fn find_chosen(
 }
 
 impl Comparer<'_> {
+    /// The bindings under which two values mean the same, if they do. Nothing is noted.
+    pub fn trial(
+        &self,
+        a: &Value,
+        b: &Value,
+        cursor: MessageCursor,
+        at: &PathRef,
+    ) -> Option<Vec<Binding>> {
+        let mut trial = Comparer { differences: Vec::new(), new_bindings: Vec::new(), ..*self };
+        trial.compare(a, b, cursor, at);
+        trial.differences.is_empty().then_some(trial.new_bindings)
+    }
+
     /// Whether the path is ignored.
     pub fn ignores(&self, at: &PathRef) -> bool {
         !self.ignored.is_empty() && self.ignored.covers(self.label, &at.path())
@@ -119,35 +127,21 @@ impl Comparer<'_> {
     }
 
     /// Compares two values of one shape.
-    pub fn compare(
-        &self,
-        recorded: &Value,
-        live: &Value,
-        cursor: MessageCursor,
-        at: &PathRef,
-        found: &mut Findings,
-    ) {
-        let site = || AttributeRef::new(self.label, cursor);
+    pub fn compare(&mut self, recorded: &Value, live: &Value, cursor: MessageCursor, at: &PathRef) {
         if self.ignores(at) || self.is_stand_in(recorded, live, cursor) {
-            return self.bind(recorded, live, cursor, found);
+            return self.bind(recorded, live, cursor);
         }
         match (recorded, live) {
             // Refinements only narrow an unknown, and a provider is free to drop them.
             _ if recorded.is_unknown() && live.is_unknown() => {}
             (Value::Dynamic(a), Value::Dynamic(b)) if a.0 == b.0 => {
-                self.compare(&a.1, &b.1, cursor, at, found)
+                self.compare(&a.1, &b.1, cursor, at)
             }
-            (Value::Set(a), Value::Set(b))
-                if a.len() == b.len() && self.pair(a, b, cursor, at, found) => {}
+            (Value::Set(a), Value::Set(b)) if a.len() == b.len() && self.pair(a, b, cursor, at) => {
+            }
             (Value::List(a), Value::List(b)) if a.len() == b.len() => {
                 for (index, (a, b)) in a.iter().zip(b.iter()).enumerate() {
-                    self.compare(
-                        a,
-                        b,
-                        cursor.child(recorded, index),
-                        &PathRef::Index(at, index),
-                        found,
-                    );
+                    self.compare(a, b, cursor.child(recorded, index), &PathRef::Index(at, index));
                 }
             }
             (Value::Object(a), Value::Object(b)) | (Value::Map(a), Value::Map(b))
@@ -158,7 +152,7 @@ impl Comparer<'_> {
                     let key =
                         if b.get(key).is_some() { key.clone() } else { self.bindings.key(key) };
                     let (cursor, at) = (cursor.child(recorded, index), at.child(recorded, index));
-                    self.compare(child, b.get(&key).unwrap_or(&Value::Null), cursor, &at, found);
+                    self.compare(child, b.get(&key).unwrap_or(&Value::Null), cursor, &at);
                     unseen.remove(&key);
                 }
                 for (index, (_, child)) in
@@ -169,36 +163,38 @@ impl Comparer<'_> {
                         child,
                         cursor.child(live, index),
                         &at.child(live, index),
-                        found,
                     );
                 }
             }
             _ if recorded == live => {}
             _ if text_of(recorded).is_some()
                 && !matches!(recorded, Value::Dynamic(_))
-                && self.bindings.explain(recorded, live, &site()) => {}
+                && self.bindings.explain(
+                    recorded,
+                    live,
+                    &AttributeRef::new(self.label, cursor),
+                ) => {}
             _ => {
                 let MessageCursor { is_secret, is_computed, .. } = cursor;
                 let (path, recorded, live) = (at.path(), recorded.clone(), live.clone());
                 // Later calls must not act on whatever has the recorded ID now.
                 if is_computed && !cursor.schema.attribute.is_settable() {
-                    self.bind(&recorded, &live, cursor, found);
+                    self.bind(&recorded, &live, cursor);
                 }
                 let mut chosen = Vec::new();
                 find_chosen(&[&recorded], &[&live], cursor, attributes_of(&path), &mut chosen);
-                found.differences.push(Difference { path, recorded, live, is_secret, chosen });
+                self.differences.push(Difference { path, recorded, live, is_secret, chosen });
             }
         }
     }
 
     /// Whether the elements of two sets can be paired with no difference.
     fn pair(
-        &self,
+        &mut self,
         recorded: &[Value],
         live: &[Value],
         cursor: MessageCursor,
         at: &PathRef,
-        found: &mut Findings,
     ) -> bool {
         let cursor = cursor.inner(0);
         let at = PathRef::Index(at, 0);
@@ -212,15 +208,13 @@ impl Comparer<'_> {
         let mut bindings = Vec::new();
         for element in sorted(recorded) {
             let partner = unpaired.iter().enumerate().find_map(|(index, candidate)| {
-                let mut trial = Findings::default();
-                self.compare(&element, candidate, cursor, &at, &mut trial);
-                trial.differences.is_empty().then_some((index, trial.bindings))
+                Some((index, self.trial(&element, candidate, cursor, &at)?))
             });
             let Some((index, made)) = partner else { return false };
             unpaired.remove(index);
             bindings.extend(made);
         }
-        found.bindings.extend(bindings);
+        self.new_bindings.extend(bindings);
         true
     }
 
@@ -233,16 +227,12 @@ impl Comparer<'_> {
         })
     }
 
-    fn bind(&self, recorded: &Value, live: &Value, cursor: MessageCursor, found: &mut Findings) {
+    fn bind(&mut self, recorded: &Value, live: &Value, cursor: MessageCursor) {
         let is_secret = cursor.is_secret && self.sent.is_some();
         let mut note = |recorded: &Value, live: &Value| {
             let (recorded, live) = (recorded.bare().clone(), live.bare().clone());
-            found.bindings.push(Binding {
-                site: AttributeRef::new(self.label, cursor),
-                recorded,
-                live,
-                is_secret,
-            });
+            let site = AttributeRef::new(self.label, cursor);
+            self.new_bindings.push(Binding { site, recorded, live, is_secret });
         };
         if text_of(recorded).is_some() {
             return note(recorded, live);
@@ -259,7 +249,7 @@ impl Comparer<'_> {
                 Some(fields) => live.get(&fields.names()[index]).unwrap_or(&Value::Null),
                 None => live.child(index),
             };
-            self.bind(child, partner, cursor.child(recorded, index), found);
+            self.bind(child, partner, cursor.child(recorded, index));
         }
     }
 }

@@ -15,8 +15,8 @@ use super::{
     objects::{Live, Move, Objects},
     options::Replay,
     report::{Report, show},
-    requests::Requests,
-    verdict::{check, diagnostics},
+    requests::{Answered, Requests},
+    verdict::diagnostics,
 };
 use crate::{
     client::{
@@ -54,7 +54,7 @@ struct Player<'a> {
     connections: HashMap<i64, (Arc<Running>, Value)>,
     bindings: Bindings,
     objects: Objects,
-    requests: Requests,
+    answered: Answered,
     sent: HashSet<Text>,
     secrets: Secrets,
     has_secrets: bool,
@@ -81,7 +81,7 @@ pub async fn play(
         connections: HashMap::new(),
         bindings: Bindings::default(),
         objects: Objects::default(),
-        requests: Requests::default(),
+        answered: Answered::new(),
         sent: HashSet::new(),
         secrets: Secrets::default(),
         has_secrets: false,
@@ -280,14 +280,20 @@ impl Player<'_> {
         self.objects.learn(subject, &settings, exchange, (&object, reply, has_failed));
         self.note_secrets(subject, &live)?;
 
-        let sent = self.has_placeholders.then_some(&self.sent);
-        let comparer =
-            Comparer { label: &label, ignored: &self.ignored, bindings: &self.bindings, sent };
-        let found = check(&comparer, subject, recorded, &live)?;
-        let requests = traffic.map(|live| {
-            self.requests.compare(&comparer, &recorded.traffic.exchanges, &live.exchanges)
-        });
-        found.bindings.into_iter().for_each(|binding| self.bindings.add(binding));
+        let mut comparer = Comparer {
+            label: &label,
+            ignored: &self.ignored,
+            bindings: &self.bindings,
+            sent: self.has_placeholders.then_some(&self.sent),
+            differences: Vec::new(),
+            new_bindings: Vec::new(),
+        };
+        comparer.check(subject, recorded, &live)?;
+        let requests = Requests { comparer: &comparer, answered: &mut self.answered };
+        let requests =
+            traffic.map(|live| requests.compare(&recorded.traffic.exchanges, &live.exchanges));
+        let Comparer { differences, new_bindings, .. } = comparer;
+        new_bindings.into_iter().for_each(|binding| self.bindings.add(binding));
         for (place, sides) in requests.into_iter().flatten() {
             let [recorded, live] = sides.each_ref().map(|side| Value::string(side));
             let difference = Difference { recorded, live, ..Difference::default() };
@@ -297,7 +303,7 @@ impl Player<'_> {
                 self.mismatch(&heading, &place, sides);
             }
         }
-        for difference in found.differences {
+        for difference in differences {
             if self.reported.insert((label.clone(), difference.clone())) {
                 let path = self.secrets.scrub(&difference.path.to_string()).into_owned();
                 self.mismatch(&heading, &path, show(&difference, &self.secrets));

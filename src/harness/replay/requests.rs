@@ -27,24 +27,21 @@ static PLACEHOLDER: LazyLock<Regex> =
 /// Where two requests differ, and what the recorded and the live one have there.
 pub type Mismatch = (String, [String; 2]);
 
-/// Compares the requests of one replay.
-#[derive(Default)]
-pub struct Requests {
-    /// What the API answered in the recording, and what it answered there this time: IDs, ETags,
-    /// cursors. A later request may carry the second in place of the first.
-    answered: HashSet<(Text, Text)>,
+/// What the API answered in the recording, and what it answered there this time: IDs, ETags,
+/// cursors. A later request may carry the second in place of the first.
+pub type Answered = HashSet<(Text, Text)>;
+
+/// Compares the requests of one call.
+pub struct Requests<'a> {
+    pub comparer: &'a Comparer<'a>,
+    pub answered: &'a mut Answered,
 }
 
-impl Requests {
-    /// The mismatches between the requests of one call.
-    pub fn compare(
-        &mut self,
-        comparer: &Comparer,
-        recorded: &[RoundTrip],
-        live: &[RoundTrip],
-    ) -> Vec<Mismatch> {
+impl Requests<'_> {
+    /// Where they differ.
+    pub fn compare(mut self, recorded: &[RoundTrip], live: &[RoundTrip]) -> Vec<Mismatch> {
         let (mut found, root) = (Vec::new(), PathRef::Attribute(&PathRef::Root, "requests"));
-        if comparer.ignores(&root) {
+        if self.comparer.ignores(&root) {
             return found;
         }
         // A token expires by the clock, so logins are compared only where both sides have one.
@@ -53,12 +50,12 @@ impl Requests {
         let pairs = logins.into_iter().chain(recorded.iter().copied().zip(live.iter().copied()));
         let mut alike = 0;
         for (a, b) in pairs {
-            if !a.is_login && !self.is_same_text(comparer, &a.line, &b.line) {
+            if !a.is_login && !self.is_same_text(&a.line, &b.line) {
                 break;
             }
             alike += usize::from(!a.is_login);
             let mut differences = Vec::new();
-            self.differ(comparer, &a.request, &b.request, &root, &mut differences);
+            self.differ(&a.request, &b.request, &root, &mut differences);
             found.extend(differences.into_iter().map(|(path, sides)| {
                 (format!("{}: {}", a.line, path.trim_start_matches("requests.")), sides)
             }));
@@ -70,29 +67,26 @@ impl Requests {
         found
     }
 
-    fn differ(
-        &self,
-        comparer: &Comparer,
-        recorded: &Value,
-        live: &Value,
-        at: &PathRef,
-        found: &mut Vec<Mismatch>,
-    ) {
+    fn differ(&self, recorded: &Value, live: &Value, at: &PathRef, found: &mut Vec<Mismatch>) {
         let mut note = |at: &PathRef, sides: [Option<&Value>; 2]| {
-            if !comparer.ignores(at) {
+            if !self.comparer.ignores(at) {
                 found.push((at.path().to_string(), sides.map(shown)));
             }
         };
         let is_alike = |a: &Value, b: &Value| {
             let mut found = Vec::new();
-            self.differ(comparer, a, b, &PathRef::Index(at, 0), &mut found);
+            self.differ(a, b, &PathRef::Index(at, 0), &mut found);
             found.is_empty()
         };
         match (recorded, live) {
-            _ if recorded == live || comparer.ignores(at) => {}
+            _ if recorded == live || self.comparer.ignores(at) => {}
             (Value::Object(a), Value::Object(b)) => {
                 let live_name = |name: &Text| {
-                    if b.get(name).is_some() { name.clone() } else { comparer.bindings.key(name) }
+                    if b.get(name).is_some() {
+                        name.clone()
+                    } else {
+                        self.comparer.bindings.key(name)
+                    }
                 };
                 let paired: BTreeSet<Text> = a.names().iter().map(live_name).collect();
                 for (name, added) in b.iter().filter(|(name, _)| !paired.contains(*name)) {
@@ -103,7 +97,7 @@ impl Requests {
                 }
                 for (name, value) in a.iter() {
                     if let Some(partner) = b.get(&live_name(name)) {
-                        self.differ(comparer, value, partner, &PathRef::Attribute(at, name), found);
+                        self.differ(value, partner, &PathRef::Attribute(at, name), found);
                     }
                 }
             }
@@ -114,29 +108,29 @@ impl Requests {
                     && a.iter().all(|item| b.iter().any(|other| is_alike(item, other)))
                     && b.iter().all(|item| a.iter().any(|other| is_alike(other, item)));
                 for (index, (a, b)) in a.iter().zip(b.iter()).enumerate().filter(|_| !is_resorted) {
-                    self.differ(comparer, a, b, &PathRef::Index(at, index), found);
+                    self.differ(a, b, &PathRef::Index(at, index), found);
                 }
             }
             _ => {
                 let is_same_kind = recorded.as_str().is_some() == live.as_str().is_some();
                 let texts = text_of(recorded).zip(text_of(live)).filter(|_| is_same_kind);
-                if !texts.is_some_and(|(a, b)| self.is_same_text(comparer, &a, &b)) {
+                if !texts.is_some_and(|(a, b)| self.is_same_text(&a, &b)) {
                     note(at, [Some(recorded), Some(live)]);
                 }
             }
         }
     }
 
-    fn is_same_text(&self, comparer: &Comparer, recorded: &Text, live: &Text) -> bool {
+    fn is_same_text(&self, recorded: &Text, live: &Text) -> bool {
         let stands_for = |a: &str, b: &str| {
             a == b
                 || self.answered.contains(&(a.into(), b.into()))
-                || comparer.bindings.stands_for(a, b)
+                || self.comparer.bindings.stands_for(a, b)
         };
         // Basic authentication has a placeholder in base64.
         let is_encoded = |a: &str, b: &str| {
             let masked = from_base64(a).filter(|text| PLACEHOLDER.is_match(text));
-            masked.zip(from_base64(b)).is_some_and(|(a, b)| self.is_same_text(comparer, &a, &b))
+            masked.zip(from_base64(b)).is_some_and(|(a, b)| self.is_same_text(&a, &b))
         };
         let last_words = recorded.rsplit_once(' ').zip(live.rsplit_once(' '));
         if is_encoded(recorded, live)
@@ -144,12 +138,12 @@ impl Requests {
         {
             return true;
         }
-        let expected = comparer.bindings.key(recorded);
+        let expected = self.comparer.bindings.key(recorded);
         let (ours, theirs) = (words(&expected), words(live));
         stands_for(recorded, live)
             || (ours.len() == theirs.len()
                 && ours.iter().zip(theirs).all(|(a, b)| stands_for(a, b)))
-            || comparer.sent.is_some_and(|sent| fits_placeholders(&expected, live, sent))
+            || self.comparer.sent.is_some_and(|sent| fits_placeholders(&expected, live, sent))
     }
 
     fn learn(&mut self, recorded: &Value, live: &Value) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::compare::{Comparer, Difference, Findings};
+use super::compare::{Comparer, Difference};
 use crate::{
     harness::{
         cursor::MessageCursor,
@@ -15,61 +15,52 @@ use crate::{
         },
     },
     schema::{Kind, Shape},
-    value::{Path, PathRef, Value},
+    value::{Path, PathRef, Text, Value},
 };
 
 /// Fields that say how a provider works, or when, and not what it did.
 const INCIDENTAL: [&str; 3] = ["legacy_type_system", "server_capabilities", "renew_at"];
 
-/// Compares all that came of two calls. Their values must have their shapes.
-pub fn check(
-    comparer: &Comparer,
-    subject: &Subject,
-    recorded: &RecordedCall,
-    live: &RecordedCall,
-) -> Result<Findings> {
-    let mut verdict = Verdict { comparer, found: Findings::default() };
-    let code = |call: &RecordedCall| call.error.as_ref().map(|error| error.0.clone());
-    let is_unimplemented =
-        |call: &RecordedCall| code(call).is_some_and(|code| code == "Unimplemented");
-    // An engine does without the calls about schemas that an older provider lacks.
-    if subject.is_about_schemas() && (is_unimplemented(recorded) || is_unimplemented(live)) {
-        return Ok(verdict.found);
+impl Comparer<'_> {
+    /// Compares all that came of two calls. Their values must have their shapes.
+    pub fn check(
+        &mut self,
+        subject: &Subject,
+        recorded: &RecordedCall,
+        live: &RecordedCall,
+    ) -> Result<()> {
+        let calls = [recorded, live];
+        let codes = calls.map(|call| call.error.as_ref().map(|error| error.0.as_str()));
+        // An engine does without the calls about schemas that an older provider lacks.
+        if subject.is_about_schemas() && codes.contains(&Some("Unimplemented")) {
+            return Ok(());
+        }
+        if codes[0] != codes[1] && !recorded.is_cancelled {
+            let words =
+                |(code, message): &(Text, Text)| Value::string(&format!("{code}: {message}"));
+            self.differ(
+                "gRPC error",
+                calls.map(|call| call.error.as_ref().map_or(Value::Null, words)),
+            );
+            return Ok(());
+        }
+        if !recorded.is_cancelled {
+            self.differ("number of replies", calls.map(|call| (call.replies.len() as i64).into()));
+        }
+        let mut replies = recorded.replies.iter().zip(&live.replies);
+        replies
+            .try_for_each(|(a, b)| self.reply(subject, (&recorded.request, a), (&live.request, b)))
     }
-    if code(recorded) != code(live) && !recorded.is_cancelled {
-        let words = |call: &RecordedCall| {
-            call.error
-                .as_ref()
-                .map_or(Value::Null, |(code, message)| Value::string(&format!("{code}: {message}")))
-        };
-        verdict.differ("gRPC error", words(recorded), words(live));
-        return Ok(verdict.found);
-    }
-    if recorded.replies.len() != live.replies.len() && !recorded.is_cancelled {
-        let count = |call: &RecordedCall| Value::from(call.replies.len() as i64);
-        verdict.differ("number of replies", count(recorded), count(live));
-    }
-    for (a, b) in recorded.replies.iter().zip(&live.replies) {
-        verdict.reply(subject, (&recorded.request, a), (&live.request, b))?;
-    }
-    Ok(verdict.found)
-}
 
-struct Verdict<'a> {
-    comparer: &'a Comparer<'a>,
-    found: Findings,
-}
-
-impl Verdict<'_> {
-    fn differ(&mut self, what: &str, recorded: Value, live: Value) {
-        if recorded != live && !self.comparer.ignores(&PathRef::Attribute(&PathRef::Root, what)) {
-            self.note(what, recorded, live);
+    fn differ(&mut self, what: &str, sides: [Value; 2]) {
+        if sides[0] != sides[1] && !self.ignores(&PathRef::Attribute(&PathRef::Root, what)) {
+            self.note(what, sides);
         }
     }
 
-    fn note(&mut self, what: &str, recorded: Value, live: Value) {
+    fn note(&mut self, what: &str, [recorded, live]: [Value; 2]) {
         let path = Path::attribute(what);
-        self.found.differences.push(Difference { path, recorded, live, ..Difference::default() });
+        self.differences.push(Difference { path, recorded, live, ..Difference::default() });
     }
 
     /// Each side is a request and a reply to it.
@@ -79,26 +70,20 @@ impl Verdict<'_> {
         recorded: (&Value, &Value),
         live: (&Value, &Value),
     ) -> Result<()> {
-        let (mut a, mut b) = (parts(subject, recorded.1)?, parts(subject, live.1)?);
+        let (a, mut b) = (parts(subject, recorded.1)?, parts(subject, live.1)?);
         if !self.diagnostics(&diagnostics(recorded.1), &diagnostics(live.1)) {
             return Ok(());
         }
-        self.differ("requires_replace", replaced(recorded), replaced(live));
+        self.differ("requires_replace", [recorded, live].map(replaced));
         let renews = |reply: &Value| Value::Bool(reply.get("renew_at").is_some());
-        self.differ("renew_at", renews(recorded.1), renews(live.1));
+        self.differ("renew_at", [recorded.1, live.1].map(renews));
 
         // An identity is an addition that an engine can do without.
         b.retain(|part| !part.0.ends_with("identity") || a.iter().any(|other| other.0 == part.0));
-        while let Some((name, shape, value)) = a.pop() {
-            let partner =
-                b.iter().rposition(|other| other.0 == name).map(|index| b.remove(index).2);
-            self.part(
-                subject,
-                &name,
-                shape.as_ref(),
-                (&value, &partner.unwrap_or_default()),
-                recorded.0,
-            );
+        for (name, shape, value) in a.into_iter().rev() {
+            let partner = b.iter().rposition(|other| other.0 == name).map(|at| b.remove(at).2);
+            let values = (&value, &partner.unwrap_or_default());
+            self.part(subject, &name, shape.as_ref(), values, recorded.0);
         }
         for (name, shape, value) in b {
             self.part(subject, &name, shape.as_ref(), (&Value::Null, &value), recorded.0);
@@ -118,7 +103,7 @@ impl Verdict<'_> {
         let is_object = shape.is_some() && subject.type_name.0.is_some();
         if !is_object || recorded.is_null() != live.is_null() {
             let at = PathRef::Attribute(&PathRef::Root, name);
-            return self.comparer.compare(recorded, live, cursor, &at, &mut self.found);
+            return self.compare(recorded, live, cursor, &at);
         }
         for (index, child) in recorded.children().iter().enumerate() {
             let mut cursor = cursor.child(recorded, index);
@@ -128,7 +113,7 @@ impl Verdict<'_> {
                 (cursor.is_secret, cursor.is_computed) = (true, true);
             }
             let at = PathRef::Root.child(recorded, index);
-            self.comparer.compare(child, live.child(index), cursor, &at, &mut self.found);
+            self.compare(child, live.child(index), cursor, &at);
         }
     }
 
@@ -152,15 +137,14 @@ impl Verdict<'_> {
         };
         let (a, b) = (summaries(recorded), summaries(live));
         if a.is_empty_collection() != b.is_empty_collection() {
-            self.note("errors", words(recorded), words(live));
+            self.note("errors", [recorded, live].map(words));
             return false;
         }
-        let mut trial = Findings::default();
         let is_masked = a
             .contains(&|summary| summary.as_str().is_some_and(|text| text.contains("(sensitive)")));
-        self.comparer.compare(&a, &b, MessageCursor::root(&Shape::Any), &PathRef::Root, &mut trial);
-        if recorded.len() != live.len() || !(trial.differences.is_empty() || is_masked) {
-            self.differ("diagnostics", words(recorded), words(live));
+        let trial = self.trial(&a, &b, MessageCursor::root(&Shape::Any), &PathRef::Root);
+        if recorded.len() != live.len() || !(trial.is_some() || is_masked) {
+            self.differ("diagnostics", [recorded, live].map(words));
         }
         true
     }
