@@ -15,10 +15,15 @@ pub fn field<'a>(message: &'a Value, name: &str) -> &'a Value {
     message.get(name).unwrap_or(&Value::Null)
 }
 
+/// The entries of a map or an object. Any other value has none.
+pub fn entries(value: &Value) -> impl Iterator<Item = (&Text, &Value)> {
+    value.fields().into_iter().flat_map(|fields| fields.iter())
+}
+
 /// `message` with the field `name` set, or removed if there is no `value`.
 pub fn with_field(message: &Value, name: &str, value: Option<Value>) -> Value {
-    let others = message.fields().into_iter().flat_map(|fields| fields.iter());
-    let others = others.filter(|entry| entry.0 != name).map(|(name, v)| (name.clone(), v.clone()));
+    let others = entries(message).filter(|entry| entry.0 != name);
+    let others = others.map(|(name, v)| (name.clone(), v.clone()));
     Value::object(others.chain(value.map(|value| (name.into(), value))))
 }
 

@@ -10,6 +10,7 @@ use prost_reflect::{
 
 use super::subject::Subject;
 use crate::{
+    harness::fields::{entries, field},
     protocol::wire,
     schema::Shape,
     value::{Value, json, msgpack},
@@ -23,7 +24,7 @@ impl Subject {
 
     fn encode(&self, descriptor: MessageDescriptor, object: &Value) -> Result<DynamicMessage> {
         let mut message = DynamicMessage::new(descriptor.clone());
-        for (name, value) in object.fields().into_iter().flat_map(|fields| fields.iter()) {
+        for (name, value) in entries(object) {
             let field = descriptor.get_field_by_name(name);
             let field = field.ok_or_else(|| anyhow!("a request has no field {name:?}"))?;
             let encoded = match value.items().filter(|_| field.is_list()) {
@@ -85,7 +86,7 @@ fn wrong_type() -> Error {
 }
 
 fn encode_stored(stored: &Value) -> wire::RawState {
-    let flat = stored.get("flatmap").and_then(Value::fields).into_iter().flat_map(|f| f.iter());
+    let flat = entries(field(stored, "flatmap"));
     wire::RawState {
         json: stored.get("json").map(json::to_string).unwrap_or_default().into(),
         flatmap: flat.filter_map(|(key, v)| Some((key.to_string(), v.as_str()?.into()))).collect(),

@@ -20,7 +20,7 @@ use crate::{
     harness::{
         conformance::Generator,
         cursor::MessageCursor,
-        fields::{field, split_path, text_of},
+        fields::{entries, field, split_path, text_of},
     },
     masking::Secrets,
     schema::{Attribute, CustomType, Shape},
@@ -124,10 +124,7 @@ impl Redactor {
                 (Part::Other, _) => self.scrub(name, value),
             })
         };
-        let request = subject.map(&call.method.request(), &call.request, &mut hide)?;
-        let replies =
-            call.replies.iter().map(|reply| subject.map(&call.method.reply(), reply, &mut hide));
-        let replies = replies.collect::<Result<_>>()?;
+        let hidden = subject.map_call(call, &mut hide)?;
         let error =
             call.error.clone().map(|(code, message)| (code, self.secrets.scrub(&message).into()));
         let environment = match &call.environment {
@@ -137,7 +134,7 @@ impl Redactor {
             }
             other => other.clone(),
         };
-        Ok(RecordedCall { request, replies, error, environment, ..call.clone() })
+        Ok(RecordedCall { error, environment, ..hidden })
     }
 
     fn private_name(&mut self, bytes: &Value) -> Value {
@@ -305,8 +302,7 @@ impl Redactor {
 }
 
 fn note_shown(value: &Value, shown: &mut HashSet<Value>) {
-    let names = value.fields().into_iter().flat_map(|fields| fields.names().iter());
-    shown.extend(names.cloned().map(Value::String));
+    shown.extend(entries(value).map(|(name, _)| Value::String(name.clone())));
     // A query or a form has a number as text.
     shown.extend(
         text_of(value).into_iter().flat_map(|text| [value.bare().clone(), Value::String(text)]),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use prost_reflect::{Kind as FieldKind, MessageDescriptor};
 
+use super::format::RecordedCall;
 use crate::{
     client::{
         catalog::{Catalog, SETTINGS, TypeName},
@@ -12,6 +13,7 @@ use crate::{
         rpc::Rpc,
     },
     coerce::Width,
+    harness::fields::entries,
     protocol::wire,
     schema::{Kind, Shape},
     value::{Text, Value},
@@ -31,6 +33,9 @@ pub enum Part {
     /// Anything else.
     Other,
 }
+
+/// Gives what takes the place of a part, from its field's name.
+type Replace<'a> = dyn FnMut(&str, Part, &Value) -> Result<Value> + 'a;
 
 /// What one call is about, which gives the values in its messages their shapes.
 #[derive(Clone)]
@@ -115,15 +120,21 @@ impl Subject {
         Subject { type_name, ..self.clone() }
     }
 
-    /// `message`, a request or a reply, with each part as `replace` gives it.
+    /// `call`, with each part of its request and its replies as `replace` gives it.
+    pub fn map_call(&self, call: &RecordedCall, replace: &mut Replace) -> Result<RecordedCall> {
+        let request = self.map(&self.method.request(), &call.request, replace)?;
+        let replies = call.replies.iter().map(|own| self.map(&self.method.reply(), own, replace));
+        Ok(RecordedCall { request, replies: replies.collect::<Result<_>>()?, ..call.clone() })
+    }
+
+    /// The same for one `message`, which is a request or a reply.
     pub fn map(
         &self,
         descriptor: &MessageDescriptor,
         message: &Value,
-        replace: &mut dyn FnMut(&str, Part, &Value) -> Result<Value>,
+        replace: &mut Replace,
     ) -> Result<Value> {
-        let entries = message.fields().into_iter().flat_map(|fields| fields.iter());
-        let entries = entries.map(|(name, value)| {
+        let entries = entries(message).map(|(name, value)| {
             let kind = descriptor.get_field_by_name(name).map(|field| field.kind());
             let mut each = |index: usize, value: &Value| match &kind {
                 Some(FieldKind::Bytes) => replace(name, Part::Private, value),

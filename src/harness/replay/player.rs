@@ -26,7 +26,7 @@ use crate::{
     harness::{
         Running,
         cursor::MessageCursor,
-        fields::{field, with_field},
+        fields::{entries, field, with_field},
         provider_path::ProviderPath,
         recording::{
             format::{Outline, RecordedCall, Recording},
@@ -170,17 +170,12 @@ impl Player<'_> {
         let label = &outline.type_name.1;
         let version = self.catalog.version(&outline.type_name);
         let versions = ("version", outline.version.into(), version.into());
-        let attributes = outline.attributes.fields().into_iter().flat_map(|fields| fields.iter());
-        let pairs = attributes
+        let pairs = entries(&outline.attributes)
             .map(|(path, words)| (path.as_str(), words.clone(), field(&live, path).clone()));
-        for (path, recorded, live) in pairs.chain([versions]).filter(|pair| pair.1 != pair.2) {
-            let is_ignored = self.ignored.covers(label, &Path::attribute("schema"));
-            if !is_ignored {
-                self.mismatch(
-                    &format!("line {line}, the schema of {label}"),
-                    path,
-                    [recorded.to_string(), live.to_string()],
-                );
+        let heading = format!("line {line}, the schema of {label}");
+        for (path, recorded, live) in pairs.chain([versions]) {
+            if recorded != live && !self.ignored.covers(label, &Path::attribute("schema")) {
+                self.mismatch(&heading, path, [recorded.to_string(), live.to_string()]);
             }
         }
         Ok(())
@@ -197,28 +192,20 @@ impl Player<'_> {
             Part::Value(shape) => with_shape(value, &shape, &PathRef::Root).map_err(Error::from),
             _ => Ok(value.clone()),
         };
-        let mut request = call.request.clone();
+        let mut call = call.clone();
         let environment = call.environment.iter().filter(|_| self.options.is_offline);
-        for (name, value) in
-            environment.flat_map(Value::fields).flat_map(|settings| settings.iter())
-        {
-            let config = with_field(field(&request, "config"), name, Some(value.clone()));
-            request = with_field(&request, "config", Some(config));
+        for (name, value) in environment.flat_map(entries) {
+            let config = with_field(field(&call.request, "config"), name, Some(value.clone()));
+            call.request = with_field(&call.request, "config", Some(config));
         }
-        let request = subject.map(&call.method.request(), &request, &mut shaped)?;
-        let replies =
-            call.replies.iter().map(|reply| subject.map(&call.method.reply(), reply, &mut shaped));
-        let replies = replies.collect::<Result<_>>()?;
+        let call = subject.map_call(&call, &mut shaped)?;
         if call.method.name() == "PlanResourceChange" {
             let shape = Shape::Object(self.catalog.block(&subject.type_name)?);
-            self.bindings.find_references(
-                &subject.label(),
-                field(&request, "config"),
-                MessageCursor::root(&shape),
-            );
+            let config = field(&call.request, "config");
+            self.bindings.find_references(&subject.label(), config, MessageCursor::root(&shape));
         }
-        subject.encode_request(&without_private(subject, &request)?)?;
-        Ok(RecordedCall { request, replies, ..call.clone() })
+        subject.encode_request(&without_private(subject, &call.request)?)?;
+        Ok(call)
     }
 
     async fn connection(&mut self, call: &RecordedCall) -> Result<(Arc<Running>, Value)> {
@@ -402,10 +389,7 @@ impl Player<'_> {
             }
             Ok(Value::Null)
         };
-        subject.map(&live.method.request(), &live.request, &mut note)?;
-        live.replies
-            .iter()
-            .try_for_each(|reply| subject.map(&live.method.reply(), reply, &mut note).map(drop))
+        subject.map_call(live, &mut note).map(drop)
     }
 }
 
