@@ -12,8 +12,13 @@ pub fn reworded(mut faults: Vec<ValueError>, problem: &str) -> Vec<ValueError> {
     faults
 }
 
-/// The attributes that differ, each with its index, and with the innermost part that differs.
-pub fn changes(before: &Value, after: &Value, problem: &str) -> Vec<(usize, ValueError)> {
+/// The innermost part that differs, in each attribute whose index `counts`.
+pub fn changes(
+    before: &Value,
+    after: &Value,
+    problem: &str,
+    mut counts: impl FnMut(usize) -> bool,
+) -> Vec<ValueError> {
     fn innermost(a: &Value, b: &Value, at: &PathRef, problem: &str) -> ValueError {
         let is_alike = match (a, b) {
             (Value::Object(a), Value::Object(b)) | (Value::Map(a), Value::Map(b)) => {
@@ -30,13 +35,9 @@ pub fn changes(before: &Value, after: &Value, problem: &str) -> Vec<(usize, Valu
             None => ValueError::new(at, problem).showing(a).showing(b),
         }
     }
-    let pairs =
-        before.children().iter().zip(after.children()).enumerate().filter(|(_, (a, b))| a != b);
-    pairs
-        .map(|(index, (a, b))| {
-            (index, innermost(a, b, &PathRef::Root.child(before, index), problem))
-        })
-        .collect()
+    let pairs = before.children().iter().zip(after.children()).enumerate();
+    let pairs = pairs.filter(|(index, (a, b))| a != b && counts(*index));
+    pairs.map(|(at, (a, b))| innermost(a, b, &PathRef::Root.child(before, at), problem)).collect()
 }
 
 /// Whether two values disagree where both say something. An import need not fill in everything.

@@ -48,28 +48,26 @@ pub struct Engine {
 }
 
 fn succeeded(rule: Rule, diagnostics: &[wire::Diagnostic]) -> Result<(), CaseError> {
-    errors_in(diagnostics).map_or(Ok(()), |detail| Err(CaseError { rule, detail }))
+    errors_in(diagnostics).map_or(Ok(()), |detail| Err(rule.broken(detail)))
 }
 
 async fn configure(plugin: Running, catalog: &Catalog, settings: &Value) -> Result<Running> {
     let config = Some(catalog.block(&SETTINGS)?.encode(settings)?.into());
-    let configure = async {
-        plugin.prime(catalog.schemas.server_capabilities).await?;
-        let request = validate_provider_config::Request { config: config.clone() };
-        let reply: validate_provider_config::Response =
-            plugin.call("ValidateProviderConfig", request).await?;
-        if let Some(errors) = errors_in(&reply.diagnostics) {
-            return Ok(Some(errors));
-        }
+    plugin.prime(catalog.schemas.server_capabilities).await?;
+    let request = validate_provider_config::Request { config: config.clone() };
+    let reply: validate_provider_config::Response =
+        plugin.call("ValidateProviderConfig", request).await?;
+    let mut errors = errors_in(&reply.diagnostics);
+    if errors.is_none() {
         let request = configure_provider::Request {
             terraform_version: "1.11.0".into(),
             config,
             client_capabilities: CLIENT,
         };
         let reply: configure_provider::Response = plugin.call("ConfigureProvider", request).await?;
-        Ok::<_, Error>(errors_in(&reply.diagnostics))
-    };
-    let Some(errors) = configure.await? else { return Ok(plugin) };
+        errors = errors_in(&reply.diagnostics);
+    }
+    let Some(errors) = errors else { return Ok(plugin) };
     plugin.shut_down().await;
     Err(anyhow!(
         "the provider refuses its settings: {errors}\nGive them with --setting NAME=VALUE."
@@ -126,7 +124,7 @@ impl Engine {
         {
             self.plugin = plugin;
         }
-        reply.map_err(|error| CaseError { rule: Rule::NoReply, detail: format!("{error:#}") })
+        reply.map_err(|error| Rule::NoReply.broken(format!("{error:#}")))
     }
 
     /// Why the provider refuses `config`, if it does.
@@ -231,12 +229,10 @@ impl Engine {
             if prior.is_null() { Rule::CreateFailed } else { Rule::UpdateFailed },
             &reply.diagnostics,
         )?;
-        let is_excused = reply.legacy_type_system && !state.is_null();
-        let faults = if is_excused {
-            Vec::new()
-        } else {
-            check_result(&resource.block, &plan.object.state, &state)
-        };
+        if reply.legacy_type_system && !state.is_null() {
+            return Ok(());
+        }
+        let faults = check_result(&resource.block, &plan.object.state, &state);
         resource.hold(Rule::InconsistentResult, &reworded(faults, UNLIKE_PLAN))
     }
 
@@ -309,9 +305,8 @@ impl Engine {
             self.call("ImportResourceState", request).await?;
         succeeded(Rule::ImportFailed, &reply.diagnostics)?;
         let mut stubs = reply.imported_resources.into_iter();
-        let Some(stub) = stubs.find(|stub| stub.type_name == resource.name) else {
-            return Err(CaseError { rule: Rule::ImportFailed, detail: "it gave no object".into() });
-        };
+        let stub = stubs.find(|stub| stub.type_name == resource.name);
+        let stub = stub.ok_or_else(|| Rule::ImportFailed.broken("it gave no object"))?;
         let state = resource.stored(&stub.state)?;
         Ok(Object { state, private: stub.private, identity: stub.identity })
     }

@@ -15,7 +15,7 @@ const TRIES: u32 = 200;
 /// Deeper than this, only what is required is made, so that a wide schema gives a small case.
 const DEEPEST_OPTIONAL: usize = 4;
 /// The first integer that a 64-bit float can't hold.
-const PAST_FLOATS: i128 = (1 << 53) + 1;
+pub const PAST_FLOATS: i128 = (1 << 53) + 1;
 const FRACTIONS: [&str; 6] =
     ["0.1", "-0.5", "2.75", "0.000001", "123456.789", "0.30000000000000004"];
 

@@ -150,35 +150,27 @@ impl Life<'_> {
                 .push(format!("{object}: it was made, but the provider can't find it"));
             let is_rounded = applied.state.get("id").is_some_and(looks_rounded);
             let hint = if is_rounded { "; its id looks rounded through a float" } else { "" };
-            return Err(CaseError {
-                rule: Rule::GoneAfterApply,
-                detail: format!("the read of {object} found nothing{hint}"),
-            });
+            return Err(
+                Rule::GoneAfterApply.broken(format!("the read of {object} found nothing{hint}"))
+            );
         }
         let identifies = |index: usize| {
             let attribute = &resource.block.attributes()[index];
             attribute.is_handler_computed() && (attribute.name == "id" || attribute.identity)
         };
-        let renamed =
-            changes(&applied.state, &read.state, "the apply gave {}, but the read gives {}");
-        let renamed: Vec<_> = renamed
-            .into_iter()
-            .filter(|change| identifies(change.0))
-            .map(|change| change.1)
-            .collect();
+        let problem = "the apply gave {}, but the read gives {}";
+        let renamed = changes(&applied.state, &read.state, problem, identifies);
         resource.hold(Rule::IdChanged, &renamed)?;
         if let Some(last) = self.engine.alive.last_mut() {
             last.1 = read.clone();
         }
 
         let plan = self.engine.plan(resource, &read, config).await?;
-        let planned =
-            changes(&read.state, &plan.object.state, "the read gives {}, but the plan has {}");
+        let problem = "the read gives {}, but the plan has {}";
+        let planned = changes(&read.state, &plan.object.state, problem, |_| true);
         // Once anything changes, computed values turn unknown. They are a consequence, and not the cause.
-        let (unknown, known): (Vec<_>, Vec<_>) = planned
-            .into_iter()
-            .map(|change| change.1)
-            .partition(|fault| fault.values[1].is_unknown());
+        let (unknown, known): (Vec<_>, Vec<_>) =
+            planned.into_iter().partition(|fault| fault.values[1].is_unknown());
         let faults = if known.is_empty() { &unknown } else { &known };
         if let Err(mut broken) = resource.hold(Rule::PlanNotEmpty, faults) {
             let advice = resource.advice(&plan.object.state, &read.state);
@@ -197,10 +189,7 @@ impl Life<'_> {
             if self.checks(Check::Gone)
                 && !self.engine.read(&resource, &object).await?.state.is_null()
             {
-                return Err(CaseError {
-                    rule: Rule::StillThere,
-                    detail: format!("the read of {named} still finds it"),
-                });
+                return Err(Rule::StillThere.broken(format!("the read of {named} still finds it")));
             }
             Ok(())
         };
@@ -217,7 +206,7 @@ impl Life<'_> {
 fn check_final_plan(resource: &Resource, first: &Plan, last: &Plan) -> Result<(), CaseError> {
     let rule = Rule::InconsistentFinalPlan;
     if last.replaces {
-        return Err(CaseError { rule, detail: "an update became a replacement".into() });
+        return Err(rule.broken("an update became a replacement"));
     }
     let mut faults = check_result(&resource.block, &first.object.state, &last.object.state);
     // The others are about unknowns, which a plan may have.

@@ -55,11 +55,8 @@ impl Lookups {
                 Ok(imported) => {
                     let mut state = object.state.clone();
                     if self.compare_import(resource, &state, &imported).is_err() {
-                        state = without_moving(
-                            resource,
-                            &state,
-                            &engine.read(resource, object).await?.state,
-                        );
+                        let later = engine.read(resource, object).await?.state;
+                        state = without_moving(resource, &state, &later);
                     }
                     self.compare_import(resource, &state, &imported)?;
                 }
@@ -77,22 +74,21 @@ impl Lookups {
         imported: &Value,
     ) -> Result<(), CaseError> {
         let omits_empty = resource.schema.as_ref().is_some_and(|s| s.omits_empty == Some(true));
-        let mut faults = Vec::new();
-        for (index, fault) in changes(state, imported, "the state has {}, but the import gives {}")
-        {
-            let attribute = &resource.block.attributes()[index];
-            let (stored, found) = (state.child(index), imported.child(index));
-            // Another provider may fill in defaults that nothing here knows about.
-            let is_exact = resource.schema.is_some()
-                && !attribute.contains(INEXACT | Contains::DEFAULT | Contains::PROVIDER_DEFAULT);
-            if (is_exact || attribute.name == "id") && contradict(stored, found) {
-                faults.push(fault);
-            }
-            let is_left_out = found.is_null() || attribute.default() == Some(found);
-            if omits_empty && attribute.replace && is_left_out && is_readable(attribute, stored) {
-                self.never_read.insert(attribute.name.clone());
-            }
-        }
+        let faults =
+            changes(state, imported, "the state has {}, but the import gives {}", |index| {
+                let attribute = &resource.block.attributes()[index];
+                let (stored, found) = (state.child(index), imported.child(index));
+                // Another provider may fill in defaults that nothing here knows about.
+                let is_exact = resource.schema.is_some()
+                    && !attribute
+                        .contains(INEXACT | Contains::DEFAULT | Contains::PROVIDER_DEFAULT);
+                let is_left_out = found.is_null() || attribute.default() == Some(found);
+                if omits_empty && attribute.replace && is_left_out && is_readable(attribute, stored)
+                {
+                    self.never_read.insert(attribute.name.clone());
+                }
+                (is_exact || attribute.name == "id") && contradict(stored, found)
+            });
         self.is_imported = true;
         resource.hold(Rule::ImportDiffers, &faults)
     }
@@ -113,12 +109,11 @@ impl Lookups {
                 self.is_read_as_data = true;
                 let faults = data_faults(resource, &source.block, state, &found);
                 // A value is hidden if either type marks it.
-                let mut both = source.block.attributes().to_vec();
-                for attribute in &mut both {
+                let both = source.block.map_attributes(|attribute| {
                     let own = resource.block.attribute(&attribute.name);
                     attribute.sensitive |= own.is_some_and(|own| own.contains(Contains::SECRET));
-                }
-                let source = Resource { block: Block::new(both).into(), ..source };
+                });
+                let source = Resource { block: both.into(), ..source };
                 return source.hold(Rule::DataSourceDiffers, &faults);
             }
         }
@@ -149,17 +144,11 @@ async fn import_and_read(
     id: String,
     identity: Option<ResourceIdentityData>,
 ) -> Result<Value, CaseError> {
-    let failed = |why: &str| CaseError {
-        rule: Rule::ImportFailed,
-        detail: format!("by the ID {id:?}: {why}"),
+    let failed = |why: &str| Rule::ImportFailed.broken(format!("by the ID {id:?}: {why}"));
+    let stub = match engine.import(resource, id.clone(), identity).await {
+        Err(broken) if broken.rule == Rule::ImportFailed => return Err(failed(&broken.detail)),
+        stub => stub?,
     };
-    let stub =
-        engine.import(resource, id.clone(), identity).await.map_err(|broken| {
-            match broken.rule {
-                Rule::ImportFailed => failed(&broken.detail),
-                _ => broken,
-            }
-        })?;
     let read = engine.read(resource, &stub).await.map_err(|broken| failed(&broken.detail))?;
     if read.state.is_null() { Err(failed("the read found nothing")) } else { Ok(read.state) }
 }
@@ -227,6 +216,5 @@ fn data_faults(
         let is_wrong = is_comparable && (is_missing || contradict(stored, found.child(index)));
         if is_wrong { stored } else { found.child(index) }.clone()
     });
-    let differences = changes(&due, found, "the resource has {}, but the data source gives {}");
-    differences.into_iter().map(|(_, fault)| fault).collect()
+    changes(&due, found, "the resource has {}, but the data source gives {}", |_| true)
 }

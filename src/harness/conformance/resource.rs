@@ -102,7 +102,7 @@ impl Resource {
     /// The broken `rule`, with `faults` in words that show no secret.
     pub fn broke(&self, rule: Rule, faults: &[ValueError]) -> CaseError {
         let words = faults.iter().map(|fault| Diagnostic::invalid("", fault, &self.block).detail);
-        CaseError { rule, detail: words.collect::<Vec<_>>().join("\n") }
+        rule.broken(words.collect::<Vec<_>>().join("\n"))
     }
 
     /// Fails with `rule` if there are `faults`.

@@ -39,6 +39,11 @@ pub struct CaseError {
 }
 
 impl Rule {
+    /// The error for breaking it in the way that `detail` tells.
+    pub fn broken(self, detail: impl Into<String>) -> CaseError {
+        CaseError { rule: self, detail: detail.into() }
+    }
+
     /// What to try if the fault may lie in how the test was set up.
     pub fn hint(self) -> &'static str {
         match self {

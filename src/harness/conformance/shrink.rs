@@ -2,6 +2,7 @@
 
 use super::{
     case::{Case, Step},
+    generate::PAST_FLOATS,
     pinned::Pinned,
 };
 use crate::{
@@ -27,10 +28,9 @@ pub fn simpler_cases(case: &Case, block: &Block, pinned: &Pinned) -> Vec<Case> {
     simpler.push(each(&|_, step| Step { config: step.config.map_children(bare), ..step.clone() }));
 
     for (index, attribute) in block.attributes().iter().enumerate() {
-        let with = |step: &Step, value: &Value| {
-            let config =
-                step.config.map_children(|i, old| if i == index { value } else { old }.clone());
-            Step { config, ..step.clone() }
+        let with = |step: &Step, value: &Value| Step {
+            config: with_child(&step.config, index, value),
+            ..step.clone()
         };
         let mut values: Vec<&Value> = case.iter().map(|step| step.config.child(index)).collect();
         values.dedup();
@@ -92,22 +92,18 @@ fn simpler_attribute(attribute: &Attribute, value: &Value) -> Vec<Value> {
         .collect()
 }
 
+fn with_child(value: &Value, index: usize, new: &Value) -> Value {
+    value.map_children(|at, old| if at == index { new } else { old }.clone())
+}
+
 fn simpler_value(shape: &Shape, value: &Value) -> Vec<Value> {
-    let with_child = |index: usize, new: Value| {
-        value.map_children(|i, old| if i == index { &new } else { old }.clone())
-    };
     let mut simpler = Vec::new();
     match value {
         Value::Bool(_) => simpler.push(Value::Bool(false)),
         Value::Number(number) => {
-            let (past_floats, shorter) =
-                ((1i128 << 53) + 1, number.to_i128().map(|whole| whole / 1000));
-            simpler.extend(
-                [0, 1, past_floats]
-                    .into_iter()
-                    .chain(shorter)
-                    .map(|n| Value::Number(Number::from(n))),
-            );
+            let shorter = number.to_i128().map(|whole| whole / 1000);
+            let wholes = [0, 1, PAST_FLOATS].into_iter().chain(shorter);
+            simpler.extend(wholes.map(|whole| Value::Number(Number::from(whole))));
         }
         Value::String(text) => {
             let characters: Vec<char> = text.chars().collect();
@@ -121,12 +117,8 @@ fn simpler_value(shape: &Shape, value: &Value) -> Vec<Value> {
         }
         Value::Dynamic(typed) => {
             let shape = Shape::from(&crate::coerce::Constraint::from(&typed.0));
-            simpler.extend(
-                simpler_value(&shape, &typed.1)
-                    .into_iter()
-                    .map(|inner| Value::dynamic(typed.0.clone(), inner)),
-            );
-            return simpler;
+            let inner = simpler_value(&shape, &typed.1).into_iter();
+            return inner.map(|inner| Value::dynamic(typed.0.clone(), inner)).collect();
         }
         Value::Map(fields) => {
             for key in fields.names().iter() {
@@ -149,9 +141,8 @@ fn simpler_value(shape: &Shape, value: &Value) -> Vec<Value> {
             Shape::Object(block) => simpler_attribute(&block.attributes()[index], child),
             _ => simpler_value(shape.child(index), child),
         };
-        simpler.extend(
-            candidates.into_iter().filter(|new| new != child).map(|new| with_child(index, new)),
-        );
+        let others = candidates.iter().filter(|new| *new != child);
+        simpler.extend(others.map(|new| with_child(value, index, new)));
     }
     simpler
 }
