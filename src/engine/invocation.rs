@@ -1,12 +1,10 @@
-//! What an engine's command line says: where it works, and which files it reads.
+//! What an engine's command line says: which engine it is, where it works, and which files it reads.
 
 use std::{
     env,
     ffi::OsString,
     path::{Path, PathBuf},
 };
-
-use super::EngineKind;
 
 /// The commands that start providers in order to work on a configuration.
 const WITH_PROVIDERS: [&str; 8] =
@@ -31,6 +29,29 @@ const WITH_VALUE: [&str; 17] = [
     "var",
     "var-file",
 ];
+
+/// The engines differ in the files that they read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EngineKind {
+    OpenTofu,
+    Terraform,
+    /// A script or another tool, which may start either.
+    Unknown,
+}
+
+impl EngineKind {
+    /// Goes by the file's name, which often has a version in it, as in `terraform-1.15`.
+    pub fn of(program: &Path) -> EngineKind {
+        let name = program.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        if name.contains("tofu") {
+            EngineKind::OpenTofu
+        } else if name.contains("terraform") {
+            EngineKind::Terraform
+        } else {
+            EngineKind::Unknown
+        }
+    }
+}
 
 /// An engine's command that the front takes part in.
 pub struct Invocation {

@@ -1,15 +1,12 @@
 //! What an engine does, for the commands that start one or stand in for it.
 //!
-//! `kind` says which engine a program is, `invocation` reads its command line,
-//! and `cli_config` its configuration. `modules` finds the
+//! `invocation` reads its command line, and `cli_config` its configuration. `modules` finds the
 //! `requirements` of a configuration, each with a `version` constraint, and `lock` has what `init`
 //! chose. `process` runs the engine itself, and passes `signals` on to it.
 
-pub mod address;
 pub mod checksum;
 pub mod cli_config;
 pub mod invocation;
-mod kind;
 pub mod lock;
 pub mod modules;
 mod platform;
@@ -19,7 +16,7 @@ mod requirements;
 mod signals;
 pub mod version;
 
-pub use kind::EngineKind;
+pub use invocation::EngineKind;
 pub use platform::Platform;
 pub use process::{cant_run, run};
 

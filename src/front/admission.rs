@@ -11,9 +11,8 @@ use super::{
 use crate::{
     client::schemas::Schemas,
     engine::{
-        address::names,
         invocation::Invocation,
-        lock::{self, Locked},
+        lock::{self, Locked, names},
         modules::{self, VersionRequirement},
         version::Constraint,
     },

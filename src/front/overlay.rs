@@ -12,7 +12,11 @@ use ring::digest::{Context, SHA256};
 
 use crate::{
     client::schemas::Schemas,
-    engine::{address::names, checksum::hex, lock::Locked, version::Constraint},
+    engine::{
+        checksum::hex,
+        lock::{Locked, names},
+        version::Constraint,
+    },
     expression::{TokenKind, tokens},
     manifest::{
         Grammar, Reader,

@@ -28,8 +28,10 @@ use super::{
 use crate::{
     client::{block_on, logs, relay::Relay},
     engine::{
-        self, address::names, cli_config::overridden_providers, invocation::Invocation, lock,
-        lock::Locked,
+        self,
+        cli_config::overridden_providers,
+        invocation::Invocation,
+        lock::{self, Locked, names},
     },
     protocol::handshake::{REATTACH, attached_by_user},
     server::Interrupts,

@@ -12,7 +12,6 @@
 )]
 pub(crate) mod conformance;
 mod cursor;
-mod error;
 mod fields;
 mod provider_path;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "a replay only reads"))]
@@ -25,13 +24,12 @@ mod settings;
 
 #[cfg(feature = "cli")]
 pub(crate) use conformance::{Conformance, Progress};
-pub use error::Error;
 #[cfg(feature = "cli")]
 pub(crate) use provider_path::{ProviderPath, START_TIMEOUT_SECONDS};
 #[cfg(feature = "cli")]
 pub(crate) use recording::Record;
 pub(crate) use recording::Recorder;
-pub use replay::{Replay, Report};
+pub use replay::{Error, Replay, Report};
 pub(crate) use running::Running;
 #[cfg(feature = "cli")]
 pub(crate) use schema_json::Flavor;

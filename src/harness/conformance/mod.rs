@@ -4,14 +4,13 @@
 //! which `generate` makes up within what the user has `pinned`. `life` plays a case as an engine
 //! would, through the calls in `engine`, and `lookups` finds its object again by import and by data
 //! source. A case that breaks a `rule` is made simpler by `shrink`. `pins` reads `pins.hcl` and
-//! `--pin`, each of whose values is a `pin`. Where a REST provider has none, `guess` makes them from
+//! `--pin`, each of whose values is a `pin`. Where a REST provider has none, they are guessed from
 //! its `references` and from `plain` values.
 
 mod case;
 mod differences;
 mod engine;
 mod generate;
-mod guess;
 mod life;
 mod lookups;
 mod options;

@@ -6,16 +6,14 @@
 //! `requests` does the same for the HTTP requests of a REST provider.
 
 mod bindings;
-mod calls;
 mod compare;
 mod ignore;
 mod objects;
-mod options;
 mod player;
 mod report;
 mod requests;
 mod run;
 mod verdict;
 
-pub use options::Replay;
-pub use report::Report;
+pub use report::{Error, Report};
+pub use run::Replay;

@@ -6,16 +6,16 @@ use std::{
 };
 
 use anyhow::{Context, Error, Result, anyhow};
+use futures_util::StreamExt;
 
 use super::{
     bindings::{AttributeRef, Binding, Bindings},
-    calls::{call, without_private},
     compare::{Comparer, Difference},
     ignore::Ignored,
     objects::{Live, Move, Objects},
-    options::Replay,
     report::{Report, show},
     requests::{Answered, Requests},
+    run::Replay,
     verdict::diagnostics,
 };
 use crate::{
@@ -29,7 +29,7 @@ use crate::{
         fields::{entries, field, with_field},
         provider_path::ProviderPath,
         recording::{
-            format::{Outline, RecordedCall, Recording},
+            format::{Outline, RecordedCall, Recording, grpc_error},
             marks::with_shape,
             subject::{Part, Subject},
         },
@@ -391,6 +391,35 @@ impl Player<'_> {
         };
         subject.map_call(live, &mut note).map(drop)
     }
+}
+
+/// Makes the call, and takes as many replies as the engine did.
+async fn call(
+    plugin: &Running,
+    subject: &Subject,
+    recorded: &RecordedCall,
+    request: Value,
+) -> Result<RecordedCall> {
+    let bytes = subject.encode_request(&request)?;
+    let wanted = if recorded.is_cancelled && recorded.method.is_stream() {
+        recorded.replies.len()
+    } else {
+        usize::MAX
+    };
+    let outcomes = match plugin.stream(recorded.method.name(), bytes).await {
+        Ok(replies) => replies.take(wanted).collect().await,
+        Err(status) => vec![Err(status)],
+    };
+    let error = outcomes.iter().find_map(|outcome| outcome.as_ref().err()).map(grpc_error);
+    let replies = outcomes.into_iter().flatten().map(|reply| subject.decode_reply(reply)).collect();
+    Ok(RecordedCall { request, replies, error, ..recorded.clone() })
+}
+
+/// A recording only names private data.
+fn without_private(subject: &Subject, request: &Value) -> Result<Value> {
+    subject.map(&subject.method.request(), request, &mut |_, part, value| {
+        Ok(if matches!(part, Part::Private) { Value::string("") } else { value.clone() })
+    })
 }
 
 fn note_strings(value: &Value, strings: &mut HashSet<Text>) {

@@ -37,6 +37,25 @@ impl fmt::Display for Report {
     }
 }
 
+/// A failure, in words for the person who ran the test.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(pub(super) String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// The plain message, since this is what `unwrap` shows in a failed test.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
 /// Both values, with no secret in them.
 pub(super) fn show(difference: &Difference, secrets: &Secrets) -> [String; 2] {
     let is_diagnostics = matches!(difference.path.to_string().as_str(), "errors" | "diagnostics");
