@@ -1,6 +1,7 @@
 //! What `--provider` names, and how to start it.
 
 use std::{
+    ops::Deref,
     path::{Path, PathBuf},
     process::Stdio,
     sync::Arc,
@@ -10,7 +11,8 @@ use std::{
 use anyhow::{Context, Error, Result, ensure};
 use tokio::process::Command;
 
-use super::{Recorder, Running};
+#[cfg(feature = "cli")]
+use super::recording::{RecordedConnection, Recorder};
 use crate::{
     backends::rest::Tap,
     client::{
@@ -43,8 +45,27 @@ pub(crate) struct ProviderPath {
     /// Whether a REST provider's requests are answered from a recording.
     pub is_offline: bool,
     /// What writes its calls down.
+    #[cfg(feature = "cli")]
     pub recorder: Option<Arc<Recorder>>,
     is_tapped: bool,
+}
+
+/// One connection to a provider, with what watches it.
+pub(crate) struct Running {
+    pub plugin: Plugin,
+    /// Its HTTP requests, if they are watched.
+    pub tap: Option<Arc<Tap>>,
+    /// Where its calls are written down, if anywhere.
+    #[cfg(feature = "cli")]
+    pub recording: Option<RecordedConnection>,
+}
+
+impl Deref for Running {
+    type Target = Plugin;
+
+    fn deref(&self) -> &Plugin {
+        &self.plugin
+    }
 }
 
 impl ProviderPath {
@@ -72,6 +93,7 @@ impl ProviderPath {
             in_process: false,
             serves_engine: false,
             is_offline: false,
+            #[cfg(feature = "cli")]
             recorder: None,
             is_tapped: false,
         })
@@ -113,8 +135,12 @@ impl ProviderPath {
     pub async fn launch(&self) -> Result<Running> {
         let tap = self.is_tapped.then(|| Arc::new(Tap::new(self.is_offline)));
         let plugin = self.start(tap.clone()).await?;
-        let recording = self.recorder.as_ref().map(|recorder| recorder.connect(tap.clone()));
-        Ok(Running { plugin, tap, recording })
+        Ok(Running {
+            plugin,
+            #[cfg(feature = "cli")]
+            recording: self.recorder.as_ref().map(|recorder| recorder.connect(tap.clone())),
+            tap,
+        })
     }
 
     async fn start(&self, tap: Option<Arc<Tap>>) -> Result<Plugin> {

@@ -15,10 +15,7 @@ use crate::{
         catalog::{Catalog, SETTINGS},
         diagnostics::{errors_in, path},
     },
-    harness::{
-        Running,
-        provider_path::{ProviderPath, serve},
-    },
+    harness::provider_path::{ProviderPath, Running, serve},
     lifecycle::{
         propose,
         rules::{check_plan, check_result},

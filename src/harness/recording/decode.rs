@@ -1,16 +1,14 @@
 //! Any request or reply as an object of its fields, with the engine's values decoded in place.
 
-use std::sync::Arc;
-
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use prost_reflect::{
     DynamicMessage, FieldDescriptor, MessageDescriptor, ReflectMessage, Value as Field,
 };
 
-use super::subject::{NAMING, Subject};
+use super::subject::Subject;
 use crate::{
-    client::{catalog::Catalog, diagnostics::path, rpc::Rpc},
+    client::diagnostics::path,
     protocol::{
         convert::{decode_object, decode_value},
         wire,
@@ -23,23 +21,13 @@ use crate::{
 const UNDECODABLE: &str = "undecodable";
 
 impl Subject {
-    /// Decodes a request, and finds its subject.
-    pub fn decode_request(catalog: &Arc<Catalog>, method: &Rpc, bytes: Bytes) -> (Subject, Value) {
-        let message = DynamicMessage::decode(method.request(), bytes.clone()).ok();
-        let names = NAMING.iter().filter_map(|field| {
-            Some((*field, Value::string(message.as_ref()?.get_field_by_name(field)?.as_str()?)))
-        });
-        let subject = Subject::of(catalog, method, &Value::object(names));
-        let request = subject.decode(method.request(), bytes);
-        (subject, request)
-    }
-
     /// Decodes a reply. Schemas are left out, since a recording has outlines of those it uses.
     pub fn decode_reply(&self, bytes: Bytes) -> Value {
         self.decode(self.method.reply(), bytes)
     }
 
-    fn decode(&self, descriptor: MessageDescriptor, bytes: Bytes) -> Value {
+    /// Decodes a message of the call.
+    pub(super) fn decode(&self, descriptor: MessageDescriptor, bytes: Bytes) -> Value {
         match DynamicMessage::decode(descriptor, bytes) {
             Ok(message) => self.decode_message(&message),
             Err(_) => Value::object([(UNDECODABLE, Value::Bool(true))]),

@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Error, Result, anyhow, bail};
 use tonic::Status;
 
-use super::marks::{mark, unmark};
+use super::marks::unmark;
 use crate::{
     backends::rest::{RoundTrip, Traffic},
     client::{catalog::TypeName, rpc::Rpc},
@@ -17,9 +17,9 @@ use crate::{
     value::{MAX_DEPTH, PathRef, Text, Value, json, strip_bom_bytes},
 };
 
-const FORMAT: &str = "terrashim_recording";
+pub(super) const FORMAT: &str = "terrashim_recording";
 /// Version 1 has no HTTP requests, and its calls stand in the order to play them in.
-const VERSION: i64 = 2;
+pub(super) const VERSION: i64 = 2;
 /// The largest recording that is read.
 pub const MAX_BYTES: u64 = 1 << 30;
 /// A dynamic value's type takes two levels for each of its own, inside a message inside a line.
@@ -92,41 +92,11 @@ pub fn grpc_error(status: &Status) -> (Text, Text) {
     (format!("{:?}", status.code()).into(), status.message().into())
 }
 
-/// One line, with its members in the order given, which is the order that reads best.
-fn line(members: impl IntoIterator<Item = (&'static str, Value)>) -> String {
-    let members = members.into_iter().filter(|(_, value)| !value.is_null());
-    let members =
-        members.map(|(name, value)| format!("\"{name}\":{}", json::to_string(&mark(&value))));
-    format!("{{{}}}\n", members.collect::<Vec<_>>().join(","))
-}
-
-/// Null, and so left out, unless it is set.
-fn flag(is_set: bool) -> Value {
-    if is_set { Value::Bool(true) } else { Value::Null }
-}
-
-/// Null, and so left out, if it is empty.
-fn words(text: &str) -> Value {
-    if text.is_empty() { Value::Null } else { Value::string(text) }
-}
-
 fn is_set(json: &Value, member: &str) -> bool {
     json.get(member) == Some(&Value::Bool(true))
 }
 
 impl Header {
-    /// Its line.
-    pub fn to_line(&self) -> String {
-        line([
-            (FORMAT, VERSION.into()),
-            ("source", Value::string(&self.source)),
-            ("protocol", i64::from(self.protocol).into()),
-            ("placeholders", Value::Bool(self.has_placeholders)),
-            ("requests", flag(self.has_requests)),
-            ("order", words(&self.order.join(" "))),
-        ])
-    }
-
     fn read(line: &[u8]) -> Result<Header> {
         if !line.windows(FORMAT.len()).any(|part| part == FORMAT.as_bytes()) {
             bail!(
@@ -166,17 +136,6 @@ impl Header {
 }
 
 impl Outline {
-    /// Its line.
-    pub fn to_line(&self) -> String {
-        let (kind, name) = &self.type_name;
-        line([
-            ("schema", Value::string(kind.map_or("provider", Kind::keyword))),
-            ("name", Value::String(name.clone())),
-            ("version", self.version.into()),
-            ("attributes", self.attributes.clone()),
-        ])
-    }
-
     fn read(json: &Value) -> Result<Outline> {
         let keyword = text(json, "schema")?;
         let kind = Kind::ALL.into_iter().find(|kind| kind.keyword() == keyword);
@@ -203,35 +162,6 @@ impl RecordedCall {
             environment: None,
             traffic: Traffic::default(),
         }
-    }
-
-    /// Its line, after those of its HTTP requests.
-    pub fn to_line(&self) -> String {
-        let error = self.error.clone().map(|(code, message)| {
-            Value::object([("code", Value::String(code)), ("message", Value::String(message))])
-        });
-        let requests = self.traffic.exchanges.iter().map(|exchange| {
-            line([
-                ("http", Value::String(exchange.line.clone())),
-                ("login", flag(exchange.is_login)),
-                ("request", exchange.request.clone()),
-                ("response", exchange.response.clone()),
-            ])
-        });
-        requests.collect::<String>()
-            + &line([
-                ("connection", self.connection.into()),
-                ("call", Value::string(self.method.name())),
-                ("request", self.request.clone()),
-                ("environment", self.environment.clone().unwrap_or_default()),
-                match self.method.is_stream() {
-                    true => ("replies", Value::list(self.replies.iter().cloned())),
-                    false => ("reply", self.replies.first().cloned().unwrap_or_default()),
-                },
-                ("error", error.unwrap_or_default()),
-                ("cancelled", flag(self.is_cancelled)),
-                ("id", words(&self.id)),
-            ])
     }
 
     fn read(json: &Value, exchanges: Vec<RoundTrip>) -> Result<RecordedCall> {

@@ -5,56 +5,14 @@
 
 use std::sync::Arc;
 
-use smol_str::format_smolstr;
-
 use crate::{
     coerce::Constraint,
     schema::Shape,
-    value::{Number, PathRef, Refinements, Text, Type, Value, ValueError, json::parse_stored},
+    value::{PathRef, Refinements, Text, Type, Value, ValueError},
 };
 
-/// `value` with no unknown or dynamic part left.
-pub fn mark(value: &Value) -> Value {
-    match value {
-        Value::Unknown(refined) => Value::object([(
-            "$unknown",
-            refinements(&refined.as_deref().cloned().unwrap_or_default()),
-        )]),
-        Value::Dynamic(typed) => {
-            let ty = parse_stored(&typed.0.to_json()).unwrap_or_default();
-            Value::object([("$type", ty), ("$value", mark(&typed.1))])
-        }
-        Value::Map(fields) | Value::Object(fields) => {
-            Value::object(fields.iter().map(|(key, v)| {
-                (
-                    if key.starts_with('$') { format_smolstr!("${key}") } else { key.clone() },
-                    mark(v),
-                )
-            }))
-        }
-        Value::List(items) | Value::Set(items) => Value::list(items.iter().map(mark)),
-        primitive => primitive.clone(),
-    }
-}
-
-fn refinements(refined: &Refinements) -> Value {
-    let bound = |bound: &Option<(Number, bool)>| {
-        let (number, is_inclusive) = bound.clone()?;
-        Some(Value::list([Value::Number(number), Value::Bool(is_inclusive)]))
-    };
-    let length = |length: Option<u64>| length.map(|length| Value::Number(length.into()));
-    let entries = [
-        ("null", refined.null.map(Value::Bool)),
-        ("prefix", refined.prefix.clone().map(Value::String)),
-        ("lower", bound(&refined.lower)),
-        ("upper", bound(&refined.upper)),
-        ("min_length", length(refined.min_length)),
-        ("max_length", length(refined.max_length)),
-    ];
-    Value::object(entries.into_iter().filter_map(|(name, value)| Some((name, value?))))
-}
-
-/// Undoes [`mark`], except that sets stay lists and maps objects, until [`with_shape`].
+/// The value that marked JSON stands for, except that sets stay lists and maps objects, until
+/// [`with_shape`].
 pub fn unmark(json: &Value, at: &PathRef) -> Result<Value, ValueError> {
     let keys: Vec<&str> =
         json.fields().map_or(Vec::new(), |f| f.names().iter().map(Text::as_str).collect());

@@ -7,17 +7,25 @@
 mod decode;
 mod encode;
 pub mod format;
+#[cfg(feature = "cli")]
 mod log;
 pub mod marks;
 #[cfg(feature = "cli")]
 mod record;
+#[cfg(feature = "cli")]
 mod recorder;
+#[cfg(feature = "cli")]
 mod redact;
+#[cfg(feature = "cli")]
 mod redact_requests;
 pub mod replacer;
+#[cfg(feature = "cli")]
 mod responses;
 pub mod subject;
+#[cfg(any(feature = "cli", fuzzing, test))]
+mod write;
 
 #[cfg(feature = "cli")]
 pub use record::Record;
+#[cfg(feature = "cli")]
 pub use recorder::{RecordedConnection, Recorder};

@@ -16,7 +16,7 @@ use crate::{
         relay::{Relay, Upstream},
         rpc::{self, Rpc},
     },
-    harness::{Running, provider_path::ProviderPath},
+    harness::provider_path::{ProviderPath, Running},
 };
 
 /// What `terrashim record` is asked to do.

@@ -12,6 +12,8 @@ use std::{
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use parking_lot::Mutex;
+use prost::Message;
+use prost_reflect::DynamicMessage;
 use tokio::sync::OwnedMutexGuard;
 use tonic::Status;
 
@@ -19,7 +21,7 @@ use super::{
     format::{Header, RecordedCall, grpc_error},
     log::Log,
     responses::HeaderFilter,
-    subject::Subject,
+    subject::{NAMING, Subject},
 };
 use crate::{
     backends::rest::Tap,
@@ -27,7 +29,10 @@ use crate::{
         catalog::{Catalog, SETTINGS},
         rpc::Rpc,
     },
-    harness::{fields::field, provider_path::ProviderPath},
+    harness::{
+        fields::field,
+        provider_path::{ProviderPath, Running},
+    },
     pipeline::with_environment,
     value::Value,
 };
@@ -131,7 +136,7 @@ impl RecordedConnection {
     /// Waits until the call may be made.
     pub async fn begin(&self, method: Rpc, request: Bytes) -> Entry {
         let recorder = self.recorder.clone();
-        let (subject, request) = Subject::decode_request(&recorder.catalog, &method, request);
+        let (subject, request) = decode_request(&recorder.catalog, &method, request);
         let tap = match &self.tap {
             Some(tap) if method.name() != "StopProvider" => Some(tap.clone().lock_owned().await),
             _ => None,
@@ -141,6 +146,19 @@ impl RecordedConnection {
         let environment = environment.flatten().filter(|taken| !taken.children().is_empty());
         let call = RecordedCall { environment, ..RecordedCall::new(self.number, method, request) };
         Entry { recorder, subject, call: Some(call), tap }
+    }
+}
+
+impl Running {
+    /// Makes a call that has one reply, and records it.
+    pub async fn call<R: Message + Default>(&self, name: &str, request: impl Message) -> Result<R> {
+        let (Some(recording), Some(method)) = (&self.recording, Rpc::named(name)) else {
+            return self.plugin.call(name, request).await;
+        };
+        let mut entry = recording.begin(method, request.encode_to_vec().into()).await;
+        let reply: R = self.plugin.call(name, request).await?;
+        entry.note(Some(Ok(reply.encode_to_vec().into())));
+        Ok(reply)
     }
 }
 
@@ -176,4 +194,15 @@ impl Drop for Entry {
     fn drop(&mut self) {
         self.write(true);
     }
+}
+
+/// Decodes a request, and finds its subject.
+fn decode_request(catalog: &Arc<Catalog>, method: &Rpc, bytes: Bytes) -> (Subject, Value) {
+    let message = DynamicMessage::decode(method.request(), bytes.clone()).ok();
+    let names = NAMING.iter().filter_map(|field| {
+        Some((*field, Value::string(message.as_ref()?.get_field_by_name(field)?.as_str()?)))
+    });
+    let subject = Subject::of(catalog, method, &Value::object(names));
+    let request = subject.decode(method.request(), bytes);
+    (subject, request)
 }

@@ -22,6 +22,7 @@ impl Replacer {
     }
 
     /// Whether something takes the place of the whole of `text`.
+    #[cfg(feature = "cli")]
     pub fn has(&self, text: &Text) -> bool {
         self.replacements.contains_key(text)
     }

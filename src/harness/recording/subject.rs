@@ -70,6 +70,7 @@ impl Subject {
     }
 
     /// The type whose outline a recording of this call needs.
+    #[cfg(feature = "cli")]
     pub fn outlined(&self) -> Option<&TypeName> {
         let has_block = self.type_name.0.is_some() || self.method.name() == "ConfigureProvider";
         has_block.then_some(&self.type_name)

@@ -24,10 +24,9 @@ use crate::{
         published::name_object,
     },
     harness::{
-        Running,
         cursor::MessageCursor,
         fields::{entries, field, with_field},
-        provider_path::ProviderPath,
+        provider_path::{ProviderPath, Running},
         recording::{
             format::{Outline, RecordedCall, Recording, grpc_error},
             marks::with_shape,
