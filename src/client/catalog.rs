@@ -9,7 +9,7 @@ use prost::Message;
 use super::{
     plugin::Plugin,
     published::{self, shape},
-    rpc::{self, GET_SCHEMA},
+    rpc,
     schemas::Schemas,
 };
 use crate::{
@@ -43,8 +43,7 @@ impl Catalog {
     /// Asks a running provider.
     pub async fn ask(plugin: &Plugin) -> Result<Catalog> {
         let Schemas { protocol, provider, identities } = Schemas::ask(plugin).await?;
-        let schemas = Message::decode(rpc::upgrade_reply(GET_SCHEMA, protocol, provider)?);
-        let schemas = schemas.context("the schema is malformed")?;
+        let schemas = rpc::decode_schemas(protocol, provider)?;
         let identities =
             wire::get_resource_identity_schemas::Response::decode(identities.unwrap_or_default());
         let identities = identities.context("the identity schemas are malformed")?.identity_schemas;

@@ -110,17 +110,6 @@ impl Plugin {
         self.client.stream(path, request).await
     }
 
-    /// Makes the call that protocol 6 names `name`, and gives its replies in protocol 6.
-    pub async fn stream(&self, name: &str, request: Bytes) -> Result<Replies, Status> {
-        let (name, protocol) = (name.to_owned(), self.protocol);
-        let replies = self.forward(&rpc::path(&name, protocol), request).await?;
-        let upgrade = move |reply: Result<Bytes, Status>| {
-            rpc::upgrade_reply(&name, protocol, reply?)
-                .map_err(|error| Status::internal(format!("{error:#}")))
-        };
-        Ok(replies.map(upgrade).boxed())
-    }
-
     /// Makes the call that protocol 6 names `name`, and gives its one reply exactly as it is.
     pub async fn unary(&self, name: &str, request: Bytes) -> Result<Bytes, Status> {
         self.client.unary(&rpc::path(name, self.protocol), request).await

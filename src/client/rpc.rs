@@ -10,6 +10,8 @@ use prost_reflect::{
     Value as Field,
 };
 
+use crate::protocol::wire::get_provider_schema;
+
 /// The call for the schemas of the provider and its types.
 pub const GET_SCHEMA: &str = "GetProviderSchema";
 /// The call for its resources' identities.
@@ -77,15 +79,16 @@ impl Rpc {
     }
 }
 
-/// A reply as protocol 6 encodes it. Only the schema's fields are numbered differently in 5.
-pub fn upgrade_reply(name: &str, protocol: u32, reply: Bytes) -> Result<Bytes> {
-    if protocol != 5 || name != GET_SCHEMA {
-        return Ok(reply);
+/// The reply to [`GET_SCHEMA`], the only one whose fields protocol 5 numbers differently.
+pub fn decode_schemas(protocol: u32, reply: Bytes) -> Result<get_provider_schema::Response> {
+    let decode = |reply: Bytes| Message::decode(reply).context("the schema is malformed");
+    if protocol != 5 {
+        return decode(reply);
     }
     let old = service(5).and_then(|old| old.methods().find(|method| method.name() == "GetSchema"));
-    let (Some(old), Some(new)) = (old, Rpc::named(name)) else { return Ok(reply) };
+    let (Some(old), Some(new)) = (old, Rpc::named(GET_SCHEMA)) else { return decode(reply) };
     let decoded = DynamicMessage::decode(old.output(), reply).context("the schema is malformed")?;
-    Ok(copy_by_name(decoded, new.reply()).encode_to_vec().into())
+    decode(copy_by_name(decoded, new.reply()).encode_to_vec().into())
 }
 
 fn copy_by_name(mut from: DynamicMessage, descriptor: MessageDescriptor) -> DynamicMessage {

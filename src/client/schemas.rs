@@ -26,9 +26,9 @@ pub struct Schemas {
     pub identities: Option<Bytes>,
 }
 
-/// The small fields of the schema reply.
+/// The small fields of the schema reply, which both protocols number alike.
 #[derive(Message)]
-struct Summary {
+pub struct Summary {
     #[prost(message, repeated, tag = "4")]
     diagnostics: Vec<wire::Diagnostic>,
     #[prost(message, optional, tag = "6")]

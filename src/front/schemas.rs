@@ -2,16 +2,10 @@
 
 use anyhow::Result;
 use bytes::Bytes;
-use prost::Message;
 
 use super::protobuf::{self, Field};
 use crate::{
-    client::{
-        published,
-        rpc::{self, GET_SCHEMA},
-        schemas::Schemas,
-    },
-    protocol::wire::get_provider_schema,
+    client::{published, rpc, schemas::Schemas},
     schema::Block,
 };
 
@@ -60,8 +54,7 @@ impl Schemas {
         let fields = protobuf::fields(&self.provider)?;
         let entry =
             fields.iter().filter(|field| field.number == RESOURCES && field.key() == Some(name));
-        let reply = rpc::upgrade_reply(GET_SCHEMA, self.protocol, protobuf::join(entry))?;
-        let schemas = get_provider_schema::Response::decode(reply)?.resource_schemas;
+        let schemas = rpc::decode_schemas(self.protocol, protobuf::join(entry))?.resource_schemas;
         schemas.get(name).map(|schema| published::block(schema.block.as_ref())).transpose()
     }
 }

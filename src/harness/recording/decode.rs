@@ -2,13 +2,14 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
+use prost::Message;
 use prost_reflect::{
     DynamicMessage, FieldDescriptor, MessageDescriptor, ReflectMessage, Value as Field,
 };
 
 use super::subject::Subject;
 use crate::{
-    client::diagnostics::path,
+    client::{diagnostics::path, rpc::GET_SCHEMA, schemas::Summary},
     protocol::{
         convert::{decode_object, decode_value},
         wire,
@@ -21,8 +22,12 @@ use crate::{
 const UNDECODABLE: &str = "undecodable";
 
 impl Subject {
-    /// Decodes a reply. Schemas are left out, since a recording has outlines of those it uses.
+    /// Decodes a reply of either protocol. Schemas are left out, since a recording has outlines of
+    /// those it uses.
     pub fn decode_reply(&self, bytes: Bytes) -> Value {
+        let summary =
+            (self.method.name() == GET_SCHEMA).then(|| Summary::decode(bytes.clone()).ok());
+        let bytes = summary.flatten().map_or(bytes, |summary| summary.encode_to_vec().into());
         self.decode(self.method.reply(), bytes)
     }
 

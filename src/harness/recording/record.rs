@@ -1,6 +1,11 @@
 //! Stands between an engine and a provider, and writes down every call.
 
-use std::{ffi::OsString, path::PathBuf, sync::Arc};
+use std::{
+    ffi::OsString,
+    path::PathBuf,
+    sync::Arc,
+    task::{Poll, ready},
+};
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
@@ -14,7 +19,7 @@ use crate::{
     client::{
         raw::Replies,
         relay::{Relay, Upstream},
-        rpc::{self, Rpc},
+        rpc::Rpc,
     },
     harness::provider_path::{ProviderPath, Running},
 };
@@ -95,17 +100,13 @@ impl Upstream for EngineConnection {
             );
             return running.forward(&path, request).await;
         };
-        let mut entry = recording.begin(method.clone(), request.clone()).await;
-        let (protocol, replies) = (running.protocol(), running.forward(&path, request).await);
+        let mut entry = recording.begin(method, request.clone()).await;
+        let replies = running.forward(&path, request).await;
         let mut replies = replies.unwrap_or_else(|status| stream::iter([Err(status)]).boxed());
         let noted = stream::poll_fn(move |context| {
-            replies.poll_next_unpin(context).map(|next| {
-                let upgrade = |reply: &Bytes| {
-                    rpc::upgrade_reply(method.name(), protocol, reply.clone()).unwrap_or_default()
-                };
-                entry.note(next.as_ref().map(|next| next.as_ref().map(upgrade)));
-                next
-            })
+            let next = ready!(replies.poll_next_unpin(context));
+            entry.note(next.as_ref());
+            Poll::Ready(next)
         });
         Ok(noted.boxed())
     }

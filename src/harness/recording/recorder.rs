@@ -157,18 +157,18 @@ impl Running {
         };
         let mut entry = recording.begin(method, request.encode_to_vec().into()).await;
         let reply: R = self.plugin.call(name, request).await?;
-        entry.note(Some(Ok(reply.encode_to_vec().into())));
+        entry.note(Some(&Ok(reply.encode_to_vec().into())));
         Ok(reply)
     }
 }
 
 impl Entry {
-    /// Takes the call's next reply, in protocol 6, or its end.
-    pub fn note(&mut self, next: Option<Result<Bytes, &Status>>) {
+    /// Takes the call's next reply, or its end.
+    pub fn note(&mut self, next: Option<&Result<Bytes, Status>>) {
         let Some(call) = &mut self.call else { return };
         match next {
             Some(Ok(reply)) => {
-                call.replies.push(self.subject.decode_reply(reply));
+                call.replies.push(self.subject.decode_reply(reply.clone()));
                 if call.method.is_stream() {
                     return;
                 }

@@ -22,6 +22,7 @@ use crate::{
     client::{
         catalog::{Catalog, SETTINGS},
         published::name_object,
+        rpc,
     },
     harness::{
         cursor::MessageCursor,
@@ -405,7 +406,8 @@ async fn call(
     } else {
         usize::MAX
     };
-    let outcomes = match plugin.stream(recorded.method.name(), bytes).await {
+    let path = rpc::path(recorded.method.name(), plugin.protocol());
+    let outcomes = match plugin.forward(&path, bytes).await {
         Ok(replies) => replies.take(wanted).collect().await,
         Err(status) => vec![Err(status)],
     };
