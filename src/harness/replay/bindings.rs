@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use crate::{
     harness::{cursor::MessageCursor, fields::text_of, recording::replacer::Replacer},
     schema::Shape,
-    value::{Text, Value},
+    value::{Fields, Text, Value},
 };
 
 /// A value this long is unlikely to appear twice by chance.
@@ -163,6 +163,11 @@ impl Bindings {
             (Value::String(text), None) if own.is_empty() => Value::String(self.key(text)),
             _ => value.clone(),
         }
+    }
+
+    /// The name in `live` of the member that was recorded as `name`.
+    pub fn name_in(&self, live: &Fields, name: &Text) -> Text {
+        if live.get(name).is_some() { name.clone() } else { self.key(name) }
     }
 
     /// A map's key, or other text, with live values in it.

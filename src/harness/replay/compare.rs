@@ -128,6 +128,8 @@ impl Comparer<'_> {
 
     /// Compares two values of one shape.
     pub fn compare(&mut self, recorded: &Value, live: &Value, cursor: MessageCursor, at: &PathRef) {
+        let label = self.label;
+        let site = || AttributeRef::new(label, cursor);
         if self.ignores(at) || self.is_stand_in(recorded, live, cursor) {
             return self.bind(recorded, live, cursor);
         }
@@ -149,31 +151,22 @@ impl Comparer<'_> {
             {
                 let mut unseen: HashSet<&Text> = b.names().iter().collect();
                 for (index, (key, child)) in a.iter().enumerate() {
-                    let key =
-                        if b.get(key).is_some() { key.clone() } else { self.bindings.key(key) };
+                    let key = self.bindings.name_in(b, key);
                     let (cursor, at) = (cursor.child(recorded, index), at.child(recorded, index));
                     self.compare(child, b.get(&key).unwrap_or(&Value::Null), cursor, &at);
                     unseen.remove(&key);
                 }
-                for (index, (_, child)) in
-                    b.iter().enumerate().filter(|(_, entry)| unseen.contains(entry.0))
-                {
-                    self.compare(
-                        &Value::Null,
-                        child,
-                        cursor.child(live, index),
-                        &at.child(live, index),
-                    );
+                for (index, (key, child)) in b.iter().enumerate() {
+                    if unseen.contains(key) {
+                        let at = at.child(live, index);
+                        self.compare(&Value::Null, child, cursor.child(live, index), &at);
+                    }
                 }
             }
             _ if recorded == live => {}
             _ if text_of(recorded).is_some()
                 && !matches!(recorded, Value::Dynamic(_))
-                && self.bindings.explain(
-                    recorded,
-                    live,
-                    &AttributeRef::new(self.label, cursor),
-                ) => {}
+                && self.bindings.explain(recorded, live, &site()) => {}
             _ => {
                 let MessageCursor { is_secret, is_computed, .. } = cursor;
                 let (path, recorded, live) = (at.path(), recorded.clone(), live.clone());

@@ -81,13 +81,7 @@ impl Requests<'_> {
         match (recorded, live) {
             _ if recorded == live || self.comparer.ignores(at) => {}
             (Value::Object(a), Value::Object(b)) => {
-                let live_name = |name: &Text| {
-                    if b.get(name).is_some() {
-                        name.clone()
-                    } else {
-                        self.comparer.bindings.key(name)
-                    }
-                };
+                let live_name = |name: &Text| self.comparer.bindings.name_in(b, name);
                 let paired: BTreeSet<Text> = a.names().iter().map(live_name).collect();
                 for (name, added) in b.iter().filter(|(name, _)| !paired.contains(*name)) {
                     note(&PathRef::Attribute(at, name), [None, Some(added)]);
