@@ -15,7 +15,7 @@ use super::{
 };
 use crate::value::{
     Value,
-    hcl::{Section, list, literal, member, quote},
+    hcl::{Section, list, literal, member, quote, wrapped_list},
     tree::Tree,
 };
 
@@ -24,6 +24,8 @@ const MOST_ATTRIBUTES: usize = 1000;
 /// The depths to try, until the attributes are few enough.
 const DEPTHS: [usize; 6] = [8, 5, 3, 2, 1, 0];
 const DEEPEST_COMPUTED: usize = 2;
+/// Each member of a union names all that tell its variants apart, so there must be few of those.
+const MOST_SELECTORS: usize = 16;
 /// The members by which an answered object may be what was sent as a scalar.
 const HANDLES: [&str; 6] = ["id", "value", "slug", "login", "name", "key"];
 pub const DEPRECATED: &str = "The API has deprecated it.";
@@ -65,6 +67,8 @@ pub struct Holder<'d> {
     /// It lies in a list or set whose elements have no key.
     is_in_keyless: bool,
     inner_key: Option<String>,
+    /// The attributes that show which variant of a union it is.
+    pub selectors: Vec<String>,
 }
 
 impl<'d> Holder<'d> {
@@ -79,6 +83,17 @@ impl<'d> Holder<'d> {
             is_fixed: false,
             is_in_keyless: false,
             inner_key: None,
+            selectors: Vec::new(),
+        }
+    }
+
+    /// Keeps an update to another variant from repeating what the API has for the member `name`.
+    fn tie_to_variant(&self, name: &str, section: &mut Section) {
+        let others = self.selectors.iter().filter(|other| *other != name);
+        if (1..=MOST_SELECTORS).contains(&others.clone().count()) {
+            section.set("stable_unless", wrapped_list(others.map(|name| quote(name)).collect()));
+        } else {
+            section.check("an update to another variant repeats it; add stable_unless");
         }
     }
 
@@ -178,6 +193,7 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
             is_fixed,
             is_in_keyless: holder.is_in_keyless,
             inner_key: role.inner_key.clone(),
+            selectors: Vec::new(),
         };
         let members = self.members(&layers, is_sent, answered)?;
         let is_json = members.is_empty() && !layers.leaf.ty.is_scalar();
@@ -235,6 +251,11 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
             section.set("default", literal(default));
         }
         section.flag("stable", is_stable);
+        let is_repeated =
+            !is_fixed && matches!(unset, Some(Unset::ServerDefault | Unset::Computed));
+        if is_repeated && property.in_variant.is_some() && !is_volatile(name) {
+            holder.tie_to_variant(name, &mut section);
+        }
 
         let replaces = is_sent && role.change == Some(Change::Replace);
         // An answer that may be a mask, or another spelling, must not replace the object in every plan.
@@ -295,12 +316,14 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
             || is_volatile(name)
             || has_default
             || text.to_lowercase().contains("default");
+        let is_closed = self.holder().schema.is_closed;
         match default {
             // A wrong default would replace the object, or send an update after each create.
             Some(default) if !is_fixed && !role.after_create => Unset::Default(default),
             _ if !is_answered => Unset::Null,
             _ if is_fixed || role.is_key => Unset::Computed,
-            _ if property.in_variant == Some(true) && !self.is_earlier => Unset::Null,
+            // Its removal sends null, which a closed variant would refuse.
+            _ if property.in_variant == Some(true) && !self.is_earlier && !is_closed => Unset::Null,
             _ if !self.holder().is_in_keyless => Unset::ServerDefault,
             _ if may_be_filled => Unset::Computed,
             _ => Unset::Null,
@@ -425,13 +448,14 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
             .set_some("key", (!key.is_empty()).then(|| list(key.iter().map(|name| quote(name)))));
         inside.is_in_keyless |= is_sequence && key.is_empty();
         let inner_key = inside.inner_key.take();
+        let selectors = members.iter().filter(|(_, member)| member.is_selector);
+        inside.selectors = selectors.map(|(name, _)| nested_name(name)).collect();
         self.around.push(inside);
         for (name, property) in members {
             let is_key = inner_key.as_ref() == Some(name);
             let change = is_key.then_some(Change::Replace);
             let role = Role { change, is_key, is_list_key: key.contains(name), ..Role::default() };
-            let name = if name.starts_with(char::is_numeric) { &format!("_{name}") } else { name };
-            section.inner.push(self.write(name, property, &role)?);
+            section.inner.push(self.write(&nested_name(name), property, &role)?);
         }
         self.around.pop();
         Ok(())
@@ -468,4 +492,8 @@ fn described_default(schema: &ResolvedSchema, role: &Role) -> Option<Value> {
     let text = opening(schema.description(), if role.is_list_key { 600 } else { 0 });
     let (default, _) = text.split_once("Defaults to \"")?.1.split_once('"')?;
     Some(Value::string(default))
+}
+
+fn nested_name(name: &str) -> String {
+    if name.starts_with(char::is_numeric) { format!("_{name}") } else { name.into() }
 }

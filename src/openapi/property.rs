@@ -40,6 +40,8 @@ pub struct Property<'d> {
     pub change: Change,
     /// Only some variants of a union have it. This says whether all those require it.
     pub in_variant: Option<bool>,
+    /// Its value shows which variant its object is.
+    pub is_selector: bool,
     /// The answer to a create has it.
     pub is_answered_at_first: bool,
     /// Only the answer to a create has it.
@@ -121,6 +123,9 @@ pub fn properties<'d>(
             let (property, side) = (all.entry(name).or_default(), Side { field, schema });
             if is_request && property.sent.is_none() {
                 property.in_variant = object.in_variants.get(field).copied();
+                // With no discriminator, a variant is known by the members that it requires.
+                property.is_selector = object.selectors.contains(field)
+                    || object.selectors.is_empty() && property.in_variant == Some(true);
             }
             match used {
                 Use::Create | Use::OnlyCreate | Use::Nested => {

@@ -102,6 +102,8 @@ pub struct ResolvedSchema<'d> {
     pub required: BTreeSet<&'d str>,
     /// The properties that only some variants of a union have, and whether all those require it.
     pub in_variants: BTreeMap<&'d str, bool>,
+    /// The properties that show which variant an object is.
+    pub selectors: BTreeSet<&'d str>,
     /// An array's items, or a map's values.
     pub element: Option<JsonSchema<'d>>,
     /// Its `enum`, without null.
@@ -196,6 +198,12 @@ impl<'d> ResolvedSchema<'d> {
             keywords: keywords.map(|keyword| (*keyword, node.get(keyword).tree)).collect(),
             ..ResolvedSchema::default()
         };
+        // In Swagger 2.0 the discriminator is only a name.
+        let discriminator =
+            [node.get("discriminator"), node.get("discriminator").get("propertyName")];
+        schema
+            .selectors
+            .extend(discriminator.map(Node::text).into_iter().filter(|n| !n.is_empty()));
         if !schema.properties.is_empty() {
             schema.origins.insert(properties.tree);
         }
@@ -244,6 +252,7 @@ impl<'d> ResolvedSchema<'d> {
                 .filter_map(|(name, parts)| Some((name, combine(parts)?)))
                 .collect(),
             in_variants: parts.iter().flat_map(|part| part.in_variants.clone()).collect(),
+            selectors: parts.iter().flat_map(|part| &part.selectors).copied().collect(),
             element: combine(parts.iter().filter_map(|part| part.element.clone()).collect()),
             origins: parts.iter().flat_map(|part| &part.origins).copied().collect(),
             is_nullable: parts.iter().any(|part| part.is_nullable),

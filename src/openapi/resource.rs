@@ -216,6 +216,8 @@ impl<'d> TypeWriter<'_, 'd> {
         role: impl Fn(&String, &Property) -> Role,
     ) -> Result<()> {
         let (locator, is_earlier) = (self.requests.locator, self.history.earlier.is_some());
+        let selectors = properties.iter().filter(|(_, property)| property.is_selector);
+        self.top.selectors = selectors.map(|(name, _)| locator.attribute(name)).collect();
         let (attributes, writer) =
             AttributeWriter::fitting(self.context, is_earlier, &self.top, |writer| {
                 let mut names = Namespace::default();

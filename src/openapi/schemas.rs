@@ -153,7 +153,9 @@ impl<'d> Schemas<'d> {
         for union in ["oneOf", "anyOf"].map(|key| node.get(key)).into_iter().filter(|u| u.exists())
         {
             let variants: Vec<_> = union.items().map(&mut read).collect::<Result<_>>()?;
-            parts.push(ResolvedSchema::union(&variants).into());
+            let mut union = ResolvedSchema::union(&variants);
+            union.selectors.extend(tags(&variants));
+            parts.push(union.into());
         }
         open.pop();
         let mut resolved = match &parts[..] {
@@ -169,4 +171,19 @@ impl<'d> Schemas<'d> {
         self.known.borrow_mut().insert(place, resolved.clone());
         Ok(resolved)
     }
+}
+
+/// The properties that are discriminators in all but name: variants list different values for them.
+fn tags<'d>(variants: &[Rc<ResolvedSchema<'d>>]) -> Vec<&'d str> {
+    let choices = |variant: &ResolvedSchema<'d>, name: &str| {
+        let JsonSchema::Written(node) = variant.properties.get(name)? else { return None };
+        let node = node.follow().ok()?;
+        ["enum", "const"].map(|key| node.get(key)).into_iter().find(|n| n.exists()).map(|n| n.tree)
+    };
+    let [first, others @ ..] = variants else { return Vec::new() };
+    let is_tag = |name: &&str| {
+        let mut theirs = others.iter().filter_map(|other| choices(other, name));
+        choices(first, name).is_some_and(|own| theirs.any(|other| other != own))
+    };
+    first.properties.keys().copied().filter(is_tag).collect()
 }

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod gitea;
+mod habits;
 mod input;
 mod life;
 mod overrides;

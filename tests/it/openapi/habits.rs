@@ -1,0 +1,78 @@
+//! Unions, patches, lists and files whose requests need more than their members' names.
+
+use serde_json::{Value, json};
+
+use super::{Author, document};
+use crate::rest::mock::{FIRST_ID, Mock, reply};
+
+/// A provider with a type for each of `schemas`, whose objects `method` replaces or patches.
+fn provider(mock: &Mock, types: &[(&str, &str, &str)], schemas: &str) -> Author {
+    let paths = types.iter().map(|(name, schema, update)| {
+        format!(
+            "'/{name}s': {{post: {{<{schema}, >Kept{schema}}}}},
+             '/{name}s/{{id}}': {{get: {{>Kept{schema}}}, {update}, delete: {{}}}},\n"
+        )
+    });
+    let kept = types.iter().map(|(_, schema, _)| {
+        format!("Kept{schema}: {{allOf: [@{schema}, {{properties: {{id: @N}}}}]}},\n")
+    });
+    let paths = paths.collect::<String>() + "'/me': {get: {}},";
+    let schemas = kept.collect::<String>() + "S: {type: string}, N: {type: integer}," + schemas;
+    let author = Author::of(&document(&paths, &schemas));
+    author.env("T_URL", &mock.url);
+    author
+}
+
+fn apply(author: &Author, objects: &[(&str, &str)]) {
+    let block = |(ty, text): &(&str, &str)| format!("resource \"t_{ty}\" \"a\" {{\n{text}\n}}\n");
+    author.config(&objects.iter().map(block).collect::<String>());
+    author.engine("apply -auto-approve").succeeds().says(&["0 destroyed"]);
+}
+
+#[test]
+fn a_change_of_variant_repeats_nothing_of_the_old_one() {
+    let schemas = "
+        Http: {required: [type, url], additionalProperties: false,
+          properties: {type: {enum: [http]}, url: @S, verb: {type: string, default: GET}}},
+        Tcp: {required: [type, host], properties: {type: {enum: [tcp]}, host: @S}},
+        Check: {oneOf: [@Http, @Tcp]}, Monitor: {properties: {note: @S, target: @Check}},
+        Fleet: {properties: {targets: {type: array, items: @Check}}},
+        Sink: {oneOf: [{required: [url], properties: {url: @S, verb: @S}}, {required: [host], properties: {host: @S}}]}";
+    let types = [
+        ("check", "Check", "put: {<Check}"),
+        ("monitor", "Monitor", "put: {<Monitor}"),
+        ("fleet", "Fleet", "put: {<Fleet}"),
+        ("sink", "Sink", "put: {<Sink}"),
+    ];
+    let mock = Mock::start();
+    let author = provider(&mock, &types, schemas);
+    // The API fills in the verb of whatever has a URL.
+    mock.behave(|request, store| {
+        let mut request = request.clone();
+        request.text = request.text.replace(r#""url":"u""#, r#""url":"u","verb":"GET""#);
+        Some(store.serve(&request))
+    });
+    let all = |target: &str, sink: &str, note: &str| {
+        let monitor = format!("note = \"{note}\"\ntarget = {{\n{target}\n}}");
+        let fleet = format!("targets = [{{\n{target}\n}}]");
+        apply(
+            &author,
+            &[("check", target), ("monitor", &monitor), ("fleet", &fleet), ("sink", sink)],
+        );
+    };
+    all("type = \"http\"\nurl = \"u\"", "url = \"u\"", "one");
+    all("type = \"http\"\nurl = \"u\"", "url = \"u\"", "two");
+    assert_eq!(mock.only("PUT /monitors").json()["target"]["verb"], "GET");
+
+    mock.forget();
+    all("type = \"tcp\"\nhost = \"h\"", "host = \"h\"", "two");
+    let tcp = json!({"type": "tcp", "host": "h"});
+    assert_eq!(mock.only("PUT /monitors").json()["target"], tcp);
+    assert_eq!(mock.only("PUT /fleets").json()["targets"], json!([tcp]));
+    let (check, sink) = (mock.only("PUT /checks").json(), mock.only("PUT /sinks").json());
+    assert!(check.get("verb").or(check.get("url")).is_none() && check["host"] == "h", "{check}");
+    assert!(sink.get("verb").is_none() && sink["url"].is_null(), "{sink}");
+
+    let changes = "resource \"t_check\" {\nattribute \"verb\" { default = \"GET\" }\n}";
+    author.write("t/override.hcl", changes).terrashim("check --provider t").succeeds();
+}
