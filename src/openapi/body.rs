@@ -14,6 +14,8 @@ use super::{
 pub const FORM: &str = "application/x-www-form-urlencoded";
 pub const MULTIPART: &str = "multipart/form-data";
 pub const JSON_PATCH: &str = "application/json-patch+json";
+/// The member in which a SCIM patch has its operations.
+const SCIM_STEPS: &str = "Operations";
 /// With more members than this, an answer is an object of its own, whatever those hold.
 const LARGEST_ENVELOPE: usize = 8;
 /// The members that stand beside the object in an envelope.
@@ -134,6 +136,8 @@ pub enum BodyKind {
     /// A JSON merge patch with no schema, which may have any member.
     MergePatch,
     JsonPatch,
+    /// The operations of RFC 7644, which look like a JSON Patch but have other paths.
+    ScimPatch,
     /// JSON that is no object with a schema.
     Unstated,
     /// Bytes.
@@ -205,7 +209,10 @@ impl<'d> Body<'d> {
         let content_type = Some(name).filter(|n| *n != "application/json" && !n.contains('*'));
         let mut body = Body { content_type, ..Body::default() };
         (body.kind, body.payload) = match Body::patch_in(&whole, schemas)? {
-            Some(patch) if operation.method == "PATCH" => (BodyKind::JsonPatch, patch),
+            Some(patch) if operation.method == "PATCH" => match patch.wrapper {
+                Some(SCIM_STEPS) => (BodyKind::ScimPatch, patch),
+                _ => (BodyKind::JsonPatch, patch),
+            },
             _ => match Payload::wrapped(&whole, object, schemas)? {
                 Some(wrapped) => (BodyKind::Members, wrapped),
                 None => (BodyKind::Members, Payload::inside(&whole, None, schemas)?),
@@ -263,12 +270,17 @@ impl<'d> Body<'d> {
         let members = whole.properties.keys().copied().filter(|_| whole.properties.len() <= 4);
         for wrapper in members.map(Some).chain([None]) {
             let inner = Payload::inside(whole, wrapper, schemas)?;
-            let is_step = ["op", "path"].iter().all(|n| inner.schema.properties.contains_key(n));
-            if inner.is_in_array && is_step {
+            let has = |name| inner.schema.properties.contains_key(name);
+            if inner.is_in_array && has("op") && (has("path") || wrapper == Some(SCIM_STEPS)) {
                 return Ok(Some(Payload { wrapper, whole: whole.clone(), ..Payload::default() }));
             }
         }
         Ok(None)
+    }
+
+    /// Whether it may change any member that a read gives.
+    pub fn is_patch(&self) -> bool {
+        matches!(self.kind, BodyKind::MergePatch | BodyKind::JsonPatch | BodyKind::ScimPatch)
     }
 
     /// The schema of the members that it sends, if it has one.

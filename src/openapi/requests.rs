@@ -19,6 +19,8 @@ use super::{
 };
 use crate::value::hcl::{Section, literal, member, quote, wrapped_list};
 
+const SCIM_PATCH_SCHEMAS: &str = r#"["urn:ietf:params:scim:api:messages:2.0:PatchOp"]"#;
+
 /// Writes only what differs from the defaults.
 #[derive(Clone, Copy)]
 pub struct RequestWriter<'a, 'd> {
@@ -215,7 +217,7 @@ impl<'d> RequestWriter<'_, 'd> {
             section.check(format!("{label} is taken to change {}", owns.join(", ")));
         } else if body.members().is_none() {
             section.check(format!(
-                "{label} is taken to change the members of a create, and no others"
+                "{label} is taken to change the members of a create, and the plain values of a read"
             ));
         }
         // A request that replaces the object, or that requires other members, needs them all.
@@ -337,6 +339,8 @@ impl<'d> RequestWriter<'_, 'd> {
                 ("patch".into(), "patch")
             }
             BodyKind::JsonPatch => ("patch".into(), ""),
+            // With no path, one operation sets each member of its value, and null unsets one.
+            BodyKind::ScimPatch => (r#"[{ op = "replace", value = changes }]"#.into(), ""),
             // By default a PUT also repeats what a read gave and no attribute sends.
             _ if (schema.is_closed || would_repeat)
                 && operation.method == "PUT"
@@ -370,7 +374,11 @@ impl<'d> RequestWriter<'_, 'd> {
         }
         if let Some(wrapper) = *wrapper {
             let mut entries = Entries::from([(wrapper.into(), text)]);
-            entries.extend(self.missing(operation, (whole, Some(wrapper)), sends, section)?);
+            if body.kind != BodyKind::ScimPatch {
+                entries.extend(self.missing(operation, (whole, Some(wrapper)), sends, section)?);
+            } else if !whole.is_closed || whole.properties.contains_key("schemas") {
+                entries.insert("schemas".into(), SCIM_PATCH_SCHEMAS.into());
+            }
             let others = whole.properties.keys().filter(|field| !entries.contains_key(**field));
             let others: Vec<&str> = others.copied().filter(|field| *field != "comment").collect();
             if !others.is_empty() {

@@ -8,9 +8,9 @@ use super::{
     body::{Body, BodyKind, Payload},
     context::Context,
     discovery::{Action, Lifecycle},
-    names::{singular, snake_case},
+    names::{is_volatile, singular, snake_case},
     operation::Operation,
-    property::{Change, Properties, Property},
+    property::{Change, Properties, Property, Side},
     resolved::{JsonType, ResolvedSchema},
     schemas::Schemas,
     secrets::is_secret_name,
@@ -98,6 +98,22 @@ impl<'d> Property<'d> {
         }
     }
 
+    /// Whether it is a plain value that no request names, and that the API doesn't seem to keep itself.
+    fn may_be_patched(&self, name: &str, schemas: &Schemas<'d>) -> Result<bool> {
+        let (None, Some(Side { field, schema })) = (&self.sent, &self.answered) else {
+            return Ok(false);
+        };
+        let is_plain = schema.ty.is_scalar() || schemas.element(schema)?.ty.is_scalar();
+        let is_apis_own = schema.has("readOnly")
+            || field.starts_with(['_', '@', '$'])
+            || name.starts_with("creat")
+            || schema.keyword("format").text() == "date-time"
+            || name == "id"
+            || is_volatile(name)
+            || is_secret_name(name);
+        Ok(is_plain && !is_apis_own && !self.is_answered_once)
+    }
+
     /// Whether `sent` has it as a member, and then whether in the form that the create has.
     fn fits(&self, sent: &ResolvedSchema<'d>, schemas: &Schemas<'d>) -> Result<Option<bool>> {
         let Some(own) = &self.sent else { return Ok(None) };
@@ -149,7 +165,16 @@ pub fn assign<'d>(
     let schemas = &context.schemas;
     for update in updates.iter_mut() {
         let label = update.operation.label();
-        for (name, property) in properties.iter_mut().filter(|(_, p)| p.sent.is_some()) {
+        for (name, property) in properties.iter_mut() {
+            if update.body.is_patch()
+                && !keys.contains(name)
+                && property.may_be_patched(name, schemas)?
+            {
+                property.sent = property.answered.clone();
+            }
+            if property.sent.is_none() {
+                continue;
+            }
             let is_open = property.change != Change::Update && !keys.contains(name);
             match update.body.kind {
                 BodyKind::Members => match property.fits(&update.body.payload.schema, schemas)? {
@@ -161,7 +186,7 @@ pub fn assign<'d>(
                     None => {}
                 },
                 _ if !is_open => {}
-                BodyKind::MergePatch | BodyKind::JsonPatch => {
+                _ if update.body.is_patch() => {
                     let answered = property.answered.as_ref().zip(property.sent.as_ref());
                     let is_alike = answered.map_or(is_secret_name(name), |(answered, sent)| {
                         answered.field == sent.field && answered.schema.ty.is_like(sent.schema.ty)

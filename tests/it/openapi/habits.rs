@@ -76,3 +76,30 @@ fn a_change_of_variant_repeats_nothing_of_the_old_one() {
     let changes = "resource \"t_check\" {\nattribute \"verb\" { default = \"GET\" }\n}";
     author.write("t/override.hcl", changes).terrashim("check --provider t").succeeds();
 }
+
+#[test]
+fn a_patch_has_its_own_dialect_and_sets_what_only_a_read_has() {
+    let paths = "'/me': {get: {}},
+        '/users': {post: {<New, >Kept}}, '/users/{id}': {get: {>Kept}, patch: {<Scim}, delete: {}},
+        '/flags': {post: {<New, >Kept}}, '/flags/{id}': {get: {>Kept}, patch: {<Steps}, delete: {}},";
+    let schemas = "S: {type: string}, New: {properties: {name: @S}},
+        Kept: {properties: {id: {type: integer}, name: @S, archived: {type: boolean}, created_by: @S}},
+        Steps: {type: array, items: {properties: {op: @S, path: @S, value: {}}}},
+        Scim: {required: [schemas, Operations], properties: {schemas: {type: array, items: @S}, Operations: @Steps}}";
+    let (author, mock) = (Author::of(&document(paths, schemas)), Mock::start());
+    author.env("T_URL", &mock.url);
+    mock.behave(|request, store| {
+        let object = store.objects.get_mut(&request.path).filter(|_| request.method == "PATCH")?;
+        object["archived"] = json!(true);
+        Some(reply(204, Value::Null))
+    });
+    apply(&author, &[("user", "name = \"a\""), ("flag", "name = \"a\"")]);
+    let archived = "name = \"a\"\narchived = true";
+    apply(&author, &[("user", archived), ("flag", archived)]);
+    let scim = json!({"schemas": ["urn:ietf:params:scim:api:messages:2.0:PatchOp"],
+        "Operations": [{"op": "replace", "value": {"archived": true}}]});
+    assert_eq!(mock.only("PATCH /users").json(), scim);
+    let steps = json!([{"op": "add", "path": "/archived", "value": true}]);
+    assert_eq!(mock.only("PATCH /flags").json(), steps);
+    author.file("flag.provider.hcl").says(&[r#""created_by" { type = string computed = true }"#]);
+}
