@@ -144,13 +144,15 @@ pub enum BodyKind {
     Upload,
 }
 
-/// How a form writes one of its members, where that is not terrashim's usual way.
-#[derive(Clone, Copy)]
+/// How a body writes one of its members, where that is not terrashim's usual way.
+#[derive(Clone)]
 pub enum Style {
     Joined(&'static str),
     Brackets,
     Json,
     File,
+    /// An object, less these members of it, which only a create takes.
+    Without(Vec<String>),
 }
 
 /// A request's body.

@@ -17,7 +17,7 @@ use super::{
     settings::first_server,
     updates::Update,
 };
-use crate::value::hcl::{Section, literal, member, quote, wrapped_list};
+use crate::value::hcl::{Section, list, literal, member, quote, wrapped_list};
 
 const SCIM_PATCH_SCHEMAS: &str = r#"["urn:ietf:params:scim:api:messages:2.0:PatchOp"]"#;
 
@@ -37,7 +37,7 @@ fn result(payload: &Payload) -> String {
     if payload.is_in_array { format!("length({whole}) == 1 ? {whole}[0] : null") } else { whole }
 }
 
-/// `fields`, with each member of a form written in its style.
+/// `fields`, with each member written in its style.
 fn styled(body: &Body) -> String {
     if body.styles.is_empty() {
         return "fields".into();
@@ -49,6 +49,15 @@ fn styled(body: &Body) -> String {
             Style::Brackets => names += &format!("{is_it} {} : ", quote(&format!("{field}[]"))),
             Style::Joined(by) => values += &format!("{is_it} join({}, value) : ", quote(by)),
             Style::Json => values += &format!("{is_it} jsonencode(value) : "),
+            // One that users change is still sent, so that the API can refuse that.
+            Style::Without(members) => {
+                let members = list(members.iter().map(|member| quote(member)));
+                let changed = format!("keys({})", member("changes", field));
+                let is_sent = format!("!contains({members}, key) || contains({changed}, key)");
+                values += &format!(
+                    "{is_it} {{ for key, inner in value : key => inner if {is_sent} }} : "
+                );
+            }
             Style::File => values += &format!("{is_it} {{ filename = name, base64 = value }} : "),
         }
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Context as _, Result};
 
 use super::{
-    body::{Body, BodyKind, Payload},
+    body::{Body, BodyKind, Payload, Style},
     context::Context,
     discovery::{Action, Lifecycle},
     names::{is_volatile, singular, snake_case},
@@ -23,6 +23,8 @@ const CHANGING: &str = "add remove delete attach detach enable disable unassign 
 /// Those of a request that makes something else, or changes nothing.
 const OTHER_WORK: &str = "clone copy duplicate fork create generate snapshot test validate verify \
     check preview search filter query export import send run";
+/// How far inside a member the schemas of a create and an update are compared.
+const DEEPEST_COMPARED: usize = 3;
 const REFUSAL: &str = "so a change is refused; add an update block for it, or replace = true";
 
 /// A request that changes an object.
@@ -134,16 +136,18 @@ impl<'d> Update<'d> {
         }
     }
 
-    /// Notes the members inside `property` that only one of the create and this update takes.
-    fn compare_inside(&self, property: &mut Property<'d>, schemas: &Schemas<'d>) -> Result<()> {
-        let Some(own) = property.sent.as_ref().filter(|own| own.schema.is_record()) else {
-            return Ok(());
-        };
-        let theirs = schemas.property(&self.body.payload.schema, own.field)?;
-        let Some(theirs) = theirs.filter(|theirs| theirs.is_record()) else { return Ok(()) };
-        let (ours, theirs) = (sent_names(&own.schema, schemas)?, sent_names(&theirs, schemas)?);
-        let mut names: Vec<&str> = ours.symmetric_difference(&theirs).map(String::as_str).collect();
-        names.sort_unstable();
+    /// Leaves out the members of `property` that only the create takes, and notes those it can't.
+    fn compare_inside(&mut self, property: &mut Property<'d>, schemas: &Schemas<'d>) -> Result<()> {
+        let Some(Side { field, schema: ours }) = &property.sent else { return Ok(()) };
+        let theirs = schemas.property(&self.body.payload.schema, field)?.unwrap_or_default();
+        let mut names = unshared(ours, &theirs, DEEPEST_COMPARED, schemas)?;
+        if ours.is_record() && theirs.is_record() && !self.body.styles.contains_key(field) {
+            let left_out: Vec<String> =
+                names.extract_if(.., |name| ours.properties.contains_key(name.as_str())).collect();
+            self.body
+                .styles
+                .extend((!left_out.is_empty()).then_some((*field, Style::Without(left_out))));
+        }
         if !names.is_empty() {
             let (label, names) = (self.operation.label(), names[..names.len().min(12)].join(", "));
             property.checks.push(format!(
@@ -152,6 +156,40 @@ impl<'d> Update<'d> {
         }
         Ok(())
     }
+}
+
+/// The paths of the members that a request may have under only one of two schemas.
+fn unshared<'d>(
+    ours: &ResolvedSchema<'d>,
+    theirs: &ResolvedSchema<'d>,
+    depth: usize,
+    schemas: &Schemas<'d>,
+) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    if depth == 0 || ours.is_same(theirs) {
+        return Ok(paths);
+    }
+    if !ours.is_record() || !theirs.is_record() {
+        let inside =
+            unshared(&*schemas.element(ours)?, &*schemas.element(theirs)?, depth - 1, schemas)?;
+        return Ok(inside.iter().map(|path| format!("*.{path}")).collect());
+    }
+    let only_theirs =
+        theirs.properties.keys().filter(|field| !ours.properties.contains_key(*field));
+    for field in ours.properties.keys().chain(only_theirs) {
+        let sent = |object| {
+            anyhow::Ok(schemas.property(object, field)?.filter(|own| !own.has("readOnly")))
+        };
+        match (sent(ours)?, sent(theirs)?) {
+            (Some(ours), Some(theirs)) => {
+                let inside = unshared(&ours, &theirs, depth - 1, schemas)?;
+                paths.extend(inside.iter().map(|path| format!("{field}.{path}")));
+            }
+            (None, None) => {}
+            _ => paths.push((*field).into()),
+        }
+    }
+    Ok(paths)
 }
 
 /// Gives each of `properties` its [`Change`], and each update its properties. `keys` name the object.

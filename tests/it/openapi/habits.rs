@@ -103,3 +103,19 @@ fn a_patch_has_its_own_dialect_and_sets_what_only_a_read_has() {
     assert_eq!(mock.only("PATCH /flags").json(), steps);
     author.file("flag.provider.hcl").says(&[r#""created_by" { type = string computed = true }"#]);
 }
+
+#[test]
+fn an_update_leaves_out_the_inner_members_that_only_a_create_takes() {
+    let schemas = "
+        Disk: {properties: {spec: {properties: {size: @N, zone: @S}}, parts: {type: array, items: {properties: {a: @S, b: @S}}}}},
+        Edit: {properties: {spec: {properties: {size: @N}}, parts: {type: array, items: {properties: {a: @S}}}}}";
+    let mock = Mock::start();
+    let author = provider(&mock, &[("disk", "Disk", "patch: {<Edit}")], schemas);
+    apply(&author, &[("disk", "spec = { size = 1, zone = \"a\" }")]);
+    apply(&author, &[("disk", "spec = { size = 2, zone = \"a\" }")]);
+    assert_eq!(mock.only("PATCH /disks").json(), json!({"spec": {"size": 2}}));
+    mock.forget();
+    apply(&author, &[("disk", "spec = { size = 2, zone = \"b\" }")]);
+    assert_eq!(mock.only("PATCH /disks").json()["spec"]["zone"], "b");
+    author.file("disk.provider.hcl").says(&["only one of the two has *.b"]);
+}
