@@ -309,8 +309,13 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
         (default, is_answered, is_fixed): (Option<Value>, bool, bool),
     ) -> Unset {
         let text = property.side().map_or("", |side| opening(side.schema.description(), 600));
+        // To an API that omits what is empty, an empty default is none.
         let has_default =
-            property.side().is_some_and(|s| *s.schema.keyword("default") != Tree::Null);
+            property.side().is_some_and(|side| match side.schema.keyword("default") {
+                Tree::Array(items) => !items.is_empty(),
+                Tree::Object(members) => !members.is_empty(),
+                other => *other != Tree::Null,
+            });
         let may_be_filled = self.is_earlier
             || is_reference(name) && name.len() <= 4
             || is_volatile(name)
@@ -447,7 +452,7 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
         section
             .set_some("key", (!key.is_empty()).then(|| list(key.iter().map(|name| quote(name)))));
         inside.is_in_keyless |= is_sequence && key.is_empty();
-        let inner_key = inside.inner_key.take();
+        let (inner_key, is_fixed) = (inside.inner_key.take(), inside.is_fixed);
         let selectors = members.iter().filter(|(_, member)| member.is_selector);
         inside.selectors = selectors.map(|(name, _)| nested_name(name)).collect();
         self.around.push(inside);
@@ -458,6 +463,12 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
             section.inner.push(self.write(&nested_name(name), property, &role)?);
         }
         self.around.pop();
+        if is_sequence && key.is_empty() && !is_fixed && has_kept_member(section) {
+            section.check(
+                "it has no key, so removing an optional and computed member of an element plans \
+                 nothing; add key, and server_default to those members",
+            );
+        }
         Ok(())
     }
 
@@ -496,4 +507,12 @@ fn described_default(schema: &ResolvedSchema, role: &Role) -> Option<Value> {
 
 fn nested_name(name: &str) -> String {
     if name.starts_with(char::is_numeric) { format!("_{name}") } else { name.into() }
+}
+
+/// Whether an attribute inside `section` keeps its value when users remove it.
+fn has_kept_member(section: &Section) -> bool {
+    section.inner.iter().any(|inner| {
+        let has = |wanted: &str| inner.keys.iter().any(|(key, _)| key == wanted);
+        has("optional") && has("computed") || has_kept_member(inner)
+    })
 }

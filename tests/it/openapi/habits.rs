@@ -119,3 +119,18 @@ fn an_update_leaves_out_the_inner_members_that_only_a_create_takes() {
     assert_eq!(mock.only("PATCH /disks").json()["spec"]["zone"], "b");
     author.file("disk.provider.hcl").says(&["only one of the two has *.b"]);
 }
+
+#[test]
+fn removing_a_list_with_no_key_or_a_member_of_its_element_is_an_update() {
+    let schemas = "Wall: {properties: {name: @S, rules: {type: array, items: {properties: {
+        port: @N, hosts: {type: array, items: @S, default: []}, mode: {type: string, description: It has a default.}}}}}}";
+    let mock = Mock::start();
+    let author = provider(&mock, &[("wall", "Wall", "patch: {<Wall}")], schemas);
+    let rules = || mock.state().store.objects[&format!("/walls/{FIRST_ID}")]["rules"].clone();
+    apply(&author, &[("wall", "rules = [{ port = 1, hosts = [\"a\"] }]")]);
+    apply(&author, &[("wall", "rules = [{ port = 1 }]")]);
+    assert_eq!(rules(), json!([{"port": 1}]));
+    apply(&author, &[("wall", "")]);
+    assert_eq!(rules(), Value::Null);
+    author.file("wall.provider.hcl").says(&["# check: it has no key, so removing"]);
+}
