@@ -196,7 +196,15 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
             selectors: Vec::new(),
         };
         let members = self.members(&layers, is_sent, answered)?;
-        let is_json = members.is_empty() && !layers.leaf.ty.is_scalar();
+        // Kubernetes calls it a string, but takes "80" for a name and only 80 for a number.
+        let is_either = layers.leaf.keyword("format").text() == "int-or-string";
+        let is_json =
+            members.is_empty() && !layers.leaf.ty.is_scalar() || is_either && !self.is_earlier;
+        if is_either && is_sent && !is_json {
+            section.check(
+                "a number is sent as a string; add custom_type = json and handler_type = any",
+            );
+        }
         let is_marked = |side: &Side| side.schema.is_marked_secret;
         let is_sensitive = match role.is_key {
             true => holder.hides_key(name, property),
@@ -214,7 +222,8 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
         let is_nullable = schema.is_nullable && !role.is_key && role.inner_key.is_none();
         let is_required = is_sent && property.is_required && !is_nullable;
         let default = schema.keyword("default").scalar().filter(|_| !is_sensitive && is_sent);
-        let may_have_default = !self.is_earlier && property.in_variant.is_none() && !role.is_key;
+        let may_have_default =
+            !self.is_earlier && !is_json && property.in_variant.is_none() && !role.is_key;
         let unset = (is_sent && !is_required).then(|| {
             let stated = default.clone().or_else(|| described_default(schema, role));
             let usable =

@@ -37,8 +37,8 @@ fn result(payload: &Payload) -> String {
     if payload.is_in_array { format!("length({whole}) == 1 ? {whole}[0] : null") } else { whole }
 }
 
-/// `fields`, with each member written in its style.
-fn styled(body: &Body) -> String {
+/// `fields`, with each member written in its style. `filename` is the expression that names a file.
+fn styled(body: &Body, filename: &str) -> String {
     if body.styles.is_empty() {
         return "fields".into();
     }
@@ -58,7 +58,9 @@ fn styled(body: &Body) -> String {
                     "{is_it} {{ for key, inner in value : key => inner if {is_sent} }} : "
                 );
             }
-            Style::File => values += &format!("{is_it} {{ filename = name, base64 = value }} : "),
+            Style::File => {
+                values += &format!("{is_it} {{ filename = {filename}, base64 = value }} : ")
+            }
         }
     }
     format!("{{ for name, value in fields : ({names}name) => ({values}value) }}")
@@ -327,6 +329,26 @@ impl<'d> RequestWriter<'_, 'd> {
         Ok(entries)
     }
 
+    /// What a file in `body` is called. APIs keep that name, and may judge a file by its ending.
+    fn filename(&self, body: &Body, section: &mut Section) -> String {
+        let is_text = |property: &Property| {
+            property.sent.as_ref().is_some_and(|sent| {
+                sent.schema.ty == JsonType::String && !body.styles.contains_key(sent.field)
+            })
+        };
+        let is_given = |name: &&str| {
+            self.locator.inputs.contains_key(*name)
+                || self.payloads.properties.get(*name).is_some_and(is_text)
+        };
+        let given = ["filename", "file_name", "name"].into_iter().find(is_given);
+        if given.is_none() && body.styles.values().any(|style| matches!(style, Style::File)) {
+            section.check(
+                "a file is named after its member; if its name matters, set filename in body",
+            );
+        }
+        given.map_or("name".into(), |given| format!("coalesce(planned.{given}, name)"))
+    }
+
     fn add_body(
         &self,
         operation: Operation<'d>,
@@ -342,6 +364,7 @@ impl<'d> RequestWriter<'_, 'd> {
         };
         let would_repeat = inputs.any(|input| input.field == Some("id"))
             || self.payloads.properties.values().any(is_respelled);
+        let filename = self.filename(body, section);
         let (mut text, usual) = match body.kind {
             BodyKind::Absent => ("null".into(), ""),
             BodyKind::JsonPatch if body.content_type == Some(JSON_PATCH) => {
@@ -355,9 +378,9 @@ impl<'d> RequestWriter<'_, 'd> {
                 && operation.method == "PUT"
                 && sends.is_some() =>
             {
-                (styled(body), "")
+                (styled(body, &filename), "")
             }
-            _ => (styled(body), "fields"),
+            _ => (styled(body, &filename), "fields"),
         };
         let sole = match sends {
             Some([only]) if schema.properties.len() == 1 && text == "fields" => {

@@ -134,3 +134,29 @@ fn removing_a_list_with_no_key_or_a_member_of_its_element_is_an_update() {
     assert_eq!(rules(), Value::Null);
     author.file("wall.provider.hcl").says(&["# check: it has no key, so removing"]);
 }
+
+#[test]
+fn an_int_or_string_is_sent_as_either() {
+    let schemas =
+        "Port: {type: string, format: int-or-string}, Service: {properties: {a: @Port, b: @Port}}";
+    let mock = Mock::start();
+    let author = provider(&mock, &[("service", "Service", "put: {<Service}")], schemas);
+    apply(&author, &[("service", "a = 80\nb = jsonencode(\"http\")")]);
+    assert_eq!(mock.only("POST /services").json(), json!({"a": 80, "b": "http"}));
+    author.engine("plan -detailed-exitcode").succeeds();
+}
+
+#[test]
+fn an_upload_has_the_name_of_its_object() {
+    let paths = "'/me': {get: {}},
+        '/assets': {post: {>Asset, requestBody: {content: {multipart/form-data: {schema: @Upload}}}}},
+        '/assets/{id}': {get: {>Asset}, patch: {<Asset, >Asset}, delete: {}},";
+    let schemas = "Upload: {properties: {attachment: {type: string, format: binary}}},
+        Asset: {properties: {id: {type: integer, readOnly: true}, name: {type: string}}}";
+    let (author, mock) = (Author::of(&document(paths, schemas)), Mock::start());
+    author.env("T_URL", &mock.url);
+    mock.behave(|_, _| Some(reply(200, json!({"id": 1, "name": "a.txt"}))));
+    apply(&author, &[("asset", "name = \"a.txt\"\nattachment = base64encode(\"hi\")")]);
+    let sent = mock.only("POST /assets").text;
+    assert!(sent.contains(r#"name="attachment"; filename="a.txt""#), "{sent}");
+}
