@@ -14,7 +14,7 @@ use super::{
     property::{Change, Property},
     resolved::{JsonType, ResolvedSchema},
     schemas::Schemas,
-    settings::first_server,
+    settings::add_server,
     updates::Update,
 };
 use crate::value::hcl::{Section, list, literal, member, quote, wrapped_list};
@@ -91,13 +91,6 @@ impl<'d> RequestWriter<'_, 'd> {
             payloads.create.content_type.filter(is_usual).filter(|_| !deletes_with_body);
         shared.extend(content_type.map(|name| ("Content-Type".into(), quote(name))));
         resource.set_some("headers", object_if_any(&shared));
-        let own_server = first_server(create.inherited("servers")?);
-        if own_server != first_server(create.route.root.get("servers")) {
-            resource.check(format!(
-                "its paths are on {}; use it with a provider alias that has that url",
-                own_server.unwrap_or_default()
-            ));
-        }
 
         resource.add(self.create(&shared)?);
         resource.add(self.read(&shared)?);
@@ -118,13 +111,14 @@ impl<'d> RequestWriter<'_, 'd> {
         Ok(())
     }
 
-    /// Adds the query and the headers that `operation` requires, less those that it inherits.
+    /// Adds the server, the query and the headers that `operation` requires, less those that it inherits.
     pub fn add_parameters(
         &self,
         operation: Operation<'d>,
         [query, headers, inherited]: [&Entries; 3],
         section: &mut Section,
     ) -> Result<()> {
+        add_server(operation, section)?;
         for (key, place, more) in
             [("query", Place::Query, query), ("headers", Place::Header, headers)]
         {

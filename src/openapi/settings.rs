@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use indexmap::IndexMap;
+use url::Url;
 
 use super::{
     document::Node,
@@ -31,7 +32,7 @@ pub fn provider_block<'d>(
     let mut settings = Settings { provider: name, ..Settings::default() };
     let mut api = Section::new("api");
     let server = server(root);
-    let is_absolute = server.starts_with("https://") || server.starts_with("http://");
+    let is_absolute = is_absolute(&server);
     let description = match is_absolute {
         true => "The URL that the API's paths start from.",
         false => "The URL of the server, such as `https://api.example.com`.",
@@ -85,8 +86,7 @@ fn probe_rank(read: Operation) -> Option<impl Ord + Copy + use<>> {
         && !route.path.contains("/.")
         && route.path.chars().all(|c| c.is_ascii_alphanumeric() || "/-_.".contains(c));
     let parameters = [read.declared("query").ok()?, read.declared("header").ok()?].concat();
-    let is_elsewhere =
-        first_server(read.inherited("servers").ok()?) != first_server(route.root.get("servers"));
+    let is_elsewhere = own_server(read).ok()?.is_some();
     // A GET of one of these may do something, or never end.
     let acts = ["logout", "login", "authorize", "watch", "stream", "export", "download", "reset"];
     let does_more = snake_case(route.path).split('_').any(|word| acts.contains(&word));
@@ -111,8 +111,37 @@ fn is_deprecated(scheme: Node) -> bool {
     scheme.get("deprecated").is_true() || phrases.iter().any(|phrase| description.contains(phrase))
 }
 
+/// The server of `operation`, if that is not the document's.
+fn own_server(operation: Operation) -> Result<Option<String>> {
+    let own = first_server(operation.inherited("servers")?);
+    Ok(own.filter(|own| *own != server(operation.route.root)))
+}
+
+/// Sends a request to its own server. Users who chose another `url` never have it go elsewhere.
+pub fn add_server(operation: Operation, section: &mut Section) -> Result<()> {
+    let Some(own) = own_server(operation)? else { return Ok(()) };
+    let (usual, label) = (server(operation.route.root), operation.label());
+    if is_absolute(&usual)
+        && let Ok(url) = Url::parse(&format!("{usual}/")).and_then(|base| base.join(&own))
+    {
+        let url = quote(url.as_str().trim_end_matches('/'));
+        section.set("server", format!("provider.url == {} ? {url} : null", quote(&usual)));
+        section.check(format!("{label} goes to {own}, with the credentials, unless users set url"));
+    } else if !is_absolute(&own) {
+        section.set("server", format!("\"${{provider.url}}{}\"", in_template(&own)));
+    } else {
+        section
+            .check(format!("{label} is on {own}; set server, or use an alias that has that url"));
+    }
+    Ok(())
+}
+
+fn is_absolute(server: &str) -> bool {
+    server.starts_with("https://") || server.starts_with("http://")
+}
+
 /// The URL of the first of `servers`, which may be only a path.
-pub fn first_server(servers: Node) -> Option<String> {
+fn first_server(servers: Node) -> Option<String> {
     let server = servers.items().next()?;
     let fill = |url: String, (name, variable): (&str, Node)| {
         let default = variable.get("default").tree.scalar().unwrap_or_default();

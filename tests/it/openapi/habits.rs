@@ -160,3 +160,33 @@ fn an_upload_has_the_name_of_its_object() {
     let sent = mock.only("POST /assets").text;
     assert!(sent.contains(r#"name="attachment"; filename="a.txt""#), "{sent}");
 }
+
+#[test]
+fn a_path_goes_to_its_own_server_unless_users_choose_the_url() {
+    let (usual, own, chosen) = (Mock::start(), Mock::start(), Mock::start());
+    let servers = |mock: &Mock| format!("servers: [{{url: '{}'}}]", mock.url);
+    let paths = format!(
+        "'/me': {{get: {{}}}}, '/boxes': {{{0}, post: {{<Box, >Box}}}},
+         '/boxes/{{id}}': {{{0}, get: {{>Box}}, patch: {{<Box, >Box}}, delete: {{}}}},",
+        servers(&own)
+    );
+    let schemas = "Box: {properties: {id: {type: integer, readOnly: true}, name: {type: string}}}";
+    let author = Author::of(&(document(&paths, schemas) + &servers(&usual)));
+    apply(&author, &[("box", "name = \"a\"")]);
+    apply(&author, &[("box", "name = \"b\"")]);
+    assert_eq!(own.state().store.objects[&format!("/boxes/{FIRST_ID}")]["name"], "b");
+    author.engine("destroy -auto-approve").succeeds();
+    assert!(own.paths().is_empty() && usual.lines("/boxes").is_empty());
+
+    own.forget();
+    let learned = author.terrashim(&format!("learn --provider t --sandbox {}", usual.url));
+    assert!(own.seen("").is_empty(), "learn left its sandbox: {}", learned.stdout);
+    assert!(
+        format!("{}{}", learned.stdout, learned.stderr).contains("t_box"),
+        "{}",
+        learned.stderr
+    );
+    author.env("T_URL", &chosen.url);
+    apply(&author, &[("box", "name = \"a\"")]);
+    assert!(own.seen("").is_empty() && chosen.paths().len() == 1);
+}

@@ -265,7 +265,7 @@ fn the_create_is_the_request_that_makes_one_object() {
     author.file("limit.provider.hcl").says(&["adopt = true"]);
     author.file("member.provider.hcl").says(&[
         "# check: {user_id} is taken to be the property id",
-        "# check: its paths are on https://other.example.com",
+        "# check: POST /members is on https://other.example.com",
         "may answer 202",
     ]);
     author.file("skipped.provider.hcl").says(&[
