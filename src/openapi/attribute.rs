@@ -330,14 +330,12 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
             || is_volatile(name)
             || has_default
             || text.to_lowercase().contains("default");
-        let is_closed = self.holder().schema.is_closed;
         match default {
             // A wrong default would replace the object, or send an update after each create.
             Some(default) if !is_fixed && !role.after_create => Unset::Default(default),
             _ if !is_answered => Unset::Null,
             _ if is_fixed || role.is_key => Unset::Computed,
-            // Its removal sends null, which a closed variant would refuse.
-            _ if property.in_variant == Some(true) && !self.is_earlier && !is_closed => Unset::Null,
+            _ if property.in_variant == Some(true) && !self.is_earlier => Unset::Null,
             _ if !self.holder().is_in_keyless => Unset::ServerDefault,
             _ if may_be_filled => Unset::Computed,
             _ => Unset::Null,

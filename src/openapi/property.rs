@@ -38,7 +38,8 @@ pub struct Property<'d> {
     pub is_required: bool,
     pub in_create: bool,
     pub change: Change,
-    /// Only some variants of a union have it. This says whether all those require it.
+    /// Only some variants of a union have it. This says whether null can stand for its absence:
+    /// all those require it, so the API never fills it, and the others allow any member.
     pub in_variant: Option<bool>,
     /// Its value shows which variant its object is.
     pub is_selector: bool,
@@ -122,10 +123,11 @@ pub fn properties<'d>(
             }
             let (property, side) = (all.entry(name).or_default(), Side { field, schema });
             if is_request && property.sent.is_none() {
-                property.in_variant = object.in_variants.get(field).copied();
+                let is_needed = object.in_variants.get(field).copied();
                 // With no discriminator, a variant is known by the members that it requires.
                 property.is_selector = object.selectors.contains(field)
-                    || object.selectors.is_empty() && property.in_variant == Some(true);
+                    || object.selectors.is_empty() && is_needed == Some(true);
+                property.in_variant = is_needed.map(|is_needed| is_needed && !object.is_closed);
             }
             match used {
                 Use::Create | Use::OnlyCreate | Use::Nested => {
