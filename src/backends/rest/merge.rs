@@ -31,10 +31,10 @@ pub fn is_mask(value: &Value) -> bool {
     value.as_str().is_some_and(|text| text.chars().count() > 2 && text.chars().all(is_star))
 }
 
-/// The value to send for `attribute`. `omits_empty` is its type's.
-pub fn merge(attribute: &Attribute, versions: Versions, omits_empty: bool) -> Value {
+/// The value to send for `attribute`.
+pub fn merge(attribute: &Attribute, versions: Versions, merger: Merger) -> Value {
     let remote = without_hidden(&attribute.shape, versions.remote);
-    Merger { omits_empty }.attribute(attribute, Versions { remote: &remote, ..versions })
+    merger.attribute(attribute, Versions { remote: &remote, ..versions })
 }
 
 /// `value`, with an unknown for each hidden attribute in it.
@@ -60,11 +60,25 @@ pub fn pair(cursor: SchemaCursor, new: &Value, old: &Value) -> Vec<Option<usize>
     pair_children(SchemaCursor { shape, ..cursor }, &normalized(new), &normalized(old))
 }
 
-struct Merger {
-    omits_empty: bool,
+#[derive(Clone, Copy)]
+pub struct Merger {
+    /// The key of that name, if the object was read.
+    pub omits_empty: bool,
+    pub is_put: bool,
 }
 
 impl Merger {
+    /// Whether the plan leaves `attribute` to the API, and changes what its value came from.
+    pub fn is_outdated(&self, attribute: &Attribute, [prior, planned]: [&Value; 2]) -> bool {
+        let changes = |name: &Text| {
+            planned.get(name).is_some_and(|new| !new.is_unknown() && prior.get(name) != Some(new))
+        };
+        // Only a PUT removes a member by leaving it out.
+        let is_left = |value: &Value| value.is_unknown() || (value.is_null() && self.is_put);
+        attribute.options().stable_unless.iter().any(changes)
+            && planned.get(&attribute.name).is_some_and(is_left)
+    }
+
     fn attribute(&self, attribute: &Attribute, versions: Versions) -> Value {
         let Versions { prior, planned, remote } = versions;
         if is_hidden(attribute) {
@@ -113,8 +127,11 @@ impl Merger {
 
     fn object(&self, block: &Block, Versions { prior, planned, remote }: Versions) -> Value {
         // An object that wasn't read has left nothing out.
-        let merger = Merger { omits_empty: self.omits_empty && remote.fields().is_some() };
+        let merger = Merger { omits_empty: self.omits_empty && remote.fields().is_some(), ..*self };
         block.object(|_, attribute| {
+            if self.is_outdated(attribute, [prior, planned]) {
+                return Value::UNKNOWN;
+            }
             let [prior, planned] =
                 [prior, planned].map(|object| object.get(&attribute.name).unwrap_or(&Value::Null));
             let remote = remote.get(&attribute.name).unwrap_or(&Value::UNKNOWN);

@@ -7,7 +7,7 @@ use super::{
     declared::{Body, Request},
     decode::lay_over,
     encode::Encoder,
-    merge::{Versions, is_hidden, is_mask, merge, without_unconfigured_secrets},
+    merge::{Merger, Versions, is_hidden, is_mask, merge, without_unconfigured_secrets},
     object::{Object, amend, given, members},
     patch::{json_patch, merge_patch},
     read::Remote,
@@ -127,9 +127,11 @@ impl<'a> Object<'a> {
                     .and_then(|remote| remote.answer.get(&own.name))
                     .unwrap_or(&Value::UNKNOWN),
             };
-            Some(match !is_put && is_stale_secret(own) {
+            let merger = Merger { omits_empty: omits_empty && remote.is_some(), is_put };
+            let is_outdated = merger.is_outdated(own, [&self.prior, &planned]);
+            Some(match is_outdated || !is_put && is_stale_secret(own) {
                 true => Value::UNKNOWN,
-                false => merge(own, versions, omits_empty && remote.is_some()),
+                false => merge(own, versions, merger),
             })
         }))
     }
