@@ -252,7 +252,7 @@ impl Learning {
             journal: Journal::open(&self.folder, &allowed)?.into(),
             folder: self.folder.clone(),
             mark: PREFIX.chars().chain((0..3).map(|_| rng.digit(36))).collect(),
-            tap: Arc::new(Tap::new(false)),
+            tap: Arc::new(Tap::confined()),
             stop: interrupts.stop.clone(),
             budget: self.budget,
             excerpts,

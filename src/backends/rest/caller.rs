@@ -65,7 +65,10 @@ impl<'a> Caller<'a> {
             }
         }
         let mut url = match (&request.target, after) {
-            (Target::Path(path), _) => self.connection.url(&path.render(|e| bindings.value(e))?),
+            (Target::Path(path), _) => {
+                let path = path.render(|e| bindings.value(e))?;
+                self.connection.url(request.server.as_ref(), bindings, &path)?
+            }
             (Target::Url(url), Some(response)) => {
                 let url = bindings.text("url", Some(url))?.and_then(|u| response.url.join(&u).ok());
                 self.connection.trusted(response, "the url to wait on", url)?

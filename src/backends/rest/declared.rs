@@ -79,6 +79,8 @@ pub struct Request {
     pub method: http::Method,
     /// Where it goes.
     pub target: Target,
+    /// What its path is appended to, in place of the API's URL.
+    pub server: Option<Expression>,
     /// Objects to merge, with the one that wins last.
     pub query: Vec<Expression>,
     /// The same, for headers.

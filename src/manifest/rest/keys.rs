@@ -70,6 +70,7 @@ pub const KEYS: &[Key] = {
         key("method", ALL, Nearest, Nothing, |_, _| {}),
         // The request is made around its path.
         key("path", ALL, Nearest, Each, |_, _| {}),
+        key("server", ALL, Nearest, Each, |to, value| to.server = Some(value)),
         key("query", ALL, Merged, Each, |to, value| to.query.push(value)),
         key("headers", ALL, Merged, Each, |to, value| to.headers.push(value)),
         key("body", ALL, AsBody, Each, |to, value| to.body = Body::Computed(value)),

@@ -146,6 +146,7 @@ impl<'a> Layers<'a> {
         let of_api_operation = api.layer_of(Method::List);
         let list = Layers { method: Method::List, own: None, of_api_operation, ..*self };
         let mut request = Request::get(create.location.clone(), create.target.clone());
+        request.server = create.server.clone();
         // The type's own `result` and `body` are for one object.
         let values =
             list.values().filter(|(key, _)| !["result", "body", "match"].contains(&key.name));
@@ -182,6 +183,7 @@ impl<'a> Layers<'a> {
                 .into_iter()
                 .chain(wait.get("headers").cloned())
                 .collect(),
+            server: self.nearest("server"),
             retry: wait.get("retry").cloned().or(self.nearest("retry")),
             ..Request::get(wait.location.clone(), target)
         });

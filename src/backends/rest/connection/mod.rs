@@ -29,6 +29,7 @@ use super::{
     transport::{Outgoing, Transport, Verdict},
 };
 use crate::{
+    expression::Expression,
     handler::{CallContext, Cause},
     value::{Text, Value},
 };
@@ -39,6 +40,8 @@ const MOST_REDIRECTS: usize = 5;
 
 pub struct Connection {
     base: Url,
+    /// No request's `server` may have another origin.
+    is_confined: bool,
     /// The parameters of the `api` block, for the URLs that the API answers.
     query: Vec<(Text, Value)>,
     transport: Transport,
@@ -84,15 +87,25 @@ impl Connection {
         Ok(Connection {
             transport: transport_to(&base)?,
             base,
+            is_confined: api.tap.as_ref().is_some_and(|tap| tap.is_confined),
             query,
             session,
             shared: Shared::default(),
         })
     }
 
-    /// The URL of a path from the manifest.
-    pub fn url(&self, path: &str) -> Url {
-        below(&self.base, path)
+    /// The URL of a path from the manifest, whose request has the key `server`.
+    pub fn url(&self, server: Option<&Expression>, bindings: &Bindings, path: &str) -> Result<Url> {
+        let Some((key, text)) = server.zip(bindings.text("server", server)?) else {
+            return Ok(below(&self.base, path));
+        };
+        let base = parse_url(Some(text));
+        let base = base.ok_or_else(|| unusable(key, "server is not a URL", URL_REMEDY))?;
+        if self.is_confined && base.origin() != self.base.origin() {
+            let remedy = "Nothing was sent there. To try this type, set its server to null.";
+            return Err(unusable(key, "server leads out of the sandbox", remedy));
+        }
+        Ok(below(&base, path))
     }
 
     fn prefix(&self) -> &str {
@@ -109,8 +122,9 @@ impl Connection {
     pub fn trusted(&self, response: &Response, what: &str, url: Option<Url>) -> Result<Url> {
         let refusal = |but: String, remedy: &str| response.error(Cause::Reported, &but, &[remedy]);
         let mut url = url.ok_or_else(|| refusal(format!(", but {what} is not a URL"), ""))?;
-        if url.scheme() != self.base.scheme() || url.origin() != self.base.origin() {
-            let [theirs, ours] = [&url, &self.base].map(|url| url.origin().ascii_serialization());
+        if url.scheme() != response.url.scheme() || url.origin() != response.url.origin() {
+            let [theirs, ours] =
+                [&url, &response.url].map(|url| url.origin().ascii_serialization());
             let remedy = format!(
                 "Nothing was sent there, since credentials go only to {ours}. If both are the API, \
                  use the address that it knows itself by."

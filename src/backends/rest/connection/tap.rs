@@ -8,10 +8,12 @@ use super::round_trip::RoundTrip;
 use crate::value::Text;
 
 /// The requests of one provider configuration, whose calls must come one at a time.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Tap {
     /// Whether nothing is sent.
     pub is_offline: bool,
+    /// Whether requests may go only to the origin of the API's URL.
+    pub is_confined: bool,
     traffic: Mutex<Traffic>,
     answers: Mutex<Answers>,
 }
@@ -37,7 +39,12 @@ struct Answers {
 impl Tap {
     /// A tap that has seen nothing yet.
     pub fn new(is_offline: bool) -> Tap {
-        Tap { is_offline, traffic: Mutex::default(), answers: Mutex::default() }
+        Tap { is_offline, ..Tap::default() }
+    }
+
+    /// One for a sandbox, which no request may leave.
+    pub fn confined() -> Tap {
+        Tap { is_confined: true, ..Tap::default() }
     }
 
     /// What has passed since this was last called.
