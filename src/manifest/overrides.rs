@@ -163,7 +163,8 @@ fn give_way(base: &mut Node, changes: &Node) {
         base.entries.retain(|old| old.key != "default");
     }
     let is_off = |key: &str| sets(key) && !is_on(changes, key);
-    if sets("default") || is_off("computed") || is_off("server_default") || is_off("optional") {
+    let is_required = is_off("optional") && is_on(base, "server_default");
+    if sets("default") || is_off("computed") || is_off("server_default") || is_required {
         base.entries.retain(|old| old.key != "stable_unless");
     }
     let Some(flag) = base.entry("server_default").filter(|_| is_on(base, "server_default")) else {
