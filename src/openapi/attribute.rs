@@ -1,14 +1,12 @@
 //! A property as an `attribute` block.
 
-use std::rc::Rc;
-
 use anyhow::{Context as _, Result};
 
 use super::{
     context::Context,
     names::{is_reference, is_volatile, snake_case},
     property::{Change, Properties, Property, Side, Use, properties},
-    resolved::{JsonType, ResolvedSchema, opening},
+    resolved::{JsonType, ResolvedSchema, SchemaRef, opening},
     secrets::{has_secret_flag, is_credential, is_secret, is_shown_once, is_surely_secret},
     validators::{Layers, Validators, scalar_type},
     values::{Suggestions, suggested},
@@ -55,7 +53,7 @@ impl Role {
 /// An object that has attributes.
 #[derive(Clone)]
 pub struct Holder<'d> {
-    schema: Rc<ResolvedSchema<'d>>,
+    schema: SchemaRef<'d>,
     /// The names that lead to its attributes, each with a dot.
     path: String,
     is_sent: bool,
@@ -73,7 +71,7 @@ pub struct Holder<'d> {
 
 impl<'d> Holder<'d> {
     /// The object of the type that is called `name`.
-    pub fn top(name: &str, schema: &Rc<ResolvedSchema<'d>>) -> Holder<'d> {
+    pub fn top(name: &str, schema: &SchemaRef<'d>) -> Holder<'d> {
         Holder {
             schema: schema.clone(),
             path: String::new(),
@@ -162,8 +160,8 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
         }
     }
 
-    fn layers(&self, schema: &Rc<ResolvedSchema<'d>>) -> Result<Layers<'d>> {
-        Layers::of(schema, self.is_earlier, &self.context.schemas)
+    fn layers(&self, schema: &SchemaRef<'d>) -> Result<Layers<'d>> {
+        Layers::of(schema, self.is_earlier)
     }
 
     fn holder(&self) -> &Holder<'d> {
@@ -212,7 +210,7 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
                 is_secret(&snake_case(field), schema, &layers.leaf, holder.is_credential)
                     || answered.is_some_and(is_marked)
                     || is_json && inside.is_credential && layers.leaf.is_record()
-                    || is_json && context.secrets.holds_secret(&layers.leaf, &context.schemas)
+                    || is_json && context.secrets.holds_secret(&layers.leaf)
             }
         };
         let validators = match is_sent && !is_json {
@@ -373,7 +371,7 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
         }
         let mut handles = Vec::new();
         for name in HANDLES.into_iter().filter(|_| is_like && sent_type.is_scalar()) {
-            let handle = self.context.schemas.property(&answer.leaf, name)?;
+            let handle = answer.leaf.property(name)?;
             handles.extend(handle.filter(|handle| handle.ty == sent_type).map(|_| name));
         }
         // Of several, the description may say which one is sent.
@@ -425,7 +423,7 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
         let answer = answer.map(|a| if a.leaf.is_record() { a.leaf } else { leaf.clone() });
         let mut objects = Vec::from_iter(is_sent.then_some((Use::Nested, &**leaf)));
         objects.extend(answer.as_deref().map(|answer| (Use::Read, answer)));
-        properties(&objects, &self.context.schemas)
+        properties(&objects)
     }
 
     /// Gives `section` its type, or its attributes.

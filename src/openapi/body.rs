@@ -1,14 +1,13 @@
 //! Where the object is in a request's body or in an answer, and how a body is encoded.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 
 use super::{
     document::Node,
     operation::{Operation, essence, is_json},
-    resolved::{JsonSchema, JsonType, ResolvedSchema},
-    schemas::Schemas,
+    resolved::{JsonSchema, JsonType, ResolvedSchema, SchemaRef},
 };
 
 pub const FORM: &str = "application/x-www-form-urlencoded";
@@ -40,41 +39,37 @@ const ENVELOPE: [&str; 14] = [
 #[derive(Clone, Default)]
 pub struct Payload<'d> {
     /// It is unstated where the document has no schema.
-    pub schema: Rc<ResolvedSchema<'d>>,
+    pub schema: SchemaRef<'d>,
     /// The member of the body that holds it, if it is not the body itself.
     pub wrapper: Option<&'d str>,
     /// It is the one element of an array.
     pub is_in_array: bool,
     /// The body itself.
-    pub whole: Rc<ResolvedSchema<'d>>,
+    pub whole: SchemaRef<'d>,
 }
 
 impl<'d> Payload<'d> {
     /// A body with no envelope.
-    pub fn bare(schema: Rc<ResolvedSchema<'d>>) -> Payload<'d> {
+    pub fn bare(schema: SchemaRef<'d>) -> Payload<'d> {
         Payload { whole: schema.clone(), schema, ..Payload::default() }
     }
 
     /// What `whole`, or its member `wrapper`, holds. Of an array of objects that is an element.
-    fn inside(
-        whole: &Rc<ResolvedSchema<'d>>,
-        wrapper: Option<&'d str>,
-        schemas: &Schemas<'d>,
-    ) -> Result<Payload<'d>> {
-        let member = wrapper.map(|name| schemas.property(whole, name)).transpose()?.flatten();
+    fn inside(whole: &SchemaRef<'d>, wrapper: Option<&'d str>) -> Result<Payload<'d>> {
+        let member = wrapper.map(|name| whole.property(name)).transpose()?.flatten();
         let schema = member.unwrap_or(whole.clone());
-        let element = schemas.element(&schema)?;
+        let element = schema.element()?;
         let is_in_array = schema.ty == JsonType::Array && element.is_record();
         let schema = if is_in_array { element } else { schema };
         Ok(Payload { schema, wrapper, is_in_array, whole: whole.clone() })
     }
 
     /// The object in the answer of a read.
-    pub fn answered(read: Operation<'d>, schemas: &Schemas<'d>) -> Result<Payload<'d>> {
-        let whole = read.response(schemas)?;
+    pub fn answered(read: Operation<'d>) -> Result<Payload<'d>> {
+        let whole = read.response()?;
         let mut members = whole.properties.iter().filter(|(name, _)| !ENVELOPE.contains(name));
         if let (Some((&name, member)), None) = (members.next(), members.next()) {
-            let schema = schemas.of(member).with_context(|| read.label())?;
+            let schema = member.resolve().with_context(|| read.label())?;
             // A lone map is an attribute. Beside an envelope's other members, anything is the object.
             let is_loose = schema.ty == JsonType::Object || !schema.ty.is_definite();
             if schema.is_record() || (is_loose && whole.properties.len() > 1) {
@@ -85,11 +80,7 @@ impl<'d> Payload<'d> {
     }
 
     /// Where `whole` has the object that a read gives as `object`, if it has it in a member.
-    fn wrapped(
-        whole: &Rc<ResolvedSchema<'d>>,
-        object: &Payload<'d>,
-        schemas: &Schemas<'d>,
-    ) -> Result<Option<Payload<'d>>> {
+    fn wrapped(whole: &SchemaRef<'d>, object: &Payload<'d>) -> Result<Option<Payload<'d>>> {
         let is_bare = whole.is_about(&object.schema);
         // A member that the object has too is an attribute.
         for name in whole.properties.keys().filter(|n| !object.schema.properties.contains_key(*n)) {
@@ -97,7 +88,7 @@ impl<'d> Payload<'d> {
             if (is_bare || whole.properties.len() > LARGEST_ENVELOPE) && !is_wrapper {
                 continue;
             }
-            let inner = Payload::inside(whole, Some(name), schemas)?;
+            let inner = Payload::inside(whole, Some(name))?;
             let is_alone = whole.properties.len() == 1 && !inner.is_in_array;
             let is_alike = inner.schema.is_about(&object.schema)
                 && inner.schema.shared_with(&object.schema) > 1;
@@ -109,19 +100,15 @@ impl<'d> Payload<'d> {
     }
 
     /// What a create or an update answers.
-    pub fn of_mutation(
-        operation: Operation<'d>,
-        object: &Payload<'d>,
-        schemas: &Schemas<'d>,
-    ) -> Result<Payload<'d>> {
-        let (whole, plain) = (operation.response(schemas)?, Payload::answered(operation, schemas)?);
+    pub fn of_mutation(operation: Operation<'d>, object: &Payload<'d>) -> Result<Payload<'d>> {
+        let (whole, plain) = (operation.response()?, Payload::answered(operation)?);
         if whole.ty == JsonType::Array {
-            return Payload::inside(&whole, None, schemas);
+            return Payload::inside(&whole, None);
         }
         let wrapper = object.wrapper.filter(|name| whole.properties.contains_key(name));
         match wrapper {
-            Some(_) => Payload::inside(&whole, wrapper, schemas),
-            None => Ok(Payload::wrapped(&whole, object, schemas)?.unwrap_or(plain)),
+            Some(_) => Payload::inside(&whole, wrapper),
+            None => Ok(Payload::wrapped(&whole, object)?.unwrap_or(plain)),
         }
     }
 }
@@ -167,19 +154,11 @@ pub struct Body<'d> {
 
 impl<'d> Body<'d> {
     /// The body of `operation`, which is about what a read gives as `object`.
-    pub fn of(
-        operation: Operation<'d>,
-        object: &Payload<'d>,
-        schemas: &Schemas<'d>,
-    ) -> Result<Body<'d>> {
-        Body::read(operation, object, schemas).with_context(|| operation.label())
+    pub fn of(operation: Operation<'d>, object: &Payload<'d>) -> Result<Body<'d>> {
+        Body::read(operation, object).with_context(|| operation.label())
     }
 
-    fn read(
-        operation: Operation<'d>,
-        object: &Payload<'d>,
-        schemas: &Schemas<'d>,
-    ) -> Result<Body<'d>> {
+    fn read(operation: Operation<'d>, object: &Payload<'d>) -> Result<Body<'d>> {
         let form = operation.declared("formData")?;
         if !form.is_empty() {
             return Ok(Body::of_parameters(&form));
@@ -207,17 +186,17 @@ impl<'d> Body<'d> {
         if rank(&best) == 5 {
             return Ok(Body { kind: BodyKind::Upload, ..Body::default() });
         }
-        let whole = schemas.of_node(offer.get("schema"))?;
+        let whole = offer.get("schema").schema()?;
         let content_type = Some(name).filter(|n| *n != "application/json" && !n.contains('*'));
         let mut body = Body { content_type, ..Body::default() };
-        (body.kind, body.payload) = match Body::patch_in(&whole, schemas)? {
+        (body.kind, body.payload) = match Body::patch_in(&whole)? {
             Some(patch) if operation.method == "PATCH" => match patch.wrapper {
                 Some(SCIM_STEPS) => (BodyKind::ScimPatch, patch),
                 _ => (BodyKind::JsonPatch, patch),
             },
-            _ => match Payload::wrapped(&whole, object, schemas)? {
+            _ => match Payload::wrapped(&whole, object)? {
                 Some(wrapped) => (BodyKind::Members, wrapped),
-                None => (BodyKind::Members, Payload::inside(&whole, None, schemas)?),
+                None => (BodyKind::Members, Payload::inside(&whole, None)?),
             },
         };
         if body.kind == BodyKind::Members && !body.payload.schema.is_record() {
@@ -230,7 +209,7 @@ impl<'d> Body<'d> {
         }
         if !is_json(name) && body.payload.wrapper.is_none() {
             for (field, schema) in &whole.properties {
-                let style = style(&*schemas.of(schema)?, offer.get("encoding").get(field), schemas);
+                let style = style(&*schema.resolve()?, offer.get("encoding").get(field));
                 body.styles.extend(style?.map(|style| (*field, style)));
             }
         }
@@ -265,13 +244,10 @@ impl<'d> Body<'d> {
     }
 
     /// The JSON Patch that `whole` is, or has as a member.
-    fn patch_in(
-        whole: &Rc<ResolvedSchema<'d>>,
-        schemas: &Schemas<'d>,
-    ) -> Result<Option<Payload<'d>>> {
+    fn patch_in(whole: &SchemaRef<'d>) -> Result<Option<Payload<'d>>> {
         let members = whole.properties.keys().copied().filter(|_| whole.properties.len() <= 4);
         for wrapper in members.map(Some).chain([None]) {
-            let inner = Payload::inside(whole, wrapper, schemas)?;
+            let inner = Payload::inside(whole, wrapper)?;
             let has = |name| inner.schema.properties.contains_key(name);
             if inner.is_in_array && has("op") && (has("path") || wrapper == Some(SCIM_STEPS)) {
                 return Ok(Some(Payload { wrapper, whole: whole.clone(), ..Payload::default() }));
@@ -286,18 +262,14 @@ impl<'d> Body<'d> {
     }
 
     /// The schema of the members that it sends, if it has one.
-    pub fn members(&self) -> Option<&Rc<ResolvedSchema<'d>>> {
+    pub fn members(&self) -> Option<&SchemaRef<'d>> {
         (self.kind == BodyKind::Members).then_some(&self.payload.schema)
     }
 }
 
-fn style<'d>(
-    schema: &ResolvedSchema<'d>,
-    encoding: Node,
-    schemas: &Schemas<'d>,
-) -> Result<Option<Style>> {
+fn style<'d>(schema: &ResolvedSchema<'d>, encoding: Node) -> Result<Option<Style>> {
     let is_array = schema.ty == JsonType::Array;
-    let is_flat = is_array && schemas.element(schema)?.ty.is_scalar();
+    let is_flat = is_array && schema.element()?.ty.is_scalar();
     let is_exploded = encoding.get("explode").is_true() || !encoding.get("explode").exists();
     Ok(match encoding.get("style").text() {
         _ if schema.is_file() => Some(Style::File),

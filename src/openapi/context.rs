@@ -2,10 +2,7 @@
 
 use std::{cell::RefCell, collections::HashMap};
 
-use super::{
-    discovery::Lifecycle, names::singular, resolved::opening, schemas::Schemas,
-    secrets::SecretFinder,
-};
+use super::{discovery::Lifecycle, names::singular, resolved::opening, secrets::SecretFinder};
 use crate::backends::rest::Casing;
 
 /// How many bytes the further copies of one description, enum or example may take in all. Without
@@ -17,7 +14,6 @@ const SHORT: usize = 200;
 pub struct Context<'d> {
     pub provider: String,
     pub casing: Casing,
-    pub schemas: Schemas<'d>,
     /// The paths of the objects that requests below them may attach to others, by their noun.
     pub attachable: HashMap<String, &'d str>,
     pub secrets: SecretFinder<'d>,
@@ -28,24 +24,11 @@ pub struct Context<'d> {
 }
 
 impl<'d> Context<'d> {
-    pub fn new(
-        provider: &str,
-        casing: Casing,
-        schemas: Schemas<'d>,
-        lifecycles: &[Lifecycle<'d>],
-    ) -> Context<'d> {
+    pub fn new(provider: &str, casing: Casing, lifecycles: &[Lifecycle<'d>]) -> Context<'d> {
         let routes = lifecycles.iter().filter(|l| !l.actions.is_empty()).map(|l| l.route);
         let attachable = routes.map(|route| (singular(route.last_segment()), route.path)).collect();
         let (secrets, patterns, copies) = Default::default();
-        Context {
-            provider: provider.into(),
-            casing,
-            schemas,
-            attachable,
-            secrets,
-            patterns,
-            copies,
-        }
+        Context { provider: provider.into(), casing, attachable, secrets, patterns, copies }
     }
 
     /// Whether `shared`, which takes `size` bytes, may be copied once more.

@@ -10,7 +10,6 @@ use super::{
     operation::{Operation, Route, parent_of},
     paging::{Listing, is_page},
     resolved::JsonType,
-    schemas::Schemas,
 };
 use crate::value::tree::Tree;
 
@@ -101,8 +100,7 @@ fn noun(route: &Route) -> String {
     singular(route.last_segment())
 }
 
-pub struct Finder<'d, 'o> {
-    schemas: &'o Schemas<'d>,
+pub struct Finder<'d> {
     by_pattern: BTreeMap<String, &'d Route<'d>>,
     /// The patterns of the paths that have items below them.
     collections: HashSet<String>,
@@ -111,12 +109,11 @@ pub struct Finder<'d, 'o> {
     creates_by_noun: HashMap<String, Vec<Operation<'d>>>,
 }
 
-impl<'d, 'o> Finder<'d, 'o> {
-    pub fn new(routes: &'d [Route<'d>], schemas: &'o Schemas<'d>) -> Finder<'d, 'o> {
+impl<'d> Finder<'d> {
+    pub fn new(routes: &'d [Route<'d>]) -> Finder<'d> {
         let items = routes.iter().filter(|route| route.is_item());
         let deletable = items.filter(|route| route.operation("DELETE").is_some());
         let mut finder = Finder {
-            schemas,
             by_pattern: routes.iter().map(|route| (route.pattern(), route)).collect(),
             collections: deletable.map(Route::parent_pattern).collect(),
             creates_by_schema: HashMap::new(),
@@ -126,9 +123,9 @@ impl<'d, 'o> Finder<'d, 'o> {
             let is_loose = !finder.collections.contains(&route.pattern());
             // One that can't be read is listed with the other paths that nothing uses.
             if let Some(post) = route.operation("POST").filter(|p| is_loose && !is_search(*p))
-                && let Ok(answer) = Payload::answered(post, schemas)
+                && let Ok(answer) = Payload::answered(post)
                 && answer.schema.is_record()
-                && Body::of(post, &answer, schemas).is_ok_and(|body| body.members().is_some())
+                && Body::of(post, &answer).is_ok_and(|body| body.members().is_some())
             {
                 let origins = answer.schema.origins.clone();
                 finder.creates_by_schema.entry(origins).or_default().push(post);
@@ -159,10 +156,10 @@ impl<'d, 'o> Finder<'d, 'o> {
     /// An object of which there is one, or none, at its path.
     fn of_singleton(&self, route: &'d Route<'d>) -> Result<Option<Lifecycle<'d>>> {
         let Some(read) = route.operation("GET") else { return Ok(None) };
-        let (object, delete) = (Payload::answered(read, self.schemas)?, route.operation("DELETE"));
+        let (object, delete) = (Payload::answered(read)?, route.operation("DELETE"));
         let mut writes = Vec::new();
         for operation in ["PATCH", "PUT"].into_iter().filter_map(|method| route.operation(method)) {
-            writes.push((operation, Body::of(operation, &object, self.schemas)?));
+            writes.push((operation, Body::of(operation, &object)?));
         }
         // What may be absent can't be patched.
         let rank = |(write, body): &&(Operation, Body)| {
@@ -179,9 +176,9 @@ impl<'d, 'o> Finder<'d, 'o> {
 
     /// Fails if `read` answers a page of other objects, which a delete would remove all together.
     fn refuse_page(&self, read: Operation<'d>, body: &Body<'d>) -> Result<()> {
-        let whole = read.response(self.schemas)?;
+        let whole = read.response()?;
         let is_sent_whole = body.members().is_some_and(|sent| sent.shared_with(&whole) > 0);
-        let is_list = is_page(&whole, self.schemas)? && !is_sent_whole;
+        let is_list = is_page(&whole)? && !is_sent_whole;
         ensure!(!is_list, "{} answers a list of objects, and not one", read.label());
         Ok(())
     }
@@ -190,7 +187,7 @@ impl<'d, 'o> Finder<'d, 'o> {
         let on_parent = |method| self.at(&route.parent_pattern(), method);
         let read = match (route.operation("GET"), on_parent("GET")) {
             (Some(own), Some(list))
-                if !self.says_something(own)? && Listing::of(list, self.schemas)?.is_some() =>
+                if !self.says_something(own)? && Listing::of(list)?.is_some() =>
             {
                 list
             }
@@ -198,13 +195,13 @@ impl<'d, 'o> Finder<'d, 'o> {
             (None, None) => bail!("no GET reads it, or the collection that has it"),
         };
         let is_own_read = read.route.path == route.path;
-        let object = match Listing::of(read, self.schemas)?.filter(|_| !is_own_read) {
+        let object = match Listing::of(read)?.filter(|_| !is_own_read) {
             Some(listing) => Payload::bare(listing.element),
-            None => Payload::answered(read, self.schemas)?,
+            None => Payload::answered(read)?,
         };
         let (create, key_parts) = self.create(route, &object)?;
         if is_own_read {
-            self.refuse_page(read, &Body::of(create, &object, self.schemas)?)?;
+            self.refuse_page(read, &Body::of(create, &object)?)?;
         }
 
         let own = ["PATCH", "PUT", "POST"].into_iter().filter_map(|method| route.operation(method));
@@ -214,7 +211,7 @@ impl<'d, 'o> Finder<'d, 'o> {
             updates.retain(|update| update.method != "POST" || *update != create);
         }
         if let Some(put) = on_parent("PUT").filter(|_| updates.is_empty()) {
-            let body = Body::of(put, &object, self.schemas)?;
+            let body = Body::of(put, &object)?;
             let is_update = body.members().is_some_and(|sent| sent.is_same(&object.schema));
             updates.extend((is_update && !body.payload.is_in_array).then_some(put));
         }
@@ -233,10 +230,10 @@ impl<'d, 'o> Finder<'d, 'o> {
         let own = own.into_iter().find(|own| !only_updates(*own) && !is_search(*own));
         let mut collection = parent_of(&pattern);
         if let Some(post) = self.at(collection, "POST").filter(|post| !is_search(*post)) {
-            let body = Body::of(post, object, self.schemas)?;
+            let body = Body::of(post, object)?;
             let is_unrelated =
                 body.members().is_none_or(|sent| sent.shared_with(&object.schema) == 0);
-            let answers_many = is_page(&post.response(self.schemas)?, self.schemas)?;
+            let answers_many = is_page(&post.response()?)?;
             let is_bulk = answers_many && is_unrelated && body.kind != BodyKind::Upload;
             match own {
                 Some(own) if is_bulk || body.payload.is_in_array && own.says(&CREATING) => {
@@ -251,7 +248,7 @@ impl<'d, 'o> Finder<'d, 'o> {
             let Some(above) = collection.strip_suffix("/{}") else { break };
             collection = above;
             let Some(post) = self.at(collection, "POST") else { continue };
-            let body = Body::of(post, object, self.schemas)?;
+            let body = Body::of(post, object)?;
             let sent = body.payload.schema.properties.keys().map(|field| snake_case(field));
             let sent: HashSet<String> = sent.collect();
             let is_sent = |name: &&str| name_tails(&snake_case(name)).any(|n| sent.contains(n));
@@ -261,7 +258,7 @@ impl<'d, 'o> Finder<'d, 'o> {
         }
         // With nothing to send it can only make a link, as between a team and its member.
         if let Some(own) = own
-            && Body::of(own, object, self.schemas)?.kind == BodyKind::Absent
+            && Body::of(own, object)?.kind == BodyKind::Absent
         {
             return Ok((own, 1));
         }
@@ -273,7 +270,7 @@ impl<'d, 'o> Finder<'d, 'o> {
 
     /// Whether a GET has a schema, or else says that it has no body at all.
     fn says_something(&self, read: Operation<'d>) -> Result<bool> {
-        Ok(read.response(self.schemas)?.ty != JsonType::Unstated || read.succeeds_with("204")?)
+        Ok(read.response()?.ty != JsonType::Unstated || read.succeeds_with("204")?)
     }
 
     /// The likeliest of the POSTs that answer what a read of `route` does.
@@ -288,7 +285,7 @@ impl<'d, 'o> Finder<'d, 'o> {
         let mut rivals = some(self.creates_by_schema.get(&object.schema.origins));
         // Some documents write a schema out each time.
         for post in some(self.creates_by_noun.get(&noun(route))) {
-            let answer = Payload::answered(post, self.schemas)?.schema;
+            let answer = Payload::answered(post)?.schema;
             let shared = answer.shared_with(&object.schema);
             rivals
                 .extend((shared > 2 && 4 * shared >= 3 * answer.properties.len()).then_some(post));

@@ -11,6 +11,7 @@ use percent_encoding::percent_decode_str;
 use serde_saphyr::{Budget, NonFiniteFloatPolicy, Options, options::DuplicateKeyPolicy};
 use url::Url;
 
+use super::schemas::Schemas;
 use crate::{
     manifest::files::{cannot, read_text},
     value::{ByteSize, MAX_DEPTH, Text, tree::Tree},
@@ -49,6 +50,7 @@ enum Link {
 pub struct Node<'d> {
     document: &'d Document,
     file: &'d File,
+    pub schemas: &'d Schemas<'d>,
     pub tree: &'d Tree,
 }
 
@@ -96,9 +98,10 @@ impl Document {
         &self.files[0].name
     }
 
-    pub fn root(&self) -> Node<'_> {
+    /// Its top, from which schemas are resolved into `schemas`.
+    pub fn root<'d>(&'d self, schemas: &'d Schemas<'d>) -> Node<'d> {
         let file = &self.files[0];
-        Node { document: self, file, tree: file.tree.as_ref().unwrap_or(&Tree::Null) }
+        Node { document: self, file, schemas, tree: file.tree.as_ref().unwrap_or(&Tree::Null) }
     }
 }
 
@@ -179,6 +182,15 @@ fn locate(target: &str, base: &Path, folder: &Path) -> Result<PathBuf, Link> {
 impl<'d> Node<'d> {
     fn at(self, tree: &'d Tree) -> Node<'d> {
         Node { tree, ..self }
+    }
+
+    pub fn root(self) -> Node<'d> {
+        self.document.root(self.schemas)
+    }
+
+    /// Itself, or `other` if it doesn't exist.
+    pub fn or(self, other: Node<'d>) -> Node<'d> {
+        if self.exists() { self } else { other }
     }
 
     pub fn get(self, key: &str) -> Node<'d> {

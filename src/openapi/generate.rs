@@ -92,8 +92,8 @@ impl Generated {
 /// Generates the manifest for `document`. What `lock` has decided stays, and it gains
 /// what is decided now.
 pub fn generate(document: &Document, lock: &mut Lock) -> Result<Generated> {
-    let root = document.root();
-    let schemas = Schemas::new(root);
+    let schemas = Schemas::default();
+    let root = document.root(&schemas);
     let title = one_line(root.get("info").get("title").text());
     let mut generated = Generated { title, ..Generated::default() };
     let mut routes = Vec::new();
@@ -101,12 +101,12 @@ pub fn generate(document: &Document, lock: &mut Lock) -> Result<Generated> {
         root.get("paths").follow()?.members().filter(|(path, _)| !path.starts_with("x-"))
     {
         match item.follow() {
-            Ok(item) => routes.push(Route::new(path, item, root)),
-            Err(reason) => generated.skip(&Route::new(path, item, root), &reason),
+            Ok(item) => routes.push(Route::new(path, item)),
+            Err(reason) => generated.skip(&Route::new(path, item), &reason),
         }
     }
 
-    let (finder, only) = (Finder::new(&routes, &schemas), Only::new(&lock.only)?);
+    let (finder, only) = (Finder::new(&routes), Only::new(&lock.only)?);
     let mut explained = HashSet::new();
     let mut lifecycles = Vec::new();
     for route in &routes {
@@ -118,11 +118,11 @@ pub fn generate(document: &Document, lock: &mut Lock) -> Result<Generated> {
             }
         }
     }
-    let casing = lock.casing().unwrap_or_else(|| usual_casing(&lifecycles, &schemas));
+    let casing = lock.casing().unwrap_or_else(|| usual_casing(&lifecycles));
     lock.set_casing(casing);
     generated.add(FILE_NAME, &[provider_block(&lock.provider, root, &routes, casing)?])?;
 
-    let shared = Shared::new(&lock.provider, casing, schemas, &lifecycles);
+    let shared = Shared::new(&lock.provider, casing, &lifecycles);
     generated.wanted = routes.iter().map(Route::pattern).collect();
     let (mut attributes, mut suggestions) = (0, BTreeMap::new());
     for (lifecycle, name) in lifecycles.iter().zip(type_names(&lifecycles, lock)) {
@@ -253,8 +253,8 @@ fn type_names(lifecycles: &[Lifecycle], lock: &Lock) -> Vec<String> {
 }
 
 /// The spelling that most properties have, which then need no `field`.
-fn usual_casing<'d>(lifecycles: &[Lifecycle<'d>], schemas: &Schemas<'d>) -> Casing {
-    let payloads = lifecycles.iter().filter_map(|lifecycle| Payloads::of(lifecycle, schemas).ok());
+fn usual_casing<'d>(lifecycles: &[Lifecycle<'d>]) -> Casing {
+    let payloads = lifecycles.iter().filter_map(|lifecycle| Payloads::of(lifecycle).ok());
     let properties = payloads.flat_map(|payloads| payloads.properties.into_values());
     let properties = properties.take(MOST_ATTRIBUTES);
     let sides = properties.flat_map(|property| property.sent.into_iter().chain(property.answered));

@@ -1,7 +1,5 @@
 //! The attributes that stand in a resource's URLs and headers, and the URLs that are made of them.
 
-use std::rc::Rc;
-
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
@@ -11,8 +9,7 @@ use super::{
     names::{attribute_name, name_tails, singular, snake_case},
     operation::{Operation, Parameter, Route},
     property::{Properties, Property},
-    resolved::{JsonType, ResolvedSchema, opening},
-    schemas::Schemas,
+    resolved::{JsonType, SchemaRef, opening},
 };
 use crate::value::hcl::{in_template, literal, quote};
 
@@ -35,7 +32,7 @@ pub enum Place {
 #[derive(Clone)]
 pub struct Input<'d> {
     pub description: &'d str,
-    pub schema: Rc<ResolvedSchema<'d>>,
+    pub schema: SchemaRef<'d>,
     /// The member of an answer that repeats it.
     pub field: Option<&'d str>,
     /// Whether create's URL has it, which keeps it out of the body.
@@ -63,7 +60,6 @@ impl<'d> Locator<'d> {
         type_name: &str,
         lifecycle: &Lifecycle<'d>,
         properties: &mut Properties<'d>,
-        schemas: &Schemas<'d>,
     ) -> Result<Locator<'d>> {
         let Lifecycle { route, create, read, .. } = *lifecycle;
         let mut locator = Locator { type_name: type_name.into(), ..Locator::default() };
@@ -75,7 +71,7 @@ impl<'d> Locator<'d> {
         }
         let on_route =
             if lifecycle.is_own(read) { read } else { lifecycle.delete.unwrap_or(create) };
-        let mut outer = path_parameters(on_route, schemas)?;
+        let mut outer = path_parameters(on_route)?;
         let own = outer.split_off(outer.len().saturating_sub(lifecycle.key_parts));
         let keys: Vec<_> = own.iter().map(|own| find_key(lifecycle, own, properties)).collect();
         for (index, parameter) in outer.into_iter().enumerate() {
@@ -88,13 +84,13 @@ impl<'d> Locator<'d> {
             locator.attributes.push(name);
         }
         for (parameter, key) in own.into_iter().zip(keys) {
-            let attribute = locator.add_key(lifecycle, parameter, key, properties, schemas)?;
+            let attribute = locator.add_key(lifecycle, parameter, key, properties)?;
             locator.attributes.push(attribute);
         }
 
         let pairs = locator.pairs(lifecycle, create.route)?;
         let is_elsewhere = !route.pattern().starts_with(&create.route.pattern());
-        for (index, parameter) in path_parameters(create, schemas)?.into_iter().enumerate() {
+        for (index, parameter) in path_parameters(create)?.into_iter().enumerate() {
             match pairs[index] {
                 None => {
                     let name = outer_name(create.route, index);
@@ -110,7 +106,7 @@ impl<'d> Locator<'d> {
         let others = lifecycle.updates.iter().copied().chain(lifecycle.delete);
         for operation in [create, read].into_iter().chain(others) {
             for place in [Place::Query, Place::Header] {
-                for parameter in required(operation, place, schemas)? {
+                for parameter in required(operation, place)? {
                     let name = snake_case(parameter.name);
                     let is_in_create = operation == create && place == Place::Query;
                     let is_known = locator.inputs.contains_key(&attribute_name(&name, type_name))
@@ -158,7 +154,6 @@ impl<'d> Locator<'d> {
         parameter: Parameter<'d>,
         key: Option<String>,
         properties: &mut Properties<'d>,
-        schemas: &Schemas<'d>,
     ) -> Result<String> {
         let (written, own_name) = (parameter.name, snake_case(parameter.name));
         if let Some(key) = key.as_ref().filter(|key| !is_plainly(lifecycle, &own_name, key)) {
@@ -186,7 +181,7 @@ impl<'d> Locator<'d> {
                 continue;
             };
             for inner in name_tails(&own_name) {
-                if schemas.property(&outer.schema, inner)?.is_some_and(|key| key.ty.is_scalar()) {
+                if outer.schema.property(inner)?.is_some_and(|key| key.ty.is_scalar()) {
                     property.is_required = true;
                     let attribute = format!("{}.{inner}", self.attribute(&name));
                     if name != "metadata" {
@@ -243,13 +238,12 @@ impl<'d> Locator<'d> {
         &self,
         operation: Operation<'d>,
         place: Place,
-        schemas: &Schemas<'d>,
     ) -> Result<(Entries, Vec<String>)> {
         let (mut entries, mut attributes) = (Entries::new(), Vec::new());
         if let Some(media_type) = operation.accept()?.filter(|_| place == Place::Header) {
             entries.insert("Accept".into(), quote(media_type));
         }
-        for parameter in required(operation, place, schemas)? {
+        for parameter in required(operation, place)? {
             let value = constant(&parameter, place).unwrap_or_else(|| {
                 let name = self.attribute(&snake_case(parameter.name));
                 attributes.push(name.clone());
@@ -272,11 +266,8 @@ fn is_plainly(lifecycle: &Lifecycle, name: &str, key: &str) -> bool {
 }
 
 /// One for each `{…}` of the path, declared or not.
-fn path_parameters<'d>(
-    operation: Operation<'d>,
-    schemas: &Schemas<'d>,
-) -> Result<Vec<Parameter<'d>>> {
-    let declared = operation.parameters("path", schemas)?;
+fn path_parameters<'d>(operation: Operation<'d>) -> Result<Vec<Parameter<'d>>> {
+    let declared = operation.parameters("path")?;
     let parameter = |name: &&'d str| {
         let found = declared.iter().find(|parameter| parameter.name == *name).cloned();
         found.unwrap_or(Parameter { name, ..Parameter::default() })
@@ -284,13 +275,9 @@ fn path_parameters<'d>(
     Ok(operation.route.parameters.iter().map(parameter).collect())
 }
 
-pub fn required<'d>(
-    operation: Operation<'d>,
-    place: Place,
-    schemas: &Schemas<'d>,
-) -> Result<Vec<Parameter<'d>>> {
+pub fn required<'d>(operation: Operation<'d>, place: Place) -> Result<Vec<Parameter<'d>>> {
     let written = if place == Place::Query { "query" } else { "header" };
-    let mut all = operation.parameters(written, schemas)?;
+    let mut all = operation.parameters(written)?;
     all.retain(|parameter| {
         // The settings and the body decide these.
         let is_ours = match parameter.name.to_lowercase().as_str() {

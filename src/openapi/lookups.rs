@@ -19,17 +19,17 @@ use crate::value::hcl::{Section, member, quote};
 impl<'d> TypeWriter<'_, 'd> {
     /// The attributes that the query and the headers of `operation` need.
     fn needed_by(&self, operation: Operation<'d>) -> Result<Vec<String>> {
-        let RequestWriter { locator, schemas, .. } = self.requests;
-        let mut names = locator.parameters(operation, Place::Query, schemas)?.1;
-        names.extend(locator.parameters(operation, Place::Header, schemas)?.1);
+        let RequestWriter { locator, .. } = self.requests;
+        let mut names = locator.parameters(operation, Place::Query)?.1;
+        names.extend(locator.parameters(operation, Place::Header)?.1);
         Ok(names)
     }
 
     /// The collection, if it can be read with no more than its path. One that can't costs only this.
     fn collection(&self) -> Option<(Operation<'d>, Listing<'d>)> {
-        let RequestWriter { lifecycle, schemas, .. } = self.requests;
+        let RequestWriter { lifecycle, .. } = self.requests;
         let list = lifecycle.list?;
-        let listing = Listing::of(list, schemas).ok()??;
+        let listing = Listing::of(list).ok()??;
         let needs_body = list.method == "POST" && listing.parameters.iter().any(|p| p.is_required);
         (self.needed_by(list).ok()?.is_empty() && !needs_body).then_some((list, listing))
     }

@@ -7,8 +7,7 @@ use heck::ToSnakeCase;
 
 use super::{
     document::Node,
-    resolved::{ResolvedSchema, opening},
-    schemas::Schemas,
+    resolved::{SchemaRef, opening},
 };
 use crate::value::{Value, tree::Tree};
 
@@ -19,8 +18,7 @@ pub struct Route<'d> {
     pub parameters: Vec<&'d str>,
     /// The text before, between and after them.
     pub literals: Vec<&'d str>,
-    pub root: Node<'d>,
-    item: Node<'d>,
+    pub item: Node<'d>,
 }
 
 /// The pattern of the path above the one that has `pattern`.
@@ -29,7 +27,7 @@ pub fn parent_of(pattern: &str) -> &str {
 }
 
 impl<'d> Route<'d> {
-    pub fn new(path: &'d str, item: Node<'d>, root: Node<'d>) -> Route<'d> {
+    pub fn new(path: &'d str, item: Node<'d>) -> Route<'d> {
         let (mut parameters, mut literals, mut rest) = (Vec::new(), Vec::new(), path);
         while let Some((before, after)) = rest.split_once('{')
             && let Some((parameter, after)) = after.split_once('}')
@@ -39,7 +37,7 @@ impl<'d> Route<'d> {
             rest = after;
         }
         literals.push(rest);
-        Route { path, parameters, literals, item, root }
+        Route { path, parameters, literals, item }
     }
 
     /// The path without what differs between a collection and its items: names, and the ending.
@@ -90,7 +88,7 @@ pub struct Parameter<'d> {
     pub name: &'d str,
     pub is_required: bool,
     pub description: &'d str,
-    pub schema: Rc<ResolvedSchema<'d>>,
+    pub schema: SchemaRef<'d>,
     pub example: Option<Value>,
 }
 
@@ -119,8 +117,7 @@ impl<'d> Operation<'d> {
 
     /// Its own value of `key`, or else the document's.
     pub fn inherited(self, key: &str) -> Result<Node<'d>> {
-        let places = [self.get(key)?, self.route.item.get(key)];
-        Ok(places.into_iter().find(|node| node.exists()).unwrap_or(self.route.root.get(key)))
+        Ok(self.get(key)?.or(self.route.item.get(key)).or(self.node.root().get(key)))
     }
 
     pub fn text(self, key: &str) -> &'d str {
@@ -157,11 +154,10 @@ impl<'d> Operation<'d> {
         Ok(all)
     }
 
-    pub fn parameters(self, place: &str, schemas: &Schemas<'d>) -> Result<Vec<Parameter<'d>>> {
+    pub fn parameters(self, place: &str) -> Result<Vec<Parameter<'d>>> {
         let read = |node: Node<'d>| {
             // Swagger 2.0 has a parameter's type in the parameter itself.
-            let schema = Some(node.get("schema")).filter(|schema| schema.exists()).unwrap_or(node);
-            let schema = schemas.of_node(schema).with_context(|| self.label())?;
+            let schema = node.get("schema").or(node).schema().with_context(|| self.label())?;
             Ok(Parameter {
                 name: node.get("name").text(),
                 is_required: node.get("required").is_true(),
@@ -207,11 +203,11 @@ impl<'d> Operation<'d> {
     }
 
     /// The whole body of that response.
-    pub fn response(self, schemas: &Schemas<'d>) -> Result<Rc<ResolvedSchema<'d>>> {
+    pub fn response(self) -> Result<SchemaRef<'d>> {
         let Some((_, response)) = self.success()? else { return Ok(Rc::default()) };
         let json = response.get("content").members().find(|(name, _)| is_json(name));
         let schema = json.map_or(response, |(_, content)| content).get("schema");
-        schemas.of_node(schema).with_context(|| self.label())
+        schema.schema().with_context(|| self.label())
     }
 }
 

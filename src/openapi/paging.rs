@@ -1,7 +1,5 @@
 //! Where a collection's answer has its objects, and how it goes on to the next page.
 
-use std::rc::Rc;
-
 use anyhow::{Context, Result};
 
 use super::{
@@ -9,8 +7,7 @@ use super::{
     entries::{Entries, object},
     names::snake_case,
     operation::{Operation, Parameter},
-    resolved::{JsonType, ResolvedSchema, opening},
-    schemas::Schemas,
+    resolved::{JsonType, SchemaRef, opening},
 };
 use crate::value::{Value, hcl::member};
 
@@ -49,7 +46,7 @@ const PAGE_SIZE: i64 = 100;
 
 /// The answer of a request that lists objects.
 pub struct Listing<'d> {
-    pub element: Rc<ResolvedSchema<'d>>,
+    pub element: SchemaRef<'d>,
     /// The key `result`, unless the list is the body.
     pub result: Option<String>,
     /// The key `next`.
@@ -63,20 +60,17 @@ pub struct Listing<'d> {
 }
 
 /// The array of objects that `whole` is or has, with the name of its member.
-fn items_in<'d>(
-    whole: &Rc<ResolvedSchema<'d>>,
-    schemas: &Schemas<'d>,
-) -> Result<Option<(Option<&'d str>, Rc<ResolvedSchema<'d>>)>> {
+fn items_in<'d>(whole: &SchemaRef<'d>) -> Result<Option<(Option<&'d str>, SchemaRef<'d>)>> {
     let mut lists = vec![(None, whole.clone())];
     for (name, schema) in &whole.properties {
         if !["errors", "messages", "warnings", "included", "links"].contains(name) {
-            let inner = schemas.of(schema).with_context(|| format!("the property {name}"))?;
+            let inner = schema.resolve().with_context(|| format!("the property {name}"))?;
             lists.push((Some(*name), inner));
         }
     }
     let mut found = Vec::new();
     for (name, list) in lists.into_iter().filter(|(_, list)| list.ty == JsonType::Array) {
-        found.extend(Some((name, schemas.element(&list)?)).filter(|(_, item)| item.is_record()));
+        found.extend(Some((name, list.element()?)).filter(|(_, item)| item.is_record()));
     }
     if found.len() > 1 {
         found.retain(|(name, _)| matches!(name, Some("data" | "items" | "results" | "result")));
@@ -85,8 +79,8 @@ fn items_in<'d>(
 }
 
 /// Whether `whole` is a list of objects, with nothing beside it but what pages have.
-pub fn is_page<'d>(whole: &Rc<ResolvedSchema<'d>>, schemas: &Schemas<'d>) -> Result<bool> {
-    let Some((items, _)) = items_in(whole, schemas)? else { return Ok(false) };
+pub fn is_page<'d>(whole: &SchemaRef<'d>) -> Result<bool> {
+    let Some((items, _)) = items_in(whole)? else { return Ok(false) };
     let is_of_page = |name: &&str| {
         let name = snake_case(name);
         name.split('_').any(|word| PAGE_WORDS.split_whitespace().any(|known| known == word))
@@ -96,15 +90,15 @@ pub fn is_page<'d>(whole: &Rc<ResolvedSchema<'d>>, schemas: &Schemas<'d>) -> Res
 
 impl<'d> Listing<'d> {
     /// How `operation` lists objects, if it does.
-    pub fn of(operation: Operation<'d>, schemas: &Schemas<'d>) -> Result<Option<Listing<'d>>> {
-        let whole = operation.response(schemas)?;
-        let Some((wrapper, element)) = items_in(&whole, schemas)? else { return Ok(None) };
-        let mut parameters = operation.parameters("query", schemas)?;
+    pub fn of(operation: Operation<'d>) -> Result<Option<Listing<'d>>> {
+        let whole = operation.response()?;
+        let Some((wrapper, element)) = items_in(&whole)? else { return Ok(None) };
+        let mut parameters = operation.parameters("query")?;
         if operation.method == "POST" {
-            let body = Body::of(operation, &Payload::default(), schemas)?.payload.whole;
+            let body = Body::of(operation, &Payload::default())?.payload.whole;
             parameters.clear();
             for (name, schema) in &body.properties {
-                let (schema, is_required) = (schemas.of(schema)?, body.required.contains(name));
+                let (schema, is_required) = (schema.resolve()?, body.required.contains(name));
                 parameters.push(Parameter { name, schema, is_required, ..Parameter::default() });
             }
         }
@@ -116,7 +110,7 @@ impl<'d> Listing<'d> {
             first: Entries::new(),
             parameters,
         };
-        listing.next = listing.find_next(operation, &whole, schemas)?;
+        listing.next = listing.find_next(operation, &whole)?;
         Ok(Some(listing))
     }
 
@@ -126,17 +120,12 @@ impl<'d> Listing<'d> {
         names.iter().find_map(named).cloned()
     }
 
-    fn find_next(
-        &mut self,
-        operation: Operation<'d>,
-        whole: &Rc<ResolvedSchema<'d>>,
-        schemas: &Schemas<'d>,
-    ) -> Result<String> {
+    fn find_next(&mut self, operation: Operation<'d>, whole: &SchemaRef<'d>) -> Result<String> {
         let ask = |parameter: &Parameter, value: &str| {
             object(&Entries::from([(parameter.name.into(), value.into())]))
         };
         let answered = |paths: &[&str], is_wanted: fn(JsonType) -> bool| {
-            paths.iter().find_map(|path| find_member(whole, path, is_wanted, schemas))
+            paths.iter().find_map(|path| find_member(whole, path, is_wanted))
         };
         let is_post = operation.method == "POST";
         let is_text = |ty| ty == JsonType::String;
@@ -208,16 +197,15 @@ fn starts_at_zero(page: &Parameter) -> bool {
 
 /// The expression for the member of the body at `path`, if it has a type that is wanted.
 fn find_member<'d>(
-    body: &Rc<ResolvedSchema<'d>>,
+    body: &SchemaRef<'d>,
     path: &str,
     is_wanted: fn(JsonType) -> bool,
-    schemas: &Schemas<'d>,
 ) -> Option<String> {
     let (mut schema, mut expression) = (body.clone(), String::from("response.body"));
     for step in path.split('.') {
         let (name, inner) = schema.properties.iter().find(|(name, _)| snake_case(name) == step)?;
         expression = member(&expression, name);
-        schema = schemas.of(inner).ok()?;
+        schema = inner.resolve().ok()?;
     }
     is_wanted(schema.ty).then_some(expression)
 }

@@ -9,7 +9,6 @@ use super::{
     paging::Listing,
     property::{Properties, Property, Side, Use, properties},
     resolved::{JsonType, ResolvedSchema},
-    schemas::Schemas,
     secrets::is_secret_name,
     updates::{Update, own_updates},
 };
@@ -29,19 +28,19 @@ pub struct Payloads<'d> {
 }
 
 impl<'d> Payloads<'d> {
-    pub fn of(lifecycle: &Lifecycle<'d>, schemas: &Schemas<'d>) -> Result<Payloads<'d>> {
+    pub fn of(lifecycle: &Lifecycle<'d>) -> Result<Payloads<'d>> {
         let Lifecycle { create, read, route, .. } = *lifecycle;
         let mut checks = Vec::new();
         let (mut object, searched) = if lifecycle.is_own(read) {
-            (Payload::answered(read, schemas)?, None)
+            (Payload::answered(read)?, None)
         } else {
-            let listing = Listing::of(read, schemas)?;
+            let listing = Listing::of(read)?;
             let listing = listing
                 .with_context(|| format!("{} lists no objects that have a schema", read.label()))?;
             (Payload::bare(listing.element.clone()), Some(listing))
         };
-        let mut body = Body::of(create, &object, schemas)?;
-        let updates = own_updates(lifecycle, &object, &body, schemas)?;
+        let mut body = Body::of(create, &object)?;
+        let updates = own_updates(lifecycle, &object, &body)?;
         let first_update = updates.iter().find(|update| update.body.members().is_some());
         match (body.kind, first_update) {
             (BodyKind::Absent | BodyKind::Members, _) => {}
@@ -57,7 +56,7 @@ impl<'d> Payloads<'d> {
         }
         ensure!(route.is_item() || first_update.is_some(), "{} has nothing to set", create.label());
 
-        let created = Payload::of_mutation(create, &object, schemas)?;
+        let created = Payload::of_mutation(create, &object)?;
         let is_shared = [&object, &created]
             .iter()
             .any(|answer| !answer.schema.origins.is_disjoint(&body.payload.schema.origins));
@@ -86,7 +85,7 @@ impl<'d> Payloads<'d> {
         objects.push((Use::Read, &object.schema));
         let is_object = created.schema.is_about(&object.schema);
         objects.extend(is_object.then_some((Use::AnswerToCreate, &*created.schema)));
-        let mut properties = properties(&objects, schemas)?;
+        let mut properties = properties(&objects)?;
         let parameter = snake_case(route.parameters.last().unwrap_or(&""));
         let is_id = parameter.ends_with("id") || parameter.ends_with("identifier");
         // No request has the ID that the API makes up, so the answers are taken to have it besides.
@@ -106,7 +105,7 @@ impl<'d> Payloads<'d> {
         let mut beside = Vec::new();
         let siblings = created.whole.properties.iter().filter(|_| created.wrapper.is_some());
         for (field, schema) in siblings.filter(|_| is_object) {
-            let (name, schema) = (snake_case(field), schemas.of(schema)?);
+            let (name, schema) = (snake_case(field), schema.resolve()?);
             let is_secret = schema.is_marked_secret || is_secret_name(&name);
             if is_secret && created.wrapper != Some(field) && !properties.contains_key(&name) {
                 let answered = Some(Side { field, schema });

@@ -1,14 +1,13 @@
 //! The members of an object, as its requests send them and its answers give them.
 
-use std::{collections::HashSet, rc::Rc};
+use std::collections::HashSet;
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 use super::{
     names::{Namespace, snake_case},
-    resolved::ResolvedSchema,
-    schemas::Schemas,
+    resolved::{ResolvedSchema, SchemaRef},
 };
 
 /// A property on one side: in a request, or in an answer.
@@ -16,7 +15,7 @@ use super::{
 pub struct Side<'d> {
     /// Its name in JSON.
     pub field: &'d str,
-    pub schema: Rc<ResolvedSchema<'d>>,
+    pub schema: SchemaRef<'d>,
 }
 
 /// What happens when users change a property of an object that exists.
@@ -81,10 +80,10 @@ impl<'d> Property<'d> {
 }
 
 /// Whether `object` is how a request names another object: by an ID, which is read-only in that one.
-fn is_reference<'d>(object: &ResolvedSchema<'d>, schemas: &Schemas<'d>) -> Result<bool> {
+fn is_reference<'d>(object: &ResolvedSchema<'d>) -> Result<bool> {
     for (field, schema) in object.properties.iter().filter(|(f, _)| !["id", "type"].contains(f)) {
         let is_needed = object.required.contains(field) || !object.required.contains("id");
-        if is_needed && !schemas.of(schema)?.has("readOnly") {
+        if is_needed && !schema.resolve()?.has("readOnly") {
             return Ok(false);
         }
     }
@@ -92,10 +91,7 @@ fn is_reference<'d>(object: &ResolvedSchema<'d>, schemas: &Schemas<'d>) -> Resul
 }
 
 /// The properties of an object that has these schemas.
-pub fn properties<'d>(
-    objects: &[(Use, &ResolvedSchema<'d>)],
-    schemas: &Schemas<'d>,
-) -> Result<Properties<'d>> {
+pub fn properties<'d>(objects: &[(Use, &ResolvedSchema<'d>)]) -> Result<Properties<'d>> {
     // Beside `@id`, the name `id` is kept for the member that is called so.
     let is_plain = |field: &str| field.starts_with(char::is_alphanumeric);
     let mut contested = HashSet::new();
@@ -114,11 +110,11 @@ pub fn properties<'d>(
                 name += "_2";
             }
             let name = names.claim(&name);
-            let schema = schemas.of(schema).with_context(|| format!("the property {field}"))?;
+            let schema = schema.resolve().with_context(|| format!("the property {field}"))?;
             let is_left_out = schema.has(if is_request { "readOnly" } else { "writeOnly" });
             let is_nested_id = *used == Use::Nested && *field == "id";
             let is_needed = *used == Use::OnlyCreate && object.required.contains(field);
-            if is_left_out && !is_needed && !(is_nested_id && is_reference(object, schemas)?) {
+            if is_left_out && !is_needed && !(is_nested_id && is_reference(object)?) {
                 continue;
             }
             let (property, side) = (all.entry(name).or_default(), Side { field, schema });

@@ -13,7 +13,6 @@ use super::{
     payloads::Payloads,
     property::{Change, Property},
     resolved::{JsonType, ResolvedSchema},
-    schemas::Schemas,
     settings::add_server,
     updates::Update,
 };
@@ -27,7 +26,6 @@ pub struct RequestWriter<'a, 'd> {
     pub lifecycle: &'a Lifecycle<'d>,
     pub payloads: &'a Payloads<'d>,
     pub locator: &'a Locator<'d>,
-    pub schemas: &'a Schemas<'d>,
 }
 
 fn result(payload: &Payload) -> String {
@@ -78,9 +76,9 @@ impl<'d> RequestWriter<'_, 'd> {
     pub fn add_operations(&self, resource: &mut Section) -> Result<()> {
         let (&Lifecycle { create, read, delete, .. }, payloads) = (self.lifecycle, self.payloads);
         let updates = payloads.updates.iter().map(|update| update.operation);
-        let mut shared = self.locator.parameters(read, Place::Header, self.schemas)?.0;
+        let mut shared = self.locator.parameters(read, Place::Header)?.0;
         for operation in [create].into_iter().chain(updates).chain(delete) {
-            let own = self.locator.parameters(operation, Place::Header, self.schemas)?.0;
+            let own = self.locator.parameters(operation, Place::Header)?.0;
             shared.retain(|name, value| own.get(name) == Some(value));
         }
         let is_usual =
@@ -122,13 +120,12 @@ impl<'d> RequestWriter<'_, 'd> {
         for (key, place, more) in
             [("query", Place::Query, query), ("headers", Place::Header, headers)]
         {
-            let mut entries = self.locator.parameters(operation, place, self.schemas)?.0;
+            let mut entries = self.locator.parameters(operation, place)?.0;
             entries.extend(more.clone());
             entries.retain(|name, _| place == Place::Query || !inherited.contains_key(name));
             section.set_some(key, object_if_any(&entries));
         }
-        for cookie in operation.parameters("cookie", self.schemas)?.iter().filter(|c| c.is_required)
-        {
+        for cookie in operation.parameters("cookie")?.iter().filter(|c| c.is_required) {
             let label = operation.label();
             section.check(format!("{label} needs the cookie {}; add it to headers", cookie.name));
         }
@@ -275,7 +272,7 @@ impl<'d> RequestWriter<'_, 'd> {
             && !operation.route.pattern().starts_with(&self.lifecycle.route.pattern());
         for (field, schema) in sent.properties.iter().filter(|(field, _)| Some(**field) != wrapper)
         {
-            let (name, schema) = (snake_case(field), self.schemas.of(schema)?);
+            let (name, schema) = (snake_case(field), schema.resolve()?);
             let is_needed = sent.required.contains(field) && !schema.has("readOnly");
             // With no ID in its path, the request must have it in its body.
             let is_address = is_on_collection && self.locator.keys.contains(&name);
@@ -424,7 +421,7 @@ impl<'d> RequestWriter<'_, 'd> {
         section: &mut Section,
     ) -> Result<()> {
         let Payloads { object: read, properties, beside, .. } = self.payloads;
-        let answer = Payload::of_mutation(operation, read, self.schemas)?;
+        let answer = Payload::of_mutation(operation, read)?;
         let key = self.locator.keys.last().and_then(|key| properties.get(key));
         let awaited =
             key.filter(|key| is_create && !key.is_required).and_then(|key| key.answered.as_ref());
@@ -464,7 +461,7 @@ impl<'d> RequestWriter<'_, 'd> {
 
     fn add_wait(&self, operation: Operation<'d>, section: &mut Section) -> Result<()> {
         let label = operation.label();
-        let answer = operation.response(self.schemas)?;
+        let answer = operation.response()?;
         let is_task = |name: &&str| {
             ["action", "actions", "task", "job", "operation"].contains(name)
                 && !self.payloads.object.schema.properties.contains_key(name)
@@ -519,7 +516,7 @@ impl<'d> RequestWriter<'_, 'd> {
             }
             return Ok(section);
         };
-        let body = Body::of(delete, &Payload::default(), self.schemas)?;
+        let body = Body::of(delete, &Payload::default())?;
         let needed = self.missing(delete, (&body.payload.whole, None), Some(&[]), &mut section)?;
         let has_body = !needed.is_empty() || delete.get("requestBody")?.get("required").is_true();
         let content_type = body.content_type.filter(|_| has_body);

@@ -91,8 +91,10 @@ pub enum JsonSchema<'d> {
 pub struct Combination<'d> {
     pub is_union: bool,
     pub parts: Vec<JsonSchema<'d>>,
-    pub resolved: OnceCell<Rc<ResolvedSchema<'d>>>,
+    pub resolved: OnceCell<SchemaRef<'d>>,
 }
+
+pub type SchemaRef<'d> = Rc<ResolvedSchema<'d>>;
 
 /// The top level of a schema.
 #[derive(Clone, Default)]
@@ -117,7 +119,7 @@ pub struct ResolvedSchema<'d> {
     pub origins: BTreeSet<*const Tree>,
     /// The schemas that its discriminator chooses among, which are not part of it yet.
     pub subtypes: Rc<[Node<'d>]>,
-    pub with_subtypes: OnceCell<Rc<ResolvedSchema<'d>>>,
+    pub with_subtypes: OnceCell<SchemaRef<'d>>,
     keywords: BTreeMap<&'static str, &'d Tree>,
 }
 
@@ -229,7 +231,7 @@ impl<'d> ResolvedSchema<'d> {
     }
 
     /// The members and elements of all `parts`, which are the variants of a union or else all hold.
-    fn gather(parts: &[Rc<ResolvedSchema<'d>>], is_union: bool) -> ResolvedSchema<'d> {
+    fn gather(parts: &[SchemaRef<'d>], is_union: bool) -> ResolvedSchema<'d> {
         let combine = |mut parts: Vec<JsonSchema<'d>>| {
             // Subtypes repeat what they inherit.
             parts.dedup_by(|a, b| match (a, b) {
@@ -263,7 +265,7 @@ impl<'d> ResolvedSchema<'d> {
     }
 
     /// An `allOf`. Of two that set a keyword, the first counts.
-    pub fn all(parts: &[Rc<ResolvedSchema<'d>>]) -> ResolvedSchema<'d> {
+    pub fn all(parts: &[SchemaRef<'d>]) -> ResolvedSchema<'d> {
         let types = || parts.iter().map(|part| part.ty);
         let stated = types().rfind(|ty| ty.is_definite());
         let choices = parts.iter().map(|part| &part.choices).filter(|choices| !choices.is_empty());
@@ -279,7 +281,7 @@ impl<'d> ResolvedSchema<'d> {
     }
 
     /// A `oneOf` or an `anyOf`.
-    pub fn union(all: &[Rc<ResolvedSchema<'d>>]) -> ResolvedSchema<'d> {
+    pub fn union(all: &[SchemaRef<'d>]) -> ResolvedSchema<'d> {
         // Beside other types, the empty string is how a form says null.
         let is_blank = |part: &ResolvedSchema| part.constant().and_then(Value::as_str) == Some("");
         let mut parts = all.to_vec();

@@ -39,9 +39,8 @@ pub fn blocks<'d>(
     history: &History,
     context: &Context<'d>,
 ) -> Result<Blocks> {
-    let schemas = &context.schemas;
-    let mut payloads = Payloads::of(lifecycle, schemas)?;
-    let locator = Locator::new(name, lifecycle, &mut payloads.properties, schemas)?;
+    let mut payloads = Payloads::of(lifecycle)?;
+    let locator = Locator::new(name, lifecycle, &mut payloads.properties)?;
     let Payloads { object, updates, properties, create, .. } = &mut payloads;
     assign(lifecycle, updates, properties, (object, &locator.keys), context)?;
     for (name, property) in properties.iter_mut() {
@@ -61,7 +60,7 @@ pub fn blocks<'d>(
     if is_link {
         properties.clear();
     }
-    let requests = RequestWriter { lifecycle, payloads: &payloads, locator: &locator, schemas };
+    let requests = RequestWriter { lifecycle, payloads: &payloads, locator: &locator };
     let mut writer = TypeWriter {
         full_name: format!("{}_{name}", context.provider),
         top: Holder::top(name, &payloads.object.schema),

@@ -4,8 +4,7 @@ use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use super::{
     names::snake_case,
-    resolved::{JsonType, ResolvedSchema, opening},
-    schemas::Schemas,
+    resolved::{JsonType, ResolvedSchema, SchemaRef, opening},
 };
 
 /// What a secret's name ends in, once its words are run together.
@@ -121,25 +120,25 @@ pub struct SecretFinder<'d> {
 }
 
 /// Whether a schema holds a secret. The schema is kept, so that no other gets its address.
-type Finding<'d> = (Rc<ResolvedSchema<'d>>, bool);
+type Finding<'d> = (SchemaRef<'d>, bool);
 
 impl<'d> SecretFinder<'d> {
-    pub fn holds_secret(&self, schema: &Rc<ResolvedSchema<'d>>, schemas: &Schemas<'d>) -> bool {
-        self.search(schema, DEEPEST, schemas)
+    pub fn holds_secret(&self, schema: &SchemaRef<'d>) -> bool {
+        self.search(schema, DEEPEST)
     }
 
-    fn search(&self, schema: &Rc<ResolvedSchema<'d>>, depth: usize, schemas: &Schemas<'d>) -> bool {
+    fn search(&self, schema: &SchemaRef<'d>, depth: usize) -> bool {
         let place = (Rc::as_ptr(schema), depth);
         if let Some((_, found)) = self.known.borrow().get(&place) {
             return *found;
         }
         let members = schema.properties.iter().map(|(field, inner)| (*field, inner));
         let inside = members.chain(schema.element.iter().map(|element| ("item", element)));
-        let mut inside = inside.filter_map(|(field, inner)| Some((field, schemas.of(inner).ok()?)));
+        let mut inside = inside.filter_map(|(field, inner)| Some((field, inner.resolve().ok()?)));
         let found = depth > 0
             && inside.any(|(field, inner)| {
                 is_secret(&snake_case(field), &inner, &inner, false)
-                    || self.search(&inner, depth - 1, schemas)
+                    || self.search(&inner, depth - 1)
             });
         self.known.borrow_mut().insert(place, (schema.clone(), found));
         found

@@ -114,13 +114,13 @@ fn is_deprecated(scheme: Node) -> bool {
 /// The server of `operation`, if that is not the document's.
 fn own_server(operation: Operation) -> Result<Option<String>> {
     let own = first_server(operation.inherited("servers")?);
-    Ok(own.filter(|own| *own != server(operation.route.root)))
+    Ok(own.filter(|own| *own != server(operation.route.item.root())))
 }
 
 /// Sends a request to its own server. Users who chose another `url` never have it go elsewhere.
 pub fn add_server(operation: Operation, section: &mut Section) -> Result<()> {
     let Some(own) = own_server(operation)? else { return Ok(()) };
-    let (usual, label) = (server(operation.route.root), operation.label());
+    let (usual, label) = (server(operation.route.item.root()), operation.label());
     if is_absolute(&usual)
         && let Ok(url) = Url::parse(&format!("{usual}/")).and_then(|base| base.join(&own))
     {

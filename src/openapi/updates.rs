@@ -12,7 +12,6 @@ use super::{
     operation::Operation,
     property::{Change, Properties, Property, Side},
     resolved::{JsonType, ResolvedSchema},
-    schemas::Schemas,
     secrets::is_secret_name,
 };
 
@@ -47,10 +46,10 @@ fn noun(name: &str) -> String {
 }
 
 /// The names of the members that a request with this schema may have.
-fn sent_names<'d>(sent: &ResolvedSchema<'d>, schemas: &Schemas<'d>) -> Result<HashSet<String>> {
+fn sent_names<'d>(sent: &ResolvedSchema<'d>) -> Result<HashSet<String>> {
     let mut names = HashSet::new();
     for (field, schema) in &sent.properties {
-        let schema = schemas.of(schema).with_context(|| format!("the property {field}"))?;
+        let schema = schema.resolve().with_context(|| format!("the property {field}"))?;
         names.extend((!schema.has("readOnly")).then(|| snake_case(field)));
     }
     Ok(names)
@@ -61,13 +60,12 @@ pub fn own_updates<'d>(
     lifecycle: &Lifecycle<'d>,
     object: &Payload<'d>,
     create: &Body<'d>,
-    schemas: &Schemas<'d>,
 ) -> Result<Vec<Update<'d>>> {
-    let mut unsent = sent_names(&create.payload.schema, schemas)?;
+    let mut unsent = sent_names(&create.payload.schema)?;
     let mut all = Vec::new();
     for &operation in &lifecycle.updates {
-        let body = Body::of(operation, object, schemas)?;
-        let names = sent_names(&body.payload.schema, schemas)?;
+        let body = Body::of(operation, object)?;
+        let names = sent_names(&body.payload.schema)?;
         all.push((Update { operation, body, sends: Vec::new(), owns: Vec::new() }, names));
     }
     all.retain(|(update, _)| update.body.kind != BodyKind::Absent);
@@ -101,11 +99,11 @@ impl<'d> Property<'d> {
     }
 
     /// Whether it is a plain value that no request names, and that the API doesn't seem to keep itself.
-    fn may_be_patched(&self, name: &str, schemas: &Schemas<'d>) -> Result<bool> {
+    fn may_be_patched(&self, name: &str) -> Result<bool> {
         let (None, Some(Side { field, schema })) = (&self.sent, &self.answered) else {
             return Ok(false);
         };
-        let is_plain = schema.ty.is_scalar() || schemas.element(schema)?.ty.is_scalar();
+        let is_plain = schema.ty.is_scalar() || schema.element()?.ty.is_scalar();
         let is_apis_own = schema.has("readOnly")
             || field.starts_with(['_', '@', '$'])
             || name.starts_with("creat")
@@ -117,11 +115,11 @@ impl<'d> Property<'d> {
     }
 
     /// Whether `sent` has it as a member, and then whether in the form that the create has.
-    fn fits(&self, sent: &ResolvedSchema<'d>, schemas: &Schemas<'d>) -> Result<Option<bool>> {
+    fn fits(&self, sent: &ResolvedSchema<'d>) -> Result<Option<bool>> {
         let Some(own) = &self.sent else { return Ok(None) };
-        let Some(theirs) = schemas.property(sent, own.field)? else { return Ok(None) };
+        let Some(theirs) = sent.property(own.field)? else { return Ok(None) };
         let is_taken = !theirs.has("readOnly") || sent.required.contains(own.field);
-        let elements = [schemas.element(&own.schema)?.ty, schemas.element(&theirs)?.ty];
+        let elements = [own.schema.element()?.ty, theirs.element()?.ty];
         Ok(is_taken.then(|| own.schema.ty.is_like(theirs.ty) && elements[0].is_like(elements[1])))
     }
 }
@@ -137,10 +135,10 @@ impl<'d> Update<'d> {
     }
 
     /// Leaves out the members of `property` that only the create takes, and notes those it can't.
-    fn compare_inside(&mut self, property: &mut Property<'d>, schemas: &Schemas<'d>) -> Result<()> {
+    fn compare_inside(&mut self, property: &mut Property<'d>) -> Result<()> {
         let Some(Side { field, schema: ours }) = &property.sent else { return Ok(()) };
-        let theirs = schemas.property(&self.body.payload.schema, field)?.unwrap_or_default();
-        let mut names = unshared(ours, &theirs, DEEPEST_COMPARED, schemas)?;
+        let theirs = self.body.payload.schema.property(field)?.unwrap_or_default();
+        let mut names = unshared(ours, &theirs, DEEPEST_COMPARED)?;
         if ours.is_record() && theirs.is_record() && !self.body.styles.contains_key(field) {
             let left_out: Vec<String> =
                 names.extract_if(.., |name| ours.properties.contains_key(name.as_str())).collect();
@@ -163,26 +161,22 @@ fn unshared<'d>(
     ours: &ResolvedSchema<'d>,
     theirs: &ResolvedSchema<'d>,
     depth: usize,
-    schemas: &Schemas<'d>,
 ) -> Result<Vec<String>> {
     let mut paths = Vec::new();
     if depth == 0 || ours.is_same(theirs) {
         return Ok(paths);
     }
     if !ours.is_record() || !theirs.is_record() {
-        let inside =
-            unshared(&*schemas.element(ours)?, &*schemas.element(theirs)?, depth - 1, schemas)?;
+        let inside = unshared(&*ours.element()?, &*theirs.element()?, depth - 1)?;
         return Ok(inside.iter().map(|path| format!("*.{path}")).collect());
     }
     let only_theirs =
         theirs.properties.keys().filter(|field| !ours.properties.contains_key(*field));
     for field in ours.properties.keys().chain(only_theirs) {
-        let sent = |object| {
-            anyhow::Ok(schemas.property(object, field)?.filter(|own| !own.has("readOnly")))
-        };
+        let sent = |object| anyhow::Ok(object.property(field)?.filter(|own| !own.has("readOnly")));
         match (sent(ours)?, sent(theirs)?) {
             (Some(ours), Some(theirs)) => {
-                let inside = unshared(&ours, &theirs, depth - 1, schemas)?;
+                let inside = unshared(&ours, &theirs, depth - 1)?;
                 paths.extend(inside.iter().map(|path| format!("{field}.{path}")));
             }
             (None, None) => {}
@@ -198,16 +192,12 @@ pub fn assign<'d>(
     updates: &mut Vec<Update<'d>>,
     properties: &mut Properties<'d>,
     (object, keys): (&Payload<'d>, &[String]),
-    context: &Context<'d>,
+    context: &Context,
 ) -> Result<()> {
-    let schemas = &context.schemas;
     for update in updates.iter_mut() {
         let label = update.operation.label();
         for (name, property) in properties.iter_mut() {
-            if update.body.is_patch()
-                && !keys.contains(name)
-                && property.may_be_patched(name, schemas)?
-            {
+            if update.body.is_patch() && !keys.contains(name) && property.may_be_patched(name)? {
                 property.sent = property.answered.clone();
             }
             if property.sent.is_none() {
@@ -215,9 +205,9 @@ pub fn assign<'d>(
             }
             let is_open = property.change != Change::Update && !keys.contains(name);
             match update.body.kind {
-                BodyKind::Members => match property.fits(&update.body.payload.schema, schemas)? {
+                BodyKind::Members => match property.fits(&update.body.payload.schema)? {
                     Some(true) => {
-                        update.compare_inside(property, schemas)?;
+                        update.compare_inside(property)?;
                         update.take(name, property);
                     }
                     Some(false) => property.refuse(format!("{label} takes it in another form")),
@@ -240,8 +230,8 @@ pub fn assign<'d>(
     }
     for action in &lifecycle.actions {
         // One whose schema is broken can't be shown to change anything.
-        if let Ok(body) = Body::of(action.operation, object, schemas) {
-            updates.extend(weigh(action, body, properties, keys, schemas)?);
+        if let Ok(body) = Body::of(action.operation, object) {
+            updates.extend(weigh(action, body, properties, keys)?);
         }
     }
     for (name, property) in properties.iter_mut() {
@@ -260,7 +250,6 @@ fn weigh<'d>(
     body: Body<'d>,
     properties: &mut Properties<'d>,
     keys: &[String],
-    schemas: &Schemas<'d>,
 ) -> Result<Option<Update<'d>>> {
     let (words, operation, sent) = (&action.words, action.operation, body.payload.schema.clone());
     if has_word(words, OTHER_WORK) {
@@ -281,7 +270,7 @@ fn weigh<'d>(
     };
     let mut fitting = Vec::new();
     for (name, property) in properties.iter() {
-        if property.fits(&sent, schemas)? == Some(true) && !keys.contains(name) {
+        if property.fits(&sent)? == Some(true) && !keys.contains(name) {
             fitting.push(name.clone());
         }
     }

@@ -1,14 +1,11 @@
 //! A schema's type and constraints, as an attribute's type and validators.
 
-use std::rc::Rc;
-
 use anyhow::Result;
 use regex::{Regex, RegexBuilder};
 
 use super::{
     context::Context,
-    resolved::{JsonType, ResolvedSchema},
-    schemas::Schemas,
+    resolved::{JsonType, ResolvedSchema, SchemaRef},
 };
 use crate::{
     coerce::Width,
@@ -37,17 +34,13 @@ pub fn scalar_type(schema: &ResolvedSchema) -> &'static str {
 /// A schema, taken apart into its collections and what lies inside them all.
 pub struct Layers<'d> {
     pub collections: Vec<&'static str>,
-    pub leaf: Rc<ResolvedSchema<'d>>,
+    pub leaf: SchemaRef<'d>,
     pub has_null_elements: bool,
 }
 
 impl<'d> Layers<'d> {
     /// With `has_sets`, an array of unique items is a set, which loses their order.
-    pub fn of(
-        schema: &Rc<ResolvedSchema<'d>>,
-        has_sets: bool,
-        schemas: &Schemas<'d>,
-    ) -> Result<Layers<'d>> {
+    pub fn of(schema: &SchemaRef<'d>, has_sets: bool) -> Result<Layers<'d>> {
         let (mut collections, mut leaf, mut has_null_elements) =
             (Vec::new(), schema.clone(), false);
         // A list may be its own element.
@@ -58,7 +51,7 @@ impl<'d> Layers<'d> {
                 JsonType::Object if !leaf.is_record() && leaf.element.is_some() => "map",
                 _ => break,
             });
-            leaf = schemas.element(&leaf)?;
+            leaf = leaf.element()?;
             has_null_elements |= leaf.is_nullable;
         }
         Ok(Layers { collections, leaf, has_null_elements })
