@@ -136,8 +136,7 @@ async fn serve<U: Upstream>(
     admitted: Option<Arc<i32>>,
 ) {
     let never = CancellationToken::new();
-    let answer = |call| tower_service::Service::call(&mut AnyCall(upstream.clone()), call);
-    let served = http2::serve(stream, answer, &never, Budget::unlimited());
+    let served = http2::serve(stream, AnyCall(upstream.clone()), &never, Budget::unlimited());
     closing.run_until_cancelled(served).await;
     drop(admitted);
     if let Some(upstream) = upstream {

@@ -25,15 +25,20 @@ const MAX_STREAMS: u32 = 1024;
 
 /// Serves one connection until it closes. After `drain` it takes no new calls, and ends with the last.
 ///
-/// Requests that are still arriving take their bytes from `arriving`.
-pub async fn serve(
+/// `service` must always be ready, as tonic's are. Requests that are still arriving take their
+/// bytes from `arriving`.
+pub async fn serve<S>(
     stream: Box<dyn Stream>,
-    answer: impl Fn(Request<Body>) -> BoxFuture<'static, Result<Response<Body>, Infallible>>,
+    service: S,
     drain: &CancellationToken,
     arriving: Budget,
-) -> hyper::Result<()> {
+) -> hyper::Result<()>
+where
+    S: Service<Request<Body>, Response = Response<Body>, Error = Infallible> + Clone,
+    S::Future: Send + 'static,
+{
     let limited = service_fn(move |request: Request<Incoming>| {
-        answer(request.map(|body| whole_messages(body, arriving.clone())))
+        service.clone().call(request.map(|body| whole_messages(body, arriving.clone())))
     });
     let connection = server::conn::http2::Builder::new(TokioExecutor::new())
         .initial_stream_window_size(WINDOW_BYTES)

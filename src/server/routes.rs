@@ -1,6 +1,10 @@
 //! The services of one connection. tonic's own router would bring a web framework with it.
 
-use std::{convert::Infallible, sync::Arc};
+use std::{
+    convert::Infallible,
+    sync::Arc,
+    task::{Context, Poll},
+};
 
 use http::{Request, Response};
 use tonic::{body::Body, codegen::BoxFuture};
@@ -31,16 +35,28 @@ impl Server {
 impl Connection {
     pub(super) async fn serve(self: Arc<Self>, stream: Box<dyn Stream>) {
         let Server { hanging_up, arriving, .. } = &*self.server;
-        let served = http2::serve(stream, |call| self.route(call), hanging_up, arriving.clone());
+        let served = http2::serve(stream, Routes(self.clone()), hanging_up, arriving.clone());
         if let Err(error) = served.await {
             tracing::debug!("the connection ended: {error}");
         }
         self.leave();
     }
+}
 
-    /// tonic's services are always ready, so none is asked whether it is.
-    fn route(self: &Arc<Self>, request: Request<Body>) -> BoxFuture<Response<Body>, Infallible> {
-        let server = || self.server.clone();
+#[derive(Clone)]
+struct Routes(Arc<Connection>);
+
+impl Service<Request<Body>> for Routes {
+    type Response = Response<Body>;
+    type Error = Infallible;
+    type Future = BoxFuture<Response<Body>, Infallible>;
+
+    fn poll_ready(&mut self, _: &mut Context) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<Body>) -> Self::Future {
+        let server = || self.0.server.clone();
         match request.uri().path().split('/').nth(1).unwrap_or_default() {
             health_server::SERVICE_NAME => HealthServer::from_arc(server()).call(request),
             grpc_controller_server::SERVICE_NAME => {
@@ -48,7 +64,7 @@ impl Connection {
             }
             grpc_stdio_server::SERVICE_NAME => GrpcStdioServer::from_arc(server()).call(request),
             // It answers any path but its own with UNIMPLEMENTED, and reads no request for that.
-            _ => ProviderServer::from_arc(self.clone())
+            _ => ProviderServer::from_arc(self.0.clone())
                 .max_decoding_message_size(MAX_MESSAGE_BYTES)
                 .max_encoding_message_size(MAX_MESSAGE_BYTES)
                 .call(request),
