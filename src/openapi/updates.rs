@@ -173,7 +173,9 @@ fn unshared<'d>(
     let only_theirs =
         theirs.properties.keys().filter(|field| !ours.properties.contains_key(*field));
     for field in ours.properties.keys().chain(only_theirs) {
-        let sent = |object| anyhow::Ok(object.property(field)?.filter(|own| !own.has("readOnly")));
+        let sent = |object: &ResolvedSchema<'d>| {
+            anyhow::Ok(object.property(field)?.filter(|own| !own.has("readOnly")))
+        };
         match (sent(ours)?, sent(theirs)?) {
             (Some(ours), Some(theirs)) => {
                 let inside = unshared(&ours, &theirs, depth - 1)?;

@@ -74,7 +74,8 @@ fn a_change_of_variant_repeats_nothing_of_the_old_one() {
     assert!(sink.get("verb").is_none() && sink["url"].is_null(), "{sink}");
 
     let changes = "resource \"t_check\" {\nattribute \"verb\" { default = \"GET\" }\n}";
-    author.write("t/override.hcl", changes).terrashim("check --provider t").succeeds();
+    author.write("t/override.hcl", changes);
+    author.terrashim("check --provider t").succeeds();
 }
 
 #[test]
