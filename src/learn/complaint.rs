@@ -93,6 +93,24 @@ impl Complaint {
         after.into_iter().rev().take(3).map(Into::into).collect()
     }
 
+    /// The words next to one that says something is lacking, which may be the name of that.
+    pub fn lacking(&self) -> Vec<String> {
+        const CUES: [&str; 4] = ["required", "missing", "blank", "mandatory"];
+        const FILLERS: &str = "a an the this is are was be can t cannot must may not but field \
+            property parameter member argument attribute body value";
+        let is_cue = |word: &str| CUES.contains(&word.to_lowercase().as_str());
+        let words = self.text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let words: Vec<&str> = words
+            .filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic()))
+            .filter(|word| !FILLERS.split(' ').any(|filler| word.eq_ignore_ascii_case(filler)))
+            .collect();
+        let beside_cues = words.windows(2).filter_map(|pair| match pair {
+            [word, cue] | [cue, word] if is_cue(cue) && !is_cue(word) => Some((*word).to_owned()),
+            _ => None,
+        });
+        beside_cues.collect()
+    }
+
     /// As a person is shown it.
     pub fn shown(&self) -> String {
         let text: String =

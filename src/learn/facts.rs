@@ -12,6 +12,8 @@ use crate::{
 /// One finding.
 #[derive(Clone, PartialEq)]
 pub struct Fact {
+    /// The keyword of its top-level block.
+    keyword: &'static str,
     /// The keyword and the label of each block around its keys, inside the type's.
     place: Vec<(&'static str, Option<Text>)>,
     /// Its keys, with their values as HCL.
@@ -26,7 +28,17 @@ impl Fact {
     /// A key of the type itself.
     pub fn of_type(key: &'static str, value: impl ToString, evidence: impl Into<String>) -> Fact {
         let keys = vec![(key, value.to_string())];
-        Fact { place: Vec::new(), keys, evidence: evidence.into(), starts_afresh: false }
+        let evidence = evidence.into();
+        Fact { keyword: "resource", place: Vec::new(), keys, evidence, starts_afresh: false }
+    }
+
+    /// The same fact, of a top-level block that is not the resource, such as its `list`.
+    pub fn of_block(self, keyword: &'static str) -> Fact {
+        Fact { keyword, ..self }
+    }
+
+    pub fn keyword(&self) -> &'static str {
+        self.keyword
     }
 
     /// The same fact, in a block with no label, such as `update`.
@@ -47,6 +59,12 @@ impl Fact {
         self
     }
 
+    /// The same fact, of a top-level attribute that the type doesn't have yet.
+    pub fn of_new_attribute(mut self, name: &Text) -> Fact {
+        self.place.push(("attribute", Some(name.clone())));
+        self
+    }
+
     pub fn and(mut self, key: &'static str, value: impl ToString) -> Fact {
         self.keys.push((key, value.to_string()));
         self
@@ -59,7 +77,8 @@ impl Fact {
     /// Its first key, as a person would look for it.
     pub fn name(&self) -> String {
         let blocks = self.place.iter().map(|(keyword, label)| label.as_deref().unwrap_or(keyword));
-        blocks.chain([self.keys[0].0]).collect::<Vec<_>>().join(".")
+        let outer = (self.keyword != "resource").then_some(self.keyword);
+        outer.into_iter().chain(blocks).chain([self.key()]).collect::<Vec<_>>().join(".")
     }
 
     pub fn key(&self) -> &'static str {
@@ -77,10 +96,14 @@ impl Fact {
     }
 }
 
-/// The block that sets `facts`, or nothing if there are none.
-pub fn to_hcl(keyword: &str, name: &str, facts: &[Fact]) -> String {
+/// The blocks called `name` that set `facts`, or nothing if there are none.
+pub fn to_hcl(name: &str, facts: &[Fact]) -> String {
+    ["provider", "resource", "list"].map(|keyword| block_of(keyword, name, facts)).concat()
+}
+
+fn block_of(keyword: &str, name: &str, facts: &[Fact]) -> String {
     let mut top = Section::named(keyword, name);
-    let mut facts: Vec<&Fact> = facts.iter().collect();
+    let mut facts: Vec<&Fact> = facts.iter().filter(|fact| fact.keyword == keyword).collect();
     facts.sort_by_key(|fact| (&fact.place, !fact.starts_afresh, fact.key()));
     for fact in &facts {
         let mut section = &mut top;

@@ -100,7 +100,7 @@ impl Guard {
         Ok(listed?.iter().map(|item| self.with_url_of(item, &in_url)).collect())
     }
 
-    fn with_url_of(&self, item: &Value, in_url: &Value) -> Value {
+    pub fn with_url_of(&self, item: &Value, in_url: &Value) -> Value {
         let of = |name: &str| in_url.get(name).or(item.get(name)).cloned().unwrap_or_default();
         self.declared().schema.block.object(|_, own| of(&own.name)).without_unknowns()
     }

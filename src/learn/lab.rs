@@ -65,13 +65,13 @@ fn first_error(diagnostics: &[Diagnostic]) -> Option<String> {
 }
 
 impl Lab {
-    /// Reads the type `name` with `layer` as its learned keys. `patience` takes the place of its
-    /// `appears_within`, so that what will never show is not waited for.
+    /// Reads the type `name` with `layer` as its learned keys. `appears_within` takes the place of
+    /// its own, so that what will never show is not waited for.
     pub fn load(
         sandbox: &Arc<Sandbox>,
         name: &Text,
         layer: &str,
-        patience: Option<Duration>,
+        appears_within: Option<Duration>,
     ) -> std::result::Result<Lab, LoadError> {
         let own = sandbox.excerpts.by_name.get(name).into_iter().flatten();
         let mut excerpts: Vec<Excerpt> =
@@ -84,10 +84,10 @@ impl Lab {
         api.tap = Some(sandbox.tap.clone());
         let declared =
             types.get_mut(&(Kind::Resource, name.clone())).ok_or(LoadError::NoHandler)?;
-        if let Some(patience) = patience {
+        if let Some(duration) = appears_within {
             let published = schema.types_mut(Kind::Resource).get_mut(name);
             for own in published.into_iter().chain([&mut declared.schema]) {
-                let milliseconds = patience.as_millis();
+                let milliseconds = duration.as_millis();
                 own.appears_within =
                     Some(if milliseconds == 0 { "0s".into() } else { format!("{milliseconds}ms") });
             }

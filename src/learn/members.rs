@@ -28,6 +28,8 @@ pub struct Member {
     pub values: Vec<Pin>,
     pub is_pinned: bool,
     pub is_secret: bool,
+    /// It is a parent in the URL, which no type creates.
+    pub is_foreign_parent: bool,
 }
 
 impl Member {
@@ -87,7 +89,13 @@ impl Sources {
                 (None, None) => self.values(type_name, &names, attribute),
             };
             let is_secret = is_secret || pinned.is_some() && attribute.contains(Contains::SECRET);
+            let declared = &self.references.types[type_name];
+            let is_foreign_parent = values.is_empty()
+                && names.len() == 1
+                && declared.mapping.in_url.contains(&attribute.name)
+                && declared.address.last() != Some(&names);
             members.push(Member {
+                is_foreign_parent,
                 names,
                 attribute: attribute.clone(),
                 values,

@@ -121,9 +121,11 @@ impl Bench {
                 } else {
                     "this succeeds only with credentials"
                 };
-                let fact = Fact::of_type("probe", hcl::quote(path), seen).inside("api");
+                let fact = Fact::of_type("probe", hcl::quote(path), seen)
+                    .of_block("provider")
+                    .inside("api");
                 *sandbox.common_layer.lock() =
-                    facts::to_hcl("provider", &lab.session.pipeline().schema().name, &[fact]);
+                    facts::to_hcl(&lab.session.pipeline().schema().name, &[fact]);
                 self.has_sound_probe = true;
                 break;
             }

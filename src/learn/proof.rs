@@ -48,7 +48,11 @@ impl Study<'_> {
         self.retry_ignored(&full).await?;
         self.learn_fixed(&full).await?;
         self.learn_required(&full).await?;
+        self.question_required().await?;
         self.learn_unique().await?;
+        self.learn_order(&kept).await?;
+        self.learn_paging().await?;
+        self.learn_stable();
         self.note_the_rest(&kept);
 
         let is_updated =

@@ -381,6 +381,9 @@ impl Study<'_> {
                 _ => self.unlearn(),
             }
         }
+        if complaint.is_about_content() && self.takes_only_changes(made, wanted).await? {
+            return Ok(Some(Reply::Accepted));
+        }
         let members = self.subject.members.clone();
         let settable: Vec<&Member> =
             missing.iter().filter(|own| !own.values.is_empty() && !own.is_object()).collect();
@@ -397,6 +400,26 @@ impl Study<'_> {
         let names: Vec<String> = settable.iter().map(|own| own.name()).collect();
         self.note(format!("an update is refused unless {} is set", names.join(" and ")));
         Ok(Some(Reply::Accepted))
+    }
+
+    /// Learns `body = changes`, if the update to `wanted` is then accepted and erases nothing.
+    async fn takes_only_changes(&mut self, made: &mut Made, wanted: &Body) -> Result<bool> {
+        let lab = self.lab();
+        let is_plain_patch = matches!(lab.declared().requests(Method::Update),
+            [update] if update.method == http::Method::PATCH && update.written_body().is_none());
+        let seen = "an update that repeats a member is refused, and one that doesn't keeps it";
+        if !is_plain_patch || !self.learn(Fact::of_type("body", "changes", seen).inside("update")) {
+            return Ok(false);
+        }
+        let unchanged = made.body.iter().filter(|(names, pin)| wanted.get(*names) == Some(pin));
+        let unchanged: Vec<_> =
+            unchanged.map(|(names, _)| (names.clone(), self.seen(made, names))).collect();
+        let is_merged = matches!(self.update(made, wanted).await?, Reply::Accepted)
+            && unchanged.iter().all(|(names, before)| self.seen(made, names) == *before);
+        if !is_merged {
+            self.unlearn();
+        }
+        Ok(is_merged)
     }
 }
 

@@ -134,7 +134,7 @@ impl Learning {
             )));
             let mut sweep = Sweep::new(&sandbox);
             sweep.thoroughly().await.map_err(stopped)?;
-            bench.doubts = sweep.doubts;
+            bench.possible_leftovers = sweep.possible_leftovers;
         }
         bench.first_contact().await.map_err(|error| {
             anyhow!(scrubbed(format!("{error:#}\nNothing was made, and no file was changed.")))
@@ -147,7 +147,7 @@ impl Learning {
             sweep.thoroughly().await?;
             sweep.compare_listings().await?;
             let left = sweep.thoroughly().await?;
-            bench.doubts.append(&mut sweep.doubts);
+            bench.possible_leftovers.append(&mut sweep.possible_leftovers);
             Ok((learned, left))
         };
         let unswept = || {
@@ -162,11 +162,11 @@ impl Learning {
             .await
             .ok_or_else(unswept)?
             .map_err(stopped)?;
-        bench.doubts.sort();
-        bench.doubts.dedup();
-        for doubt in &bench.doubts {
+        bench.possible_leftovers.sort();
+        bench.possible_leftovers.dedup();
+        for object in &bench.possible_leftovers {
             tell(News::Warning(scrubbed(format!(
-                "{doubt} may have come from this run, but that can't be shown, so it was not deleted"
+                "{object} may have come from this run, but that can't be shown, so it was not deleted"
             ))));
         }
         let left = match left.is_empty() {
@@ -274,7 +274,7 @@ impl Learning {
             named: self.resources.iter().map(Text::from).collect(),
             has_sound_probe: false,
             subjects: BTreeMap::new(),
-            doubts: Vec::new(),
+            possible_leftovers: Vec::new(),
             serials: BTreeMap::new(),
             objects: 0,
         };
@@ -339,7 +339,7 @@ impl Learning {
             main.set(name, &proven.map(|own| own.example(verdicts)).unwrap_or_default());
             // What an earlier run has learned is not lost because this one could make no object.
             if let Some(verdict) = verdict {
-                overrides.set(name, &facts::to_hcl("resource", name, &verdict.subject.facts));
+                overrides.set(name, &facts::to_hcl(name, &verdict.subject.facts));
                 pins.set(name, &verdict.pins());
                 pins.set_last(name, &verdict.pins_of_parents(verdicts));
             }

@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use super::{
+    borrowed::{borrow_parents, borrow_values},
     complaint::Complaint,
     facts::Fact,
     lab::{Lab, Reply},
@@ -71,6 +72,8 @@ impl Bench {
         let lab = Lab::load(&self.sandbox, name, "", Some(Duration::ZERO))
             .map_err(anyhow::Error::from)?;
         let mut members = self.sources.members(name, lab.block());
+        let has_borrowed_parent = borrow_parents(&lab, &mut members).await;
+        borrow_values(&lab, &mut members);
         for member in &mut members {
             // Each would cost a parent of its own, and a large type has hundreds.
             if member.names.len() > 2 && !member.attribute.is_required() && !member.is_pinned {
@@ -94,7 +97,8 @@ impl Bench {
             return Ok(Err(Obstacle::NeedsExample(missing, None)));
         }
         let is_others = |own: &Member| {
-            own.is_pinned && own.values.iter().all(|value| value.referents().is_empty())
+            (own.is_pinned || has_borrowed_parent && !own.values.iter().any(is_marked))
+                && own.values.iter().all(|value| value.referents().is_empty())
         };
         let is_in_url = |own: &Member| lab.declared().mapping.in_url.contains(&own.names[0]);
         if !self.named.contains(name) && members.iter().all(|own| is_others(own) && is_in_url(own))
@@ -146,6 +150,11 @@ impl Study<'_> {
                 Ok(body) => found = Ok(body),
                 Err(_) => self.unlearn(),
             }
+        }
+        if let Err(Obstacle::NeedsExample(_, Some(complaint))) = &found
+            && let Some(body) = self.add_missing_members(&required, complaint.clone()).await?
+        {
+            found = Ok(body);
         }
         for (parent, switch) in
             if found.is_err() { self.switches_of_parents(&required) } else { Vec::new() }
@@ -207,7 +216,7 @@ impl Study<'_> {
     }
 
     /// `required`, switched off, and with a name that shows whose object it is.
-    fn first_body(&self, required: &Body) -> Body {
+    pub fn first_body(&self, required: &Body) -> Body {
         let (members, lab, mut body) = (&self.subject.members, self.lab(), required.clone());
         let can_create =
             |own: &&Member| !lab.declared().mapping.keys.of(&own.names[0]).after_create;
@@ -234,7 +243,7 @@ impl Study<'_> {
     }
 
     /// Follows each new complaint, and goes back where one leads nowhere.
-    async fn search(&mut self, required: &Body) -> Found<Body> {
+    pub async fn search(&mut self, required: &Body) -> Found<Body> {
         let first = self.first_body(required);
         let (mut due, mut tried) = (vec![required.clone(), first.clone()], Vec::new());
         let (mut gists, mut obstacle) = (BTreeSet::new(), None);

@@ -4,13 +4,13 @@ use std::{collections::BTreeMap, convert::identity, sync::Arc, time::Duration};
 
 use super::{
     facts::{self, Fact},
+    findings::Findings,
     guard::over,
     lab::{Lab, Reply, Stored},
     members::{Body, Member, Names, Sources, along, member_of, nested},
     sandbox::{Halt, Result, Sandbox},
     search::Obstacle,
     sweep::Sweep,
-    trials::Findings,
 };
 use crate::{
     backends::rest::part,
@@ -55,7 +55,7 @@ pub struct Bench {
     /// The types for which a body was sought.
     pub subjects: BTreeMap<Text, std::result::Result<Subject, Obstacle>>,
     /// What may exist, though it can't be shown to be this run's.
-    pub doubts: Vec<String>,
+    pub possible_leftovers: Vec<String>,
     /// The number in each unique name, by the object and the member that have it.
     pub serials: BTreeMap<(usize, Names), usize>,
     pub objects: usize,
@@ -116,10 +116,10 @@ impl<'a> Study<'a> {
         }
     }
 
-    /// The type with its facts so far, for which reads are repeated for `patience`.
-    pub fn load(&self, patience: Option<Duration>) -> Option<Lab> {
-        let layer = facts::to_hcl("resource", &self.subject.name, &self.subject.facts);
-        Lab::load(&self.bench.sandbox, &self.subject.name, &layer, patience).ok()
+    /// The type with its facts so far, for which reads are repeated for `appears_within`.
+    pub fn load(&self, appears_within: Option<Duration>) -> Option<Lab> {
+        let layer = facts::to_hcl(&self.subject.name, &self.subject.facts);
+        Lab::load(&self.bench.sandbox, &self.subject.name, &layer, appears_within).ok()
     }
 
     /// Reads the type again, and says whether its facts go together.
@@ -147,13 +147,19 @@ impl<'a> Study<'a> {
         self.reload();
     }
 
+    /// Takes back all that was learned since the facts were `facts`.
+    pub fn go_back_to(&mut self, facts: Vec<Fact>) {
+        self.subject.facts = facts;
+        self.reload();
+    }
+
     fn is_users_own(&self, fact: &Fact) -> bool {
         let (excerpts, name, mut is_set) =
             (&self.bench.sandbox.excerpts, &self.subject.name, false);
         let all = excerpts.common.iter().chain(excerpts.by_name.get(name).into_iter().flatten());
         for text in all.filter_map(|excerpt| excerpt.text_in(OVERRIDE_FILE)) {
             _ = parse_file(&Arc::new(Source::verbatim(text)), ".", identity, |top| {
-                let mut own = top.blocks.iter().filter(|block| block.keyword == "resource");
+                let mut own = top.blocks.iter().filter(|block| block.keyword == fact.keyword());
                 is_set |= own.any(|block| {
                     Globs::new(block.labels.clone()).matches(name) && fact.is_set_in(block)
                 });
@@ -266,7 +272,9 @@ impl<'a> Study<'a> {
             (made.body, made.config) = (body.clone(), config);
         }
         if applied.reply.complaint().is_none_or(|complaint| complaint.status != 0) {
+            let before = made.answer.clone();
             self.look(made).await;
+            self.note_survivors(&before, &made.answer);
         }
         Ok(applied.reply)
     }
@@ -308,7 +316,7 @@ impl<'a> Study<'a> {
         let sandbox = self.bench.sandbox.clone();
         let mut sweep = Sweep::new(&sandbox).using(known.map(|subject| subject.lab.guard.clone()));
         sweep.once(|entry| entry.number >= self.first_entry && !entry.is_deleted).await?;
-        self.bench.doubts.append(&mut sweep.doubts);
+        self.bench.possible_leftovers.append(&mut sweep.possible_leftovers);
         self.parents.clear();
         // An API may give the IDs of these parents to the next ones.
         sandbox.listings.lock().retain(|(name, in_url), _| {

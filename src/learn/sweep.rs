@@ -25,12 +25,12 @@ pub struct Sweep<'a> {
     sandbox: &'a Arc<Sandbox>,
     guards: BTreeMap<Text, Option<Arc<Guard>>>,
     /// What may exist, and can't be found or may not be this run's, in words.
-    pub doubts: Vec<String>,
+    pub possible_leftovers: Vec<String>,
 }
 
 impl<'a> Sweep<'a> {
     pub fn new(sandbox: &'a Arc<Sandbox>) -> Sweep<'a> {
-        Sweep { sandbox, guards: BTreeMap::new(), doubts: Vec::new() }
+        Sweep { sandbox, guards: BTreeMap::new(), possible_leftovers: Vec::new() }
     }
 
     /// Saves reading a type that is at hand.
@@ -106,7 +106,7 @@ impl<'a> Sweep<'a> {
             }
         }
         if !is_ours {
-            self.doubts.push(describe(guard, &object));
+            self.possible_leftovers.push(describe(guard, &object));
             return Ok(journal.lock().remove(entry.number)?);
         }
         if !entry.is_deleted {
@@ -138,7 +138,7 @@ impl<'a> Sweep<'a> {
             Err(_) if guard.exchanges.lock().last().and_then(status).is_none() => return Ok(()),
             // It goes with its parent.
             Err(_) if guard.has_own_parent(&sent) || has_mark(&in_url, &entry.mark) => {}
-            Err(_) => self.doubts.push(describe(guard, &sent)),
+            Err(_) => self.possible_leftovers.push(describe(guard, &sent)),
         }
         Ok(self.sandbox.journal.lock().remove(entry.number)?)
     }
@@ -173,7 +173,7 @@ impl<'a> Sweep<'a> {
                 if is_answered || texts.any(is_ours) {
                     self.delete(&guard, &item, &self.sandbox.mark).await?;
                 } else {
-                    self.doubts.push(describe(&guard, &item));
+                    self.possible_leftovers.push(describe(&guard, &item));
                 }
             }
         }

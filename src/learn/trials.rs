@@ -1,86 +1,26 @@
 //! Tries each member alone on the least object: sets it, changes it, and removes it.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use std::time::Duration;
 
 use super::{
     facts::Fact,
+    findings::Finding,
     habits::{Reading, agrees},
     lab::Reply,
-    members::{Body, Member, Names, along, is_empty, member_of, sets, with},
+    members::{Body, Member, along, is_empty, member_of, sets, with},
     sandbox::{Halt, Result},
     search::is_marked,
     study::{Made, Study},
 };
 use crate::{
     handler::Method,
-    harness::conformance::{BLANK, Pin, has_word, mark},
-    schema::{Block, CustomType, Shape},
-    value::{Text, Value, hcl},
+    harness::conformance::{BLANK, Pin, mark},
+    schema::Shape,
+    value::{Value, hcl},
 };
 
 /// How long a read waits, to show that a change was ignored and is not only late.
 pub const A_LITTLE_LATER: Duration = Duration::from_secs(1);
-
-/// What the trials of one member have shown.
-#[derive(Clone, Default)]
-pub struct Finding {
-    /// The values that settled after a create, and after an update.
-    pub created: Vec<Pin>,
-    pub updated: Vec<Pin>,
-    pub is_readable: bool,
-    pub was_tried: bool,
-    /// The API accepted a value, and a read showed the old one.
-    pub was_ignored: bool,
-    /// It took an update only on a full object.
-    pub needs_others: bool,
-    /// Removing it from the configuration leaves it as it is.
-    pub sticks: bool,
-    /// The value that it started with, if sending that undoes a change.
-    reset: Option<Value>,
-    /// It changes other members, or they change it.
-    pub is_entangled: bool,
-    /// Values that did not show, each with the object's JSON afterwards.
-    unshown: Vec<(Value, Value)>,
-}
-
-impl Finding {
-    pub fn has_reset(&self) -> bool {
-        self.reset.is_some()
-    }
-
-    pub fn values(&self) -> &[Pin] {
-        if self.updated.is_empty() { &self.created } else { &self.updated }
-    }
-}
-
-#[derive(Default)]
-pub struct Findings {
-    pub members: BTreeMap<Names, Finding>,
-    /// For each stable attribute that an update has changed, the members that were updated.
-    unstable: BTreeMap<Names, BTreeSet<Names>>,
-    pub was_update_accepted: bool,
-    /// The least object has passed a whole life.
-    pub has_lived: bool,
-    /// The members whose changes were refused, by the gist of the complaint.
-    pub refusals: BTreeMap<String, BTreeSet<Names>>,
-    update_repairs: usize,
-    has_waited: bool,
-}
-
-/// The stable computed attributes of `block` and of the single objects in it.
-fn stable_attributes(block: &Block, outer: &[Text], found: &mut Vec<Names>) {
-    for own in block.attributes().iter().filter(|own| !own.is_unreadable()) {
-        let names = [outer, std::slice::from_ref(&own.name)].concat();
-        match &own.shape {
-            Shape::Object(inner) if own.is_settable() => stable_attributes(inner, &names, found),
-            _ if own.stable && own.options().stable_unless.is_empty() => found.push(names),
-            _ => {}
-        }
-    }
-}
 
 /// Spellings of a plain text that an API may not keep.
 fn spellings(member: &Member, is_address: bool) -> Vec<Pin> {
@@ -133,7 +73,7 @@ impl Study<'_> {
         with(&self.subject.members, body, &member.names, value)
     }
 
-    async fn least_object(&mut self) -> Result<Made> {
+    pub async fn least_object(&mut self) -> Result<Made> {
         let made = self.create(&self.subject.least.clone()).await?.1;
         let made = made.filter(|made| !made.answer.is_null());
         made.ok_or_else(|| Halt::Type("the body that it accepted once is now refused".into()))
@@ -212,29 +152,10 @@ impl Study<'_> {
             self.try_by_create(member, &before, if self.can_update(member) { 2 } else { 1 })
                 .await?;
         }
+        self.question_replace(&leaves).await?;
         self.learn_unstable();
         self.learn_defaults(&leaves);
         Ok(())
-    }
-
-    /// Waits until a stable time would show that an update changes it.
-    async fn let_clocks_tick(&self) {
-        let (block, mut stable) = (self.block(), Vec::new());
-        stable_attributes(&block, &[], &mut stable);
-        let may_tick = |names: &Names| {
-            self.is_time(names) && !has_word(&names[names.len() - 1], "created creation")
-        };
-        if stable.iter().any(may_tick) {
-            tokio::time::sleep(A_LITTLE_LATER).await;
-        }
-    }
-
-    fn is_time(&self, names: &Names) -> bool {
-        let is_time = |own: &&crate::schema::Attribute| {
-            own.custom_type() == Some(CustomType::Rfc3339)
-                || has_word(&own.name, "at time timestamp date")
-        };
-        along(&self.block(), names).last().is_some_and(is_time)
     }
 
     /// Creates objects until `wanted` values of `member` have settled. Without it, it is `before`.
@@ -337,30 +258,6 @@ impl Study<'_> {
             self.note_effects(&earlier, made, member);
         }
         Ok((reply, Some(reading)))
-    }
-
-    /// Notes what else has changed from `earlier` to `made`, in an update of `member`.
-    fn note_effects(&mut self, earlier: &Made, made: &Made, member: &Member) {
-        let (block, lab, mut stable) = (self.block(), self.lab(), Vec::new());
-        let [before, after] = [earlier, made].map(|own| lab.convert(&own.answer).0);
-        let has_changed = |names: &Names| {
-            let [before, after] = [&before, &after].map(|own| member_of(&block, own, names));
-            let is_related = names.starts_with(&member.names) || member.names.starts_with(names);
-            before != after && !(is_empty(before) && is_empty(after)) && !is_related
-        };
-        stable_attributes(&block, &[], &mut stable);
-        for names in
-            stable.into_iter().filter(|names| has_changed(names) && !sets(&made.body, names))
-        {
-            self.findings.unstable.entry(names).or_default().insert(member.names.clone());
-        }
-        let others =
-            self.subject.members.iter().filter(|own| !own.is_object() && !own.values.is_empty());
-        let others: Vec<Member> = others.filter(|own| has_changed(&own.names)).cloned().collect();
-        for other in others {
-            self.finding(&other).is_entangled = true;
-            self.finding(member).is_entangled = true;
-        }
     }
 
     async fn try_by_update(&mut self, member: &Member, object: &mut Option<Made>) -> Result<()> {
@@ -467,31 +364,6 @@ impl Study<'_> {
         }
         self.finding(member).reset = Some(first);
         Ok(matches!(self.update(made, &least).await?, Reply::Accepted) && is_restored(self, made))
-    }
-
-    /// An update that changes a stable value would break what refers to it.
-    fn learn_unstable(&mut self) {
-        let (block, lab) = (self.block(), self.lab());
-        let updated = self.findings.members.values().filter(|own| !own.updated.is_empty()).count();
-        for (names, causes) in std::mem::take(&mut self.findings.unstable) {
-            let causes_are_siblings =
-                causes.iter().all(|cause| cause[..cause.len() - 1] == names[..names.len() - 1]);
-            let is_derived =
-                causes.len() * 2 <= updated && causes_are_siblings && !self.is_time(&names);
-            let siblings: Vec<Text> =
-                causes.iter().map(|cause| cause[cause.len() - 1].clone()).collect();
-            let fact = match is_derived {
-                true => Fact::of_type(
-                    "stable_unless",
-                    hcl::strings(&siblings),
-                    "it changed with these, and with no other member",
-                ),
-                false => Fact::of_type("stable", false, "updates change it"),
-            };
-            if is_derived || !lab.declared().address.contains(&names) {
-                self.learn(fact.at(&block, &names));
-            }
-        }
     }
 
     /// Where the API takes null for no change, a default is sent in its place. Only an empty value

@@ -103,7 +103,7 @@ impl Study<'_> {
             // Each undid a change alone, but the API doesn't take them in every request.
             self.subject.facts.retain(|fact| fact.key() != "default");
             self.reload();
-            self.findings.members.values_mut().for_each(|own| own.sticks |= own.has_reset());
+            self.findings.members.values_mut().for_each(|own| own.sticks |= own.reset.is_some());
         }
         let (mut kept, mut due, sandbox) = (Vec::new(), vec![all], self.bench.sandbox.clone());
         while let Some(mut group) =
@@ -324,11 +324,11 @@ impl Study<'_> {
             return Ok(());
         }
         let least = self.subject.least.clone();
-        let doubted = members
+        let optional = members
             .iter()
             .filter(is_top)
             .filter(|own| !own.attribute.is_required() && least.contains_key(&own.names));
-        'members: for member in doubted.filter(|own| !own.is_pinned && !own.is_object()) {
+        'members: for member in optional.filter(|own| !own.is_pinned && !own.is_object()) {
             for body in [&least, full] {
                 let mut less = body.clone();
                 less.remove(&member.names);

@@ -20,6 +20,16 @@ pub struct Sighting {
     pub answer: Value,
 }
 
+/// What came of following a list's pages.
+pub struct Walk {
+    /// The items of the first page.
+    pub first: Value,
+    /// The body that had them.
+    pub first_body: Value,
+    /// The attributes of each object, unless a later page failed.
+    pub objects: Option<Vec<Value>>,
+}
+
 impl Rest {
     /// Reads the object of `call`, unless it is gone.
     pub async fn inspect(&self, call: &Call) -> Result<Option<Sighting>> {
@@ -52,6 +62,28 @@ impl Rest {
             all => all?,
         };
         Ok(items.iter().map(|item| object.item_attributes(item)).collect())
+    }
+
+    /// The objects that the `list` block, or with `None` the request `search`, finds in the
+    /// collection of the create `call`. The parameters `size` ask for a small first page.
+    pub async fn walk_pages(
+        &self,
+        call: &Call,
+        search: Option<&Request>,
+        size: Option<&Value>,
+    ) -> Result<Walk> {
+        let object = self.object(call).await?;
+        let list = self.types.get(&(Kind::List, call.params.type_name.clone()));
+        let lister = list.filter(|_| search.is_none()).map(|list| object.as_list(list));
+        let pages = object.first_of_collection(lister.as_ref(), search).await?;
+        let mut pages = pages.ok_or(HandlerError::new(Cause::NotSent, "nothing lists it", ""))?;
+        if let Some(size) = size {
+            pages.start_again_with(size).await?;
+        }
+        let (first, first_body) = (pages.result()?, pages.exchange.response.body.clone());
+        let items = pages.collect(first.clone(), usize::MAX, |_, _| Ok(true)).await.ok();
+        let objects = items.map(|all| all.iter().map(|one| object.item_attributes(one)).collect());
+        Ok(Walk { first, first_body, objects })
     }
 
     /// Fails unless the read `request` succeeds.

@@ -56,7 +56,7 @@ pub use connection::{Login, LoginRequest, OAuth2, RateLimit};
 pub use connection::{RoundTrip, Tap, Traffic, names_a_credential};
 pub use declared::{Api, Body, Probe, Request, RestType, Target, Wait};
 #[cfg(feature = "cli")]
-pub use inspect::Sighting;
+pub use inspect::{Sighting, Walk};
 pub use mapping::{AttributeKeys, Casing, Mapping};
 #[cfg(feature = "cli")]
 pub use object::{part, with_part};

@@ -73,6 +73,17 @@ impl<'c, 'a> Pages<'c, 'a> {
         })
     }
 
+    /// Asks for the first page again, with `parameters` in its body if it has one.
+    #[cfg(feature = "cli")]
+    pub async fn start_again_with(&mut self, parameters: &Value) -> Result<()> {
+        if self.content.fields().is_some() {
+            let empty = members(parameters).map(|(name, _)| (name, Value::Null));
+            self.content = Value::object(members(&self.content).chain(empty));
+        }
+        self.count = 0;
+        self.turn(parameters).await
+    }
+
     pub fn is_first(&self) -> bool {
         self.count == 1
     }

@@ -205,14 +205,14 @@ impl Engine {
         config: &Value,
     ) -> Result<(), CaseError> {
         // Until the reply says otherwise, a create may have made something.
-        let doubts = self.abandoned.len();
+        let abandoned_before = self.abandoned.len();
         if prior.is_null() {
             let object = resource.name_of(&plan.object.state.without_unknowns());
             self.abandoned.push(format!("{object}: its create gave no usable reply"));
         }
         let reply = self.change(resource, prior, &plan.object, config).await?;
         let state = resource.decode(&reply.new_state)?;
-        self.abandoned.truncate(doubts);
+        self.abandoned.truncate(abandoned_before);
         if !state.is_null() {
             self.alive.truncate(self.alive.len().saturating_sub(usize::from(!prior.is_null())));
             let object = Object {

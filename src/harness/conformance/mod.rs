@@ -35,7 +35,7 @@ pub use pin::Pin;
 pub use pins::{LEARNED_PINS_FILE, PINS_FILE, Pins};
 pub use plain::{
     BLANK, PREFIX, Suggestions, fill, formed_texts, has_word, is_naming, lasting_token, mark,
-    plain_values,
+    names_a_host, plain_values,
 };
-pub use references::References;
+pub use references::{References, WORDS_FOR_A_USER, names_an_id};
 pub use resource::Resource;

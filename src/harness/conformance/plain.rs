@@ -109,7 +109,7 @@ pub fn formed_texts(name: &str, description: &str, format: &str) -> Option<Vec<S
 }
 
 /// Whether `value` could make an API call a host that exists.
-fn names_a_host(value: &Value) -> bool {
+pub fn names_a_host(value: &Value) -> bool {
     value.contains(&|part| {
         part.as_str().is_some_and(|text| {
             let host = text.split(['/', ':']).next().unwrap_or_default();

@@ -10,7 +10,8 @@ use crate::{
     value::Text,
 };
 
-const WORDS_FOR_A_USER: [&str; 7] =
+/// An attribute of such a name means a user.
+pub const WORDS_FOR_A_USER: [&str; 7] =
     ["username", "login", "collaborator", "member", "assignee", "reviewer", "owner"];
 const ID_ENDINGS: [&str; 5] = ["id", "uuid", "uid", "index", "number"];
 const NAME_ENDINGS: [&str; 3] = ["name", "slug", "key"];

@@ -35,10 +35,18 @@ pub enum Habit {
     Breaks,
     /// It changes only while `detailed` is set, which is not `replace` either.
     NeedsOther,
+    /// It is declared with `replace`, and an update changes it.
+    Unfixed,
+    /// It is declared as required, and isn't.
+    Unrequired,
+    /// The manifest lacks it, and a create needs it.
+    Undeclared,
+    /// Its objects are sorted by their names, which must differ.
+    SortsByName,
 }
 
 /// Each habit's attribute, with its declaration and the keys that are true of it.
-const MEMBERS: [(Habit, &str, &str, &[&str]); 18] = [
+const MEMBERS: [(Habit, &str, &str, &[&str]); 22] = [
     (Habit::Plain, "size", "type = int64", &[]),
     (Habit::Lowers, "region", "type = string", &["custom_type = case_insensitive"]),
     (Habit::Trims, "note", "type = string", &["normalize = trimspace(value)"]),
@@ -62,6 +70,15 @@ const MEMBERS: [(Habit, &str, &str, &[&str]); 18] = [
     (Habit::OneWay, "sealed", "type = bool", &[]),
     (Habit::Breaks, "shaky", "type = string", &[]),
     (Habit::NeedsOther, "depth", "type = string", &[]),
+    (Habit::Unfixed, "shape", "type = string\nreplace = true", &["replace = false"]),
+    (Habit::Unrequired, "purpose", "type = string", &["optional = true"]),
+    (Habit::Undeclared, "seats", "", &["type = int64"]),
+    (
+        Habit::SortsByName,
+        "rules",
+        "nesting = \"list\"\nattribute \"name\" { type = string }\nattribute \"port\" { type = int64 }",
+        &["custom_type = multiset", "key = [\"name\"]"],
+    ),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -83,6 +100,10 @@ pub struct Truth {
     pub has_fraction: bool,
     /// The declared probe answers anybody.
     pub has_open_probe: bool,
+    /// A PATCH that repeats the name is refused.
+    pub refuses_repeats: bool,
+    /// The list is declared to follow `Link` headers, and its pages go by an offset.
+    pub pages_by_offset: bool,
 }
 
 impl Truth {
@@ -103,6 +124,8 @@ impl Truth {
             counts_revisions: chance(2),
             has_fraction: chance(3),
             has_open_probe: chance(3),
+            refuses_repeats: !only_puts && chance(4),
+            pages_by_offset: chance(2),
             deletes_softly,
             only_puts,
         }
@@ -131,14 +154,21 @@ impl Truth {
             (self.delete_needs_etag, "t_thing/delete/body = { etag = self.etag }"),
             (self.counts_revisions, "t_thing/revision/stable = false"),
             (self.has_fraction, "t_thing/weight/type = number"),
+            (self.refuses_repeats, "t_thing/update/body = changes"),
+            (
+                self.pages_by_offset,
+                "t_project/next = length(response.body) > 0 ? { offset = seen } : null",
+            ),
             (self.has_open_probe, "t/api/probe = \"/projects\""),
         ];
         of_members.chain(of_type.into_iter().filter(|own| own.0).map(|own| own.1.into())).collect()
     }
 
     fn manifest(&self) -> String {
-        let declare = |(_, name, keys, _): &(_, &str, &str, _)| {
-            format!("attribute \"{name}\" {{\n{keys}\noptional = true\n}}\n")
+        let declare = |(habit, name, keys, _): &(Habit, &str, &str, _)| match habit {
+            Habit::Undeclared => String::new(),
+            Habit::Unrequired => format!("attribute \"{name}\" {{ {keys} }}\n"),
+            _ => format!("attribute \"{name}\" {{\n{keys}\noptional = true\n}}\n"),
         };
         let members: String = self.members().map(declare).collect();
         let probe = if self.has_open_probe { "/version" } else { "/me" };
@@ -166,6 +196,11 @@ resource "t_project" {{
   path = "/projects/${{self.id}}"
   id   = int64
   attribute "name" {{ type = string }}
+}}
+
+list "t_project" {{
+  path = "/projects"
+  next = response.links.next
 }}
 
 resource "t_thing" {{
@@ -233,7 +268,17 @@ resource "t_thing" {{
                 .iter()
                 .filter(|(own, object)| is_inside(own) && object["deleted"] != true);
             if method == "GET" {
-                return reply(200, all.map(|own| shown(own.1)).collect());
+                let number =
+                    |name| request.parameter(name).filter(|_| self.pages_by_offset)?.parse().ok();
+                let page = all.skip(number("offset").unwrap_or(0));
+                let page = page.take(number("limit").unwrap_or(usize::MAX));
+                return reply(200, page.map(|own| shown(own.1)).collect());
+            }
+            match sent.get("seats") {
+                _ if !is_thing || !self.habits.contains(&Habit::Undeclared) => {}
+                None => return refuse(422, "the field seats is required"),
+                Some(seats) if !seats.is_number() => return refuse(422, "seats is no number"),
+                Some(_) => {}
             }
             let twin = all.find(|own| own.1["name"] == sent["name"]).map(|own| own.1["id"].clone());
             // Projects upsert only for names that no experiment may use.
@@ -242,7 +287,9 @@ resource "t_thing" {{
             }
             *last_id += 1;
             let mut object = json!({"id": twin.unwrap_or(json!(last_id)), "revision": 1});
-            self.store(&mut object, &sent, true).unwrap();
+            if let Err((status, message)) = self.store(&mut object, &sent, true) {
+                return refuse(status, &message);
+            }
             store.objects.insert(format!("{path}/{}", object["id"]), object.clone());
             return reply(
                 201,
@@ -272,6 +319,9 @@ resource "t_thing" {{
             }
             _ if (method == "PUT") != (is_thing && self.only_puts) => {
                 return refuse(405, "not that way");
+            }
+            _ if is_thing && self.refuses_repeats && sent.get("name") == Some(&object["name"]) => {
+                return refuse(409, "that is taken");
             }
             _ => {
                 let mut sent = sent;
@@ -332,6 +382,15 @@ resource "t_thing" {{
                 Habit::Sorts => json!(BTreeSet::from_iter(
                     value.as_array().unwrap().iter().map(|one| one.as_str())
                 )),
+                Habit::SortsByName => {
+                    let rules = value.as_array().unwrap();
+                    let by_name =
+                        BTreeMap::from_iter(rules.iter().map(|own| (own["name"].as_str(), own)));
+                    if by_name.len() < rules.len() {
+                        return Err((422, "two rules have one name".into()));
+                    }
+                    json!(Vec::from_iter(by_name.into_values()))
+                }
                 Habit::AddsLabel => {
                     let entries =
                         value.as_object().unwrap().iter().filter(|entry| !entry.1.is_null());

@@ -2,9 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::api::{Habit, Truth};
+use serde_json::{Value, json};
+
+use super::{
+    Author,
+    api::{Habit, Truth},
+};
 use crate::{
-    rest::mock::reply,
+    rest::{
+        manifest,
+        mock::{Mock, Seen, reply},
+    },
     support::{engines, setting},
 };
 
@@ -89,14 +97,24 @@ fn what_was_learned_applies_on_each_engine_passes_the_test_and_is_learned_again(
         OnlyByUpdate,
         IgnoresNull,
         Ignored,
+        Unfixed,
+        Unrequired,
+        Undeclared,
+        SortsByName,
     ];
-    let (mock, author) =
-        Truth { habits, upserts: true, wraps_create: true, ..Truth::default() }.start();
+    let (mock, author) = Truth {
+        habits,
+        upserts: true,
+        wraps_create: true,
+        pages_by_offset: true,
+        ..Truth::default()
+    }
+    .start();
     let before = mock.state().store.objects.clone();
     author.learn("--check").fails_with(&["would change: learned/override.hcl"]);
     assert!(!author.space.path("t/learned").exists());
 
-    author.learn("").succeeds().says(&["t_thing", "proven", "10 keys learned"]);
+    author.learn("").succeeds().says(&["t_thing", "proven", "15 keys learned"]);
     let learned = author.learned();
     assert!(learned["README.md"].contains("accepted, and ignored: legacy"), "{learned:?}");
     assert!(learned["main.tf"].contains("project = t_project.example.id"), "{learned:?}");
@@ -120,8 +138,7 @@ fn a_refusal_that_every_change_meets_makes_no_member_fixed() {
         let is_refused = request.method == "PATCH"
             && request.path.contains("things")
             && request.json()["size"].is_null();
-        let refusal =
-            reply(422, serde_json::json!({"message": "name, region: something is wrong"}));
+        let refusal = reply(422, json!({"message": "name, region: something is wrong"}));
         Some(if is_refused { refusal } else { truth.answer(request, store, &mut last_id) })
     });
     author.learn("--resource t_thing").succeeds();
@@ -156,13 +173,140 @@ fn with_no_pins_the_test_makes_parents_and_draws_no_blank_name() {
     assert!(!mock.seen("POST /projects/11/things").is_empty());
     assert_eq!(mock.state().store.objects, before);
 
-    let mock = crate::rest::mock::Mock::start();
+    let mock = Mock::start();
     let types = "resource \"t_file\" {\npath = \"/files/${self.name}\"\ncreate { method = \"PUT\" }\n\
         attribute \"name\" {\ntype = string\none_of = [\"\", \".\", \"..\", \"a\"]\n}\n}\n";
-    let author = super::Author::new(&mock.url);
-    author.space.write("t/provider.hcl", &crate::rest::manifest("probe = null", types));
+    let author = Author::new(&mock.url);
+    author.space.write("t/provider.hcl", &manifest("probe = null", types));
     let settings = format!("--setting url={} --setting token=x", mock.url);
     author
         .terrashim(&format!("test --provider t --seed 1 --cases 6 --shrink 0 {settings}"))
         .succeeds();
+}
+
+/// A provider with `types`, on a plain API whose collections are listed by `list`.
+fn plain_api(types: &str, list: fn(&Seen, Vec<Value>) -> Value) -> (Mock, Author, String) {
+    let mock = Mock::start();
+    mock.behave(move |request, store| {
+        let is_inside = |path: &str| path.rsplit_once('/').unwrap().0 == request.path;
+        let all = store.objects.iter().filter(|own| is_inside(own.0)).map(|own| own.1.clone());
+        match (request.method.as_str(), request.path.as_str()) {
+            ("GET", "/me") => Some(reply(200, json!({"id": 5, "login": "ann"}))),
+            ("GET", path) if path.ends_with('s') => Some(reply(200, list(request, all.collect()))),
+            _ => None,
+        }
+    });
+    let author = Author::new(&mock.url);
+    author.space.write("t/provider.hcl", &manifest("probe = \"/me\"", types));
+    let settings = format!("--setting url={} --setting token=x", mock.url);
+    (mock, author, settings)
+}
+
+#[test]
+fn a_parent_that_no_type_creates_is_the_current_user_or_a_listed_one() {
+    let types = r#"resource "t_record" {
+        path = "/users/${self.owner}/zones/${self.zone_id}/records/${self.id}"
+        id   = int64
+        attribute "owner" { type = string }
+        attribute "zone_id" { type = int64 }
+        attribute "name" { type = string }
+    }
+    resource "t_feature" {
+        path = "/users/${self.owner}/features/${self.name}"
+        create { method = "PUT" }
+        attribute "owner" { type = string }
+        attribute "name" {
+          type   = string
+          one_of = ["billing"]
+        }
+    }
+    "#;
+    let (mock, author, settings) = plain_api(types, |_, all| json!(all));
+    mock.put("/users/ann/zones/12", json!({"id": 12, "name": "second"}));
+    mock.put("/users/ann/zones/9", json!({"id": 9, "name": "first"}));
+    let before = mock.state().store.objects.clone();
+    author.learn(&settings).succeeds().says(&["it joins objects that were there before"]);
+    assert_eq!(author.proven(), ["record"]);
+    let main = &author.learned()["main.tf"];
+    assert!(main.contains("owner   = \"ann\"") && main.contains("zone_id = 9"), "{main}");
+    assert!(mock.seen("PUT").is_empty());
+    assert_eq!(mock.state().store.objects, before);
+}
+
+#[test]
+fn a_value_that_listed_objects_share_is_tried_and_a_link_that_no_update_changes_is_stable() {
+    let types = r#"resource "t_disk" {
+        path = "/disks/${self.id}"
+        id   = int64
+        attribute "name" { type = string }
+        attribute "medium" { type = string }
+        attribute "self_link" {
+          type     = string
+          computed = true
+        }
+        attribute "page_url" {
+          type     = string
+          computed = true
+        }
+    }
+    "#;
+    let (mock, author, settings) = plain_api(types, |_, all| json!(all));
+    for (id, medium) in [(1, "ssd"), (2, "ssd"), (3, "anns-own")] {
+        mock.put(&format!("/disks/{id}"), json!({"id": id, "name": "theirs", "medium": medium}));
+    }
+    mock.behave(|request, store| {
+        let mut body = request.json();
+        if request.line() == "GET /disks" {
+            return Some(reply(200, store.objects.values().cloned().collect()));
+        } else if !body.is_object() {
+            return None;
+        } else if body["medium"] != "ssd" {
+            return Some(reply(422, json!({"message": "no such medium"})));
+        }
+        (body["self_link"], body["page_url"]) = (json!("/here"), body["name"].clone());
+        Some(store.serve(&Seen { text: body.to_string(), ..request.clone() }))
+    });
+    author.learn(&settings).succeeds();
+    assert!(author.learned()["main.tf"].contains("medium = \"ssd\""));
+    assert!(mock.seen("").iter().all(|seen| !seen.text.contains("anns-own")));
+    // No other medium was accepted, and one might change the link.
+    assert_eq!(keys_in(&author.learned()["override.hcl"]), [].into());
+
+    let fixed = "resource \"t_disk\" {\n  attribute \"medium\" { replace = true }\n}\n";
+    mock.behave(|request, store| {
+        let mut body = request.json();
+        body.as_object()?;
+        (body["self_link"], body["page_url"]) = (json!("/here"), body["name"].clone());
+        Some(store.serve(&Seen { text: body.to_string(), ..request.clone() }))
+    });
+    author.space.write("t/override.hcl", fixed);
+    author.learn(&settings).succeeds();
+    let keys = keys_in(&author.learned()["override.hcl"]);
+    assert_eq!(keys, ["t_disk/self_link/stable = true".to_owned()].into());
+}
+
+#[test]
+fn a_read_that_searches_a_list_learns_the_cursor_that_leads_to_its_object() {
+    let types = r#"resource "t_key" {
+        path = "/keys/${self.id}"
+        id   = int64
+        attribute "name" { type = string }
+        read {
+          path   = "/keys"
+          result = response.body.items
+          match  = object.id == self.id
+          next   = null
+        }
+    }
+    "#;
+    let (mock, author, settings) = plain_api(types, |request, all| {
+        let number = |name| request.parameter(name)?.parse::<usize>().ok();
+        let start = number("page_token").unwrap_or(0);
+        let end = (start + number("page_size").unwrap_or(50)).min(all.len());
+        json!({"items": all[start..end], "meta": {"next": (end < all.len()).then(|| end.to_string())}})
+    });
+    author.learn(&settings).succeeds();
+    let next = "t_key/read/next = { page_token = response.body.meta.next }";
+    assert_eq!(keys_in(&author.learned()["override.hcl"]), [next.to_owned()].into());
+    assert!(mock.state().store.objects.is_empty());
 }
