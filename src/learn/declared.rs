@@ -167,7 +167,7 @@ impl Study<'_> {
             let Some(first) = finding.created.first() else { continue };
             let Some(second) = member.values.iter().find(|own| *own != first) else { continue };
             let can_be_tried = self.findings.was_update_accepted
-                && update.written_body().is_none()
+                && update.uses(&["fields", "changes", "patch"])
                 && finding.is_readable
                 && !self.bench.sandbox.is_running_low();
             if !can_be_tried || !self.is_content(member) {

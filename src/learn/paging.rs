@@ -17,7 +17,7 @@ use crate::{
     handler::Method,
     harness::conformance::has_word,
     schema::Kind,
-    value::Value,
+    value::{Text, Value},
 };
 
 /// The parameters by which APIs are asked for a page's size, and for the page after a cursor.
@@ -80,7 +80,7 @@ impl Study<'_> {
         // A large collection is read in three pages, and not one object at a time.
         let (count, mut small) = ((all.len() / 3).max(1), None);
         for name in SIZES.into_iter().filter(|_| usual.first.children().len() > count) {
-            let size = Value::object([(name.into(), Value::from(count as i64))]);
+            let size = Value::object([(Text::from(name), Value::from(count as i64))]);
             let walk = self.walk(lister, sibling, Some(&size)).await;
             if let Some(walk) = walk.filter(|walk| walk.first.children().len() == count) {
                 small = Some((size, walk));

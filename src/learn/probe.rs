@@ -73,8 +73,9 @@ impl Bench {
             if is_outermost {
                 let listed = lab.guard.list(&Value::Null).await;
                 let last = lab.guard.exchanges.lock().last().cloned();
-                statuses.push(last.as_ref().and_then(status));
-                if let (Err(error), None) = (&listed, last.as_ref().and_then(status)) {
+                // A type for which nothing was sent says nothing of the API.
+                statuses.extend(last.as_ref().map(status));
+                if let (Err(error), Some(None)) = (&listed, last.as_ref().map(status)) {
                     bail!(
                         "{}: {}. {}",
                         explain(None),

@@ -87,7 +87,7 @@ fn row(name: &Text, outcome: std::result::Result<&Verdict, &Obstacle>) -> Row {
         Err(Obstacle::NeedsExample(names, complaint)) => {
             let said = complaint
                 .iter()
-                .map(|own| format!("The API said: {}\n", own.shown()))
+                .map(|own| format!("The last error was: {}\n", own.shown()))
                 .collect::<String>();
             let nested = |name: &String| match name.rsplit_once('.') {
                 Some((outer, last)) => {

@@ -3,6 +3,7 @@
 use super::{
     backend::Rest,
     bindings::Result,
+    caller::Caller,
     declared::{Body, Request, Target},
     object::{Object, normalized},
 };
@@ -88,7 +89,9 @@ impl Rest {
 
     /// Fails unless the read `request` succeeds.
     pub async fn send(&self, call: &Call, request: &Request) -> Result<()> {
-        self.object(call).await?.caller.ask(request).await
+        let object = self.object(call).await?;
+        let caller = Caller { bindings: object.bindings(&object.known), ..object.caller.clone() };
+        caller.ask(request).await
     }
 }
 

@@ -194,7 +194,11 @@ impl Truth {
 
 resource "t_project" {{
   path = "/projects/${{self.id}}"
-  id   = int64
+  attribute "id" {{
+    type     = int64
+    computed = true
+    identity = true
+  }}
   attribute "name" {{ type = string }}
 }}
 

@@ -28,12 +28,8 @@ fn keys_in(text: &str) -> BTreeSet<String> {
         match line.split_once(" {").filter(|(header, _)| !header.contains('=')) {
             Some((header, "")) => around.push(name_of(header)),
             Some((header, key)) => {
-                keys.insert(format!(
-                    "{}/{}/{}",
-                    around.join("/"),
-                    name_of(header),
-                    &key[1..key.len() - 2]
-                ));
+                let blocks = [&around[..], &[name_of(header)]].concat().join("/");
+                keys.insert(format!("{blocks}/{}", &key[1..key.len() - 2]));
             }
             None if line == "}" => _ = around.pop(),
             None => _ = keys.insert(format!("{}/{line}", around.join("/"))),
@@ -282,7 +278,8 @@ fn a_value_that_listed_objects_share_is_tried_and_a_link_that_no_update_changes_
     author.space.write("t/override.hcl", fixed);
     author.learn(&settings).succeeds();
     let keys = keys_in(&author.learned()["override.hcl"]);
-    assert_eq!(keys, ["t_disk/self_link/stable = true".to_owned()].into());
+    let due = ["t_disk/medium/optional = true", "t_disk/self_link/stable = true"];
+    assert_eq!(keys, due.map(String::from).into());
 }
 
 #[test]
