@@ -1,6 +1,6 @@
 //! Stands between the pipeline and the REST back end, so that only this run's objects are changed.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
@@ -21,6 +21,9 @@ use crate::{
 };
 
 type Result<T> = std::result::Result<T, HandlerError>;
+
+/// In milliseconds. A sandbox that is busy for a moment must not change what is learned.
+const PAUSES_WHILE_BUSY: [u64; 3] = [200, 1000, 3000];
 
 /// The back end of one resource type.
 pub struct Guard {
@@ -169,11 +172,25 @@ impl Guard {
 
     /// Makes the call, and gives what it shows of the object that was `base`.
     async fn pass_on(&self, call: &Call, base: &Value) -> (Result<Answer>, Option<Value>) {
-        let result = self.rest.call(call).await;
-        *self.exchanges.lock() = self.sandbox.traffic();
+        let mut pauses = PAUSES_WHILE_BUSY.into_iter();
+        let result = loop {
+            let result = self.rest.call(call).await;
+            *self.exchanges.lock() = self.sandbox.traffic();
+            match pauses.next().filter(|_| result.is_err() && self.was_busy()) {
+                Some(pause) => tokio::time::sleep(Duration::from_millis(pause)).await,
+                None => break result,
+            }
+        };
         let answered = result.as_ref().ok().and_then(|answer| answer.state.clone());
         let told = answered.or(call.context.reported().state);
         (result, told.map(|told| over(base, &told)))
+    }
+
+    /// Whether the last call's only mutation was answered with 503. Should that have made an object
+    /// all the same, it has this run's mark, and the last sweep finds it.
+    fn was_busy(&self) -> bool {
+        let exchanges = self.exchanges.lock();
+        exchanges.iter().filter(|own| is_mutation(own)).map(status).eq([Some(503)])
     }
 
     async fn create(&self, call: &Call, planned: &Value) -> Result<Answer> {
@@ -227,14 +244,19 @@ impl Guard {
 
     /// Writes down an object that was found, and that a run with `mark` has made.
     pub fn adopt(&self, object: &Value, mark: &str) -> anyhow::Result<()> {
+        self.remember_id(object);
         let mut journal = self.sandbox.journal.lock();
         let number = journal.add(&self.name, &self.kept(object), mark)?;
         journal.change(number, |entry| entry.is_confirmed = true)
     }
 
-    fn confirm(&self, number: u64, object: &Value) -> Result<()> {
+    fn remember_id(&self, object: &Value) {
         let id = object.get("id").and_then(Value::as_str).filter(|id| id.len() >= 16);
         self.sandbox.made.lock().extend(id.map(Text::from));
+    }
+
+    fn confirm(&self, number: u64, object: &Value) -> Result<()> {
+        self.remember_id(object);
         self.note(|journal| {
             journal.change(number, |entry| {
                 entry.is_confirmed = true;

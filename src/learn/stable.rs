@@ -68,7 +68,9 @@ impl Study<'_> {
         let others: Vec<Member> = others.filter(|own| has_changed(&own.names)).cloned().collect();
         for other in others {
             self.finding(&other).is_entangled = true;
-            self.finding(member).is_entangled = true;
+            // Whether a time has moved depends on the clock, and so says nothing of this member.
+            let is_cause = !self.is_time(&other.names);
+            self.finding(member).is_entangled |= is_cause;
         }
     }
 

@@ -10,9 +10,15 @@ use std::{
 
 use serde_json::json;
 
-use super::api::{Habit, TOKEN, Truth};
+use super::{
+    Author,
+    api::{Habit, TOKEN, Truth},
+};
 use crate::{
-    rest::mock::{Mock, Reply, Seen, hang_up, reply, silence},
+    rest::{
+        manifest,
+        mock::{Mock, Reply, Seen, hang_up, reply, silence},
+    },
     support::wait_until,
 };
 
@@ -170,5 +176,59 @@ fn server_errors_and_the_budget_end_the_experiments() {
     meddle(&mock, |request| (request.method == "PATCH").then(|| reply(500, json!({}))), false);
     author.learn("").succeeds().says(&["0 of 2 types are proven"]);
     assert!(!author.learned()["override.hcl"].contains("replace"));
+    assert_eq!(mock.state().store.objects, before);
+}
+
+#[test]
+fn what_a_create_made_on_the_side_is_deleted_even_if_that_create_failed() {
+    let types = r#"resource "t_job" {
+        path = "/jobs/${self.id}"
+        id   = string
+        attribute "name" { type = string }
+    }
+    resource "t_result" {
+        path = "/results/${self.id}"
+        id   = string
+        attribute "job_id" { type = string }
+    }
+    "#;
+    let (mock, mut count) = (Mock::start(), 0);
+    mock.put("/results/theirs", json!({"id": "theirs", "job_id": "a-job-of-someone-else"}));
+    let before = mock.state().store.objects.clone();
+    mock.behave(move |request, store| match request.line().as_str() {
+        "GET /jobs" | "GET /results" => {
+            let inside = store.objects.iter().filter(|own| own.0.starts_with(&request.path));
+            Some(reply(200, inside.map(|own| own.1.clone()).collect()))
+        }
+        "POST /jobs" => {
+            count += 1;
+            let id = format!("job-{count:016}");
+            let job = json!({"id": id, "name": request.json()["name"]});
+            store.objects.insert(format!("/jobs/{id}"), job.clone());
+            let result = json!({"id": format!("r{count}"), "job_id": id});
+            store.objects.insert(format!("/results/r{count}"), result);
+            Some(if count == 1 { reply(500, json!({})) } else { reply(201, job) })
+        }
+        _ => None,
+    });
+    let author = Author::new(&mock.url);
+    author.space.write("t/provider.hcl", &manifest("probe = \"/me\"", types));
+    let run =
+        author.learn(&format!("--resource t_job --setting url={} --setting token=x", mock.url));
+    assert!(!mock.seen("DELETE /results/r1").is_empty(), "{}", run.text());
+    assert_eq!(mock.state().store.objects, before);
+}
+
+#[test]
+fn an_api_that_is_now_and_then_busy_teaches_the_same() {
+    let (mock, author) = Truth { habits: vec![Habit::Trims], ..Truth::default() }.start();
+    let (before, mut count) = (mock.state().store.objects.clone(), 0);
+    author.learn("").succeeds();
+    let busy = move |request: &Seen| {
+        count += usize::from(request.method != "GET");
+        (request.method != "GET" && count % 7 == 0).then(|| reply(503, json!({})))
+    };
+    meddle(&mock, busy, false);
+    author.learn("--check").succeeds().says(&["2 of 2 types are proven"]);
     assert_eq!(mock.state().store.objects, before);
 }

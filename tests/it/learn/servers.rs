@@ -62,10 +62,11 @@ fn resources(names: &[&str]) -> String {
     names.iter().map(|name| format!(" --resource t_{name}")).collect()
 }
 
-fn learn_gitea(types: &[&str]) -> Vec<String> {
+fn learn_gitea(types: &[&str], pins: &str) -> Vec<String> {
     let gitea = Server::gitea_with(GITEA_CALLS_NOBODY);
     let author = Author::new(&gitea.url);
     author.generate("/swagger.v1.json");
+    author.space.write("t/pins.hcl", pins);
     author.space.env("T_USERNAME", GITEA_ADMIN).env("T_PASSWORD", GITEA_PASSWORD);
     gitea.send("POST", "/orgs", json!({"username": "terrashim"}));
     gitea.send("POST", "/orgs/terrashim/repos", json!({"name": "example"}));
@@ -83,14 +84,21 @@ fn learn_gitea(types: &[&str]) -> Vec<String> {
 
 #[test]
 fn full_a_few_types_of_gitea_are_proven_with_no_help() {
-    let proven = learn_gitea(&["org_label", "user_action_variable"]);
+    let proven = learn_gitea(&["org_label", "user_action_variable"], "");
     assert_eq!(proven, ["org", "org_label", "user_action_variable"]);
 }
 
 #[test]
 fn slow_most_types_of_gitea_are_proven_with_no_help() {
-    let proven = learn_gitea(&[]);
-    assert!(proven.len() >= 33, "{proven:?}");
+    let proven = learn_gitea(&[], "");
+    assert!(proven.len() >= 37, "{proven:?}");
+}
+
+#[test]
+fn slow_more_types_of_gitea_are_proven_with_a_few_pins() {
+    let types = ["comment_asset", "issue_asset", "tag_protection"];
+    let proven = learn_gitea(&types, include_str!("gitea.pins.hcl"));
+    assert!(types.iter().all(|name| proven.iter().any(|own| own == name)), "{proven:?}");
 }
 
 #[test]
@@ -124,7 +132,7 @@ fn slow_most_types_of_prefect_are_proven_with_no_help() {
         v2/concurrency_limits deployments flows flow_runs task_runs variables work_pools work_queues";
     let listed = |name| author.json("POST", &format!("/api/{name}/filter"), json!({}));
     let proven = author.learn_and_use("", || lists.split_whitespace().map(listed).collect());
-    assert!(proven.len() >= 13, "{proven:?}");
+    assert!(proven.len() >= 15, "{proven:?}");
 }
 
 #[test]
