@@ -12,6 +12,7 @@ use super::{
     study::{Bench, Needs, Study, Subject},
 };
 use crate::{
+    backends::rest::attributes_in,
     handler::Method,
     harness::conformance::{BLANK, Pin, formed_texts, is_naming, mark},
     schema::Shape,
@@ -215,11 +216,17 @@ impl Study<'_> {
         switches
     }
 
+    /// Whether `member` has an effect on the create. A written body may use one that is set later.
+    fn reaches_create(&self, member: &Member) -> bool {
+        let mut creates = self.subject.lab.declared().requests(Method::Create).iter();
+        !self.is_late(member)
+            || creates.any(|own| attributes_in(own.inputs()).contains(&member.names))
+    }
+
     /// `required`, switched off, and with a name that shows whose object it is.
     pub fn first_body(&self, required: &Body) -> Body {
         let (members, lab, mut body) = (&self.subject.members, self.lab(), required.clone());
-        let can_create =
-            |own: &&Member| !lab.declared().mapping.keys.of(&own.names[0]).after_create;
+        let can_create = |own: &&Member| self.reaches_create(own);
         for member in members.iter().filter(can_create) {
             let is_address = lab.declared().address.contains(&member.names);
             let value = member.off().filter(|_| member.names.len() == 1);
@@ -305,9 +312,8 @@ impl Study<'_> {
 
     /// The bodies to try after `body` was refused with `complaint`, the likeliest first.
     fn moves(&self, body: &Body, complaint: &Complaint) -> Vec<Body> {
-        let (members, lab) = (&self.subject.members, self.lab());
-        let can_create =
-            |own: &&Member| !lab.declared().mapping.keys.of(&own.names[0]).after_create;
+        let members = &self.subject.members;
+        let can_create = |own: &&Member| self.reaches_create(own);
         let blamed: Vec<&Member> =
             self.blamed(body, complaint).into_iter().filter(can_create).collect();
         let (mut added, mut changed) = (Vec::new(), Vec::new());

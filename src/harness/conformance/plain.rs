@@ -89,6 +89,9 @@ pub fn formed_texts(name: &str, description: &str, format: &str) -> Option<Vec<S
         () if is("email mail") => marked("*@example.invalid"),
         () if is("url uri website homepage endpoint link") => marked("https://*.invalid/"),
         () if is("host hostname domain fqdn") => marked("*.invalid"),
+        () if is("filename") || is("name") && (has_word(name, "file") || says("filename")) => {
+            marked("*.txt")
+        }
         () if is("password passphrase") => marked("*-Aa"),
         () if is("color colour") => fixed(&["#00AABB", "#aa00bb", "00aabb", "aa00bb"]),
         () if is("date-time") => fixed(&["2040-01-30T23:59:59Z", "2041-02-27T23:59:59Z"]),

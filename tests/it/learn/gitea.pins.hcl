@@ -1,13 +1,5 @@
-# What only a person knows of Gitea.
-
-resource "t_comment_asset" {
-  name = one_of("a.txt", "b.txt")
-}
-
-resource "t_issue_asset" {
-  name = one_of("a.txt", "b.txt")
-}
+# What only a person knows of Gitea: it drops a user who may not write to the repository.
 
 resource "t_tag_protection" {
-  whitelist_teams = null
+  whitelist_usernames = ["root"]
 }

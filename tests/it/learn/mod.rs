@@ -7,7 +7,7 @@ mod servers;
 
 use std::{collections::BTreeMap, process::Command};
 
-use crate::support::{Engine, Run, TERRASHIM, Workspace, any_engine};
+use crate::support::{Engine, Run, Workspace, any_engine, fastest_terrashim};
 
 const FILES: [&str; 4] = ["override.hcl", "pins.hcl", "main.tf", "README.md"];
 
@@ -25,7 +25,7 @@ impl Author {
     }
 
     fn command(&self, arguments: &str) -> Command {
-        let mut command = self.space.program(TERRASHIM);
+        let mut command = self.space.program(fastest_terrashim());
         command.args(arguments.split_whitespace());
         command
     }

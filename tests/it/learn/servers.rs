@@ -91,14 +91,13 @@ fn full_a_few_types_of_gitea_are_proven_with_no_help() {
 #[test]
 fn slow_most_types_of_gitea_are_proven_with_no_help() {
     let proven = learn_gitea(&[], "");
-    assert!(proven.len() >= 37, "{proven:?}");
+    assert!(proven.len() >= 39, "{proven:?}");
 }
 
 #[test]
-fn slow_more_types_of_gitea_are_proven_with_a_few_pins() {
-    let types = ["comment_asset", "issue_asset", "tag_protection"];
-    let proven = learn_gitea(&types, include_str!("gitea.pins.hcl"));
-    assert!(types.iter().all(|name| proven.iter().any(|own| own == name)), "{proven:?}");
+fn slow_one_more_type_of_gitea_is_proven_with_a_pin() {
+    let proven = learn_gitea(&["tag_protection"], include_str!("gitea.pins.hcl"));
+    assert_eq!(proven, ["org", "repo", "tag_protection"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, path::Path, process::Command};
 
 use serde_json::Value;
 
-use crate::support::{Engine, Run, TERRASHIM, engines, python, repository, setting, tool};
+use crate::support::{Engine, Run, engines, fastest_terrashim, python, repository, setting, tool};
 
 /// The breaches of `lives` lives, and the count of each outcome.
 fn run(terrashim: &Path, engine: &Engine, first_seed: u64, lives: u64) -> (Vec<Value>, Value) {
@@ -23,7 +23,7 @@ fn holds(batches: u64, lives: u64) {
     for (batch, engine) in (first_batch..first_batch + batches)
         .zip(engines().iter().cycle().flat_map(|e| [e, e]).skip(1))
     {
-        let (breaches, counts) = run(Path::new(TERRASHIM), engine, batch * lives, lives);
+        let (breaches, counts) = run(&fastest_terrashim(), engine, batch * lives, lives);
         eprintln!("{lives} lives from {} on {}: {counts}", batch * lives, engine.0.display());
         assert!(breaches.is_empty(), "{}", serde_json::to_string_pretty(&breaches).unwrap());
         // To fail always would keep every promise too. A life ends early if its name is taken over.

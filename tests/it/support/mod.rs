@@ -26,6 +26,11 @@ pub fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
+/// For the longest tests: the release build that `scripts/test --slow` has made, or else the usual one.
+pub fn fastest_terrashim() -> PathBuf {
+    env::var_os("TERRASHIM_TEST_PLUGIN").map_or(TERRASHIM.into(), PathBuf::from)
+}
+
 /// A program that `scripts/tools` installs.
 pub fn tool(name: &str) -> PathBuf {
     let path = repository().join(".tools/bin").join(name);

@@ -9,13 +9,12 @@ mod releases;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    env, fs,
+    fs,
     ops::Range,
-    path::PathBuf,
 };
 
 use self::lifecycle::Lifecycle;
-use crate::support::{Engine, TERRASHIM, Workspace, engines, setting};
+use crate::support::{Engine, Workspace, engines, fastest_terrashim, setting};
 
 /// The lifecycles that share one engine run. Fewer share less of its start, and more cost more
 /// each, since an engine writes its whole state after each object.
@@ -41,7 +40,7 @@ struct Batch {
 
 impl Batch {
     fn new(engine: &Engine, seeds: Range<u64>) -> Batch {
-        let plugin = env::var_os("TERRASHIM_TEST_PLUGIN").map_or(TERRASHIM.into(), PathBuf::from);
+        let plugin = fastest_terrashim();
         let workspace =
             Workspace::new(engine.clone()).with_executable("example.com/test/t", &plugin);
         // An engine's threads spend a quarter of its time looking for work.
