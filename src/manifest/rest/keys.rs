@@ -27,7 +27,9 @@ pub enum Inherited {
 pub enum Sees {
     /// Nothing. It is a literal, which `Layer` reads.
     Nothing,
-    /// The settings, the object and the plan.
+    /// Only the settings.
+    Settings,
+    /// Also the object and the plan.
     Plan,
     /// Also `each`.
     Each,
@@ -65,12 +67,13 @@ const MAY_MISS: &[Method] = &[Read, Update, Delete, Close];
 
 pub const KEYS: &[Key] = {
     use Inherited::{AsBody, AsMatch, Merged, Nearest, Never};
-    use Sees::{Each, Nothing, Object, Plan, Response};
+    use Sees::{Each, Nothing, Object, Plan, Response, Settings};
     &[
         key("method", ALL, Nearest, Nothing, |_, _| {}),
         // The request is made around its path.
         key("path", ALL, Nearest, Each, |_, _| {}),
-        key("server", ALL, Nearest, Each, |to, value| to.server = Some(value)),
+        // It gets the credentials, so a resource's arguments, which a sidecar can't close, have no say.
+        key("server", ALL, Nearest, Settings, |to, value| to.server = Some(value)),
         key("query", ALL, Merged, Each, |to, value| to.query.push(value)),
         key("headers", ALL, Merged, Each, |to, value| to.headers.push(value)),
         key("body", ALL, AsBody, Each, |to, value| to.body = Body::Computed(value)),

@@ -48,6 +48,7 @@ impl<'a> Checker<'a> {
             let variables = match key.sees {
                 // A create may go to the parent of the path, and an update has no use for `gone`.
                 _ if key.name == "path" || (key.name == "gone" && !request.may_be_gone) => continue,
+                Sees::Settings => &Variables::new().block("provider", self.settings),
                 Sees::Nothing | Sees::Plan => &of_plan,
                 Sees::Each => &of_each,
                 Sees::Response if key.name == "next" => &of_response.clone().any("seen"),

@@ -55,6 +55,7 @@ fn each_fault_is_refused_at_its_line_with_a_remedy() {
         ("path = \"/a/../${self.id}\"", "no empty segment, . or .."),
         ("path = self.id", "a quoted template"),
         ("read { query = { a = planned.id } }", "there is no variable planned here"),
+        ("create { server = self.id }", "there is no variable self here"),
         ("update { body = each }", "there is no variable each here"),
         ("gone = response.code == 4", "response has no attribute code"),
         ("headers = { A = provider.tokn }", "did you mean token?"),
