@@ -221,7 +221,7 @@ fn what_a_create_made_on_the_side_is_deleted_even_if_that_create_failed() {
 
 #[test]
 fn an_api_that_is_now_and_then_busy_teaches_the_same() {
-    let (mock, author) = Truth { habits: vec![Habit::Trims], ..Truth::default() }.start();
+    let (mock, author) = Truth::default().start();
     let (before, mut count) = (mock.state().store.objects.clone(), 0);
     author.learn("").succeeds();
     let busy = move |request: &Seen| {
