@@ -172,25 +172,11 @@ impl Guard {
 
     /// Makes the call, and gives what it shows of the object that was `base`.
     async fn pass_on(&self, call: &Call, base: &Value) -> (Result<Answer>, Option<Value>) {
-        let mut pauses = PAUSES_WHILE_BUSY.into_iter();
-        let result = loop {
-            let result = self.rest.call(call).await;
-            *self.exchanges.lock() = self.sandbox.traffic();
-            match pauses.next().filter(|_| result.is_err() && self.was_busy()) {
-                Some(pause) => tokio::time::sleep(Duration::from_millis(pause)).await,
-                None => break result,
-            }
-        };
+        let result = self.rest.call(call).await;
+        *self.exchanges.lock() = self.sandbox.traffic();
         let answered = result.as_ref().ok().and_then(|answer| answer.state.clone());
         let told = answered.or(call.context.reported().state);
         (result, told.map(|told| over(base, &told)))
-    }
-
-    /// Whether the last call's only mutation was answered with 503. Should that have made an object
-    /// all the same, it has this run's mark, and the last sweep finds it.
-    fn was_busy(&self) -> bool {
-        let exchanges = self.exchanges.lock();
-        exchanges.iter().filter(|own| is_mutation(own)).map(status).eq([Some(503)])
     }
 
     async fn create(&self, call: &Call, planned: &Value) -> Result<Answer> {
@@ -334,6 +320,24 @@ impl Guard {
         result
     }
 
+    /// Makes the call again while its only mutation gets a 503 or no answer. Each create is written
+    /// down anew, so the sweep finds what one of those has made all the same.
+    async fn run_until_answered(&self, call: &Call) -> Result<Answer> {
+        let was_busy = || {
+            let exchanges = self.exchanges.lock();
+            let mutations = exchanges.iter().filter(|own| is_mutation(own));
+            matches!(mutations.map(status).collect::<Vec<_>>()[..], [Some(503) | None])
+        };
+        for pause in PAUSES_WHILE_BUSY {
+            let result = self.run(call).await;
+            if result.is_ok() || !was_busy() || self.sandbox.is_down() {
+                return result;
+            }
+            tokio::time::sleep(Duration::from_millis(pause)).await;
+        }
+        self.run(call).await
+    }
+
     async fn run(&self, call: &Call) -> Result<Answer> {
         // One connection serves the whole run, and so one login and one rate limit.
         if let Some(connection) = self.sandbox.connection.get() {
@@ -361,7 +365,7 @@ impl Guard {
 
 impl Handler for Guard {
     fn call<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Answer>> {
-        Box::pin(self.run(call))
+        Box::pin(self.run_until_answered(call))
     }
 
     fn dialect_for(&self, kind: Option<Kind>, name: &Text, method: Method) -> Dialect {

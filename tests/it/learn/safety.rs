@@ -226,7 +226,8 @@ fn an_api_that_is_now_and_then_busy_teaches_the_same() {
     author.learn("").succeeds();
     let busy = move |request: &Seen| {
         count += usize::from(request.method != "GET");
-        (request.method != "GET" && count % 7 == 0).then(|| reply(503, json!({})))
+        let answer = if count % 2 == 0 { hang_up() } else { reply(503, json!({})) };
+        (request.method != "GET" && count % 7 == 0).then_some(answer)
     };
     meddle(&mock, busy, false);
     author.learn("--check").succeeds().says(&["2 of 2 types are proven"]);
