@@ -35,7 +35,9 @@ pub use import::ImportBy;
 pub use list::Listed;
 pub use operations::{Tallies, Tally};
 pub use outcome::{Outcome, Request};
-pub use provider::{LazyTypes, Pipeline};
+#[cfg(feature = "manifest")]
+pub use provider::LazyTypes;
+pub use provider::Pipeline;
 pub use retry::TIME_TO_CLOSE;
 pub use session::Session;
 #[cfg(feature = "harness")]
