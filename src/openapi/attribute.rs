@@ -263,6 +263,18 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
         if is_repeated && property.in_variant.is_some() && !is_volatile(name) {
             holder.tie_to_variant(name, &mut section);
         }
+        if let Some(answered) = answered.filter(|own| is_repeated && own.schema.is_record()) {
+            let may_lack = |member: &Property| {
+                let side = member.answered.as_ref();
+                side.is_none_or(|side| !answered.schema.required.contains(side.field))
+            };
+            let mut lacking = members.iter().filter(|(_, own)| own.is_required && may_lack(own));
+            if let Some((member, _)) = lacking.next().filter(|_| !answered.schema.is_same(schema)) {
+                section.check(format!(
+                    "an update repeats it, and needs {member}, which a read may lack"
+                ));
+            }
+        }
 
         let replaces = is_sent && role.change == Some(Change::Replace);
         // An answer that may be a mask, or another spelling, must not replace the object in every plan.

@@ -35,12 +35,12 @@ pub use import::ImportBy;
 pub use list::Listed;
 pub use operations::{Tallies, Tally};
 pub use outcome::{Outcome, Request};
-#[cfg(feature = "manifest")]
+#[cfg(feature = "cli")]
 pub use provider::LazyTypes;
 pub use provider::Pipeline;
 pub use retry::TIME_TO_CLOSE;
 pub use session::Session;
-#[cfg(feature = "harness")]
+#[cfg(feature = "cli")]
 pub use settings::with_environment;
 pub use target::Target;
 pub use upgrade::MoveSource;

@@ -103,7 +103,7 @@ pub(super) fn fill_env(
 }
 
 /// `config` as [`Session::configure`] completes it from the environment, less what is not valid.
-#[cfg(feature = "harness")]
+#[cfg(feature = "cli")]
 pub fn with_environment(block: &Block, config: &Value) -> Value {
     fill_env(block, config, &PathRef::Root, &mut |attribute, variable, at| {
         read_env(attribute, &Variable::of(block, variable), at).unwrap_or_default()

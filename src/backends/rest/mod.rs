@@ -51,9 +51,11 @@ mod update;
 mod wait;
 
 pub use backend::Rest;
+#[cfg(feature = "cli")]
+pub use connection::names_a_credential;
 pub use connection::{Login, LoginRequest, OAuth2, RateLimit};
 #[cfg(feature = "harness")]
-pub use connection::{RoundTrip, Tap, Traffic, names_a_credential};
+pub use connection::{RoundTrip, Tap, Traffic};
 pub use declared::{Api, Body, Probe, Request, RestType, Target, Wait};
 #[cfg(feature = "cli")]
 pub use inspect::{Sighting, Walk};

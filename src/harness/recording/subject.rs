@@ -27,7 +27,9 @@ pub enum Part {
     /// A value of the engine.
     Value(Shape),
     /// State as an engine stores it, which may be older than the shape.
-    Stored(Shape),
+    Stored(
+        #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only record reads it"))] Shape,
+    ),
     /// The provider's own bytes, in base64.
     Private,
     /// Anything else.

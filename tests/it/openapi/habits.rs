@@ -191,3 +191,16 @@ fn a_path_goes_to_its_own_server_unless_users_choose_the_url() {
     apply(&author, &[("box", "name = \"a\"")]);
     assert!(own.seen("").is_empty() && chosen.paths().len() == 1);
 }
+
+#[test]
+fn an_object_that_an_update_repeats_is_flagged_if_a_read_may_lack_what_it_requires() {
+    let paths = "'/me': {get: {}},
+        '/rules': {post: {<New, >Kept}}, '/rules/{id}': {get: {>Kept}, put: {<New}, delete: {}},";
+    let schemas = "S: {type: string}, Strict: {required: [mode], properties: {mode: @S}},
+        New: {properties: {trigger: @Strict, filter: @Strict}},
+        Kept: {properties: {id: {type: integer}, trigger: {properties: {mode: @S}}, filter: @Strict}}";
+    let generated = Author::of(&document(paths, schemas)).read("t/rule.provider.hcl");
+    let flagged = "needs mode, which a read may lack\n  attribute \"trigger\"";
+    assert!(generated.contains(flagged), "{generated}");
+    assert_eq!(generated.matches("which a read may lack").count(), 1);
+}

@@ -43,6 +43,7 @@ impl Tap {
     }
 
     /// One for a sandbox, which no request may leave.
+    #[cfg(feature = "cli")]
     pub fn confined() -> Tap {
         Tap { is_confined: true, ..Tap::default() }
     }
