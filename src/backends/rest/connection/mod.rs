@@ -16,7 +16,9 @@ use login::Session;
 pub use login::{Login, LoginRequest};
 pub use oauth2::OAuth2;
 pub use rate_limit::RateLimit;
-pub use round_trip::{RoundTrip, names_a_credential};
+pub use round_trip::RoundTrip;
+#[cfg(feature = "cli")]
+pub use round_trip::names_a_credential;
 pub use tap::{Tap, Traffic};
 use url::Url;
 
