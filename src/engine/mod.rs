@@ -18,7 +18,9 @@ pub mod version;
 
 pub use invocation::EngineKind;
 pub use platform::Platform;
-pub use process::{cant_run, run};
+#[cfg(unix)]
+pub use process::cant_run;
+pub use process::run;
 
 /// How the name of every provider's executable starts.
 pub const PLUGIN_PREFIX: &str = "terraform-provider-";
