@@ -95,7 +95,15 @@ impl<'a> Sweep<'a> {
         let mut current = object.clone();
         if guard.declared().has_read() {
             match guard.look(&object).await {
-                Ok(None) => return Ok(journal.lock().remove(entry.number)?),
+                Ok(None) => {
+                    // It may be the read that is wrong, and a name of this run is nobody else's.
+                    let name = guard.address(&object).and_then(|mut parts| parts.pop());
+                    if !entry.is_deleted && name.is_some_and(|name| name.contains(&entry.mark)) {
+                        journal.lock().change(entry.number, |entry| entry.is_confirmed = true)?;
+                        _ = guard.call(&guard.call_about(Method::Delete, &object)).await;
+                    }
+                    return Ok(journal.lock().remove(entry.number)?);
+                }
                 Ok(Some(found)) => {
                     is_ours |= has_mark(&found.answer, &entry.mark);
                     current = over(&object, &found.answer);

@@ -233,3 +233,21 @@ fn an_api_that_is_now_and_then_busy_teaches_the_same() {
     author.learn("--check").succeeds().says(&["2 of 2 types are proven"]);
     assert_eq!(mock.state().store.objects, before);
 }
+
+#[test]
+fn an_object_that_no_read_finds_is_deleted_by_its_name() {
+    let types = r#"resource "t_flag" {
+        path = "/flags/${self.name}"
+        create { method = "PUT" }
+        read { path = "/elsewhere/${self.name}" }
+        attribute "name" { type = string }
+    }
+    "#;
+    let mock = Mock::start();
+    let author = Author::new(&mock.url);
+    author.space.write("t/provider.hcl", &manifest("probe = \"/me\"", types));
+    let settings = format!("--setting url={} --setting token=x", mock.url);
+    author.learn(&settings).fails_with(&["a new one can't be read"]);
+    assert!(!mock.seen("PUT /flags").is_empty());
+    assert_eq!(mock.state().store.objects, [].into());
+}
