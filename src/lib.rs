@@ -71,7 +71,7 @@ mod client {
 mod coerce;
 #[cfg(feature = "cli")]
 mod engine;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 mod expression;
 #[cfg(feature = "cli")]
 mod front;
@@ -84,7 +84,7 @@ pub mod harness;
 #[cfg(feature = "cli")]
 mod learn;
 mod lifecycle;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 mod manifest;
 mod masking;
 #[cfg(feature = "cli")]

@@ -4,19 +4,19 @@
 //! or an endpoint. `rest` makes the requests that a manifest declares, and `router` joins several
 //! of these into one.
 
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub mod http;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub mod jsonrpc;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 mod process;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub mod rest;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 mod router;
 pub mod rust;
 
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub use process::{Process, ProcessOptions};
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub use router::{Route, Router};

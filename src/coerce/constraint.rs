@@ -3,7 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use super::Width;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 use crate::value::Text;
 use crate::value::{Names, Type, Value, hcl};
 #[cfg(feature = "harness")]
@@ -56,7 +56,7 @@ impl Member {
 
 impl Constraint {
     /// An object constraint from members in any order.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn object(members: impl IntoIterator<Item = (Text, Member)>) -> Constraint {
         let (names, members) = Names::split(members.into_iter().collect());
         Constraint::Object(names, members.into())

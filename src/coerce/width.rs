@@ -39,7 +39,7 @@ impl Width {
     ];
 
     /// The width that a type expression calls `name`.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn named(name: &str) -> Option<Width> {
         Width::NAMES.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
     }

@@ -22,7 +22,7 @@ impl Backoff {
 
     /// For a remote that can't be reached: three pauses, of about two seconds together. They bridge
     /// a restart, and are few, so that a wrong URL is told at once and not at the deadline.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn while_unreachable() -> impl Iterator<Item = Duration> {
         let mut backoff = Backoff::WHILE_BUSY;
         std::iter::repeat_with(move || backoff.pause()).take(3)

@@ -61,7 +61,7 @@ impl Method {
     }
 
     /// The hook that takes it from a resource's requests, and gives it to a handler.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn hook(self) -> Option<crate::schema::Hook> {
         use crate::schema::Hook;
         match self {

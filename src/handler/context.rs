@@ -1,6 +1,6 @@
 //! What passes between a running call and the pipeline.
 
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{
     any::Any,
@@ -57,7 +57,7 @@ pub struct CallContext {
     /// Where an action's progress goes. Other calls log theirs.
     pub progress: Option<mpsc::Sender<String>>,
     /// A name for the call, made by the back end that needs one, and the same across retries.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub idempotency_key: OnceLock<String>,
     /// It needs the schema, which the pipeline has. Without it, the last state stands alone.
     pub merge_states: Option<MergeStates>,
@@ -70,7 +70,7 @@ pub struct CallContext {
     /// When the call must end, if it never waits in a queue. It is set as the call begins.
     pub first_deadline: OnceLock<Instant>,
     /// Set while its answers come from a recording, so that there is nothing to wait for.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub skips_pauses: AtomicBool,
     /// For the metrics: the status of each HTTP request, if it got a response.
     pub statuses: Mutex<Vec<Option<u16>>>,
@@ -113,7 +113,7 @@ impl CallContext {
     /// Waits for its turn at a lock or a process, which doesn't count against the deadline.
     ///
     /// It gives nothing if the call is no longer wanted.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub async fn queue<T>(&self, turn: impl Future<Output = T>) -> Option<T> {
         let began = Instant::now();
         self.queued.send_modify(|queued| queued.is_waiting = true);
@@ -132,13 +132,13 @@ impl CallContext {
     }
 
     /// When the call must end, as things stand.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn deadline(&self) -> Option<Instant> {
         Some(*self.first_deadline.get()? + self.queued.borrow().so_far)
     }
 
     /// Gives a remote time before it is asked again.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub async fn pause(&self, length: Duration) {
         if !self.skips_pauses.load(Relaxed) {
             tokio::time::sleep(length).await;
@@ -167,13 +167,13 @@ impl CallContext {
     }
 
     /// Counts every string in `value` among the call's sensitive values.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn hide(&self, value: &Value) {
         self.shared.lock().secrets.add_all(value);
     }
 
     /// The call's sensitive values so far.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn secrets(&self) -> Vec<Text> {
         self.shared.lock().secrets.texts().cloned().collect()
     }

@@ -10,13 +10,13 @@ mod call;
 mod context;
 mod error;
 mod held_log;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub mod tail;
 
 pub use backend::{Dialect, External, Handler};
 pub use backoff::Backoff;
 pub use call::{Answer, Call, Method, Params, Warning};
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub use context::MAX_LINE_BYTES;
 pub use context::{CallContext, Checkpoint, ConnectionData};
 pub use error::{Cause, HandlerError};

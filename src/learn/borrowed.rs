@@ -91,7 +91,7 @@ pub fn borrow_values(lab: &Lab, members: &mut [Member]) {
         let (name, shape) = (&member.attribute.name, &member.attribute.shape);
         let is_open = !member.is_pinned && !member.is_secret && !is_naming(name);
         let is_made_up = member.values.first().is_some_and(|own| own.constant().is_some());
-        if !is_open || !is_made_up || lab.declared().mapping.in_url.contains(name) {
+        if !is_open || !is_made_up || lab.is_in_url(member) {
             continue;
         }
         let values = objects.iter().filter_map(|object| object.get(name));

@@ -112,11 +112,11 @@ impl Study<'_> {
 
     /// Whether `member` is a top-level one that has no part in finding the object.
     fn is_content(&self, member: &Member) -> bool {
-        let (declared, name) = (self.subject.lab.declared(), &member.names[0]);
+        let lab = self.lab();
         member.names.len() == 1
             && !member.is_pinned
-            && !declared.is_address(name)
-            && !declared.mapping.in_url.contains(name)
+            && !lab.declared().is_address(&member.names[0])
+            && !lab.is_in_url(member)
     }
 
     /// Learns `optional` for each required member that an object can be made and kept without.
@@ -139,7 +139,7 @@ impl Study<'_> {
             let mut is_optional = false;
             if let Some(made) = &mut object {
                 let lacks_it = |study: &Study, made: &Made| {
-                    let is_read = study.error.is_none() && !made.answer.is_null();
+                    let is_read = study.error.is_none() && made.is_read();
                     is_read && is_empty(&study.seen(made, &member.names))
                 };
                 is_optional = lacks_it(self, made);

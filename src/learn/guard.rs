@@ -64,9 +64,7 @@ impl Guard {
         let Sandbox { provider, secrets, connection, .. } = &*self.sandbox;
         let mut context = CallContext::new(self.name.clone(), secrets.clone(), false);
         context.connection = connection.clone();
-        let block = &self.declared().schema.block;
-        let object =
-            Some(block.object(|_, own| object.get(&own.name).cloned().unwrap_or_default()));
+        let object = Some(self.declared().schema.block.pick(object));
         let (prior, planned) =
             if method == Method::Create { (None, object) } else { (object, None) };
         let (type_name, provider) = (self.name.clone(), provider.clone());

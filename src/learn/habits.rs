@@ -3,7 +3,7 @@
 use super::{
     facts::Fact,
     guard::has_mark,
-    members::{Member, Names, along, is_empty, member_of, sets},
+    members::{Member, Names, along, is_empty, is_same_or_empty, member_of, sets},
     requests::places,
     study::{Made, Study},
 };
@@ -68,12 +68,12 @@ impl Study<'_> {
         for _ in 0..3 {
             let block = self.block();
             let attributes = along(&block, &member.names);
-            let Some(attribute) = attributes.last().filter(|_| !made.answer.is_null()) else {
+            let Some(attribute) = attributes.last().filter(|_| made.is_read()) else {
                 break;
             };
             let (ours, theirs) =
                 (member_of(&block, &made.config, &member.names), self.seen(made, &member.names));
-            let is_in_url = self.lab().declared().mapping.in_url.contains(&member.names[0]);
+            let is_in_url = self.lab().is_in_url(member);
             if attributes.iter().any(|own| own.is_unreadable() || own.write_only) || is_in_url {
                 return if is_in_url { Reading::Back } else { Reading::Unread };
             }
@@ -84,7 +84,7 @@ impl Study<'_> {
                     Reading::Back
                 };
             }
-            let is_old = theirs == *before || is_empty(&theirs) && is_empty(before);
+            let is_old = is_same_or_empty(&theirs, before);
             match self.habit(attribute, member, [ours, &theirs], is_old) {
                 Some(fact) if self.learn(fact.clone().at(&block, &member.names)) => {}
                 _ if is_old => return Reading::Old,
@@ -180,7 +180,7 @@ impl Study<'_> {
             }
         }
         let (block, mut found) = (self.block(), Vec::new());
-        if !made.answer.is_null() {
+        if made.is_read() {
             walk(&block, [&made.config, &made.stored.state], &[], &mut found);
         }
         for names in found.iter().filter(|names| !sets(&made.body, names)) {
@@ -220,7 +220,7 @@ impl Study<'_> {
                     && theirs.as_str().is_some_and(|text| text.contains('*'));
             let is_elsewhere =
                 made.json.contains(&|part| part == given) || lab.declared().is_address(&own.name);
-            if (is_empty(&theirs) || is_masked) && !is_elsewhere && !made.answer.is_null() {
+            if (is_empty(&theirs) || is_masked) && !is_elsewhere && made.is_read() {
                 self.learn(
                     Fact::of_type("unreadable", true, "a create gives it, and a read doesn't")
                         .at(&block, names),

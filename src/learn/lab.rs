@@ -7,6 +7,7 @@ use bytes::Bytes;
 use super::{
     complaint::Complaint,
     guard::Guard,
+    members::Member,
     sandbox::{Result, Sandbox, is_mutation, status},
 };
 use crate::{
@@ -61,7 +62,11 @@ pub struct Applied {
 
 fn first_error(diagnostics: &[Diagnostic]) -> Option<String> {
     let error = diagnostics.iter().find(|own| own.severity == Severity::Error)?;
-    Some(format!("{}: {}", error.summary, error.detail.split("\n\n").next().unwrap_or_default()))
+    Some(format!("{}: {}", error.summary, first_paragraph(&error.detail)))
+}
+
+pub fn first_paragraph(text: &str) -> &str {
+    text.split("\n\n").next().unwrap_or_default()
 }
 
 impl Lab {
@@ -111,6 +116,10 @@ impl Lab {
 
     pub fn block(&self) -> &Arc<Block> {
         &self.declared().schema.block
+    }
+
+    pub fn is_in_url(&self, member: &Member) -> bool {
+        self.declared().mapping.in_url.contains(&member.names[0])
     }
 
     /// Plans `config` over `prior`, and applies that in place. A null configuration deletes.

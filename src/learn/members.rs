@@ -37,6 +37,16 @@ impl Member {
         self.names.join(".")
     }
 
+    /// The names that lead to the object around it.
+    pub fn outer(&self) -> &[Text] {
+        &self.names[..self.names.len() - 1]
+    }
+
+    /// Whether `body` has the object around it.
+    pub fn has_place_in(&self, body: &Body) -> bool {
+        self.outer().is_empty() || sets(body, self.outer())
+    }
+
     pub fn is_object(&self) -> bool {
         self.attribute.shape.block().is_some() && !self.is_pinned
     }
@@ -152,10 +162,7 @@ pub fn complete(members: &[Member], mut body: Body) -> Body {
         }
     }
     for member in members.iter().filter(|member| member.attribute.must_be_written()) {
-        let outer = &member.names[..member.names.len() - 1];
-        if let Some(first) =
-            member.values.first().filter(|_| outer.is_empty() || sets(&body, outer))
-        {
+        if let Some(first) = member.values.first().filter(|_| member.has_place_in(&body)) {
             body.entry(member.names.clone()).or_insert_with(|| first.clone());
         }
     }
@@ -218,4 +225,9 @@ pub fn member_of<'v>(block: &Block, object: &'v Value, names: &[Text]) -> &'v Va
 /// Whether an API that leaves out what is empty would leave out `value`.
 pub fn is_empty(value: &Value) -> bool {
     value.is_absent() || [Value::string(""), Value::Bool(false), 0.into()].contains(value)
+}
+
+/// Whether such an API could answer `one` for `other`.
+pub fn is_same_or_empty(one: &Value, other: &Value) -> bool {
+    one == other || is_empty(one) && is_empty(other)
 }

@@ -32,7 +32,7 @@ impl Study<'_> {
                 && own.attribute.custom_type().is_none()
         };
         for list in self.subject.members.clone().iter().filter(is_list_of_objects) {
-            let inside = kept.iter().filter(|own| own.names[..own.names.len() - 1] == list.names);
+            let inside = kept.iter().filter(|own| own.outer() == list.names);
             let inside: Vec<(&Member, Vec<Pin>)> =
                 inside.map(|own| (own, self.finding(own).values().to_vec())).collect();
             let named = inside.iter().filter(|(_, values)| values.first().is_some_and(is_marked));

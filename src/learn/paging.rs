@@ -13,7 +13,7 @@ use super::{
     study::{Made, Study},
 };
 use crate::{
-    backends::rest::{Request, RestType, Walk},
+    backends::rest::Walk,
     handler::Method,
     harness::conformance::has_word,
     schema::Kind,
@@ -37,19 +37,11 @@ enum Lister {
     Read,
 }
 
-impl Lister {
-    fn search(self, declared: &RestType) -> Option<Request> {
-        let read = declared.requests(Method::Read).first().filter(|own| own.matching.is_some())?;
-        let whole = Request { matching: None, may_be_gone: false, ..read.clone() };
-        matches!(self, Lister::Read).then_some(whole)
-    }
-}
-
 impl Study<'_> {
     pub async fn learn_paging(&mut self) -> Result<()> {
         let (lab, least) = (self.lab(), self.subject.least.clone());
         let has_list = lab.guard.rest.types.contains_key(&(Kind::List, self.subject.name.clone()));
-        let has_match = Lister::Read.search(lab.declared()).is_some();
+        let has_match = lab.declared().searched_list().is_some();
         // With nothing unique in its body, a second create may only repeat the first.
         if !(has_list || has_match) || self.subject.lags || !least.values().any(is_marked) {
             return Ok(());
@@ -118,7 +110,8 @@ impl Study<'_> {
 
     async fn walk(&self, lister: Lister, sibling: &Value, size: Option<&Value>) -> Option<Walk> {
         let guard = &self.subject.lab.guard;
-        let (in_url, search) = (guard.in_url(sibling), lister.search(guard.declared()));
+        let in_url = guard.in_url(sibling);
+        let search = guard.declared().searched_list().filter(|_| matches!(lister, Lister::Read));
         let call = guard.call_about(Method::Create, &in_url);
         let walk = guard.rest.walk_pages(&call, search.as_ref(), size).await;
         guard.sandbox.traffic();

@@ -6,12 +6,12 @@ use anyhow::{Result, bail};
 
 use super::{
     facts::{self, Fact},
-    lab::Lab,
+    lab::{Lab, first_paragraph},
     sandbox::{Sandbox, status},
     study::Bench,
 };
 use crate::{
-    backends::rest::{Probe, Request, Rest, Target},
+    backends::rest::{PathTemplate, Probe, Request, Rest, Target},
     expression::TemplatePart,
     handler::Method,
     value::{Text, Value, hcl},
@@ -61,12 +61,8 @@ impl Bench {
                     .await;
                 let status = sandbox.traffic().last().and_then(status);
                 if let Err(error) = sent {
-                    bail!(
-                        "{}: the probe {}. {}",
-                        explain(status),
-                        error.message,
-                        error.detail.split("\n\n").next().unwrap_or_default()
-                    );
+                    let detail = first_paragraph(&error.detail);
+                    bail!("{}: the probe {}. {detail}", explain(status), error.message);
                 }
                 probe = Some(matches!(ask(&lab, declared, false).await, Some(401 | 403 | 404)));
             }
@@ -76,12 +72,8 @@ impl Bench {
                 // A type for which nothing was sent says nothing of the API.
                 statuses.extend(last.as_ref().map(status));
                 if let (Err(error), Some(None)) = (&listed, last.as_ref().map(status)) {
-                    bail!(
-                        "{}: {}. {}",
-                        explain(None),
-                        error.message,
-                        error.detail.split("\n\n").next().unwrap_or_default()
-                    );
+                    let detail = first_paragraph(&error.detail);
+                    bail!("{}: {}. {detail}", explain(None), error.message);
                 }
                 errors.extend(listed.as_ref().err().map(|error| error.message.clone()));
                 let line = last.and_then(|last| last.line.strip_prefix("GET ").map(Text::from));
@@ -109,10 +101,7 @@ impl Bench {
             else {
                 break;
             };
-            let target =
-                Target::Path(crate::backends::rest::PathTemplate(vec![TemplatePart::Literal(
-                    path.clone(),
-                )]));
+            let target = Target::Path(PathTemplate(vec![TemplatePart::Literal(path.clone())]));
             let request = Request { target, ..known.clone() };
             if matches!(ask(lab, &request, false).await, Some(401 | 403))
                 && ask(lab, &request, true).await == Some(200)

@@ -94,9 +94,7 @@ impl Study<'_> {
         *variants = [first, second];
 
         let lab = self.lab();
-        let is_open = |own: &&Member| {
-            self.can_update(own) && !lab.declared().mapping.in_url.contains(&own.names[0])
-        };
+        let is_open = |own: &&Member| self.can_update(own) && !lab.is_in_url(own);
         let has_update = !lab.declared().requests(Method::Update).is_empty()
             && self.leaves().iter().any(|own| is_open(&own));
         let why = "create, read and delete; no update was accepted";
@@ -157,8 +155,8 @@ impl Study<'_> {
         let refreshed = self.lab().refreshed(&old, &made.answer);
         let [old, refreshed] =
             [&old, &refreshed].map(|state| member_of(&block, state, &member.names));
-        let is_seen = !made.answer.is_null()
-            && (old.is_null() != refreshed.is_null() || !agrees(old, refreshed));
+        let is_seen =
+            made.is_read() && (old.is_null() != refreshed.is_null() || !agrees(old, refreshed));
         self.discard(Some(made)).await.map(|()| is_seen)
     }
 

@@ -17,7 +17,7 @@ use crate::{
     expression::to_text,
     handler::Method,
     harness::conformance::has_word,
-    schema::Shape,
+    schema::{Contains, Shape},
     value::{
         Step, Text, Value,
         hcl::{self, member},
@@ -56,9 +56,7 @@ impl Study<'_> {
             let error = self.error.clone().unwrap_or_default();
             let (is_changed, why) = match &mut made {
                 None => (self.identify(accepted).await?, "its create gives no object"),
-                Some(made) if made.answer.is_null() => {
-                    (self.find(made).await, "a new one can't be read")
-                }
+                Some(made) if !made.is_read() => (self.find(made).await, "a new one can't be read"),
                 Some(made) if self.retype(made) => (true, ""),
                 Some(made) => return self.make_delete_work(made.clone()).await,
             };
@@ -216,7 +214,7 @@ impl Study<'_> {
                 .and("custom_type", "json")
                 .and("handler_type", "any")
                 .and("computed", true)
-                .and("sensitive", attribute.contains(crate::schema::Contains::SECRET))
+                .and("sensitive", attribute.contains(Contains::SECRET))
                 .afresh(),
             };
             is_changed |= self.learn(fact.at(&block, &names));

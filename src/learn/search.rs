@@ -88,10 +88,7 @@ impl Bench {
         }
         let least = complete(&members, Body::new());
         let is_missing = |own: &&Member| {
-            let outer = &own.names[..own.names.len() - 1];
-            own.attribute.must_be_written()
-                && own.values.is_empty()
-                && (outer.is_empty() || sets(&least, outer))
+            own.attribute.must_be_written() && own.values.is_empty() && own.has_place_in(&least)
         };
         let missing: Vec<String> = members.iter().filter(is_missing).map(Member::name).collect();
         if !missing.is_empty() {
@@ -101,8 +98,8 @@ impl Bench {
             (own.is_pinned || has_borrowed_parent && !own.values.iter().any(is_marked))
                 && own.values.iter().all(|value| value.referents().is_empty())
         };
-        let is_in_url = |own: &Member| lab.declared().mapping.in_url.contains(&own.names[0]);
-        if !self.named.contains(name) && members.iter().all(|own| is_others(own) && is_in_url(own))
+        if !self.named.contains(name)
+            && members.iter().all(|own| is_others(own) && lab.is_in_url(own))
         {
             return Ok(Err(Obstacle::Skipped(
                 "it joins objects that were there before; name it with --resource",
@@ -296,16 +293,11 @@ impl Study<'_> {
     /// The members that `complaint` names, the most fully named first.
     pub fn blamed(&self, body: &Body, complaint: &Complaint) -> Vec<&Member> {
         let named = |own: &Member| own.names.iter().filter(|name| complaint.names(name)).count();
-        let mut blamed: Vec<&Member> = self
-            .subject
-            .members
-            .iter()
-            .filter(|own| {
-                let outer = &own.names[..own.names.len() - 1];
-                complaint.names(&own.attribute.name)
-                    && (sets(body, outer) || named(own) == own.names.len() || outer.is_empty())
-            })
-            .collect();
+        let is_blamed = |own: &&Member| {
+            complaint.names(&own.attribute.name)
+                && (own.has_place_in(body) || named(own) == own.names.len())
+        };
+        let mut blamed: Vec<&Member> = self.subject.members.iter().filter(is_blamed).collect();
         blamed.sort_by_key(|own| (own.names.len() - named(own), std::cmp::Reverse(named(own))));
         blamed
     }

@@ -2,7 +2,7 @@
 
 use super::{
     facts::Fact,
-    members::{Member, Names, along, is_empty, member_of, sets},
+    members::{Member, Names, along, is_empty, is_same_or_empty, member_of, sets},
     study::{Made, Study},
     trials::A_LITTLE_LATER,
 };
@@ -55,7 +55,7 @@ impl Study<'_> {
         let has_changed = |names: &Names| {
             let [before, after] = [&before, &after].map(|own| member_of(&block, own, names));
             let is_related = names.starts_with(&member.names) || member.names.starts_with(names);
-            before != after && !(is_empty(before) && is_empty(after)) && !is_related
+            !is_same_or_empty(before, after) && !is_related
         };
         stable_attributes(&block, &[], &mut stable);
         for names in

@@ -88,6 +88,13 @@ pub struct Made {
     pub answer: Value,
 }
 
+impl Made {
+    /// Whether the last read found it.
+    pub fn is_read(&self) -> bool {
+        !self.answer.is_null()
+    }
+}
+
 impl<'a> Study<'a> {
     pub fn new(bench: &'a mut Bench, subject: Subject) -> Study<'a> {
         let first_entry =
@@ -286,12 +293,12 @@ impl<'a> Study<'a> {
             let sighting = lab.guard.look(&made.stored.state).await.ok().flatten();
             (made.json, made.answer) =
                 sighting.map(|seen| (seen.json, seen.answer)).unwrap_or_default();
-            if !made.answer.is_null() {
+            if made.is_read() {
                 let refreshed = lab.refreshed(&made.stored.state, &made.answer);
                 made.stored.state = lab.guard.with_address_of(&refreshed, &made.stored.state);
             }
-            if !made.answer.is_null() || !self.subject.lags || began.elapsed() > LAG {
-                return !made.answer.is_null();
+            if made.is_read() || !self.subject.lags || began.elapsed() > LAG {
+                return made.is_read();
             }
             tokio::time::sleep(Duration::from_millis(100)).await;
         }

@@ -99,8 +99,7 @@ impl<'a> Sweep<'a> {
                     // It may be the read that is wrong, and a name of this run is nobody else's.
                     let name = guard.address(&object).and_then(|mut parts| parts.pop());
                     if !entry.is_deleted && name.is_some_and(|name| name.contains(&entry.mark)) {
-                        journal.lock().change(entry.number, |entry| entry.is_confirmed = true)?;
-                        _ = guard.call(&guard.call_about(Method::Delete, &object)).await;
+                        self.delete_entry(guard, entry, &object).await?;
                     }
                     return Ok(journal.lock().remove(entry.number)?);
                 }
@@ -118,9 +117,15 @@ impl<'a> Sweep<'a> {
             return Ok(journal.lock().remove(entry.number)?);
         }
         if !entry.is_deleted {
-            journal.lock().change(entry.number, |entry| entry.is_confirmed = true)?;
-            _ = guard.call(&guard.call_about(Method::Delete, &current.without_unknowns())).await;
+            self.delete_entry(guard, entry, &current.without_unknowns()).await?;
         }
+        Ok(())
+    }
+
+    /// The guard lets through only the delete of a confirmed entry, and notes how that ended.
+    async fn delete_entry(&self, guard: &Guard, entry: &Entry, object: &Value) -> Result<()> {
+        self.sandbox.journal.lock().change(entry.number, |entry| entry.is_confirmed = true)?;
+        _ = guard.call(&guard.call_about(Method::Delete, object)).await;
         Ok(())
     }
 
@@ -140,7 +145,7 @@ impl<'a> Sweep<'a> {
         match guard.list(&sent).await {
             Ok(listed) => {
                 for item in listed.iter().filter(has_same_mark) {
-                    self.delete(guard, item, &entry.mark).await?;
+                    self.delete_listed(guard, item, &entry.mark).await?;
                 }
             }
             Err(_) if guard.exchanges.lock().last().and_then(status).is_none() => return Ok(()),
@@ -152,7 +157,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Deletes an object that a listing has shown to be a run's own.
-    async fn delete(&self, guard: &Guard, item: &Value, mark: &str) -> Result<()> {
+    async fn delete_listed(&self, guard: &Guard, item: &Value, mark: &str) -> Result<()> {
         if guard.address(item).is_some() {
             guard.adopt(item, mark)?;
             _ = guard.call(&guard.call_about(Method::Delete, item)).await;
@@ -179,7 +184,7 @@ impl<'a> Sweep<'a> {
                     text.starts_with(&self.sandbox.mark) || self.sandbox.made.lock().contains(text)
                 };
                 if is_answered || texts.any(is_ours) {
-                    self.delete(&guard, &item, &self.sandbox.mark).await?;
+                    self.delete_listed(&guard, &item, &self.sandbox.mark).await?;
                 } else {
                     self.possible_leftovers.push(describe(&guard, &item));
                 }
@@ -191,6 +196,5 @@ impl<'a> Sweep<'a> {
 
 fn describe(guard: &Guard, object: &Value) -> String {
     let block = &guard.declared().schema.block;
-    let whole = block.object(|_, own| object.get(&own.name).cloned().unwrap_or_default());
-    name_object(&guard.name, block, &whole)
+    name_object(&guard.name, block, &block.pick(object))
 }

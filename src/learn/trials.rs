@@ -7,7 +7,7 @@ use super::{
     findings::Finding,
     habits::{Reading, agrees},
     lab::Reply,
-    members::{Body, Member, along, is_empty, member_of, sets, with},
+    members::{Body, Member, along, is_empty, is_same_or_empty, member_of, with},
     sandbox::{Halt, Result},
     search::is_marked,
     study::{Made, Study},
@@ -75,7 +75,7 @@ impl Study<'_> {
 
     pub async fn least_object(&mut self) -> Result<Made> {
         let made = self.create(&self.subject.least.clone()).await?.1;
-        let made = made.filter(|made| !made.answer.is_null());
+        let made = made.filter(|made| made.is_read());
         made.ok_or_else(|| Halt::Type("the body that it accepted once is now refused".into()))
     }
 
@@ -121,8 +121,7 @@ impl Study<'_> {
         let (mut leaves, least) = (self.leaves(), self.subject.least.clone());
         // Plain text is the likeliest to be accepted, and so shows whether updates work at all.
         leaves.sort_by_key(|own| {
-            let outer = &own.names[..own.names.len() - 1];
-            let is_near = outer.is_empty() || sets(&least, outer);
+            let is_near = own.has_place_in(&least);
             (!is_near, own.names.len(), least.contains_key(&own.names), !is_marked(&own.values[0]))
         });
         let first = self.least_object().await?;
@@ -133,7 +132,7 @@ impl Study<'_> {
             if self.can_update(member) {
                 self.try_by_update(member, &mut object).await?;
             }
-            let is_in_url = self.lab().declared().mapping.in_url.contains(&member.names[0]);
+            let is_in_url = self.lab().is_in_url(member);
             if self.finding(member).updated.is_empty() && !self.is_late(member) && !is_in_url {
                 // Only one object exists at a time, so that none can set off another.
                 creatable.push(member);
@@ -169,9 +168,8 @@ impl Study<'_> {
         let is_address = self.lab().declared().address.contains(&member.names);
         let (mut values, mut failures) = (member.values.clone(), 0);
         // A value that it would have anyway shows nothing, until another has.
-        values.sort_by_key(|value| {
-            value.constant().is_some_and(|own| own == before || is_empty(own) && is_empty(before))
-        });
+        values
+            .sort_by_key(|value| value.constant().is_some_and(|own| is_same_or_empty(own, before)));
         let spellings = if is_least { spellings(member, is_address) } else { Vec::new() };
         for (index, value) in values.iter().chain(&spellings).enumerate() {
             let (is_spelling, count) = (index >= values.len(), self.finding(member).created.len());
@@ -271,7 +269,7 @@ impl Study<'_> {
         // A flag's first value may be the one that it has, and then comes again.
         for value in member.values.iter().chain(&member.values[..1]) {
             let finding = self.finding(member).clone();
-            if finding.updated.len() >= 2 || failures >= 4 || made.answer.is_null() {
+            if finding.updated.len() >= 2 || failures >= 4 || !made.is_read() {
                 break;
             }
             let config =
@@ -299,7 +297,7 @@ impl Study<'_> {
             }
         }
         let updated = self.finding(member).updated.clone();
-        if !updated.is_empty() && !made.answer.is_null() {
+        if !updated.is_empty() && made.is_read() {
             let is_address = self.lab().declared().address.contains(&member.names);
             for spelling in spellings(member, is_address) {
                 self.change(&mut made, member, &spelling).await?;
@@ -328,7 +326,7 @@ impl Study<'_> {
         let (least, block) = (self.subject.least.clone(), self.block());
         let is_restored = |study: &Study, made: &Made| {
             let now = study.seen(made, &member.names);
-            !made.answer.is_null() && (now == *initial || is_empty(&now) && is_empty(initial))
+            made.is_read() && is_same_or_empty(&now, initial)
         };
         let was_set = !self.finding(member).updated.is_empty();
         if !was_set
@@ -338,7 +336,7 @@ impl Study<'_> {
         {
             return Ok(true);
         }
-        if made.answer.is_null() {
+        if !made.is_read() {
             return Ok(false);
         }
         let is_accepted = matches!(self.update(made, &least).await?, Reply::Accepted);

@@ -6,7 +6,7 @@ use super::{
     guard::has_mark,
     habits::{Reading, agrees},
     lab::Reply,
-    members::{Body, Member, Names, along, is_empty, member_of, sets},
+    members::{Body, Member, Names, along, is_empty, is_same_or_empty, member_of, sets},
     sandbox::Result,
     search::is_marked,
     study::{Made, Study},
@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     harness::conformance::Pin,
+    schema::Shape,
     value::{Text, Value, hcl},
 };
 
@@ -69,7 +70,7 @@ impl Study<'_> {
                         .map(|own| own.names.clone())
                         .collect(),
                 ),
-                (None, Some(made)) if !made.answer.is_null() => {
+                (None, Some(made)) if made.is_read() => {
                     if step == 0 {
                         self.learn_filled(made);
                     }
@@ -148,7 +149,7 @@ impl Study<'_> {
                 self.create(&self.body_with(&self.subject.least, member, value)).await?;
             let is_failure = match (&reply, &made) {
                 (Reply::Accepted, Some(made)) => {
-                    !made.answer.is_null() && self.unsettled(made).contains(&member.names)
+                    made.is_read() && self.unsettled(made).contains(&member.names)
                 }
                 (Reply::Refused(complaint), None) => complaint.is_about_content(),
                 _ => false,
@@ -157,7 +158,7 @@ impl Study<'_> {
             self.discard(made).await?;
         }
         // One of a flag's two values is the one that it has anyway.
-        let is_flag = matches!(member.attribute.shape, crate::schema::Shape::Bool);
+        let is_flag = matches!(member.attribute.shape, Shape::Bool);
         let fact = Fact::of_type("after_create", true, "an update sets it, and a create doesn't");
         Ok(failures >= if is_flag { 1 } else { 2 }
             && self.learn(fact.at(&self.block(), &member.names)))
@@ -184,7 +185,7 @@ impl Study<'_> {
         let is_needed = !ignored.is_empty() || !withheld.is_empty();
         let mut object = if is_needed { self.create(full).await?.1 } else { None };
         for member in &withheld {
-            let Some(made) = object.as_ref().filter(|made| !made.answer.is_null()) else { break };
+            let Some(made) = object.as_ref().filter(|made| made.is_read()) else { break };
             let sent = member_of(&self.block(), &made.config, &member.names)
                 .as_str()
                 .map(str::to_lowercase);
@@ -194,11 +195,10 @@ impl Study<'_> {
         }
         let mut unread = Vec::new();
         for member in &ignored {
-            let Some(made) = object.as_mut().filter(|made| !made.answer.is_null()) else { break };
+            let Some(made) = object.as_mut().filter(|made| made.is_read()) else { break };
             let now = self.seen(made, &member.names);
-            let is_new = |value: &&Pin| {
-                value.constant().is_none_or(|own| *own != now && !(is_empty(own) && is_empty(&now)))
-            };
+            let is_new =
+                |value: &&Pin| value.constant().is_none_or(|own| !is_same_or_empty(own, &now));
             let Some(value) = member.values.iter().find(is_new) else { continue };
             let body = made.body.clone();
             match self.change(made, member, value).await?.1 {
@@ -293,7 +293,7 @@ impl Study<'_> {
         waits: bool,
     ) -> Result<bool> {
         let Some(mut made) = self.create(body).await?.1 else { return Ok(false) };
-        let mut resists = !made.answer.is_null() && !self.unsettled(&made).contains(&member.names);
+        let mut resists = made.is_read() && !self.unsettled(&made).contains(&member.names);
         let before = self.seen(&made, &member.names);
         if resists {
             resists = match self.change(&mut made, member, value).await? {
@@ -365,7 +365,7 @@ impl Study<'_> {
             .leaves()
             .into_iter()
             .filter(|own| is_upsert && own.names.len() == 1 && least.contains_key(&own.names));
-        for member in leaves.filter(|own| !lab.declared().mapping.in_url.contains(&own.names[0])) {
+        for member in leaves.filter(|own| !lab.is_in_url(own)) {
             let other = member.values.get(1).filter(|_| member.values[0].referents().is_empty());
             let is_part = match other {
                 Some(other) => {

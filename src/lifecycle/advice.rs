@@ -93,7 +93,7 @@ impl Habit {
     }
 
     /// Whether its line shows more of a value than punctuation.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn quotes_a_word(&self) -> bool {
         matches!(self, Habit::Cuts(affix) if affix.text.contains(|c: char| !c.is_ascii_punctuation()))
     }

@@ -95,7 +95,7 @@ pub fn pair_children(cursor: SchemaCursor, new: &Value, old: &Value) -> Partners
 /// Whether two values at `cursor` mean the same. Either may be JSON that is not converted yet.
 ///
 /// An unknown, or an attribute that is left out, matches anything.
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub fn same_meaning(cursor: SchemaCursor, left: &Value, right: &Value) -> bool {
     let converted = |value| crate::coerce::convert(value, &cursor.shape.constraint(), AS_ANSWER);
     left == right

@@ -18,7 +18,7 @@ mod generated_config;
 mod habits;
 mod pairing;
 mod plan;
-#[cfg(all(test, feature = "manifest"))]
+#[cfg(all(test, feature = "harness"))]
 mod properties;
 #[cfg(feature = "harness")]
 mod propose;
@@ -38,7 +38,7 @@ mod validate;
 pub mod warnings;
 
 pub use advice::{Advice, Habit, advise};
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub use children::{pair_children, same_meaning};
 pub use configured::keep_configured;
 pub use cursor::{SchemaCursor, find_faults};
@@ -55,10 +55,10 @@ pub use replace::{Leniency, holds_replaceable_zero, replacements};
 pub use reports::merge_reports;
 #[cfg(feature = "cli")]
 pub use respell::{Origin, respell, restore_order};
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub use rounding::looks_rounded;
 pub use stripped::clear_stripped;
 pub use unanswered::{fill_unanswered, keep_plan};
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub use unreadable_members::restore_unreadable_members;
 pub use validate::{validate, validate_argument};

@@ -53,7 +53,7 @@ impl Secrets {
     }
 
     /// Each secret, whole.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn texts(&self) -> impl Iterator<Item = &Text> {
         self.texts.iter()
     }

@@ -6,6 +6,7 @@ use super::{
     context::Context,
     names::{is_reference, is_volatile, snake_case},
     property::{Change, Properties, Property, Side, Use, properties},
+    reading::Reading,
     resolved::{JsonType, ResolvedSchema, SchemaRef, opening},
     secrets::{has_secret_flag, is_credential, is_secret, is_shown_once, is_surely_secret},
     validators::{Layers, Validators, scalar_type},
@@ -24,8 +25,6 @@ const DEPTHS: [usize; 6] = [8, 5, 3, 2, 1, 0];
 const DEEPEST_COMPUTED: usize = 2;
 /// Each member of a union names all that tell its variants apart, so there must be few of those.
 const MOST_SELECTORS: usize = 16;
-/// The members by which an answered object may be what was sent as a scalar.
-const HANDLES: [&str; 6] = ["id", "value", "slug", "login", "name", "key"];
 pub const DEPRECATED: &str = "The API has deprecated it.";
 
 /// What an attribute has for its place in a type, whatever its schema says.
@@ -115,17 +114,6 @@ enum Unset {
     Computed,
 }
 
-/// How the answer of a property that is also sent is read.
-enum Reading {
-    AsSent,
-    /// By this expression.
-    From(String),
-    /// By this expression at first, though another member may be what users send.
-    Ambiguous(String),
-    /// It has another structure, and is passed over.
-    Never,
-}
-
 /// Writes the attributes of one type.
 pub struct AttributeWriter<'d, 'o> {
     context: &'o Context<'d>,
@@ -177,7 +165,9 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
         property.checks.iter().for_each(|check| section.check(check));
 
         let reading = match &property.answered {
-            Some(answered) if is_sent => self.reading(&layers, answered, &mut section)?,
+            Some(answered) if is_sent => {
+                Reading::of(&layers, &self.layers(&answered.schema)?, answered.field, &mut section)?
+            }
             _ => Reading::AsSent,
         };
         let answered = property.answered.as_ref().filter(|_| !matches!(reading, Reading::Never));
@@ -363,54 +353,6 @@ impl<'d, 'o> AttributeWriter<'d, 'o> {
         };
         let stop = if text.ends_with(char::is_alphanumeric) { "." } else { "" };
         format!("{text}{stop} The API's default is `{}`.", default.to_string().replace('`', "'"))
-    }
-
-    fn reading(
-        &self,
-        sent: &Layers<'d>,
-        answered: &Side<'d>,
-        section: &mut Section,
-    ) -> Result<Reading> {
-        let answer = self.layers(&answered.schema)?;
-        let (is_like, sent_type) = (sent.is_like(&answer), sent.leaf.ty);
-        let is_same_sort = sent_type.is_scalar() == answer.leaf.ty.is_scalar();
-        let is_free_object = answer.is_loose() && answer.leaf.ty == JsonType::Object;
-        if sent.is_loose()
-            || (is_like && is_same_sort)
-            || (answer.is_loose() && !(is_free_object && is_like))
-        {
-            return Ok(Reading::AsSent);
-        }
-        let mut handles = Vec::new();
-        for name in HANDLES.into_iter().filter(|_| is_like && sent_type.is_scalar()) {
-            let handle = answer.leaf.property(name)?;
-            handles.extend(handle.filter(|handle| handle.ty == sent_type).map(|_| name));
-        }
-        // Of several, the description may say which one is sent.
-        let words = snake_case(opening(sent.leaf.description(), 80));
-        handles.sort_by_key(|name| !words.split('_').any(|word| word == *name));
-        let whole = member("object", answered.field);
-        let from = match (handles.first(), &sent.collections[..]) {
-            (Some(handle), []) => format!("{whole}.{handle}"),
-            (Some(handle), ["list" | "set"]) => {
-                format!("{whole} == null ? null : [for item in {whole} : item.{handle}]")
-            }
-            _ => {
-                section.check(
-                    "it is answered in another form than it is sent; say with from how to read it",
-                );
-                return Ok(Reading::Never);
-            }
-        };
-        if handles.len() > 1 {
-            section.check(format!(
-                "it is answered as an object, so drift isn't seen; if users send its {}, set unreadable = false",
-                handles[0]
-            ));
-            return Ok(Reading::Ambiguous(from));
-        }
-        section.check(format!("it is answered as an object, whose {} is taken", handles[0]));
-        Ok(Reading::From(from))
     }
 
     /// The properties inside a nested attribute. There are none if it is scalar, or becomes JSON text.

@@ -24,6 +24,8 @@ mod operation;
 mod paging;
 mod payloads;
 mod property;
+mod reading;
+mod request_body;
 mod requests;
 mod resolved;
 mod resource;

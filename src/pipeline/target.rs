@@ -45,7 +45,7 @@ impl<'a> Target<'a> {
     /// The identity of a resource whose state or plan is `object`, if it has one that is known.
     pub fn identity_of(self, object: &Value) -> Option<(Block, Value)> {
         let block = self.schema.identity()?;
-        let identity = block.object(|_, part| object.get(&part.name).cloned().unwrap_or_default());
+        let identity = block.pick(object);
         let is_usable =
             identity.is_wholly_known() && !identity.children().iter().all(Value::is_null);
         is_usable.then_some((block, identity))

@@ -194,7 +194,7 @@ macro_rules! verify_signatures {
     };
 }
 
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub(crate) use verify_signatures;
 
 impl ClientCertVerifier for Pinned {

@@ -94,7 +94,7 @@ impl Attribute {
     }
 
     /// A nested attribute.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn nested(name: impl Into<Text>, nesting: Nesting, block: Block) -> Attribute {
         Attribute::new(name, Shape::nested(nesting, block), Syntax::Nested(nesting))
     }

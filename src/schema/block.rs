@@ -96,6 +96,11 @@ impl Block {
         Value::Object(Fields::new(self.names().clone(), values))
     }
 
+    /// An object of this block, with the members of `other` that have the same names.
+    pub fn pick(&self, other: &Value) -> Value {
+        self.object(|_, attribute| other.get(&attribute.name).cloned().unwrap_or_default())
+    }
+
     /// The object that an empty configuration gives.
     pub fn absent(&self) -> Value {
         self.object(|_, attribute| attribute.absent())

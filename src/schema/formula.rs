@@ -6,7 +6,7 @@ use std::{
     sync::Arc,
 };
 
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 use smol_str::ToSmolStr;
 
 use crate::value::{PathRef, Text, Value, ValueError, hcl::literal};
@@ -52,7 +52,7 @@ impl Formula {
     }
 
     /// The same formula, which knows its file and line.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn written_at(self, location: impl fmt::Display) -> Formula {
         Formula { location: Some(location.to_smolstr()), ..self }
     }

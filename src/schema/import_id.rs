@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt};
 use percent_encoding::percent_decode_str;
 
 use crate::value::{Text, hcl::in_template};
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 use crate::{coerce::to_text, value::Value};
 
 /// How the text that users import by is made of an object's attributes.
@@ -41,7 +41,7 @@ impl ImportId {
     }
 
     /// The ID that imports `object`, if there is one.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn of(&self, object: &Value) -> Option<String> {
         let text_at = |path: &[Text]| {
             to_text(path.iter().try_fold(object, |v, name| v.get(name))?).map(String::from)
@@ -110,7 +110,7 @@ fn decode(text: &str) -> Cow<'_, str> {
 }
 
 /// `text` with only the escapes that it needs in front of the parts `later`.
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 fn encode(text: String, later: &[IdPart]) -> String {
     let cutting = match later {
         [IdPart::Literal(separator), _, ..] => separator
@@ -144,7 +144,7 @@ impl fmt::Display for ImportId {
     }
 }
 
-#[cfg(all(test, feature = "manifest"))]
+#[cfg(all(test, feature = "harness"))]
 mod tests {
     use super::*;
 

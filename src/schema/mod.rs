@@ -29,15 +29,15 @@ mod wire_form;
 
 pub use attribute::{Attribute, Syntax};
 pub use block::Block;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub use check::{SchemaError, SchemaPlace};
 pub use contains::Contains;
 pub use custom_type::CustomType;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub use describe::MANIFEST_FORMAT;
 pub use diagnostic::{Diagnostic, Severity, has_errors};
 pub use duration::parse_duration;
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub use formula::RUST_FUNCTION;
 pub use formula::{Formula, FormulaError, Validation};
 pub use handler_form::Numbers;
@@ -46,7 +46,7 @@ pub use keys::attribute::{Added, Options};
 #[cfg(feature = "harness")]
 pub use naming::naming_attributes;
 pub use pattern::{Globs, LazyRegex};
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub use provider::Locator;
 pub use provider::{Declared, Function, Hook, Kind, Parameter, ProviderSchema, Schema};
 pub use shape::{Nesting, Shape};

@@ -122,7 +122,7 @@ pub enum Declared {
     /// In a file and line that its author edits.
     At(String),
     /// In a generated file, which only an override changes.
-    #[cfg_attr(not(feature = "manifest"), expect(dead_code, reason = "only a manifest has these"))]
+    #[cfg_attr(not(feature = "harness"), expect(dead_code, reason = "only a manifest has these"))]
     Generated,
 }
 
@@ -138,7 +138,7 @@ impl fmt::Debug for Locator {
 
 impl Schema {
     /// A schema with nothing but its attributes.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub fn new(block: Block) -> Schema {
         Schema { block: Arc::new(block), ..Schema::default() }
     }

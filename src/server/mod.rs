@@ -24,7 +24,7 @@ mod runtime;
 mod service;
 pub mod sidecar;
 mod state;
-#[cfg(all(test, feature = "manifest"))]
+#[cfg(all(test, feature = "harness"))]
 mod tests;
 mod unclaimed;
 

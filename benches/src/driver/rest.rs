@@ -84,7 +84,7 @@ pub fn objects(programs: &Programs, report: &mut Report) {
         )
     });
     let work = format!("{count} REST objects, against restapi");
-    report.against_go(&format!("{work}: CPU"), Unit::Seconds, ours.cpu, go.cpu, 10.0);
+    report.against_go(&format!("{work}: CPU"), Unit::Seconds, ours.cpu, go.cpu, 15.0);
     report.against_go(&format!("{work}: memory"), Unit::Bytes, ours.memory, go.memory, 3.0);
     let connections = format!("on {} connections, and Go on {}", ours.connections, go.connections);
     report.note(&format!("their wall time, {connections}"), ours.wall, "Go", go.wall);

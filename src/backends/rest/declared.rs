@@ -201,6 +201,12 @@ impl RestType {
         declared.and_then(|text| parse_duration(text).ok()).unwrap_or_default()
     }
 
+    /// The request of a read that searches a list, as one for that whole list.
+    pub fn searched_list(&self) -> Option<Request> {
+        let read = self.requests(Method::Read).first().filter(|read| read.matching.is_some())?;
+        Some(Request { matching: None, may_be_gone: false, ..read.clone() })
+    }
+
     /// The requests of one operation, in order.
     pub fn requests(&self, method: Method) -> &[Request] {
         let operation = self.operations.iter().find(|operation| operation.0 == method);

@@ -6,6 +6,7 @@ use super::{
     caller::Caller,
     declared::{Body, Request, Target},
     object::{Object, normalized},
+    pages::Pages,
 };
 use crate::{
     handler::{Call, Cause, HandlerError, Method},
@@ -49,12 +50,9 @@ impl Rest {
     /// nothing says how its pages go on, these are of the first.
     pub async fn collection(&self, call: &Call) -> Result<Vec<Value>> {
         let object = self.object(call).await?;
-        let list = self.types.get(&(Kind::List, call.params.type_name.clone()));
-        let guessed = object.guessed_listing();
-        let lister = list.map(|list| object.as_list(list));
+        let (lister, guessed) = (self.lister(call, &object), object.guessed_listing());
         let search = object.declared.search.as_ref().or(guessed.as_ref());
-        let pages = object.first_of_collection(lister.as_ref(), search).await?;
-        let mut pages = pages.ok_or(HandlerError::new(Cause::NotSent, "nothing lists it", ""))?;
+        let mut pages = object.first_page(lister.as_ref(), search).await?;
         let first = pages.result()?;
         let items = match pages.collect(first.clone(), usize::MAX, |_, _| Ok(true)).await {
             Err(error) if pages.exchange.request.next.is_none() => {
@@ -74,10 +72,8 @@ impl Rest {
         size: Option<&Value>,
     ) -> Result<Walk> {
         let object = self.object(call).await?;
-        let list = self.types.get(&(Kind::List, call.params.type_name.clone()));
-        let lister = list.filter(|_| search.is_none()).map(|list| object.as_list(list));
-        let pages = object.first_of_collection(lister.as_ref(), search).await?;
-        let mut pages = pages.ok_or(HandlerError::new(Cause::NotSent, "nothing lists it", ""))?;
+        let lister = self.lister(call, &object).filter(|_| search.is_none());
+        let mut pages = object.first_page(lister.as_ref(), search).await?;
         if let Some(size) = size {
             pages.start_again_with(size).await?;
         }
@@ -93,9 +89,24 @@ impl Rest {
         let caller = Caller { bindings: object.bindings(&object.known), ..object.caller.clone() };
         caller.ask(request).await
     }
+
+    /// `object` as a call of the `list` block of its name, if there is one.
+    fn lister<'a>(&'a self, call: &Call, object: &Object<'a>) -> Option<Object<'a>> {
+        let list = self.types.get(&(Kind::List, call.params.type_name.clone()))?;
+        Some(object.as_list(list))
+    }
 }
 
-impl Object<'_> {
+impl<'a> Object<'a> {
+    async fn first_page(
+        &self,
+        lister: Option<&Object<'a>>,
+        search: Option<&'a Request>,
+    ) -> Result<Pages<'_, 'a>> {
+        let pages = self.first_of_collection(lister, search).await?;
+        pages.ok_or(HandlerError::new(Cause::NotSent, "nothing lists it", ""))
+    }
+
     /// A GET of the path above the object's, with the keys of its read.
     fn guessed_listing(&self) -> Option<Request> {
         let create = self.declared.requests(Method::Create).first()?;

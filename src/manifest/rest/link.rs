@@ -71,7 +71,8 @@ impl Reader {
             declared.address = address(&declared);
             declared.ids = ids(&declared);
             declared.unique = keys.unique.clone().map(|(_, names)| names).unwrap_or_default();
-            declared.search = listing(&declared).or(search);
+            let searched = declared.searched_list().filter(|_| !declared.unique.is_empty());
+            declared.search = searched.or(search);
             declared.confirms_delete = confirms_delete(&declared, confirm);
             (rules.replaced, rules.stable) = (&in_url, &declared.address);
             give_defaults(schema, &keys, &declared);
@@ -203,12 +204,6 @@ fn ids(declared: &RestType) -> Vec<Names> {
         }
     }
     ids
-}
-
-/// The request of a read that searches a list, as one for that whole list.
-fn listing(declared: &RestType) -> Option<Request> {
-    let read = declared.requests(Method::Read).first().filter(|_| !declared.unique.is_empty())?;
-    read.matching.as_ref().map(|_| Request { matching: None, may_be_gone: false, ..read.clone() })
 }
 
 /// Whether a deleted object stops being read. `confirm` is that key.

@@ -86,7 +86,7 @@ pub struct Field<T, V> {
     /// Reads it.
     pub get: fn(&T) -> &V,
     /// Reaches it, for the manifest's reader to fill.
-    #[cfg(feature = "manifest")]
+    #[cfg(feature = "harness")]
     pub get_mut: fn(&mut T) -> &mut V,
 }
 
@@ -104,7 +104,7 @@ macro_rules! field {
     ($get:expr, $get_mut:expr) => {
         $crate::schema::keys::Field {
             get: $get,
-            #[cfg(feature = "manifest")]
+            #[cfg(feature = "harness")]
             get_mut: $get_mut,
         }
     };
@@ -131,7 +131,7 @@ pub enum Slot<T> {
     ImportId(Field<T, Option<ImportId>>),
     Formula(
         Field<T, Option<Formula>>,
-        #[cfg_attr(not(feature = "manifest"), expect(dead_code, reason = "only the reader asks"))]
+        #[cfg_attr(not(feature = "harness"), expect(dead_code, reason = "only the reader asks"))]
         Arguments,
     ),
     /// `default`, which is a value, or a formula over the provider's settings.
@@ -191,7 +191,7 @@ impl<T> Slot<T> {
 }
 
 /// The names of those of `keys` that may stand in `place`.
-#[cfg(feature = "manifest")]
+#[cfg(feature = "harness")]
 pub fn names<T>(keys: &[Key<T>], place: Places) -> impl Iterator<Item = &'static str> + Clone {
     keys.iter().filter(move |key| key.places.intersects(place)).map(|key| key.name)
 }
