@@ -16,6 +16,7 @@ use crate::manifest::{
 pub const MAIN_FILE: &str = "learned/main.tf";
 pub const README_FILE: &str = "learned/README.md";
 const MOST_BYTES: usize = 64 << 20;
+const MOST_LINES_SHOWN: usize = 5;
 
 /// One file. A part starts at a line with one of `HEADINGS` and the name of its type.
 pub struct File {
@@ -84,8 +85,9 @@ impl File {
         );
     }
 
-    /// Writes `start` and the parts, unless `is_dry`. It gives its name if that is a change.
-    pub fn write(self, start: &str, is_dry: bool) -> Result<Option<&'static str>> {
+    /// Writes `start` and the parts, unless `is_dry`. If that is a change, it gives its name and
+    /// the first lines that differ.
+    pub fn write(self, start: &str, is_dry: bool) -> Result<Option<String>> {
         let mut text = format!("{}\n", start.trim_end());
         for ((heading, _), part) in &self.parts {
             text += &format!("{}{}\n", if *heading == 2 { "" } else { "\n" }, part.trim_end());
@@ -94,8 +96,22 @@ impl File {
         if is_changed && !is_dry {
             write_file(&self.path, text.as_bytes())?;
         }
-        Ok(is_changed.then_some(self.name))
+        let lines = self.old.map(|old| differing_lines(&old, &text)).unwrap_or_default();
+        Ok(is_changed.then(|| format!("{}{lines}", self.name)))
     }
+}
+
+/// The first of the lines between what `old` and `new` both start and end with.
+fn differing_lines(old: &str, new: &str) -> String {
+    let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
+    let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
+    let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
+    let same_ending = ends.take_while(|(old, new)| old == new).count();
+    let shown = |sign: char, lines: &[&str]| -> String {
+        let differing = lines[start..lines.len() - same_ending].iter().take(MOST_LINES_SHOWN);
+        differing.map(|line| format!("\n  {sign} {line}")).collect()
+    };
+    shown('-', &old) + &shown('+', &new)
 }
 
 /// The configuration that was proven for the resource `type_name`, if there is one.

@@ -192,7 +192,10 @@ impl Learning {
             () if !left.is_empty() => bail!(scrubbed(format!("{summary}{left}"))),
             () if changed.is_empty() => Ok(format!("{summary}. No file has changed.")),
             () if self.is_check => {
-                bail!("{summary}, and these files would change: {}", changed.join(", "))
+                bail!(scrubbed(format!(
+                    "{summary}, and these files would change:\n{}",
+                    changed.join("\n")
+                )))
             }
             () => Ok(format!("{summary}. See {README_FILE}.")),
         }
@@ -327,7 +330,7 @@ impl Learning {
         schema: &ProviderSchema,
         names: &[Text],
         verdicts: &BTreeMap<Text, Verdict>,
-    ) -> Result<Vec<&'static str>> {
+    ) -> Result<Vec<String>> {
         let [mut overrides, mut pins, mut main, mut readme] = files;
         for name in names {
             let Row { result, summary, .. } =

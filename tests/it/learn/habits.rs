@@ -107,7 +107,7 @@ fn what_was_learned_applies_on_each_engine_passes_the_test_and_is_learned_again(
     }
     .start();
     let before = mock.state().store.objects.clone();
-    author.learn("--check").fails_with(&["would change: learned/override.hcl"]);
+    author.learn("--check").fails_with(&["would change:", "learned/override.hcl"]);
     assert!(!author.space.path("t/learned").exists());
 
     author.learn("").succeeds().says(&["t_thing", "proven", "15 keys learned"]);
@@ -117,6 +117,11 @@ fn what_was_learned_applies_on_each_engine_passes_the_test_and_is_learned_again(
     author.learn("--check --resource t_project").succeeds().says(&["No file has changed"]);
     author.learn("").succeeds().says(&["No file has changed"]);
     assert_eq!(author.learned(), learned);
+    author.space.write("t/learned/README.md", &learned["README.md"].replace("legacy", "stale"));
+    author
+        .learn("--check --resource t_thing")
+        .fails_with(&["- | `t_thing`", "ignored: stale", "+ | `t_thing`", "ignored: legacy"])
+        .never_says(&["`t_project`", "override.hcl"]);
 
     engines().iter().for_each(|engine| author.live(engine));
     author.test_proven(4);

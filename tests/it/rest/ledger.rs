@@ -19,20 +19,29 @@ fn run(terrashim: &Path, engine: &Engine, first_seed: u64, lives: u64) -> (Vec<V
 
 /// Takes batches of lives on the engines in turn. Every second batch has a `probe`.
 fn holds(batches: u64, lives: u64) {
-    let first_batch = setting("TERRASHIM_TEST_SEED", 0);
-    for (batch, engine) in (first_batch..first_batch + batches)
-        .zip(engines().iter().cycle().flat_map(|e| [e, e]).skip(1))
-    {
-        let (breaches, counts) = run(&fastest_terrashim(), engine, batch * lives, lives);
-        eprintln!("{lives} lives from {} on {}: {counts}", batch * lives, engine.0.display());
-        assert!(breaches.is_empty(), "{}", serde_json::to_string_pretty(&breaches).unwrap());
-        // To fail always would keep every promise too. A life ends early if its name is taken over.
-        assert!(counts["whole lives"].as_u64().unwrap() >= lives * 4 / 5, "{counts}");
-        for action in ["create", "update", "delete", "list"] {
-            let [done, failed] =
-                ["done", "failed"].map(|end| counts[format!("{action} {end}")].as_u64());
-            assert!(done.zip(failed).is_some_and(|(done, failed)| done * 2 > failed), "{counts}");
+    let (first_batch, engines) = (setting("TERRASHIM_TEST_SEED", 0), engines());
+    let turns = engines.iter().cycle().flat_map(|e| [e, e]).skip(1);
+    let all: Vec<_> = (first_batch..first_batch + batches).zip(turns).collect();
+    // A batch often waits for a retry, so several run at once.
+    std::thread::scope(|scope| {
+        for share in all.chunks(5) {
+            scope.spawn(move || {
+                share.iter().for_each(|(batch, engine)| holds_in_batch(*batch, engine, lives));
+            });
         }
+    });
+}
+
+fn holds_in_batch(batch: u64, engine: &Engine, lives: u64) {
+    let (breaches, counts) = run(&fastest_terrashim(), engine, batch * lives, lives);
+    eprintln!("{lives} lives from {} on {}: {counts}", batch * lives, engine.0.display());
+    assert!(breaches.is_empty(), "{}", serde_json::to_string_pretty(&breaches).unwrap());
+    // To fail always would keep every promise too. A life ends early if its name is taken over.
+    assert!(counts["whole lives"].as_u64().unwrap() >= lives * 4 / 5, "{counts}");
+    for action in ["create", "update", "delete", "list"] {
+        let [done, failed] =
+            ["done", "failed"].map(|end| counts[format!("{action} {end}")].as_u64());
+        assert!(done.zip(failed).is_some_and(|(done, failed)| done * 2 > failed), "{counts}");
     }
 }
 
