@@ -45,12 +45,19 @@ impl Author {
         self.terrashim("new t --from-openapi api.json").succeeds();
     }
 
-    /// Learns with `flags`, and holds the result to all that the manual says of it.
-    fn learn_and_use(&self, flags: &str, holdings: impl Fn() -> Value) -> Vec<String> {
+    /// Learns with `flags`, and holds the result to all that the manual says of it. `overrides` are
+    /// written only after that, so they are no help to `learn`.
+    fn learn_and_use(
+        &self,
+        flags: &str,
+        overrides: &str,
+        holdings: impl Fn() -> Value,
+    ) -> Vec<String> {
         let before = holdings();
         println!("{}", self.learn(flags).succeeds().stdout);
         assert_eq!(holdings(), before);
         self.learn(&format!("{flags} --check")).succeeds();
+        self.space.write("t/override.hcl", overrides);
         engines().iter().for_each(|engine| self.live(engine));
         self.test_proven(2);
         assert_eq!(holdings(), before);
@@ -74,7 +81,7 @@ fn learn_gitea(types: &[&str], pins: &str) -> Vec<String> {
     gitea.send("POST", "/user/actions/variables/example", json!({"value": "theirs"}));
     let lists = "/orgs /orgs/terrashim/labels /orgs/terrashim/repos /admin/hooks /user/hooks /user/keys \
         /user/following /user/starred /user/blocks /user/applications/oauth2 /user/actions/variables";
-    author.learn_and_use(&resources(types), || {
+    author.learn_and_use(&resources(types), "", || {
         let users = gitea.get("/admin/users");
         let logins: Value =
             users.as_array().unwrap().iter().map(|user| user["login"].clone()).collect();
@@ -114,10 +121,6 @@ fn slow_most_types_of_prefect_are_proven_with_no_help() {
         author.request("GET", "/api/health", Value::Null).code == Some(0)
     });
     author.generate("/api/openapi.json");
-    // On SQLite, Prefect answers 503 to writes that come at once.
-    for command in ["apply", "destroy"] {
-        author.space.env(&format!("TF_CLI_ARGS_{command}"), "-parallelism=1");
-    }
     author.json("POST", "/api/flows/", json!({"name": "my-flow"}));
     author.json("POST", "/api/variables/", json!({"name": "my-variable", "value": "my-value"}));
     author.json(
@@ -130,7 +133,10 @@ fn slow_most_types_of_prefect_are_proven_with_no_help() {
     let lists = "artifacts automations block_documents block_schemas block_types concurrency_limits \
         v2/concurrency_limits deployments flows flow_runs task_runs variables work_pools work_queues";
     let listed = |name| author.json("POST", &format!("/api/{name}/filter"), json!({}));
-    let proven = author.learn_and_use("", || lists.split_whitespace().map(listed).collect());
+    // On SQLite, Prefect answers 503 to a write that meets another, even one of its own.
+    let overrides = r#"resource "t_*" { retry = response.status == 503 }"#;
+    let proven =
+        author.learn_and_use("", overrides, || lists.split_whitespace().map(listed).collect());
     assert!(proven.len() >= 15, "{proven:?}");
 }
 
@@ -176,5 +182,5 @@ fn slow_the_common_types_of_kubernetes_are_proven() {
     ];
     let lists = ["/api/v1/namespaces", "/api/v1/namespaces/default/configmaps"];
     let listed = |path| author.json("GET", path, Value::Null)["items"].take();
-    assert_eq!(author.learn_and_use(&resources(&types), || lists.map(listed).into()), types);
+    assert_eq!(author.learn_and_use(&resources(&types), "", || lists.map(listed).into()), types);
 }
