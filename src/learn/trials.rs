@@ -22,6 +22,8 @@ use crate::{
 /// How long a read waits, to show that a change was ignored and is not only late.
 pub const A_LITTLE_LATER: Duration = Duration::from_secs(1);
 
+const TRIES_OF_THE_LEAST: usize = 3;
+
 /// Spellings of a plain text that an API may not keep.
 fn spellings(member: &Member, is_address: bool) -> Vec<Pin> {
     let is_plain = member.values.contains(&Pin::Value(Value::string(&mark(1))));
@@ -73,10 +75,18 @@ impl Study<'_> {
         with(&self.subject.members, body, &member.names, value)
     }
 
-    pub async fn least_object(&mut self) -> Result<Made> {
-        let made = self.create(&self.subject.least.clone()).await?.1;
-        let made = made.filter(|made| made.is_read());
-        made.ok_or_else(|| Halt::Type("the body that it accepted once is now refused".into()))
+    /// Makes the least object. The caller holds no other, since a failure deletes all of the study's.
+    async fn least_object(&mut self) -> Result<Made> {
+        for _ in 0..TRIES_OF_THE_LEAST {
+            let made = self.create(&self.subject.least.clone()).await?.1;
+            if let Some(made) = made.filter(Made::is_read) {
+                return Ok(made);
+            }
+            // It was accepted before, so the API has failed, or a trial has spoiled a parent.
+            self.tidy().await?;
+            tokio::time::sleep(A_LITTLE_LATER).await;
+        }
+        Err(Halt::Type("the body that it accepted once is now refused".into()))
     }
 
     /// Learns the keys with which the least object settles, and changes a value that never does.

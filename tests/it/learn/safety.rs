@@ -235,6 +235,23 @@ fn an_api_that_is_now_and_then_busy_teaches_the_same() {
 }
 
 #[test]
+fn one_failure_of_a_body_that_was_accepted_does_not_end_its_type() {
+    let (mock, author) = Truth::default().start();
+    let (before, mut has_deleted, mut has_failed) =
+        (mock.state().store.objects.clone(), false, false);
+    let fails_once = move |request: &Seen| {
+        let is_of_things = |method| request.method == method && request.path.contains("things");
+        has_deleted |= is_of_things("DELETE");
+        let fails =
+            has_deleted && is_of_things("POST") && !std::mem::replace(&mut has_failed, true);
+        fails.then(|| reply(500, json!({})))
+    };
+    meddle(&mock, fails_once, false);
+    author.learn("").succeeds().says(&["2 of 2 types are proven"]);
+    assert_eq!(mock.state().store.objects, before);
+}
+
+#[test]
 fn an_object_that_no_read_finds_is_deleted_by_its_name() {
     let types = r#"resource "t_flag" {
         path = "/flags/${self.name}"
