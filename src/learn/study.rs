@@ -11,6 +11,7 @@ use super::{
     sandbox::{Halt, Result, Sandbox},
     search::Obstacle,
     sweep::Sweep,
+    trials::A_LITTLE_LATER,
 };
 use crate::{
     backends::rest::part,
@@ -22,6 +23,9 @@ use crate::{
 
 /// How long a change may take to show, at an API that was seen to be slow.
 const LAG: Duration = Duration::from_secs(5);
+
+/// How often a body that the API has accepted before is sent, until its failure ends the type.
+pub const TRIES_OF_A_GOOD_BODY: usize = 3;
 
 /// What other types must have, beyond their least, to be parents of this one.
 pub type Needs = BTreeMap<Text, Body>;
@@ -234,14 +238,17 @@ impl<'a> Study<'a> {
             return Err(failed());
         };
         least.extend(self.subject.needs.get(name).cloned().unwrap_or_default());
-        let number = self.new_number();
-        let config = self.config_of(lab.block(), &least, number).await?;
-        let applied = lab.apply(&Stored::default(), &config).await?;
-        if applied.error.is_some() {
-            return Err(failed());
+        for _ in 0..TRIES_OF_A_GOOD_BODY {
+            let number = self.new_number();
+            let config = self.config_of(lab.block(), &least, number).await?;
+            let applied = lab.apply(&Stored::default(), &config).await?;
+            if applied.error.is_none() {
+                self.parents.insert(name.clone(), applied.stored.state);
+                return Ok(());
+            }
+            tokio::time::sleep(A_LITTLE_LATER).await;
         }
-        self.parents.insert(name.clone(), applied.stored.state);
-        Ok(())
+        Err(failed())
     }
 
     /// Makes an object of `body`. It is given if it exists, even where the rest of its create failed.

@@ -10,7 +10,7 @@ use super::{
     members::{Body, Member, along, is_empty, is_same_or_empty, member_of, with},
     sandbox::{Halt, Result},
     search::is_marked,
-    study::{Made, Study},
+    study::{Made, Study, TRIES_OF_A_GOOD_BODY},
 };
 use crate::{
     handler::Method,
@@ -21,8 +21,6 @@ use crate::{
 
 /// How long a read waits, to show that a change was ignored and is not only late.
 pub const A_LITTLE_LATER: Duration = Duration::from_secs(1);
-
-const TRIES_OF_THE_LEAST: usize = 3;
 
 /// Spellings of a plain text that an API may not keep.
 fn spellings(member: &Member, is_address: bool) -> Vec<Pin> {
@@ -77,7 +75,7 @@ impl Study<'_> {
 
     /// Makes the least object. The caller holds no other, since a failure deletes all of the study's.
     async fn least_object(&mut self) -> Result<Made> {
-        for _ in 0..TRIES_OF_THE_LEAST {
+        for _ in 0..TRIES_OF_A_GOOD_BODY {
             let made = self.create(&self.subject.least.clone()).await?.1;
             if let Some(made) = made.filter(Made::is_read) {
                 return Ok(made);

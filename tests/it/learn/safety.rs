@@ -236,19 +236,21 @@ fn an_api_that_is_now_and_then_busy_teaches_the_same() {
 
 #[test]
 fn one_failure_of_a_body_that_was_accepted_does_not_end_its_type() {
-    let (mock, author) = Truth::default().start();
-    let (before, mut has_deleted, mut has_failed) =
-        (mock.state().store.objects.clone(), false, false);
-    let fails_once = move |request: &Seen| {
-        let is_of_things = |method| request.method == method && request.path.contains("things");
-        has_deleted |= is_of_things("DELETE");
-        let fails =
-            has_deleted && is_of_things("POST") && !std::mem::replace(&mut has_failed, true);
-        fails.then(|| reply(500, json!({})))
-    };
-    meddle(&mock, fails_once, false);
-    author.learn("").succeeds().says(&["2 of 2 types are proven"]);
-    assert_eq!(mock.state().store.objects, before);
+    // The first is the type's own collection, and the second that of its parent.
+    for collection in ["/things", "/projects"] {
+        let (mock, author) = Truth::default().start();
+        let before = mock.state().store.objects.clone();
+        let (mut has_deleted, mut has_failed) = (false, false);
+        let fails_once = move |request: &Seen| {
+            has_deleted |= request.method == "DELETE" && request.path.contains("/things");
+            let is_create = request.method == "POST" && request.path.ends_with(collection);
+            let fails = has_deleted && is_create && !std::mem::replace(&mut has_failed, true);
+            fails.then(|| reply(500, json!({})))
+        };
+        meddle(&mock, fails_once, false);
+        author.learn("--resource t_thing").succeeds().says(&["2 of 2 types are proven"]);
+        assert_eq!(mock.state().store.objects, before);
+    }
 }
 
 #[test]
